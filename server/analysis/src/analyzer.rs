@@ -1,0 +1,90 @@
+//! From a unit to its models: preprocess, parse, lower.
+
+use crate::lower::lower;
+use crate::model::Model;
+use crate::passes::{Audience, Preprocessor};
+use gpulint_base::{Finding, Language, Location, Sources, Target, Unit};
+use gpulint_syntax::ast::TranslationUnit;
+use gpulint_syntax::parse::{Dialect, Parser};
+use gpulint_syntax::preprocess::Preprocessed;
+use rustc_hash::FxHashMap;
+use std::sync::Arc;
+
+/// Holds what files and edits share. Threads share one.
+#[derive(Default)]
+pub struct Analyzer {
+    preprocessor: Preprocessor,
+    parser: Parser,
+}
+
+pub struct Analysis {
+    pub unit: Unit,
+    /// Never empty.
+    pub passes: Vec<Pass>,
+}
+
+/// The unit as one set of builds sees it.
+pub struct Pass {
+    pub audience: Audience,
+    pub source: Preprocessed,
+    pub tree: TranslationUnit,
+    pub model: Model,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct KernelCount {
+    pub found: usize,
+    /// Those whose whole body reached the model.
+    pub analysed: usize,
+}
+
+impl Analyzer {
+    /// The error says which limit the unit is past.
+    pub fn analyse(
+        &self,
+        unit: &Unit,
+        targets: &[Arc<Target>],
+        sources: &dyn Sources,
+    ) -> Result<Analysis, Box<Finding>> {
+        let dialect = match unit.language {
+            Language::OpenCl => Dialect::OpenCl,
+            Language::Cuda | Language::Sycl | Language::OpenClHost => Dialect::Cpp,
+        };
+        let texts = self.preprocessor.passes(unit, targets, sources)?;
+        let passes = texts.into_iter().map(|(audience, source)| {
+            let tree = self.parser.parse(&source.text, dialect);
+            let model = lower(&tree, &source, unit.language);
+            Pass { audience, source, tree, model }
+        });
+        Ok(Analysis { unit: unit.clone(), passes: passes.collect() })
+    }
+}
+
+impl Analysis {
+    /// Each kernel as it is written, however often it is instantiated, and whether its whole body
+    /// reached the model. The ordinal tells apart the kernels that one use of a macro defines.
+    pub fn kernels(&self) -> FxHashMap<(Location, usize), bool> {
+        let mut kernels = FxHashMap::default();
+        for pass in &self.passes {
+            let model = &pass.model;
+            let whole = model.kernels().map(|(_, kernel)| (kernel.name_span, !kernel.is_damaged));
+            let mut written: Vec<_> =
+                whole.chain(model.damaged_kernels.iter().map(|&span| (span, false))).collect();
+            written.sort_unstable();
+            written.dedup_by_key(|(span, _)| *span);
+            let mut ordinals = FxHashMap::<Location, usize>::default();
+            for (span, is_whole) in written {
+                let location = pass.source.locate(span);
+                let ordinal = ordinals.entry(location.clone()).or_default();
+                *kernels.entry((location, *ordinal)).or_insert(true) &= is_whole;
+                *ordinal += 1;
+            }
+        }
+        kernels
+    }
+
+    pub fn kernel_count(&self) -> KernelCount {
+        let kernels = self.kernels();
+        KernelCount { found: kernels.len(), analysed: kernels.values().filter(|&&is| is).count() }
+    }
+}

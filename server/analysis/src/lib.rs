@@ -1,0 +1,9 @@
+//! One model of OpenCL C, CUDA and SYCL, its flow analyses and the vendor-neutral rules.
+
+mod analyzer;
+mod lower;
+pub mod model;
+pub mod passes;
+pub mod rules;
+
+pub use analyzer::{Analysis, Analyzer, KernelCount, Pass};

@@ -1,0 +1,71 @@
+//! The sizes of types on a device.
+
+use super::{FloatType, Model, RecordId, Type};
+use gpulint_base::Language;
+
+/// Deeper than real records nest. Damaged code can make a record hold itself.
+const MAX_NESTING: u32 = 16;
+
+#[derive(Clone, Copy)]
+struct Layout {
+    size: u64,
+    alignment: u64,
+}
+
+impl Model {
+    /// In bytes, with 64-bit pointers.
+    pub fn size_of(&self, ty: &Type) -> Option<u64> {
+        self.layout(ty.without_reference(), 0).map(|layout| layout.size)
+    }
+
+    fn layout(&self, ty: &Type, depth: u32) -> Option<Layout> {
+        let natural = |size: u64| Some(Layout { size, alignment: size });
+        match ty {
+            Type::Bool => natural(1),
+            Type::Int(int) => natural(u64::from(int.bits / 8)),
+            Type::Float(FloatType::Half | FloatType::BFloat) => natural(2),
+            Type::Float(FloatType::Single) => natural(4),
+            Type::Float(FloatType::Double) | Type::Pointer(..) | Type::Reference(_) => natural(8),
+            Type::Vector(element, lanes) => {
+                let element = self.layout(element, depth)?.size;
+                match (self.language, u64::from(*lanes)) {
+                    // CUDA packs three lanes; OpenCL and SYCL pad them to four.
+                    (Language::Cuda, 3) => Some(Layout { size: 3 * element, alignment: element }),
+                    (Language::Cuda, lanes) => {
+                        Some(Layout { size: lanes * element, alignment: (lanes * element).min(16) })
+                    }
+                    (_, lanes) => natural(lanes.next_power_of_two() * element),
+                }
+            }
+            Type::Array(element, length) => {
+                let element = self.layout(element, depth)?;
+                Some(Layout { size: element.size.checked_mul((*length)?)?, ..element })
+            }
+            Type::Record(record) if depth < MAX_NESTING => self.record_layout(*record, depth + 1),
+            Type::Library(library) if library.name == "dim3" => {
+                Some(Layout { size: 12, alignment: 4 })
+            }
+            _ => None,
+        }
+    }
+
+    fn record_layout(&self, record: RecordId, depth: u32) -> Option<Layout> {
+        let record = &self[record];
+        let is_plain = !record.has_special_layout && !record.has_virtual_methods;
+        if !is_plain || !record.bases.is_empty() || record.fields.is_empty() {
+            return None;
+        }
+        let mut whole = Layout { size: 0, alignment: 1 };
+        for field in &record.fields {
+            let part = self.layout(&field.ty, depth)?;
+            let start = match record.is_union {
+                true => 0,
+                false => whole.size.checked_next_multiple_of(part.alignment)?,
+            };
+            whole.size = whole.size.max(start.checked_add(part.size)?);
+            whole.alignment = whole.alignment.max(part.alignment);
+        }
+        whole.size = whole.size.checked_next_multiple_of(whole.alignment)?;
+        Some(whole)
+    }
+}

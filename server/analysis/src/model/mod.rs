@@ -1,0 +1,109 @@
+//! The typed form that all three languages lower to.
+//!
+//! Names are resolved, templates are instantiated and constants are folded. Whatever could not be
+//! worked out is `Unknown` or `None`, and rules say nothing about it. Spans count from the start
+//! of the preprocessed text.
+
+mod code;
+mod constants;
+mod entities;
+mod layout;
+mod naming;
+mod types;
+mod walk;
+
+pub use code::*;
+pub use constants::{fold_binary, fold_unary};
+pub use entities::*;
+pub use gpulint_syntax::Span;
+pub use gpulint_syntax::ast::{BinaryOp, Specifiers, UnaryOp};
+pub use types::*;
+pub use walk::Node;
+
+use gpulint_base::Language;
+use std::ops::{Index, IndexMut};
+
+#[derive(Debug)]
+pub struct Model {
+    pub language: Language,
+    /// The functions of the unit's own file, the kernels of its headers, and all that these use.
+    /// A template stands here once for each instantiation.
+    pub functions: Vec<Function>,
+    pub variables: Vec<Variable>,
+    pub records: Vec<Record>,
+    pub closures: Vec<Closure>,
+    pub launches: Vec<Launch>,
+    /// Each place where lowered code names a type.
+    pub type_uses: Vec<TypeUse>,
+    /// Kernels that did not parse.
+    pub damaged_kernels: Vec<Span>,
+}
+
+macro_rules! identifiers {
+    ($($id:ident: $entity:ty = $list:ident,)*) => {$(
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+        pub struct $id(pub u32);
+
+        impl Index<$id> for Model {
+            type Output = $entity;
+
+            fn index(&self, id: $id) -> &$entity {
+                &self.$list[id.0 as usize]
+            }
+        }
+
+        impl IndexMut<$id> for Model {
+            fn index_mut(&mut self, id: $id) -> &mut $entity {
+                &mut self.$list[id.0 as usize]
+            }
+        }
+
+        impl Model {
+            pub fn $list(&self) -> impl Iterator<Item = ($id, &$entity)> {
+                (0..).map($id).zip(&self.$list)
+            }
+        }
+    )*};
+}
+
+identifiers! {
+    FunctionId: Function = functions,
+    VariableId: Variable = variables,
+    RecordId: Record = records,
+    ClosureId: Closure = closures,
+}
+
+impl Model {
+    pub fn new(language: Language) -> Self {
+        Self {
+            language,
+            functions: Vec::new(),
+            variables: Vec::new(),
+            records: Vec::new(),
+            closures: Vec::new(),
+            launches: Vec::new(),
+            type_uses: Vec::new(),
+            damaged_kernels: Vec::new(),
+        }
+    }
+
+    /// The kernels that have a body.
+    pub fn kernels(&self) -> impl Iterator<Item = (FunctionId, &Function)> {
+        self.functions().filter(|(_, function)| function.is_kernel && function.body.is_some())
+    }
+
+    /// The functions that a device compiler builds: see [`Function::on_device`].
+    pub fn device_functions(&self) -> impl Iterator<Item = (FunctionId, &Function)> {
+        self.functions().filter(|(_, function)| function.on_device.is_some())
+    }
+
+    /// The calls that lead from a kernel to a function, as (caller, call), the innermost first.
+    pub fn calls_leading_to(&self, function: FunctionId) -> Vec<(FunctionId, Span)> {
+        let caller_of = |function: FunctionId| self[function].on_device?.caller;
+        std::iter::successors(caller_of(function), |&(caller, _)| caller_of(caller)).collect()
+    }
+
+    pub fn launches_of(&self, kernel: FunctionId) -> impl Iterator<Item = &Launch> {
+        self.launches.iter().filter(move |launch| launch.kernel == Some(kernel))
+    }
+}

@@ -1,0 +1,157 @@
+//! Visits the statements and expressions of a function, in the order in which they are written.
+//! A lambda's body is a function of its own, and is not entered.
+
+use super::{Call, Callee, Expr, ExprKind, FunctionId, Model, Span, Stmt, StmtKind};
+
+/// A direct part of a statement or of an expression.
+#[derive(Clone, Copy)]
+pub enum Node<'a> {
+    Stmt(&'a Stmt),
+    Expr(&'a Expr),
+}
+
+impl Model {
+    /// Calls `visit` on each node under `node` and on `node` itself, parents first. Where it
+    /// returns false, that node's parts are left out.
+    pub fn walk<'a>(&'a self, node: Node<'a>, visit: &mut impl FnMut(Node<'a>) -> bool) {
+        if visit(node) {
+            self.each_part(node, &mut |part| self.walk(part, visit));
+        }
+    }
+
+    pub fn each_expr<'a>(&'a self, function: FunctionId, mut visit: impl FnMut(&'a Expr)) {
+        self.each_node(function, |node| {
+            if let Node::Expr(expr) = node {
+                visit(expr);
+            }
+        });
+    }
+
+    pub fn each_stmt<'a>(&'a self, function: FunctionId, mut visit: impl FnMut(&'a Stmt)) {
+        self.each_node(function, |node| {
+            if let Node::Stmt(stmt) = node {
+                visit(stmt);
+            }
+        });
+    }
+
+    fn each_node<'a>(&'a self, function: FunctionId, mut visit: impl FnMut(Node<'a>)) {
+        if let Some(body) = &self[function].body {
+            self.walk(Node::Stmt(body), &mut |node| {
+                visit(node);
+                true
+            });
+        }
+    }
+
+    /// The `if constexpr` statements that could not be decided. A compiler drops one branch of
+    /// each, so what is inside them may never be built.
+    pub fn undecided_spans(&self, function: FunctionId) -> Vec<Span> {
+        let mut spans = Vec::new();
+        self.each_stmt(function, |stmt| {
+            if matches!(stmt.kind, StmtKind::If { is_constexpr: true, .. }) {
+                spans.push(stmt.span);
+            }
+        });
+        spans
+    }
+
+    pub fn each_part<'a>(&'a self, node: Node<'a>, visit: &mut dyn FnMut(Node<'a>)) {
+        match node {
+            Node::Stmt(stmt) => self.each_stmt_part(stmt, visit),
+            Node::Expr(expr) => each_expr_part(expr, visit),
+        }
+    }
+
+    fn each_stmt_part<'a>(&'a self, stmt: &'a Stmt, visit: &mut dyn FnMut(Node<'a>)) {
+        match &stmt.kind {
+            StmtKind::Block(stmts) => stmts.iter().map(Node::Stmt).for_each(visit),
+            StmtKind::Declare(variables) => {
+                let initializers = variables.iter().filter_map(|&id| self[id].initializer.as_ref());
+                initializers.map(Node::Expr).for_each(visit);
+            }
+            StmtKind::Expr(expr) | StmtKind::Return(Some(expr)) => visit(Node::Expr(expr)),
+            StmtKind::If { condition, then, otherwise, .. } => {
+                visit(Node::Expr(condition));
+                visit(Node::Stmt(then));
+                otherwise.as_deref().map(Node::Stmt).into_iter().for_each(visit);
+            }
+            StmtKind::Loop(repeat) => {
+                let parts = [
+                    repeat.init.as_ref().map(Node::Stmt),
+                    repeat.condition.as_ref().map(Node::Expr),
+                    repeat.step.as_ref().map(Node::Expr),
+                    Some(Node::Stmt(&repeat.body)),
+                ];
+                parts.into_iter().flatten().for_each(visit);
+            }
+            StmtKind::RangeFor { range, body, .. } => {
+                visit(Node::Expr(range));
+                visit(Node::Stmt(body));
+            }
+            StmtKind::Switch { value, cases } => {
+                visit(Node::Expr(value));
+                cases.iter().flat_map(|case| &case.body).map(Node::Stmt).for_each(visit);
+            }
+            StmtKind::Try { body, handlers } => {
+                std::iter::once(&**body).chain(handlers).map(Node::Stmt).for_each(visit);
+            }
+            StmtKind::Asm { outputs, inputs, .. } => {
+                outputs.iter().chain(inputs).map(Node::Expr).for_each(visit);
+            }
+            StmtKind::Return(None)
+            | StmtKind::Break
+            | StmtKind::Continue
+            | StmtKind::Goto(_)
+            | StmtKind::Label(_)
+            | StmtKind::Damaged => {}
+        }
+    }
+}
+
+fn each_expr_part<'a>(expr: &'a Expr, visit: &mut dyn FnMut(Node<'a>)) {
+    let mut part = |expr: &'a Expr| visit(Node::Expr(expr));
+    match &expr.kind {
+        ExprKind::Unary(_, operand)
+        | ExprKind::Field(operand, _)
+        | ExprKind::Cast { operand, .. }
+        | ExprKind::Delete { operand, .. }
+        | ExprKind::Throw(Some(operand)) => part(operand),
+        ExprKind::Binary(_, left, right)
+        | ExprKind::Assign(_, left, right)
+        | ExprKind::Index(left, right) => [&**left, right].into_iter().for_each(part),
+        ExprKind::Conditional(condition, then, otherwise) => {
+            [&**condition, then, otherwise].into_iter().for_each(part);
+        }
+        ExprKind::Call(call) => call_parts(call).for_each(part),
+        ExprKind::Launch { call, configuration } => {
+            configuration.iter().chain(call_parts(call)).for_each(part);
+        }
+        ExprKind::Construct { arguments, .. } | ExprKind::Unknown(arguments) => {
+            arguments.iter().for_each(part);
+        }
+        ExprKind::New { count, arguments, .. } => {
+            count.as_deref().into_iter().chain(arguments).for_each(part);
+        }
+        ExprKind::Statements(block) => visit(Node::Stmt(block)),
+        ExprKind::Int
+        | ExprKind::Float(_)
+        | ExprKind::String(_)
+        | ExprKind::Null
+        | ExprKind::Variable(_)
+        | ExprKind::Function(_)
+        | ExprKind::Library(_)
+        | ExprKind::Geometry(_)
+        | ExprKind::SizeOf(_)
+        | ExprKind::Lambda(_)
+        | ExprKind::Throw(None) => {}
+    }
+}
+
+fn call_parts(call: &Call) -> impl Iterator<Item = &Expr> {
+    let pointer = match &call.callee {
+        Callee::Indirect(pointer) => Some(&**pointer),
+        _ => None,
+    };
+    pointer.into_iter().chain(&call.object).chain(&call.arguments)
+}

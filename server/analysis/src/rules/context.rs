@@ -1,0 +1,76 @@
+//! What a rule can see.
+
+use crate::Pass;
+use crate::model::{FunctionId, Model, Span};
+use crate::passes::Audience;
+use gpulint_base::{Finding, Language, Location, RuleInfo, Unit};
+use gpulint_syntax::preprocess::Preprocessed;
+
+pub struct Context<'a> {
+    pub unit: &'a Unit,
+    pub audience: &'a Audience,
+    pub source: &'a Preprocessed,
+    pub model: &'a Model,
+}
+
+impl<'a> Context<'a> {
+    pub fn new(unit: &'a Unit, pass: &'a Pass) -> Self {
+        Self { unit, audience: &pass.audience, source: &pass.source, model: &pass.model }
+    }
+
+    pub fn locate(&self, span: Span) -> Location {
+        self.source.locate(span)
+    }
+
+    /// A finding at the user's text for `span`, with the macros that it came through.
+    pub fn finding(&self, rule: &RuleInfo, span: Span, message: impl Into<String>) -> Finding {
+        let mut finding = Finding::new(rule, self.locate(span), message);
+        if let Some(innermost) = self.source.expansions(span).pop()
+            && let Some(location) = innermost.location
+        {
+            finding =
+                finding.with_related(location, format!("from the macro `{}`", innermost.name));
+        }
+        finding
+    }
+
+    /// Adds how a kernel comes to run `function`, and where its template was instantiated.
+    pub fn with_origin(&self, mut finding: Finding, function: FunctionId) -> Finding {
+        let mut outermost = function;
+        for (caller, call) in self.model.calls_leading_to(function) {
+            let message = format!("called here, by `{}`", self.model.function_name(caller));
+            finding = finding.with_related(self.locate(call), message);
+            outermost = caller;
+        }
+        if let Some(span) = self.model[outermost].instantiated_at {
+            let message = format!("`{}` is instantiated here", self.model.function_name(outermost));
+            finding = finding.with_related(self.locate(span), message);
+        }
+        finding
+    }
+
+    /// The user's own words for a span, on one line and short enough to quote in a message.
+    pub fn quote(&self, span: Span) -> String {
+        const MAX_CHARACTERS: usize = 48;
+        let location = self.source.spelling(span).unwrap_or_else(|| self.locate(span));
+        let text = location.text().split_whitespace().collect::<Vec<_>>().join(" ");
+        match text.char_indices().nth(MAX_CHARACTERS) {
+            Some((cut, _)) => format!("{}...", &text[..cut]),
+            None => text,
+        }
+    }
+
+    /// What the language calls a thread, a group of them, and the memory that a group shares.
+    pub fn terms(&self) -> Terms {
+        match self.unit.language {
+            Language::Cuda => Terms { thread: "thread", group: "block", local: "shared" },
+            _ => Terms { thread: "work-item", group: "work-group", local: "local" },
+        }
+    }
+}
+
+pub struct Terms {
+    pub thread: &'static str,
+    pub group: &'static str,
+    pub local: &'static str,
+}

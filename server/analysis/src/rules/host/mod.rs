@@ -1,0 +1,5 @@
+//! Faults between the host and the device.
+
+use super::Check;
+
+pub const CHECKS: &[Check] = &[];

@@ -1,0 +1,38 @@
+//! The vendor-neutral rules: a folder for each family, and a file for each rule.
+
+mod context;
+mod host;
+mod kernel;
+mod language;
+mod portability;
+#[cfg(test)]
+mod testing;
+
+pub use context::Context;
+
+use crate::Analysis;
+use gpulint_base::{Finding, RuleInfo};
+
+/// Some rules and the one pass over the model that serves them.
+pub struct Check {
+    pub rules: &'static [RuleInfo],
+    pub run: fn(&Context, &mut Vec<Finding>),
+}
+
+fn checks() -> impl Iterator<Item = &'static Check> {
+    [portability::CHECKS, language::CHECKS, kernel::CHECKS, host::CHECKS].into_iter().flatten()
+}
+
+pub fn all() -> impl Iterator<Item = &'static RuleInfo> {
+    checks().flat_map(|check| check.rules)
+}
+
+/// Passes and instantiations may repeat a finding: the caller merges them.
+pub fn check(analysis: &Analysis) -> Vec<Finding> {
+    let mut findings = Vec::new();
+    for pass in &analysis.passes {
+        let context = Context::new(&analysis.unit, pass);
+        checks().for_each(|check| (check.run)(&context, &mut findings));
+    }
+    findings
+}

@@ -1,0 +1,1 @@
+//! Runs the rules on snippets whose expected findings are marked in place.

@@ -1,0 +1,21 @@
+//! The vocabulary that gpulint's crates share: sources, units, targets and findings.
+
+mod embedding;
+mod finding;
+mod language;
+mod rule;
+mod source;
+mod sources;
+mod suggest;
+mod target;
+mod unit;
+
+pub use embedding::Embedding;
+pub use finding::{Edit, Finding, Fix, Origin, Related, Safety, Severity};
+pub use language::{ClVersion, Language, ToolkitVersion};
+pub use rule::RuleInfo;
+pub use source::{Location, Position, SourceFile};
+pub use sources::{MAX_FILE_BYTES, MemorySources, ReadError, Sources};
+pub use suggest::nearest;
+pub use target::{Target, feature, limit};
+pub use unit::{Define, Unit};

@@ -1,0 +1,44 @@
+//! What users can read about a rule.
+
+use crate::Severity;
+use std::borrow::Cow;
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct RuleInfo {
+    /// Kebab-case, and never changed once released.
+    pub name: Cow<'static, str>,
+    /// One of `portability`, `synchronization`, `memory`, `language`, `host`, `build`,
+    /// `performance` and `toolchain`, or a plugin's own. `--select` and `--ignore` take it.
+    pub group: Cow<'static, str>,
+    /// The highest severity that it reports.
+    pub severity: Severity,
+    /// Markdown. The first paragraph is a one-line summary; `## Example` and `## Remedy` follow.
+    pub documentation: Cow<'static, str>,
+}
+
+impl RuleInfo {
+    /// The documentation, without the space that follows each `///`.
+    pub fn markdown(&self) -> String {
+        let margin = usize::from(self.documentation.starts_with(' '));
+        let lines = self.documentation.lines();
+        lines.flat_map(|line| [line.get(margin..).unwrap_or_default(), "\n"]).collect()
+    }
+
+    pub fn summary(&self) -> &str {
+        self.documentation.trim_start().lines().next().unwrap_or_default()
+    }
+}
+
+/// Declares a rule. Its doc comment is what `gpulint explain` and the rule reference print.
+#[macro_export]
+macro_rules! declare_rule {
+    ($(#[doc = $doc:literal])+ $vis:vis const $id:ident = ($name:literal, $group:literal, $severity:ident);) => {
+        $(#[doc = $doc])+
+        $vis const $id: $crate::RuleInfo = $crate::RuleInfo {
+            name: ::std::borrow::Cow::Borrowed($name),
+            group: ::std::borrow::Cow::Borrowed($group),
+            severity: $crate::Severity::$severity,
+            documentation: ::std::borrow::Cow::Borrowed(concat!($($doc, "\n"),+)),
+        };
+    };
+}

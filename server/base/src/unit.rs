@@ -1,0 +1,76 @@
+//! One thing to check: a text, and everything that its compiler would be told.
+
+use crate::{ClVersion, Language, SourceFile, ToolkitVersion};
+use serde::{Deserialize, Serialize};
+use std::path::PathBuf;
+use std::sync::Arc;
+
+/// A `-D` option. The name may carry parameters: `MAX(a,b)`.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Define {
+    pub name: String,
+    pub value: String,
+}
+
+impl Define {
+    pub fn new(name: impl Into<String>, value: impl Into<String>) -> Self {
+        Self { name: name.into(), value: value.into() }
+    }
+
+    /// Reads `NAME` or `NAME=VALUE`, as a compiler does.
+    pub fn parse(option: &str) -> Self {
+        let (name, value) = option.split_once('=').unwrap_or((option, "1"));
+        Self::new(name, value)
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Unit {
+    pub file: Arc<SourceFile>,
+    pub language: Language,
+    pub defines: Vec<Define>,
+    pub include_folders: Vec<PathBuf>,
+    /// Read before the file: `-include`, and the fragments that a host program puts in front.
+    pub preludes: Vec<Arc<SourceFile>>,
+    /// Macros that the host program defines with a value that is computed at run time.
+    pub runtime_macros: Vec<String>,
+    /// `-cl-std`. `None` where it is not known; see `builds_without_cl_std`.
+    pub opencl_version: Option<ClVersion>,
+    /// All of the build's options were seen, and `-cl-std` is not among them.
+    pub builds_without_cl_std: bool,
+    /// The C++ standard, such as `c++17`.
+    pub cpp_standard: Option<String>,
+    pub cuda_toolkit: Option<ToolkitVersion>,
+    /// Target names. With none, only what holds on every device is reported.
+    pub targets: Vec<String>,
+    /// Other compiler flags from the build, all from the allow-list.
+    pub flags: Vec<String>,
+    /// Whether device code is linked across files (`-rdc`). `None` where it is not known.
+    pub relocatable_device_code: Option<bool>,
+    /// The variant in `gpulint.toml` that this unit stands for.
+    pub variant: Option<String>,
+    /// Why a compiler's verdict would mean nothing, as for a fragment of a larger program.
+    pub not_compilable: Option<String>,
+}
+
+impl Unit {
+    pub fn new(file: Arc<SourceFile>, language: Language) -> Self {
+        Self {
+            file,
+            language,
+            defines: Vec::new(),
+            include_folders: Vec::new(),
+            preludes: Vec::new(),
+            runtime_macros: Vec::new(),
+            opencl_version: None,
+            builds_without_cl_std: false,
+            cpp_standard: None,
+            cuda_toolkit: None,
+            targets: Vec::new(),
+            flags: Vec::new(),
+            relocatable_device_code: None,
+            variant: None,
+            not_compilable: None,
+        }
+    }
+}

@@ -1,0 +1,1 @@
+//! Finds, runs and supervises the vendors' compilers, and reads their logs.

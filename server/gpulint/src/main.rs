@@ -1,0 +1,3 @@
+//! A linter and language server for OpenCL C, CUDA and SYCL.
+
+fn main() {}

@@ -1,0 +1,1 @@
+//! Hover, completion and navigation for GPU code.

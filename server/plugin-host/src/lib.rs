@@ -1,0 +1,1 @@
+//! Runs WebAssembly plugins in a sandbox.

@@ -1,0 +1,1 @@
+//! Turns configuration and build files into units to check.
