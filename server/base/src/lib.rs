@@ -1,5 +1,6 @@
 //! The vocabulary that gpulint's crates share: sources, units, targets and findings.
 
+mod build;
 mod embedding;
 mod finding;
 mod language;
@@ -10,7 +11,8 @@ mod suggest;
 mod target;
 mod unit;
 
-pub use embedding::Embedding;
+pub use build::{Build, BuildArchitecture, BuildWord};
+pub use embedding::{Embedding, EmbeddingBuilder, Quoting};
 pub use finding::{Edit, Finding, Fix, Origin, Related, Safety, Severity};
 pub use language::{ClVersion, Language, ToolkitVersion};
 pub use rule::RuleInfo;

@@ -43,6 +43,9 @@ pub struct Unit {
     pub cuda_toolkit: Option<ToolkitVersion>,
     /// Target names. With none, only what holds on every device is reported.
     pub targets: Vec<String>,
+    /// The targets were read from build files, and not named by the user. One that no plugin or
+    /// installed compiler knows is then no fault of the file's.
+    pub targets_from_build: bool,
     /// Other compiler flags from the build, all from the allow-list.
     pub flags: Vec<String>,
     /// Whether device code is linked across files (`-rdc`). `None` where it is not known.
@@ -67,6 +70,7 @@ impl Unit {
             cpp_standard: None,
             cuda_toolkit: None,
             targets: Vec::new(),
+            targets_from_build: false,
             flags: Vec::new(),
             relocatable_device_code: None,
             variant: None,

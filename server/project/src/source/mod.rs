@@ -1,0 +1,5 @@
+//! A quick look at C-family text: enough to tell its language and its includes, with no parse.
+
+pub(crate) mod language;
+pub(crate) mod lexer;
+pub(crate) mod outline;
