@@ -2,6 +2,7 @@
 
 mod build;
 mod embedding;
+pub mod facts;
 mod finding;
 mod language;
 mod rule;

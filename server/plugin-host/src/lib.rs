@@ -1,1 +1,179 @@
 //! Runs WebAssembly plugins in a sandbox.
+
+mod cache;
+mod contract;
+mod manifest;
+mod module;
+mod plugin;
+mod sandbox;
+mod session;
+
+pub use manifest::is_kebab_case;
+pub use plugin::Failure;
+
+use gpulint_base::facts::Facts;
+use gpulint_base::{Finding, RuleInfo, Target, nearest};
+use manifest::Manifest;
+use plugin::Plugin;
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+use std::sync::Arc;
+
+/// Each plugin's options, by the plugin's name.
+pub type PluginOptions = BTreeMap<String, BTreeMap<String, String>>;
+
+/// The built-in plugins and the user's own. Threads share one.
+#[derive(Clone)]
+pub struct Plugins {
+    /// The user's come first, so that one of them can redefine a target.
+    plugins: Vec<Arc<Plugin>>,
+    options: PluginOptions,
+}
+
+/// What the plugins made of one set of facts.
+#[derive(Debug, Default)]
+pub struct Checked {
+    pub findings: Vec<Finding>,
+    pub failures: Vec<Failure>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum TargetError {
+    #[error("`{name}` is not a known target: {}", advice(suggestion.as_deref()))]
+    Unknown { name: String, suggestion: Option<String> },
+    #[error(transparent)]
+    Plugin(#[from] Failure),
+}
+
+fn advice(suggestion: Option<&str>) -> String {
+    match suggestion {
+        Some(name) => format!("did you mean `{name}`?"),
+        None => "`gpulint targets` lists them".into(),
+    }
+}
+
+impl Plugins {
+    /// The built-in plugins and those in `files`. This is cheap: a file is read again only when
+    /// it has changed, and a module is compiled only when it is first needed.
+    pub fn load(files: &[PathBuf]) -> Self {
+        let mut plugins: Vec<Arc<Plugin>> = Vec::new();
+        for plugin in files.iter().map(|file| Plugin::from_file(file)).chain(Plugin::built_in()) {
+            if !plugins.iter().any(|seen| Arc::ptr_eq(seen, &plugin)) {
+                plugins.push(plugin);
+            }
+        }
+        Self { plugins, options: PluginOptions::new() }
+    }
+
+    pub fn with_options(mut self, options: PluginOptions) -> Self {
+        self.options = options;
+        self
+    }
+
+    /// Whether a plugin's file has changed since [`Plugins::load`].
+    pub fn is_stale(&self) -> bool {
+        self.plugins.iter().any(|plugin| plugin.is_stale())
+    }
+
+    /// The plugins that did not load, and the options that no plugin has.
+    pub fn failures(&self) -> Vec<Failure> {
+        let mut failures: Vec<_> = self.manifests().into_iter().filter_map(Result::err).collect();
+        if failures.is_empty() {
+            failures.extend(self.options.iter().flat_map(|(name, set)| self.misspelt(name, set)));
+        }
+        failures
+    }
+
+    /// Each rule, with the name of its plugin.
+    pub fn rules(&self) -> Vec<(String, RuleInfo)> {
+        let rules_of = |(_, manifest): (_, &Manifest)| -> Vec<_> {
+            manifest.rules.iter().map(|rule| (manifest.name.clone(), rule.info())).collect()
+        };
+        self.working().into_iter().flat_map(rules_of).collect()
+    }
+
+    /// The targets that the plugins list.
+    pub fn targets(&self) -> Result<Vec<Arc<Target>>, TargetError> {
+        let mut targets: Vec<Arc<Target>> = Vec::new();
+        for name in self.target_names() {
+            if targets.iter().all(|seen| seen.name != name) {
+                targets.push(self.target(name)?);
+            }
+        }
+        Ok(targets)
+    }
+
+    /// The target's own name may differ from `name`, which may be another spelling of it.
+    pub fn target(&self, name: &str) -> Result<Arc<Target>, TargetError> {
+        let mut working = self.working();
+        working.retain(|(_, manifest)| !manifest.target_names.is_empty());
+        working.sort_by_key(|(_, manifest)| !manifest.target_names.iter().any(|it| it == name));
+        for (plugin, manifest) in working {
+            if let Some(target) = plugin.target(manifest, name)? {
+                return Ok(target);
+            }
+        }
+        // A plugin that did not load may be the one that knows it.
+        match self.manifests().into_iter().find_map(Result::err) {
+            Some(failure) => Err(failure.into()),
+            None => Err(TargetError::Unknown { name: name.into(), suggestion: self.suggest(name) }),
+        }
+    }
+
+    /// Runs the plugins that take an interest in the facts. Those that did not load are left to
+    /// [`Plugins::failures`].
+    pub fn check(&self, facts: &mut dyn Facts) -> Checked {
+        let mut checked = Checked::default();
+        for (plugin, manifest) in self.working() {
+            if manifest.is_interested(facts.language(), facts.targets()) {
+                match plugin.check(manifest, facts, self.options.get(&manifest.name)) {
+                    Ok(findings) => checked.findings.extend(findings),
+                    Err(failure) => checked.failures.push(failure),
+                }
+            }
+        }
+        checked
+    }
+
+    fn target_names(&self) -> impl Iterator<Item = &str> {
+        let manifests = self.working().into_iter();
+        manifests.flat_map(|(_, manifest)| manifest.target_names.iter().map(String::as_str))
+    }
+
+    fn suggest(&self, name: &str) -> Option<String> {
+        let bare = |name: &str| name.to_lowercase().replace(['-', '_', '.', ' '], "");
+        let respelt = self.target_names().find(|known| bare(known) == bare(name));
+        respelt.or_else(|| nearest(name, self.target_names())).map(String::from)
+    }
+
+    fn misspelt(&self, plugin: &str, options: &BTreeMap<String, String>) -> Vec<Failure> {
+        let working = self.working();
+        let Some((_, manifest)) = working.iter().find(|(_, it)| it.name == plugin) else {
+            return vec![Failure::new(plugin, "has options, but is not loaded")];
+        };
+        let unknown = options.keys().filter(|key| !manifest.option_names.contains(key));
+        let failure = |key: &String| {
+            let near = nearest(key, manifest.option_names.iter().map(String::as_str));
+            let advice = near.map(|near| format!(": did you mean `{near}`?")).unwrap_or_default();
+            Failure::new(plugin, format!("has no option `{key}`{advice}"))
+        };
+        unknown.map(failure).collect()
+    }
+
+    fn working(&self) -> Vec<(&Plugin, &Manifest)> {
+        self.manifests().into_iter().flatten().collect()
+    }
+
+    fn manifests(&self) -> Vec<Result<(&Plugin, &Manifest), Failure>> {
+        // With an empty cache each has to be compiled, which threads can do side by side.
+        let unread: Vec<_> = self.plugins.iter().filter(|it| !it.has_manifest_at_hand()).collect();
+        if unread.len() > 1 {
+            std::thread::scope(|scope| {
+                for plugin in unread {
+                    scope.spawn(|| plugin.manifest().is_ok());
+                }
+            });
+        }
+        self.plugins.iter().map(|plugin| Ok((&**plugin, plugin.manifest()?))).collect()
+    }
+}
