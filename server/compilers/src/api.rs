@@ -1,6 +1,6 @@
 //! What callers ask for, and what they get back.
 
-use gpulint_base::{Finding, Location, SourceFile, Target, Unit};
+use gpulint_base::{Finding, Location, SourceFile, Sources, Target, Unit};
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
 use std::fmt;
@@ -109,20 +109,16 @@ impl Default for Options {
     }
 }
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy)]
 pub struct Request<'a> {
     pub unit: &'a Unit,
     /// With none, the unit is compiled for one ordinary device.
     pub targets: &'a [Arc<Target>],
-    /// The project's headers that the unit reads, as the user sees them: unsaved text included.
+    /// The project's headers that the preprocessor read.
     pub headers: &'a [Arc<SourceFile>],
+    /// For headers that only a real compiler's macros switch on.
+    pub sources: &'a dyn Sources,
     pub timeout: Duration,
-}
-
-impl<'a> Request<'a> {
-    pub fn new(unit: &'a Unit) -> Self {
-        Self { unit, targets: &[], headers: &[], timeout: DEFAULT_TIMEOUT }
-    }
 }
 
 /// One compiler's verdict on one unit for one target.
