@@ -1,6 +1,7 @@
 //! One model of OpenCL C, CUDA and SYCL, its flow analyses and the vendor-neutral rules.
 
 mod analyzer;
+pub mod facts;
 mod lower;
 pub mod model;
 pub mod passes;

@@ -19,7 +19,7 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-/// Each plugin's options, by the plugin's name.
+/// The options of plugins' rules, by rule.
 pub type PluginOptions = BTreeMap<String, BTreeMap<String, String>>;
 
 /// The built-in plugins and the user's own. Threads share one.
@@ -75,13 +75,12 @@ impl Plugins {
         self.plugins.iter().any(|plugin| plugin.is_stale())
     }
 
-    /// The plugins that did not load, and the options that no plugin has.
+    /// The plugins that did not load, and the options that their rules do not have.
     pub fn failures(&self) -> Vec<Failure> {
-        let mut failures: Vec<_> = self.manifests().into_iter().filter_map(Result::err).collect();
-        if failures.is_empty() {
-            failures.extend(self.options.iter().flat_map(|(name, set)| self.misspelt(name, set)));
-        }
-        failures
+        let unloaded = self.manifests().into_iter().filter_map(Result::err);
+        unloaded
+            .chain(self.options.iter().flat_map(|(rule, set)| self.misspelt(rule, set)))
+            .collect()
     }
 
     /// Each rule, with the name of its plugin.
@@ -126,7 +125,7 @@ impl Plugins {
         let mut checked = Checked::default();
         for (plugin, manifest) in self.working() {
             if manifest.is_interested(facts.language(), facts.targets()) {
-                match plugin.check(manifest, facts, self.options.get(&manifest.name)) {
+                match plugin.check(manifest, facts, &self.options) {
                     Ok(findings) => checked.findings.extend(findings),
                     Err(failure) => checked.failures.push(failure),
                 }
@@ -146,18 +145,18 @@ impl Plugins {
         respelt.or_else(|| nearest(name, self.target_names())).map(String::from)
     }
 
-    fn misspelt(&self, plugin: &str, options: &BTreeMap<String, String>) -> Vec<Failure> {
-        let working = self.working();
-        let Some((_, manifest)) = working.iter().find(|(_, it)| it.name == plugin) else {
-            return vec![Failure::new(plugin, "has options, but is not loaded")];
-        };
-        let unknown = options.keys().filter(|key| !manifest.option_names.contains(key));
-        let failure = |key: &String| {
-            let near = nearest(key, manifest.option_names.iter().map(String::as_str));
-            let advice = near.map(|near| format!(": did you mean `{near}`?")).unwrap_or_default();
-            Failure::new(plugin, format!("has no option `{key}`{advice}"))
-        };
-        unknown.map(failure).collect()
+    fn misspelt(&self, rule: &str, options: &BTreeMap<String, String>) -> Vec<Failure> {
+        let mut failures = Vec::new();
+        for (_, manifest) in self.working() {
+            let Some(rule) = manifest.rules.iter().find(|it| it.name == rule) else { continue };
+            for key in options.keys().filter(|key| !rule.option_names.contains(key)) {
+                let near = nearest(key, rule.option_names.iter().map(String::as_str));
+                let advice = near.map(|it| format!(": did you mean `{it}`?")).unwrap_or_default();
+                let problem = format!("has no option `{key}` for `{}`{advice}", rule.name);
+                failures.push(Failure::new(&manifest.name, problem));
+            }
+        }
+        failures
     }
 
     fn working(&self) -> Vec<(&Plugin, &Manifest)> {

@@ -11,7 +11,6 @@ pub struct Manifest {
     pub rules: Vec<Rule>,
     interests: Vec<Interest>,
     pub target_names: Vec<String>,
-    pub option_names: Vec<String>,
 }
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -20,6 +19,7 @@ pub struct Rule {
     group: String,
     pub severity: Severity,
     documentation: String,
+    pub option_names: Vec<String>,
 }
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -56,11 +56,12 @@ impl TryFrom<wit::Manifest> for Manifest {
         if let Some(name) = of_rules.chain([&manifest.name]).find(|name| !is_kebab_case(name)) {
             return Err(format!("uses the name {name:?}, which is not in kebab-case"));
         }
-        let rule = |wit::Rule { name, group, severity, documentation }| Rule {
+        let rule = |wit::Rule { name, group, severity, documentation, option_names }| Rule {
             name,
             group,
             severity: severity.into(),
             documentation,
+            option_names,
         };
         let interest = |wit::Interest { language, vendor }| Interest { language, vendor };
         Ok(Self {
@@ -68,7 +69,6 @@ impl TryFrom<wit::Manifest> for Manifest {
             rules: manifest.rules.into_iter().map(rule).collect(),
             interests: manifest.interests.into_iter().map(interest).collect(),
             target_names: manifest.target_names,
-            option_names: manifest.option_names,
         })
     }
 }

@@ -1,11 +1,11 @@
 //! One plugin, read and compiled as late as possible and once for the process.
 
 use crate::cache::Entry;
-use crate::contract;
 use crate::manifest::Manifest;
 use crate::module::{self, Code};
 use crate::sandbox::{self, OUT_OF_FUEL};
 use crate::session::{self, Session};
+use crate::{PluginOptions, contract};
 use gpulint_base::facts::Facts;
 use gpulint_base::{Finding, Target};
 use std::borrow::Cow;
@@ -126,9 +126,8 @@ impl Plugin {
         &self,
         manifest: &Manifest,
         facts: &mut dyn Facts,
-        options: Option<&BTreeMap<String, String>>,
+        options: &PluginOptions,
     ) -> Result<Vec<Finding>, Failure> {
-        let options = options.cloned().unwrap_or_default();
         self.run(manifest, |code| session::check(code, manifest, facts, options))
     }
 

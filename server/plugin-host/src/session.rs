@@ -1,12 +1,12 @@
 //! The host's side of one call: answers a plugin's questions and checks what it reports.
 
+use crate::PluginOptions;
 use crate::contract::{Host, wit};
 use crate::manifest::Manifest;
 use crate::module::Code;
 use crate::sandbox::{self, Fault, MemoryLimit, OUT_OF_FUEL, OUTPUT_BYTES};
 use gpulint_base::facts::{Fact, Facts, Names};
 use gpulint_base::{Edit, Finding, Fix, Location, Origin, Safety, Severity, SourceFile, Target};
-use std::collections::BTreeMap;
 use std::ptr::NonNull;
 use std::sync::Arc;
 use wasmtime::{Result, bail};
@@ -34,7 +34,7 @@ pub struct Session {
 struct Subject {
     facts: NonNull<dyn Facts>,
     manifest: NonNull<Manifest>,
-    options: BTreeMap<String, String>,
+    options: PluginOptions,
 }
 
 /// The error completes "the plugin ...".
@@ -42,13 +42,13 @@ pub fn check(
     code: &Code,
     manifest: &Manifest,
     facts: &mut dyn Facts,
-    options: BTreeMap<String, String>,
+    options: &PluginOptions,
 ) -> Result<Vec<Finding>, String> {
     // SAFETY: only the lifetime changes, and the session is dropped before this function returns.
     let facts = unsafe {
         std::mem::transmute::<NonNull<dyn Facts + '_>, NonNull<dyn Facts>>(NonNull::from(facts))
     };
-    let subject = Some(Subject { facts, manifest: manifest.into(), options });
+    let subject = Some(Subject { facts, manifest: manifest.into(), options: options.clone() });
     let session = Session { subject, ..Session::default() };
     let ((), session) = sandbox::call(code, session, |guest, store| guest.call_check(store))?;
     Ok(session.findings)
@@ -178,9 +178,12 @@ impl Host for Session {
         }))
     }
 
-    fn option(&mut self, name: String) -> Result<Option<String>> {
+    fn option(&mut self, rule: String, name: String) -> Result<Option<String>> {
         self.charge(1)?;
-        Ok(self.subject.as_ref().and_then(|subject| subject.options.get(&name).cloned()))
+        Ok(self
+            .subject
+            .as_ref()
+            .and_then(|subject| subject.options.get(&rule)?.get(&name).cloned()))
     }
 
     fn find(&mut self, kind: String, names: Vec<String>) -> Result<Vec<wit::Fact>> {
