@@ -1,0 +1,1 @@
+//! What the lowering makes of each language.
