@@ -45,7 +45,13 @@ impl<'a> Lowerer<'a> {
         }
     }
 
-    pub(super) fn call(&mut self, callee: &'a ast::Expr, arguments: Vec<Expr>, span: Span, place: Place) -> Expr {
+    pub(super) fn call(
+        &mut self,
+        callee: &'a ast::Expr,
+        arguments: Vec<Expr>,
+        span: Span,
+        place: Place,
+    ) -> Expr {
         match &callee.kind {
             ast::ExprKind::Name(path) => self.call_name(path, arguments, span, place),
             ast::ExprKind::Member { object, member, is_arrow } => {
@@ -75,33 +81,55 @@ impl<'a> Lowerer<'a> {
         let call = self.call(kernel, arguments, span, place);
         unmodified.into_iter().for_each(|id| self.model[id].is_modified = false);
         match call.kind {
-            ExprKind::Call(call) => Expr::new(ExprKind::Launch { call, configuration }, Type::Void, span),
+            ExprKind::Call(call) => {
+                Expr::new(ExprKind::Launch { call, configuration }, Type::Void, span)
+            }
             _ => call,
         }
     }
 
-    fn call_name(&mut self, path: &'a ast::Path, arguments: Vec<Expr>, span: Span, place: Place) -> Expr {
+    fn call_name(
+        &mut self,
+        path: &'a ast::Path,
+        arguments: Vec<Expr>,
+        span: Span,
+        place: Place,
+    ) -> Expr {
         let (segment, name_span) = (path.last(), place.span(path.span));
         let name = match self.resolve(path, place, false) {
-            Symbol::Functions(candidates) if self.overloads[candidates[0].0].is_constructor(&self.model) => {
+            Symbol::Functions(candidates)
+                if self.overloads[candidates[0].0].is_constructor(&self.model) =>
+            {
                 let symbol = self.resolve(path, place, true);
                 return self.call_type(symbol, path, arguments, span, place);
             }
             Symbol::Functions(candidates) => {
                 let written = self.template_arguments(segment, place);
-                if let Some(mut choice) = self.choose(&candidates, &written, &types_of(&arguments)) {
+                if let Some(mut choice) = self.choose(&candidates, &written, &types_of(&arguments))
+                {
                     // The project's function may be one more overload of a library's.
-                    choice.is_uncertain |= !choice.is_exact && library::is_function(&segment.name.text);
+                    choice.is_uncertain |=
+                        !choice.is_exact && library::is_function(&segment.name.text);
                     let overload = &self.overloads[choice.overload.0];
-                    let is_method = overload.record.is_some() && !overload.specifiers().contains(Specifiers::STATIC);
+                    let is_method = overload.record.is_some()
+                        && !overload.specifiers().contains(Specifiers::STATIC);
                     let object = if is_method { self.own_object(name_span, place) } else { None };
                     let is_dispatched = path.segments.len() == 1;
-                    return self.call_overload(choice, object, arguments, is_dispatched, name_span, span);
+                    return self.call_overload(
+                        choice,
+                        object,
+                        arguments,
+                        is_dispatched,
+                        name_span,
+                        span,
+                    );
                 }
                 segment.name.text.clone()
             }
             Symbol::Library(name) if !library::is_type(self.language(), &name) => name,
-            symbol if symbol.is_type_or_namespace() => return self.call_type(symbol, path, arguments, span, place),
+            symbol if symbol.is_type_or_namespace() => {
+                return self.call_type(symbol, path, arguments, span, place);
+            }
             symbol => {
                 let callee = self.value_of_symbol(symbol, path, place);
                 return self.call_value(callee, arguments, span);
@@ -125,7 +153,9 @@ impl<'a> Lowerer<'a> {
         let named = self.type_of_symbol(symbol, path.last(), place);
         let ty = named.ty.clone();
         self.record_type_use(named, place.span(path.span), false, place, TypeRole::Conversion);
-        if arguments.len() == 1 && !matches!(ty, Type::Record(_) | Type::Library(_) | Type::Vector(..)) {
+        if arguments.len() == 1
+            && !matches!(ty, Type::Record(_) | Type::Library(_) | Type::Vector(..))
+        {
             return self.cast(ty, arguments.remove(0), false, span, place);
         }
         self.construct(ty, arguments, span)
@@ -134,7 +164,8 @@ impl<'a> Lowerer<'a> {
     pub(super) fn construct(&mut self, ty: Type, mut arguments: Vec<Expr>, span: Span) -> Expr {
         let mut constructor = None;
         if let Type::Record(record) = ty
-            && let Some(Symbol::Functions(candidates)) = self.record_member(&ty, &self.model[record].name)
+            && let Some(Symbol::Functions(candidates)) =
+                self.record_member(&ty, &self.model[record].name)
             && !matches!(&arguments[..], [only] if only.ty == ty)
             && let Some(choice) = self.choose(&candidates, &[], &types_of(&arguments))
         {
@@ -160,7 +191,14 @@ impl<'a> Lowerer<'a> {
         match self.record_member(&object.ty, name) {
             Some(Symbol::Functions(candidates)) => {
                 if let Some(choice) = self.choose(&candidates, &written, &types_of(&arguments)) {
-                    return self.call_overload(choice, Some(object), arguments, true, name_span, span);
+                    return self.call_overload(
+                        choice,
+                        Some(object),
+                        arguments,
+                        true,
+                        name_span,
+                        span,
+                    );
                 }
             }
             Some(Symbol::Field(_)) => {
@@ -183,7 +221,10 @@ impl<'a> Lowerer<'a> {
         if let ExprKind::Function(function) = self.model.definition_of(&callee).without_casts().kind
             && callee.as_variable().is_none_or(|variable| self.model[variable].is_const)
         {
-            return self.call_function(Call::new(Callee::Function(function), name_span, None, arguments), span);
+            return self.call_function(
+                Call::new(Callee::Function(function), name_span, None, arguments),
+                span,
+            );
         }
         if let Type::Closure(closure) = callee.ty
             && let Some(function) = self.closure_function(closure, &types_of(&arguments))
@@ -196,7 +237,10 @@ impl<'a> Lowerer<'a> {
         {
             return self.call_overload(choice, Some(callee), arguments, true, name_span, span);
         }
-        self.call_library(Call::new(Callee::Indirect(Box::new(callee)), name_span, None, arguments), span)
+        self.call_library(
+            Call::new(Callee::Indirect(Box::new(callee)), name_span, None, arguments),
+            span,
+        )
     }
 
     /// The call of an operator that the project defines for a record, or else the operands back.
@@ -216,8 +260,10 @@ impl<'a> Lowerer<'a> {
         {
             return Ok(self.call_overload(choice, Some(left), vec![right], true, span, span));
         }
-        if let Some(Symbol::Functions(candidates)) = self.scopes.find(place.scope, name, false).cloned()
-            && let Some(choice) = self.choose(&candidates, &[], &[left.ty.clone(), right.ty.clone()])
+        if let Some(Symbol::Functions(candidates)) =
+            self.scopes.find(place.scope, name, false).cloned()
+            && let Some(choice) =
+                self.choose(&candidates, &[], &[left.ty.clone(), right.ty.clone()])
             && choice.is_exact
         {
             return Ok(self.call_overload(choice, None, vec![left, right], false, span, span));
@@ -228,7 +274,8 @@ impl<'a> Lowerer<'a> {
     /// Calls a record's conversion operator where a pointer or a number is wanted.
     pub(super) fn converted(&mut self, value: Expr, wanted: &Type, place: Place) -> Expr {
         if (wanted.is_arithmetic() || matches!(wanted, Type::Pointer(..)))
-            && let Some(Symbol::Functions(candidates)) = self.record_member(&value.ty, "operator cast")
+            && let Some(Symbol::Functions(candidates)) =
+                self.record_member(&value.ty, "operator cast")
             && let Some(mut choice) = self.choose(&candidates, &[], &[])
         {
             // A second one is most often the same conversion for a const object.
@@ -251,11 +298,14 @@ impl<'a> Lowerer<'a> {
         span: Span,
     ) -> Expr {
         let function = self.instantiate(choice.overload, choice.arguments, Some(name_span));
-        while let Some(default) = self.overloads[choice.overload.0].default_argument(arguments.len()) {
+        while let Some(default) =
+            self.overloads[choice.overload.0].default_argument(arguments.len())
+        {
             let value = self.nested(|this| this.expr(default.ast, default.place));
             arguments.push(value.unwrap_or_else(|| Expr::unknown(Vec::new(), span)));
         }
-        let is_virtual = is_dispatched && object.as_ref().is_some_and(|it| self.is_virtual(choice.overload, it));
+        let is_virtual =
+            is_dispatched && object.as_ref().is_some_and(|it| self.is_virtual(choice.overload, it));
         if let Some(object) = &object
             && !self.model[function].specifiers.contains(Specifiers::CONST_METHOD)
         {
@@ -326,11 +376,18 @@ impl<'a> Lowerer<'a> {
         let body = call.arguments.last()?;
         let parameters = library::kernel_parameters(call);
         let (kernel, own_name) = match body.ty {
-            Type::Closure(closure) => (self.closure_function(closure, &parameters)?, "kernel".into()),
+            Type::Closure(closure) => {
+                (self.closure_function(closure, &parameters)?, "kernel".into())
+            }
             Type::Record(record) => {
-                let Symbol::Functions(candidates) = self.record_member(&body.ty, "operator()")? else { return None };
+                let Symbol::Functions(candidates) = self.record_member(&body.ty, "operator()")?
+                else {
+                    return None;
+                };
                 let function = match self.choose(&candidates, &[], &parameters) {
-                    Some(choice) => self.instantiate(choice.overload, choice.arguments, Some(body.span)),
+                    Some(choice) => {
+                        self.instantiate(choice.overload, choice.arguments, Some(body.span))
+                    }
                     None => self.function_value(&candidates, &[], body.span)?,
                 };
                 (function, self.model[record].name.clone())

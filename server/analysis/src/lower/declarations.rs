@@ -184,7 +184,8 @@ impl<'a> Lowerer<'a> {
     fn add_roots_for_outside_members(&mut self) {
         let mut records = Vec::new();
         for (name, members) in &self.outside_members {
-            if let Some(own) = members.iter().find(|it| self.source.is_in_main_file(it.place.offset))
+            if let Some(own) =
+                members.iter().find(|it| self.source.is_in_main_file(it.place.offset))
                 && let Some(Symbol::Record(record)) = self.scopes.find_tag(own.place.scope, name)
             {
                 records.push(*record);

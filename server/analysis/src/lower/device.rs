@@ -7,10 +7,16 @@ use std::collections::VecDeque;
 pub fn mark(model: &mut Model) {
     let ids = || (0..model.functions.len() as u32).map(FunctionId);
     let kernels: Vec<_> = ids().filter(|&id| model[id].is_kernel).collect();
-    let declared: Vec<_> = ids().filter(|&id| is_declared_for_device(model.language, &model[id])).collect();
+    let declared: Vec<_> =
+        ids().filter(|&id| is_declared_for_device(model.language, &model[id])).collect();
     let mut doubtful = Vec::new();
     for &kernel in &kernels {
-        spread(model, kernel, DeviceUse { kernel: Some(kernel), caller: None, is_uncertain: false }, &mut doubtful);
+        spread(
+            model,
+            kernel,
+            DeviceUse { kernel: Some(kernel), caller: None, is_uncertain: false },
+            &mut doubtful,
+        );
     }
     // What is certain is marked first, so that no doubtful way there hides it.
     while let Some((function, usage)) = doubtful.pop() {
@@ -37,7 +43,12 @@ fn is_declared_for_device(language: Language, function: &Function) -> bool {
 }
 
 /// Marks all that `start` surely calls, and leaves what it may call in `doubtful`.
-fn spread(model: &mut Model, start: FunctionId, usage: DeviceUse, doubtful: &mut Vec<(FunctionId, DeviceUse)>) {
+fn spread(
+    model: &mut Model,
+    start: FunctionId,
+    usage: DeviceUse,
+    doubtful: &mut Vec<(FunctionId, DeviceUse)>,
+) {
     let mut queue = VecDeque::from([(start, usage)]);
     while let Some((function, usage)) = queue.pop_front() {
         let is_own_kernel = usage.kernel == Some(function) && usage.caller.is_none();
@@ -47,7 +58,10 @@ fn spread(model: &mut Model, start: FunctionId, usage: DeviceUse, doubtful: &mut
         model[function].on_device = Some(usage);
         for (callee, span, is_doubtful) in callees(model, function) {
             let is_uncertain = usage.is_uncertain || is_doubtful;
-            let next = (callee, DeviceUse { kernel: usage.kernel, caller: Some((function, span)), is_uncertain });
+            let next = (
+                callee,
+                DeviceUse { kernel: usage.kernel, caller: Some((function, span)), is_uncertain },
+            );
             if is_doubtful { doubtful.push(next) } else { queue.push_back(next) }
         }
     }
@@ -59,11 +73,16 @@ fn callees(model: &Model, function: FunctionId) -> Vec<(FunctionId, Span, bool)>
     let mut callees = Vec::new();
     model.each_expr(function, |expr| {
         let is_undecided = undecided.iter().any(|span| span.contains(expr.span));
-        let mut add = |callee, is_doubtful| callees.push((callee, expr.span, is_undecided || is_doubtful));
+        let mut add =
+            |callee, is_doubtful| callees.push((callee, expr.span, is_undecided || is_doubtful));
         match &expr.kind {
-            ExprKind::Call(call) => call.function().into_iter().for_each(|it| add(it, call.is_uncertain)),
+            ExprKind::Call(call) => {
+                call.function().into_iter().for_each(|it| add(it, call.is_uncertain))
+            }
             ExprKind::Construct { constructor: Some(constructor), .. } => add(*constructor, false),
-            ExprKind::Lambda(closure) => model[*closure].functions.iter().for_each(|&it| add(it, false)),
+            ExprKind::Lambda(closure) => {
+                model[*closure].functions.iter().for_each(|&it| add(it, false))
+            }
             _ => {}
         }
     });

@@ -26,7 +26,11 @@ impl Expr {
             Some(StmtKind::Expr(value)) => value.ty.clone(),
             _ => Type::Void,
         };
-        Self::new(ExprKind::Statements(Arc::new(Stmt { kind: StmtKind::Block(stmts), span })), ty, span)
+        Self::new(
+            ExprKind::Statements(Arc::new(Stmt { kind: StmtKind::Block(stmts), span })),
+            ty,
+            span,
+        )
     }
 }
 
@@ -49,7 +53,9 @@ impl<'a> Lowerer<'a> {
             Ast::Number(text) => literals::number(text, span),
             Ast::Char(value) => Expr::int(Some((*value).into()), character, span),
             Ast::Bool(value) => Expr::int(Some((*value).into()), Type::Bool, span),
-            Ast::Null => Expr::new(ExprKind::Null, Type::Void.pointer_to(AddressSpace::Generic), span),
+            Ast::Null => {
+                Expr::new(ExprKind::Null, Type::Void.pointer_to(AddressSpace::Generic), span)
+            }
             Ast::String(text) => {
                 let ty = Type::Array(Arc::new(character), Some(text.len() as u64 + 1));
                 Expr::new(ExprKind::String(text.clone()), ty, span)
@@ -72,9 +78,14 @@ impl<'a> Lowerer<'a> {
                 Expr::new(ExprKind::Assign(*op, Box::new(target), Box::new(value)), ty, span)
             }
             Ast::Conditional(condition, then, otherwise) => {
-                let [condition, then, otherwise] = [condition, then, otherwise].map(|it| Box::new(self.expr(it, place)));
-                let (ty, can_fold) = (typing::of_conditional(&then.ty, &otherwise.ty), condition.constant.is_some());
-                self.folded(Expr::new(ExprKind::Conditional(condition, then, otherwise), ty, span), can_fold)
+                let [condition, then, otherwise] =
+                    [condition, then, otherwise].map(|it| Box::new(self.expr(it, place)));
+                let (ty, can_fold) =
+                    (typing::of_conditional(&then.ty, &otherwise.ty), condition.constant.is_some());
+                self.folded(
+                    Expr::new(ExprKind::Conditional(condition, then, otherwise), ty, span),
+                    can_fold,
+                )
             }
             Ast::Call { callee, arguments } => {
                 let arguments = self.exprs(arguments, place);
@@ -92,11 +103,15 @@ impl<'a> Lowerer<'a> {
                 self.field(object, member, span, place)
             }
             Ast::Cast { ty, operand, is_dynamic } => {
-                let (ty, operand) = (self.written_type(ty, place, TypeRole::Conversion), self.expr(operand, place));
+                let (ty, operand) =
+                    (self.written_type(ty, place, TypeRole::Conversion), self.expr(operand, place));
                 self.cast(ty, operand, *is_dynamic, span, place)
             }
             Ast::Construct { ty, arguments } => {
-                let (ty, arguments) = (self.written_type(ty, place, TypeRole::Conversion), self.exprs(arguments, place));
+                let (ty, arguments) = (
+                    self.written_type(ty, place, TypeRole::Conversion),
+                    self.exprs(arguments, place),
+                );
                 self.construct(ty, arguments, span)
             }
             Ast::List(items) => {
@@ -106,7 +121,9 @@ impl<'a> Lowerer<'a> {
             Ast::SizeOf(operand) => self.size_of(operand, span, place),
             Ast::Lambda(lambda) => self.lambda(lambda, span, place),
             Ast::New { ty, count, arguments, is_placement } => {
-                let ty = self.written_type(ty, place, TypeRole::Conversion).pointer_to(AddressSpace::Generic);
+                let ty = self
+                    .written_type(ty, place, TypeRole::Conversion)
+                    .pointer_to(AddressSpace::Generic);
                 let count = count.as_deref().map(|count| Box::new(self.expr(count, place)));
                 let arguments = self.exprs(arguments, place);
                 Expr::new(ExprKind::New { count, arguments, is_placement: *is_placement }, ty, span)
@@ -157,23 +174,28 @@ impl<'a> Lowerer<'a> {
     }
 
     fn binary(&mut self, op: BinaryOp, left: Expr, right: Expr, span: Span, place: Place) -> Expr {
-        let (left, right) = match self.overloaded_operator(operator_name(op), left, right, span, place) {
-            Ok(call) => return call,
-            Err(operands) => *operands,
-        };
+        let (left, right) =
+            match self.overloaded_operator(operator_name(op), left, right, span, place) {
+                Ok(call) => return call,
+                Err(operands) => *operands,
+            };
         // `stream >> variable`
         if op == BinaryOp::Shr && !left.ty.scalar().is_arithmetic() && self.has_references() {
             self.mark_modified(&right);
         }
         let (ty, can_fold) = (typing::of_binary(op, &left.ty, &right.ty), left.constant.is_some());
-        self.folded(Expr::new(ExprKind::Binary(op, Box::new(left), Box::new(right)), ty, span), can_fold)
+        self.folded(
+            Expr::new(ExprKind::Binary(op, Box::new(left), Box::new(right)), ty, span),
+            can_fold,
+        )
     }
 
     fn index(&mut self, object: Expr, index: Expr, span: Span, place: Place) -> Expr {
-        let (object, index) = match self.overloaded_operator("operator[]", object, index, span, place) {
-            Ok(call) => return call,
-            Err(operands) => *operands,
-        };
+        let (object, index) =
+            match self.overloaded_operator("operator[]", object, index, span, place) {
+                Ok(call) => return call,
+                Err(operands) => *operands,
+            };
         if let Some(coordinate) = library::coordinate(&self.model, &object, index.constant, span) {
             return coordinate;
         }
@@ -188,7 +210,13 @@ impl<'a> Lowerer<'a> {
         if is_arrow { self.unary(UnaryOp::Deref, object, span) } else { object }
     }
 
-    pub(super) fn field(&mut self, object: Expr, member: &'a ast::Segment, span: Span, place: Place) -> Expr {
+    pub(super) fn field(
+        &mut self,
+        object: Expr,
+        member: &'a ast::Segment,
+        span: Span,
+        place: Place,
+    ) -> Expr {
         let name = &member.name.text;
         if let Some(geometry) = library::cuda_coordinate(&self.model, &object, name) {
             return Expr::new(ExprKind::Geometry(geometry), Type::UINT, span);
@@ -207,7 +235,14 @@ impl<'a> Lowerer<'a> {
         self.folded(Expr::new(ExprKind::Field(Box::new(object), name.clone()), ty, span), can_fold)
     }
 
-    pub(super) fn cast(&mut self, ty: Type, operand: Expr, is_dynamic: bool, span: Span, place: Place) -> Expr {
+    pub(super) fn cast(
+        &mut self,
+        ty: Type,
+        operand: Expr,
+        is_dynamic: bool,
+        span: Span,
+        place: Place,
+    ) -> Expr {
         if matches!(ty, Type::Reference(_)) {
             self.mark_modified(&operand);
         }

@@ -4,8 +4,12 @@ use super::Lowerer;
 use super::scopes::{Declared, Place, ScopeId, Symbol};
 use super::templates::Deduction;
 use super::types::{decayed, is_auto};
-use crate::model::{AddressSpace, Attribute, Expr, ExprKind, Function, FunctionId, Model, Node, RecordId};
-use crate::model::{Span, Specifiers, Stmt, StmtKind, Storage, TemplateArgument, Type, TypeRole, Variable};
+use crate::model::{
+    AddressSpace, Attribute, Expr, ExprKind, Function, FunctionId, Model, Node, RecordId,
+};
+use crate::model::{
+    Span, Specifiers, Stmt, StmtKind, Storage, TemplateArgument, Type, TypeRole, Variable,
+};
 use gpulint_syntax::ast::{self, TemplateParameter, TypeKind};
 use smallvec::smallvec;
 
@@ -45,7 +49,8 @@ impl<'a> Overload<'a> {
     }
 
     pub fn is_constructor(&self, model: &Model) -> bool {
-        self.record.is_some_and(|record| model[record].name == self.declared.ast.name.last().name.text)
+        self.record
+            .is_some_and(|record| model[record].name == self.declared.ast.name.last().name.text)
     }
 
     pub fn default_argument(&self, index: usize) -> Option<Declared<'a, ast::Expr>> {
@@ -112,7 +117,14 @@ impl<'a> Lowerer<'a> {
             Some(known) => known.prototypes.push(declared),
             None => {
                 let (prototypes, instances) = (Vec::new(), Vec::new());
-                self.overloads.push(Overload { declared, prototypes, template, record, scope, instances });
+                self.overloads.push(Overload {
+                    declared,
+                    prototypes,
+                    template,
+                    record,
+                    scope,
+                    instances,
+                });
                 siblings.push(id);
             }
         }
@@ -127,7 +139,10 @@ impl<'a> Lowerer<'a> {
         }
     }
 
-    pub(super) fn instantiate_explicitly(&mut self, Declared { ast, place }: Declared<'a, ast::Function>) {
+    pub(super) fn instantiate_explicitly(
+        &mut self,
+        Declared { ast, place }: Declared<'a, ast::Function>,
+    ) {
         let Symbol::Functions(candidates) = self.resolve(&ast.name, place, false) else { return };
         let written = self.template_arguments(ast.name.last(), place);
         let types: Vec<_> = ast.parameters.iter().map(|it| self.ty(&it.ty, place)).collect();
@@ -147,7 +162,8 @@ impl<'a> Lowerer<'a> {
         let mut general = candidates.iter().filter(|id| !self.overloads[id.0].is_specialisation());
         let (Some(&id), None) = (general.next(), general.next()) else { return None };
         let Overload { template, declared, .. } = self.overloads[id.0];
-        let (_, arguments) = self.bind(template, Deduction::new(template, written).arguments, declared.place);
+        let (_, arguments) =
+            self.bind(template, Deduction::new(template, written).arguments, declared.place);
         Some(self.instantiate(id, arguments, Some(span)))
     }
 
@@ -179,7 +195,8 @@ impl<'a> Lowerer<'a> {
         if !template.is_empty() || record.is_some() {
             self.instantiated_bytes += declared.ast.span.range().len();
         }
-        let (place, _) = self.bind(template, arguments.into_iter().map(Some).collect(), declared.place);
+        let (place, _) =
+            self.bind(template, arguments.into_iter().map(Some).collect(), declared.place);
         self.define_function(function, declared.ast, place, &[]);
         for prototype in self.overloads[id.0].prototypes.clone() {
             self.add_attributes(function, prototype.ast, prototype.place.in_scope(place.scope));
@@ -187,13 +204,19 @@ impl<'a> Lowerer<'a> {
         function
     }
 
-    fn shell_of(&self, id: OverloadId, arguments: Vec<TemplateArgument>, at: Option<Span>) -> Function {
+    fn shell_of(
+        &self,
+        id: OverloadId,
+        arguments: Vec<TemplateArgument>,
+        at: Option<Span>,
+    ) -> Function {
         let overload = &self.overloads[id.0];
         let name = overload.declared.ast.name.last().name.text.clone();
         let specifiers = overload.specifiers();
         let is_unknown = |argument: &TemplateArgument| *argument == TemplateArgument::Unknown;
         let mut own = overload.template.iter().zip(&arguments);
-        let mut of_class = overload.record.iter().flat_map(|&it| &self.model[it].template_arguments);
+        let mut of_class =
+            overload.record.iter().flat_map(|&it| &self.model[it].template_arguments);
         // Unnamed parameters only select an overload, and a pack is never worked out.
         let is_uninstantiated = of_class.any(is_unknown)
             || own.any(|(it, argument)| it.name.is_some() && !it.is_pack && is_unknown(argument));
@@ -210,10 +233,16 @@ impl<'a> Lowerer<'a> {
         }
     }
 
-    fn specialisation_of(&mut self, id: OverloadId, arguments: &[TemplateArgument]) -> Option<OverloadId> {
+    fn specialisation_of(
+        &mut self,
+        id: OverloadId,
+        arguments: &[TemplateArgument],
+    ) -> Option<OverloadId> {
         let Overload { declared, scope, .. } = self.overloads[id.0];
         let name = &declared.ast.name.last().name.text;
-        let Some(Symbol::Functions(siblings)) = self.scopes[scope].names.get(name) else { return None };
+        let Some(Symbol::Functions(siblings)) = self.scopes[scope].names.get(name) else {
+            return None;
+        };
         if arguments.is_empty() || arguments.contains(&TemplateArgument::Unknown) {
             return None;
         }
@@ -251,7 +280,9 @@ impl<'a> Lowerer<'a> {
         function.name_span = place.span(ast.name.last().name.span);
         function.span = place.span(ast.span);
         function.is_variadic = ast.is_variadic;
-        if let Some(record) = function.record.filter(|_| !function.specifiers.contains(Specifiers::STATIC)) {
+        if let Some(record) =
+            function.record.filter(|_| !function.specifiers.contains(Specifiers::STATIC))
+        {
             let this = Variable {
                 name: "this".into(),
                 name_span: function.name_span,
@@ -277,7 +308,8 @@ impl<'a> Lowerer<'a> {
 
     fn add_attributes(&mut self, id: FunctionId, ast: &'a ast::Function, place: Place) {
         for attribute in &ast.attributes {
-            let arguments = attribute.arguments.iter().map(|it| self.expr(it, place).constant).collect();
+            let arguments =
+                attribute.arguments.iter().map(|it| self.expr(it, place).constant).collect();
             let (name, span) = (attribute.name.clone(), place.span(attribute.span));
             self.model[id].attributes.push(Attribute { name, arguments, span });
         }
@@ -291,8 +323,11 @@ impl<'a> Lowerer<'a> {
 
     fn lower_body(&mut self, ast: &'a ast::Function, place: Place) {
         let (Some(id), Some(body)) = (place.function, &ast.body) else { return };
-        let mut stmts: Vec<_> =
-            ast.initializers.iter().map(|(name, values)| self.member_initializer(name, values, place)).collect();
+        let mut stmts: Vec<_> = ast
+            .initializers
+            .iter()
+            .map(|(name, values)| self.member_initializer(name, values, place))
+            .collect();
         let mut body = self.stmt(body.statement(), place);
         if !stmts.is_empty() {
             let span = body.span;
@@ -305,18 +340,28 @@ impl<'a> Lowerer<'a> {
         self.model[id].body = Some(body);
     }
 
-    fn member_initializer(&mut self, name: &ast::Ident, values: &'a [ast::Expr], place: Place) -> Stmt {
+    fn member_initializer(
+        &mut self,
+        name: &ast::Ident,
+        values: &'a [ast::Expr],
+        place: Place,
+    ) -> Stmt {
         let span = place.span(name.span);
         let arguments = self.exprs(values, place);
         let this = place.function.and_then(|function| self.model[function].record);
-        let expr = match this.and_then(|record| self.record_member(&Type::Record(record), &name.text)) {
-            Some(Symbol::Field(ty)) => {
-                let value = self.construct(ty.without_reference().clone(), arguments, span);
-                let field = self.own_field(&name.text, &ty, span, place);
-                Expr::new(ExprKind::Assign(None, Box::new(field), Box::new(value)), Type::Void, span)
-            }
-            _ => Expr::unknown(arguments, span),
-        };
+        let expr =
+            match this.and_then(|record| self.record_member(&Type::Record(record), &name.text)) {
+                Some(Symbol::Field(ty)) => {
+                    let value = self.construct(ty.without_reference().clone(), arguments, span);
+                    let field = self.own_field(&name.text, &ty, span, place);
+                    Expr::new(
+                        ExprKind::Assign(None, Box::new(field), Box::new(value)),
+                        Type::Void,
+                        span,
+                    )
+                }
+                _ => Expr::unknown(arguments, span),
+            };
         Stmt { kind: StmtKind::Expr(expr), span }
     }
 
@@ -326,7 +371,11 @@ impl<'a> Lowerer<'a> {
         self.model.walk(Node::Stmt(body), &mut |node| {
             if let Node::Stmt(Stmt { kind: StmtKind::Return(Some(value)), .. }) = node {
                 let ty = decayed(&value.ty);
-                result = Some(if result.as_ref().is_none_or(|it| *it == ty) { ty } else { Type::Unknown });
+                result = Some(if result.as_ref().is_none_or(|it| *it == ty) {
+                    ty
+                } else {
+                    Type::Unknown
+                });
             }
             matches!(node, Node::Stmt(_))
         });
@@ -341,7 +390,11 @@ fn redeclares(new: &ast::Function, old: &ast::Function) -> bool {
         && is_general(new)
         && is_general(old)
         && new.parameters.len() == old.parameters.len()
-        && new.parameters.iter().zip(&old.parameters).all(|(new, old)| same_spelling(&new.ty, &old.ty))
+        && new
+            .parameters
+            .iter()
+            .zip(&old.parameters)
+            .all(|(new, old)| same_spelling(&new.ty, &old.ty))
 }
 
 fn same_spelling(left: &ast::Type, right: &ast::Type) -> bool {

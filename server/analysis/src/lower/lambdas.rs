@@ -27,7 +27,12 @@ impl<'a> Lowerer<'a> {
         }
         let id = ClosureId(self.model.closures.len() as u32);
         let is_mutable = ast.function.specifiers.contains(Specifiers::MUTABLE);
-        self.model.closures.push(Closure { span, parent: place.function, is_mutable, ..Closure::default() });
+        self.model.closures.push(Closure {
+            span,
+            parent: place.function,
+            is_mutable,
+            ..Closure::default()
+        });
         self.lambdas.insert(id, Declared { ast, place });
         if !is_generic(&ast.function) {
             self.closure_function(id, &[]);
@@ -41,7 +46,11 @@ impl<'a> Lowerer<'a> {
     }
 
     /// The lambda's body, as called with arguments of these types.
-    pub(super) fn closure_function(&mut self, closure: ClosureId, types: &[Type]) -> Option<FunctionId> {
+    pub(super) fn closure_function(
+        &mut self,
+        closure: ClosureId,
+        types: &[Type],
+    ) -> Option<FunctionId> {
         let Declared { ast, place } = *self.lambdas.get(&closure)?;
         let ast = &ast.function;
         let key: Vec<_> = match is_generic(ast) {
@@ -49,14 +58,16 @@ impl<'a> Lowerer<'a> {
             false => Vec::new(),
         };
         let instances = &self.model[closure].functions;
-        if let Some(&known) = instances.iter().find(|&&it| self.model[it].template_arguments == key) {
+        if let Some(&known) = instances.iter().find(|&&it| self.model[it].template_arguments == key)
+        {
             return Some(known);
         }
         if instances.len() >= MAX_INSTANCES || (!instances.is_empty() && self.is_out_of_budget()) {
             return None;
         }
         let id = FunctionId(self.model.functions.len() as u32);
-        let is_in_uninstantiated = place.function.is_some_and(|parent| self.model[parent].is_uninstantiated);
+        let is_in_uninstantiated =
+            place.function.is_some_and(|parent| self.model[parent].is_uninstantiated);
         self.instantiated_bytes += key.len().min(1) * ast.span.range().len();
         self.model[closure].functions.push(id);
         self.model.functions.push(Function {
@@ -96,7 +107,9 @@ impl<'a> Lowerer<'a> {
             return;
         }
         let mut user = place.function;
-        while let Some(closure) = user.filter(|_| user != owner).and_then(|it| self.model[it].closure) {
+        while let Some(closure) =
+            user.filter(|_| user != owner).and_then(|it| self.model[it].closure)
+        {
             if self.model[closure].captures.iter().all(|capture| capture.variable != variable) {
                 let (lambda, name) = (self.lambdas[&closure].ast, &self.model[variable].name);
                 let written = lambda.captures.iter().find(|capture| capture.name.text == *name);

@@ -11,7 +11,11 @@ pub fn collect(model: &mut Model) {
             }
             ExprKind::Call(call) => {
                 if let Some(Intrinsic::Submit(kernel)) = call.intrinsic {
-                    launches.push(sycl_launch(model, call, Launch { kernel, ..blank(call.name_span, host) }));
+                    launches.push(sycl_launch(
+                        model,
+                        call,
+                        Launch { kernel, ..blank(call.name_span, host) },
+                    ));
                 }
             }
             _ => {}
@@ -34,7 +38,8 @@ fn blank(span: Span, host: FunctionId) -> Launch {
 }
 
 fn cuda_launch(model: &Model, call: &Call, configuration: &[Expr], blank: Launch) -> Launch {
-    let bytes = |size: &Expr| (model.value_of(size).and_then(|it| u64::try_from(it).ok()), size.span);
+    let bytes =
+        |size: &Expr| (model.value_of(size).and_then(|it| u64::try_from(it).ok()), size.span);
     Launch {
         kernel: call.function().filter(|_| !call.is_uncertain),
         groups: configuration.first().map(|grid| model.extent_of(grid)),

@@ -22,8 +22,10 @@ fn float(text: &str, span: Span) -> Option<Expr> {
         ("l", FloatType::Double),
         ("", FloatType::Double),
     ];
-    let (digits, ty) = suffixes.iter().find_map(|(suffix, ty)| Some((text.strip_suffix(suffix)?, *ty)))?;
-    let value = if digits.starts_with("0x") { hexadecimal_float(digits)? } else { digits.parse().ok()? };
+    let (digits, ty) =
+        suffixes.iter().find_map(|(suffix, ty)| Some((text.strip_suffix(suffix)?, *ty)))?;
+    let value =
+        if digits.starts_with("0x") { hexadecimal_float(digits)? } else { digits.parse().ok()? };
     Some(Expr::new(ExprKind::Float(value), Type::Float(ty), span))
 }
 
@@ -31,7 +33,8 @@ fn hexadecimal_float(text: &str) -> Option<f64> {
     let (mantissa, exponent) = text.strip_prefix("0x")?.split_once('p')?;
     let fraction_digits = mantissa.split_once('.').map_or(0, |(_, fraction)| fraction.len());
     let digits = u128::from_str_radix(&mantissa.replace('.', ""), 16).ok()?;
-    let exponent = exponent.parse::<i32>().ok()?.checked_sub(4 * i32::try_from(fraction_digits).ok()?)?;
+    let exponent =
+        exponent.parse::<i32>().ok()?.checked_sub(4 * i32::try_from(fraction_digits).ok()?)?;
     Some(digits as f64 * 2f64.powi(exponent))
 }
 
@@ -47,10 +50,13 @@ fn integer(text: &str, span: Span) -> Option<Expr> {
     let value = i128::from(u64::from_str_radix(digits, radix).ok()?);
     let (is_unsigned, is_long) = (suffix.contains('u'), suffix.contains(['l', 'z']));
     let is_allowed = |int: &IntType| {
-        (int.bits == 64 || !is_long) && if int.is_signed { !is_unsigned } else { is_unsigned || radix != 10 }
+        (int.bits == 64 || !is_long)
+            && if int.is_signed { !is_unsigned } else { is_unsigned || radix != 10 }
     };
-    let types = [(32, true), (32, false), (64, true), (64, false)].map(|(bits, sign)| IntType::new(bits, sign));
-    let ty = types.into_iter().filter(is_allowed).find(|int| value <= int.max()).unwrap_or(types[3]);
+    let types = [(32, true), (32, false), (64, true), (64, false)]
+        .map(|(bits, sign)| IntType::new(bits, sign));
+    let ty =
+        types.into_iter().filter(is_allowed).find(|int| value <= int.max()).unwrap_or(types[3]);
     Some(Expr::int(Some(value), Type::Int(ty), span))
 }
 

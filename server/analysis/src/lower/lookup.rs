@@ -8,7 +8,12 @@ use smol_str::SmolStr;
 
 impl<'a> Lowerer<'a> {
     /// The last segment's template arguments are left to the caller.
-    pub(super) fn resolve(&mut self, path: &'a ast::Path, place: Place, wants_type: bool) -> Symbol<'a> {
+    pub(super) fn resolve(
+        &mut self,
+        path: &'a ast::Path,
+        place: Place,
+        wants_type: bool,
+    ) -> Symbol<'a> {
         self.resolve_segments(&path.segments, path.is_global, place, wants_type)
     }
 
@@ -35,7 +40,8 @@ impl<'a> Lowerer<'a> {
 
     /// Qualifies a name that the project does not declare, by the `using namespace` in force.
     pub(super) fn library_name(&self, name: &SmolStr, scope: ScopeId) -> SmolStr {
-        let mut used = self.scopes.outwards(scope).flat_map(|it| &self.scopes[it].library_namespaces);
+        let mut used =
+            self.scopes.outwards(scope).flat_map(|it| &self.scopes[it].library_namespaces);
         match used.find(|namespace| library::declares(namespace, name)) {
             Some(namespace) => library::join(namespace, name),
             None => name.clone(),

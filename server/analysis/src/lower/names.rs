@@ -12,7 +12,12 @@ impl<'a> Lowerer<'a> {
         self.value_of_symbol(symbol, path, place)
     }
 
-    pub(super) fn value_of_symbol(&mut self, symbol: Symbol<'a>, path: &'a ast::Path, place: Place) -> Expr {
+    pub(super) fn value_of_symbol(
+        &mut self,
+        symbol: Symbol<'a>,
+        path: &'a ast::Path,
+        place: Place,
+    ) -> Expr {
         let (span, segment) = (place.span(path.span), path.last());
         let function = |id| Expr::new(ExprKind::Function(id), Type::Function, span);
         let value = match symbol {
@@ -22,9 +27,11 @@ impl<'a> Lowerer<'a> {
                 self.global(declared, arguments).map(|id| self.variable_use(id, span, place))
             }
             Symbol::Field(ty) => Some(self.own_field(&segment.name.text, &ty, span, place)),
-            Symbol::Enumerator(declared, index) => {
-                Some(Expr::int(self.enumerator_value(declared, index), self.enum_type(declared), span))
-            }
+            Symbol::Enumerator(declared, index) => Some(Expr::int(
+                self.enumerator_value(declared, index),
+                self.enum_type(declared),
+                span,
+            )),
             Symbol::Argument(TemplateArgument::Value(value), ty) => {
                 Some(Expr::int(Some(value), if ty.is_arithmetic() { ty } else { Type::INT }, span))
             }
@@ -56,7 +63,8 @@ impl<'a> Lowerer<'a> {
 
     pub(super) fn variable_use(&mut self, id: VariableId, span: Span, place: Place) -> Expr {
         let variable = &self.model[id];
-        let mut expr = Expr::new(ExprKind::Variable(id), variable.ty.without_reference().clone(), span);
+        let mut expr =
+            Expr::new(ExprKind::Variable(id), variable.ty.without_reference().clone(), span);
         if variable.is_const && variable.ty.is_arithmetic() {
             expr.constant = self.model.constant_of(&expr);
         }
@@ -80,8 +88,19 @@ impl<'a> Lowerer<'a> {
     }
 
     /// A field that a method names without `this->`.
-    pub(super) fn own_field(&mut self, name: &SmolStr, ty: &Type, span: Span, place: Place) -> Expr {
-        let object = self.own_object(span, place).unwrap_or_else(|| Expr::unknown(Vec::new(), span));
-        Expr::new(ExprKind::Field(Box::new(object), name.clone()), ty.without_reference().clone(), span)
+    pub(super) fn own_field(
+        &mut self,
+        name: &SmolStr,
+        ty: &Type,
+        span: Span,
+        place: Place,
+    ) -> Expr {
+        let object =
+            self.own_object(span, place).unwrap_or_else(|| Expr::unknown(Vec::new(), span));
+        Expr::new(
+            ExprKind::Field(Box::new(object), name.clone()),
+            ty.without_reference().clone(),
+            span,
+        )
     }
 }

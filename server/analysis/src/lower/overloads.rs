@@ -39,21 +39,30 @@ impl<'a> Lowerer<'a> {
         written: &[TemplateArgument],
         types: &[Type],
     ) -> Option<Choice> {
-        let mut viable: Vec<_> =
-            overloads.iter().filter_map(|&id| self.nested(|this| this.rate(id, written, types))?).collect();
+        let mut viable: Vec<_> = overloads
+            .iter()
+            .filter_map(|&id| self.nested(|this| this.rate(id, written, types))?)
+            .collect();
         viable.sort_by_key(|candidate| std::cmp::Reverse(candidate.rank));
         let mut viable = viable.into_iter();
         let mut best = viable.next()?;
-        let is_prototype_of_best = |other: &Candidate| best.rank.2 && !other.rank.2 && best.rank.0 == other.rank.0;
+        let is_prototype_of_best =
+            |other: &Candidate| best.rank.2 && !other.rank.2 && best.rank.0 == other.rank.0;
         let mut rivals = viable.filter(|other| !is_prototype_of_best(other));
         let is_uncertain = rivals.any(|other| {
-            other.rank == best.rank || (!best.choice.is_exact && (best.has_unknown_fit || other.has_unknown_fit))
+            other.rank == best.rank
+                || (!best.choice.is_exact && (best.has_unknown_fit || other.has_unknown_fit))
         });
         best.choice.is_uncertain = is_uncertain;
         Some(best.choice)
     }
 
-    fn rate(&mut self, id: OverloadId, written: &[TemplateArgument], types: &[Type]) -> Option<Candidate> {
+    fn rate(
+        &mut self,
+        id: OverloadId,
+        written: &[TemplateArgument],
+        types: &[Type],
+    ) -> Option<Candidate> {
         let overload = &self.overloads[id.0];
         let Overload { declared, template, .. } = *overload;
         let parameters = &declared.ast.parameters;
@@ -84,7 +93,11 @@ impl<'a> Lowerer<'a> {
         (!fits.contains(&Fit::No)).then(|| Candidate {
             choice: Choice { overload: id, arguments, is_exact, is_uncertain: false },
             has_unknown_fit: fits.contains(&Fit::Unknown),
-            rank: (fits.iter().map(|&fit| fit as usize).sum(), template.is_empty(), declared.ast.body.is_some()),
+            rank: (
+                fits.iter().map(|&fit| fit as usize).sum(),
+                template.is_empty(),
+                declared.ast.body.is_some(),
+            ),
         })
     }
 
@@ -94,7 +107,9 @@ impl<'a> Lowerer<'a> {
         let in_c = if self.language() == Language::OpenCl { Fit::Converted } else { Fit::No };
         match (given, expected) {
             (Unknown, _) | (_, Unknown) => Fit::Unknown,
-            (Int(given), Int(expected)) if (given.bits, given.is_signed) == (expected.bits, expected.is_signed) => {
+            (Int(given), Int(expected))
+                if (given.bits, given.is_signed) == (expected.bits, expected.is_signed) =>
+            {
                 Fit::Exact
             }
             _ if given == expected => Fit::Exact,

@@ -76,7 +76,11 @@ impl<'a> Lowerer<'a> {
         Some(most_special.map_or(Declared { ast: primary.ast, place: bound }, |(_, it)| it))
     }
 
-    fn define_record(&mut self, declared: Declared<'a, ast::Record>, arguments: Vec<TemplateArgument>) {
+    fn define_record(
+        &mut self,
+        declared: Declared<'a, ast::Record>,
+        arguments: Vec<TemplateArgument>,
+    ) {
         let Declared { ast, place } = declared;
         let id = RecordId(self.model.records.len() as u32);
         let name = ast.name.as_ref().map(|it| it.name.text.clone()).unwrap_or_default();
@@ -120,7 +124,9 @@ impl<'a> Lowerer<'a> {
                 owner.has_virtual_methods |= method.specifiers.contains(Specifiers::VIRTUAL);
                 owner.has_custom_copy |= is_custom_copy(method, &owner.name);
             }
-            Declaration::Type(ty @ ast::Type { kind: TypeKind::Record(inner), .. }) if inner.name.is_none() => {
+            Declaration::Type(ty @ ast::Type { kind: TypeKind::Record(inner), .. })
+                if inner.name.is_none() =>
+            {
                 // An unnamed struct or union lends its fields to the record around it.
                 if let Type::Record(inner) = self.ty(ty, place) {
                     self.scopes[place.scope].inherited.extend(self.record_scopes.get(&inner));
@@ -140,7 +146,12 @@ impl<'a> Lowerer<'a> {
         if let Some(name) = &field.name {
             self.scopes.declare(place.scope, &name.text, Symbol::Field(ty.clone()));
             let (name, span) = (name.text.clone(), place.span(name.span));
-            self.model[record].fields.push(Field { name, span, ty, is_bit_field: field.is_bit_field });
+            self.model[record].fields.push(Field {
+                name,
+                span,
+                ty,
+                is_bit_field: field.is_bit_field,
+            });
         }
     }
 
@@ -153,7 +164,8 @@ impl<'a> Lowerer<'a> {
             let written = class_segment.arguments.as_ref().map_or(0, Vec::len);
             let (of_class, own) = parameters.split_at(written.min(parameters.len()));
             let place = place.in_scope(inside.scope);
-            let (place, _) = self.bind(of_class, arguments.iter().cloned().map(Some).collect(), place);
+            let (place, _) =
+                self.bind(of_class, arguments.iter().cloned().map(Some).collect(), place);
             let is_for_another_instance = written > 0
                 && of_class.is_empty()
                 && self.template_arguments(class_segment, place) != arguments;

@@ -15,7 +15,8 @@ impl<'a> Lowerer<'a> {
                 StmtKind::Block(self.stmts(stmts, place))
             }
             ast::StmtKind::Declarations(declarations) => {
-                let declared = declarations.iter().flat_map(|it| self.local_declaration(it, None, place));
+                let declared =
+                    declarations.iter().flat_map(|it| self.local_declaration(it, None, place));
                 StmtKind::Declare(declared.collect())
             }
             ast::StmtKind::Expr(expr) => StmtKind::Expr(self.expr(expr, place)),
@@ -34,7 +35,13 @@ impl<'a> Lowerer<'a> {
             }
             ast::StmtKind::DoWhile { body, condition } => {
                 let (body, condition) = (self.stmt(body, place), Some(self.expr(condition, place)));
-                StmtKind::Loop(Box::new(Loop { init: None, condition, step: None, body, tests_first: false }))
+                StmtKind::Loop(Box::new(Loop {
+                    init: None,
+                    condition,
+                    step: None,
+                    body,
+                    tests_first: false,
+                }))
             }
             ast::StmtKind::RangeFor { variable, range, body } => {
                 let (range, place) = (self.expr(range, place), self.inner(place));
@@ -51,16 +58,20 @@ impl<'a> Lowerer<'a> {
                 StmtKind::Switch { value, cases: cases.collect() }
             }
             ast::StmtKind::Return(value) => {
-                let result = place.function.map(|it| self.model[it].result.clone()).unwrap_or_default();
-                StmtKind::Return(value.as_ref().map(|value| self.initial_value(value, &result, place)))
+                let result =
+                    place.function.map(|it| self.model[it].result.clone()).unwrap_or_default();
+                StmtKind::Return(
+                    value.as_ref().map(|value| self.initial_value(value, &result, place)),
+                )
             }
             ast::StmtKind::Break => StmtKind::Break,
             ast::StmtKind::Continue => StmtKind::Continue,
             ast::StmtKind::Goto(label) => StmtKind::Goto(label.text.clone()),
             ast::StmtKind::Label(label) => StmtKind::Label(label.text.clone()),
-            ast::StmtKind::Try { body, handlers } => {
-                StmtKind::Try { body: Box::new(self.stmt(body, place)), handlers: self.stmts(handlers, place) }
-            }
+            ast::StmtKind::Try { body, handlers } => StmtKind::Try {
+                body: Box::new(self.stmt(body, place)),
+                handlers: self.stmts(handlers, place),
+            },
             ast::StmtKind::Asm { text, outputs, inputs } => {
                 let outputs = self.exprs(outputs, place);
                 outputs.iter().for_each(|output| self.mark_modified(output));
@@ -85,7 +96,8 @@ impl<'a> Lowerer<'a> {
 
     /// Text that did not parse may have assigned any variable of its function.
     fn distrust_visible_variables(&mut self, place: Place) {
-        let first = place.function.and_then(|function| self.model[function].parameters.first().copied());
+        let first =
+            place.function.and_then(|function| self.model[function].parameters.first().copied());
         let recent = &mut self.model.variables[first.map_or(0, |it| it.0 as usize)..];
         for variable in recent.iter_mut().filter(|variable| variable.function == place.function) {
             variable.is_modified = true;
@@ -122,7 +134,13 @@ impl<'a> Lowerer<'a> {
                 let value = self.expr(value, place);
                 self.mark_modified(&value);
                 let (span, mut parts) = (value.span, vec![value]);
-                let bind = |name| self.implicit_local(name, Expr::unknown(std::mem::take(&mut parts), span), place);
+                let bind = |name| {
+                    self.implicit_local(
+                        name,
+                        Expr::unknown(std::mem::take(&mut parts), span),
+                        place,
+                    )
+                };
                 names.iter().map(bind).collect()
             }
             other => {

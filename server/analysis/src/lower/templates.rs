@@ -30,7 +30,8 @@ impl<'a> Deduction<'a> {
     /// The parameter that a bare name refers to.
     fn index_of(&self, path: &ast::Path) -> Option<usize> {
         let [only] = path.segments.as_slice() else { return None };
-        let is_it = |it: &TemplateParameter| it.name.as_ref().is_some_and(|it| it.text == only.name.text);
+        let is_it =
+            |it: &TemplateParameter| it.name.as_ref().is_some_and(|it| it.text == only.name.text);
         self.parameters.iter().position(is_it)
     }
 
@@ -66,13 +67,19 @@ impl<'a> Lowerer<'a> {
         match (value.constant, value.kind) {
             (Some(constant), _) => TemplateArgument::Value(constant),
             (None, ExprKind::Function(function)) => TemplateArgument::Function(function),
-            (None, ExprKind::Library(name)) => TemplateArgument::Type(Type::library(&name, Vec::new())),
+            (None, ExprKind::Library(name)) => {
+                TemplateArgument::Type(Type::library(&name, Vec::new()))
+            }
             (None, _) => TemplateArgument::Unknown,
         }
     }
 
     /// The name in what parsed as a type, where it turns out to name a value.
-    pub(super) fn as_value_name(&mut self, ty: &'a ast::Type, place: Place) -> Option<&'a ast::Path> {
+    pub(super) fn as_value_name(
+        &mut self,
+        ty: &'a ast::Type,
+        place: Place,
+    ) -> Option<&'a ast::Path> {
         let TypeKind::Named(path) = &ty.kind else { return None };
         let is_value = match self.resolve(path, place, false) {
             Symbol::Library(name) => library::is_type_trait(&name),
@@ -117,7 +124,12 @@ impl<'a> Lowerer<'a> {
     }
 
     /// Learns what a function's parameter says about template parameters, given its argument.
-    pub(super) fn deduce_from_argument(&self, written: &ast::Type, actual: &Type, found: &mut Deduction) {
+    pub(super) fn deduce_from_argument(
+        &self,
+        written: &ast::Type,
+        actual: &Type,
+        found: &mut Deduction,
+    ) {
         match &written.kind {
             TypeKind::Reference(inner) => self.deduce(inner, actual, found),
             _ => self.deduce(written, &decayed(actual), found),
@@ -140,7 +152,8 @@ impl<'a> Lowerer<'a> {
                 if let Some(element) = actual.pointee() {
                     self.deduce(inner, element, found);
                 }
-                if let (TypeKind::Array(_, Some(length)), Type::Array(_, Some(known))) = (&written.kind, actual)
+                if let (TypeKind::Array(_, Some(length)), Type::Array(_, Some(known))) =
+                    (&written.kind, actual)
                     && let ast::ExprKind::Name(path) = &length.kind
                     && let Some(index) = found.index_of(path)
                 {
@@ -162,7 +175,10 @@ impl<'a> Lowerer<'a> {
                 return self.deduce(ty, actual, found);
             }
             (ast::TemplateArgument::Type(ast::Type { kind: TypeKind::Named(path), .. }), _)
-            | (ast::TemplateArgument::Value(ast::Expr { kind: ast::ExprKind::Name(path), .. }), _) => path,
+            | (
+                ast::TemplateArgument::Value(ast::Expr { kind: ast::ExprKind::Name(path), .. }),
+                _,
+            ) => path,
             _ => return,
         };
         if let Some(index) = found.index_of(path) {
@@ -175,7 +191,10 @@ impl<'a> Lowerer<'a> {
             Type::Record(record) => self.model[*record].template_arguments.clone(),
             Type::Library(library) => library.arguments.clone(),
             Type::Vector(element, lanes) => {
-                vec![TemplateArgument::Type((**element).clone()), TemplateArgument::Value((*lanes).into())]
+                vec![
+                    TemplateArgument::Type((**element).clone()),
+                    TemplateArgument::Value((*lanes).into()),
+                ]
             }
             _ => Vec::new(),
         }

@@ -33,7 +33,9 @@ pub fn specifier(ty: &ast::Type) -> &ast::Type {
 /// The qualifiers of the object itself: an array and a reference have their element's.
 pub fn own_qualifiers(ty: &ast::Type) -> Qualifiers {
     match &ty.kind {
-        TypeKind::Reference(inner) | TypeKind::Array(inner, _) => ty.qualifiers | own_qualifiers(inner),
+        TypeKind::Reference(inner) | TypeKind::Array(inner, _) => {
+            ty.qualifiers | own_qualifiers(inner)
+        }
         _ => ty.qualifiers,
     }
 }
@@ -94,7 +96,14 @@ impl<'a> Lowerer<'a> {
     ) {
         if !matches!(ty, Type::Unknown | Type::Void) {
             let function = place.function;
-            self.model.type_uses.push(TypeUse { span, ty, is_indirect, definitions, function, role });
+            self.model.type_uses.push(TypeUse {
+                span,
+                ty,
+                is_indirect,
+                definitions,
+                function,
+                role,
+            });
         }
     }
 
@@ -176,7 +185,11 @@ impl<'a> Lowerer<'a> {
         }
     }
 
-    fn alias_type(&mut self, alias: Declared<'a, ast::Alias>, given: Vec<TemplateArgument>) -> Named {
+    fn alias_type(
+        &mut self,
+        alias: Declared<'a, ast::Alias>,
+        given: Vec<TemplateArgument>,
+    ) -> Named {
         let Declared { ast, place } = alias;
         let key = (alias.key(), given.clone());
         match self.aliases.get(&key) {

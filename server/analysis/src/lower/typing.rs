@@ -51,7 +51,9 @@ pub fn of_binary(op: BinaryOp, left: &Type, right: &Type) -> Type {
         (And | Or | Eq | Ne | Lt | Le | Gt | Ge, ..) if has_vector => Type::Unknown,
         (And | Or | Eq | Ne | Lt | Le | Gt | Ge, ..) => Type::Bool,
         (Shl | Shr, ..) => promoted(left),
-        (Sub, true, true) => Type::Int(IntType { bits: 64, is_signed: true, is_pointer_sized: true }),
+        (Sub, true, true) => {
+            Type::Int(IntType { bits: 64, is_signed: true, is_pointer_sized: true })
+        }
         (Add | Sub, true, false) => decayed(left),
         (Add, false, true) => decayed(right),
         _ => common(left, right),

@@ -1,8 +1,8 @@
 //! Variables and parameters, and whether they ever change.
 
+use super::Lowerer;
 use super::scopes::{Declared, Place, Symbol};
 use super::types::{address_space, deduce_auto, is_auto, specifier};
-use super::Lowerer;
 use crate::model::{AddressSpace, Expr, ExprKind, Specifiers, Storage, TemplateArgument, Type};
 use crate::model::{TypeRole, Variable, VariableId};
 use gpulint_syntax::ast::{self, Qualifiers};
@@ -29,7 +29,8 @@ impl<'a> Lowerer<'a> {
         } else {
             address_space(qualifiers)
         };
-        let is_volatile = (qualifiers | specifier(&ast.ty).qualifiers).contains(Qualifiers::VOLATILE);
+        let is_volatile =
+            (qualifiers | specifier(&ast.ty).qualifiers).contains(Qualifiers::VOLATILE);
         Variable {
             name: ast.name.as_ref().map(|name| name.text.clone()).unwrap_or_default(),
             name_span: place.span(ast.name.as_ref().map_or(ast.span, |name| name.span)),
@@ -46,7 +47,12 @@ impl<'a> Lowerer<'a> {
         }
     }
 
-    pub(super) fn parameter(&mut self, ast: &'a ast::Variable, argument: Option<&Type>, place: Place) -> VariableId {
+    pub(super) fn parameter(
+        &mut self,
+        ast: &'a ast::Variable,
+        argument: Option<&Type>,
+        place: Place,
+    ) -> VariableId {
         let mut variable = self.variable_shell(ast, Storage::Parameter, place);
         variable.ty = match argument.filter(|_| is_auto(&ast.ty)) {
             Some(argument) => deduce_auto(&ast.ty, argument),
@@ -60,7 +66,12 @@ impl<'a> Lowerer<'a> {
     }
 
     /// `element` is what an `auto` with no initialiser stands for, in a range-based loop.
-    pub(super) fn local(&mut self, ast: &'a ast::Variable, element: Option<&Type>, place: Place) -> VariableId {
+    pub(super) fn local(
+        &mut self,
+        ast: &'a ast::Variable,
+        element: Option<&Type>,
+        place: Place,
+    ) -> VariableId {
         self.declare_tags(&ast.ty, place);
         let is_static = ast.specifiers.intersects(Specifiers::STATIC | Specifiers::EXTERN);
         let storage = if is_static { Storage::Static } else { Storage::Automatic };
@@ -73,7 +84,12 @@ impl<'a> Lowerer<'a> {
     }
 
     /// A variable that has no declaration of its own: a structured binding or a lambda's capture.
-    pub(super) fn implicit_local(&mut self, name: &ast::Ident, value: Expr, place: Place) -> VariableId {
+    pub(super) fn implicit_local(
+        &mut self,
+        name: &ast::Ident,
+        value: Expr,
+        place: Place,
+    ) -> VariableId {
         let span = place.span(name.span);
         let variable = Variable {
             name: name.text.clone(),
@@ -102,7 +118,8 @@ impl<'a> Lowerer<'a> {
         }
         self.nested(|this| {
             let parameters = declared.ast.template.as_deref().unwrap_or_default();
-            let (place, _) = this.bind(parameters, given.into_iter().map(Some).collect(), declared.place);
+            let (place, _) =
+                this.bind(parameters, given.into_iter().map(Some).collect(), declared.place);
             let id = VariableId(this.model.variables.len() as u32);
             this.model.variables.push(this.variable_shell(declared.ast, Storage::Static, place));
             this.globals.insert(key, id);
@@ -115,14 +132,20 @@ impl<'a> Lowerer<'a> {
     fn define_variable(&mut self, id: VariableId, ast: &'a ast::Variable, place: Place) {
         let mut ty = self.written_type(&ast.ty, place, TypeRole::Variable);
         self.model[id].ty = ty.clone();
-        let initializer = ast.initializer.as_ref().map(|value| self.initial_value(value, &ty, place));
+        let initializer =
+            ast.initializer.as_ref().map(|value| self.initial_value(value, &ty, place));
         if let Some(value) = &initializer {
             match (&ty, &value.kind) {
                 _ if is_auto(&ast.ty) => ty = deduce_auto(&ast.ty, self.single_value(value)),
-                (Type::Array(element, None), ExprKind::Construct { arguments, .. }) if element.is_arithmetic() => {
+                (Type::Array(element, None), ExprKind::Construct { arguments, .. })
+                    if element.is_arithmetic() =>
+                {
                     ty = Type::Array(Arc::clone(element), Some(arguments.len() as u64));
                 }
-                (Type::Library(library), _) if library.arguments.is_empty() && value.ty.library_name() == Some(&library.name) => {
+                (Type::Library(library), _)
+                    if library.arguments.is_empty()
+                        && value.ty.library_name() == Some(&library.name) =>
+                {
                     ty = value.ty.clone();
                 }
                 _ => {}
@@ -138,7 +161,9 @@ impl<'a> Lowerer<'a> {
     /// The type in `auto x{value}` or `auto x = value`.
     fn single_value<'e>(&self, value: &'e Expr) -> &'e Type {
         match &value.kind {
-            ExprKind::Construct { arguments, .. } if value.ty == Type::Unknown && arguments.len() == 1 => {
+            ExprKind::Construct { arguments, .. }
+                if value.ty == Type::Unknown && arguments.len() == 1 =>
+            {
                 &arguments[0].ty
             }
             _ => &value.ty,
@@ -166,8 +191,12 @@ impl<'a> Lowerer<'a> {
     pub(super) fn mark_modified(&mut self, expr: &Expr) {
         match &expr.kind {
             ExprKind::Variable(id) => self.model[*id].is_modified = true,
-            ExprKind::Field(object, _) | ExprKind::Cast { operand: object, .. } => self.mark_modified(object),
-            ExprKind::Index(object, _) if !matches!(object.ty, Type::Pointer(..)) => self.mark_modified(object),
+            ExprKind::Field(object, _) | ExprKind::Cast { operand: object, .. } => {
+                self.mark_modified(object)
+            }
+            ExprKind::Index(object, _) if !matches!(object.ty, Type::Pointer(..)) => {
+                self.mark_modified(object)
+            }
             ExprKind::Conditional(_, then, otherwise) => {
                 self.mark_modified(then);
                 self.mark_modified(otherwise);

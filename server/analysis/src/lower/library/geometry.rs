@@ -30,7 +30,9 @@ pub fn cuda_variable(name: &str) -> Option<Quantity> {
 pub fn cuda_coordinate(model: &Model, object: &Expr, field: &str) -> Option<Geometry> {
     let axis = Axis::Number(["x", "y", "z"].iter().position(|&axis| axis == field)? as u8);
     match model.definition_of(object).kind {
-        ExprKind::Geometry(Geometry { quantity, axis: Axis::Unknown }) => Some(Geometry { quantity, axis }),
+        ExprKind::Geometry(Geometry { quantity, axis: Axis::Unknown }) => {
+            Some(Geometry { quantity, axis })
+        }
         _ => None,
     }
 }
@@ -61,16 +63,22 @@ pub fn geometry(model: &Model, call: &Call, span: Span) -> Option<Expr> {
         return cooperative_geometry(class, method, span);
     }
     let is_linear = method.contains("_linear");
-    let quantity = sycl_quantity(class.name.strip_prefix("sycl::")?, &method.replace("_linear", ""))?;
+    let quantity =
+        sycl_quantity(class.name.strip_prefix("sycl::")?, &method.replace("_linear", ""))?;
     let count = if class.name.ends_with("sub_group") { Some(1) } else { dimensions(class) };
     let (axis, ty) = match call.arguments.first() {
         Some(dimension) => (reversed(count, dimension.constant), Type::SIZE),
-        None if is_linear => (if count == Some(1) { Axis::Number(0) } else { Axis::Linear }, Type::SIZE),
+        None if is_linear => {
+            (if count == Some(1) { Axis::Number(0) } else { Axis::Linear }, Type::SIZE)
+        }
         // This one is the group itself.
         None if method == "get_group" => return None,
         None => {
             let class = if method.ends_with("range") { "sycl::range" } else { "sycl::id" };
-            (if count == Some(1) { Axis::Number(0) } else { Axis::Unknown }, with_dimensions(class, count))
+            (
+                if count == Some(1) { Axis::Number(0) } else { Axis::Unknown },
+                with_dimensions(class, count),
+            )
         }
     };
     Some(expr(quantity, axis, ty, span))
@@ -80,7 +88,9 @@ fn sycl_quantity(class: &str, method: &str) -> Option<Quantity> {
     Some(match (class, method) {
         ("nd_item" | "group" | "h_item", "get_local_id") => Quantity::LocalId,
         ("nd_item" | "h_item", "get_global_id") | ("item", "get_id") => Quantity::GlobalId,
-        ("nd_item", "get_group" | "get_group_id") | ("group", "get_group_id" | "get_id") => Quantity::GroupId,
+        ("nd_item", "get_group" | "get_group_id") | ("group", "get_group_id" | "get_id") => {
+            Quantity::GroupId
+        }
         ("nd_item" | "group", "get_local_range") => Quantity::GroupSize,
         ("nd_item" | "group", "get_group_range") => Quantity::GroupCount,
         ("nd_item", "get_global_range") | ("item", "get_range") => Quantity::GlobalSize,
@@ -92,7 +102,8 @@ fn sycl_quantity(class: &str, method: &str) -> Option<Quantity> {
 }
 
 fn cooperative_geometry(class: &str, method: &str, span: Span) -> Option<Expr> {
-    let whole = |quantity| Some(expr(quantity, Axis::Unknown, Type::library("dim3", Vec::new()), span));
+    let whole =
+        |quantity| Some(expr(quantity, Axis::Unknown, Type::library("dim3", Vec::new()), span));
     let quantity = match (class, method) {
         ("thread_block", "thread_index") => return whole(Quantity::LocalId),
         ("thread_block", "group_index") => return whole(Quantity::GroupId),
@@ -112,7 +123,12 @@ fn reversed(count: Option<i128>, dimension: Option<i128>) -> Axis {
 }
 
 /// `id[dimension]`, where the id or the range is known to be one of the thread's own.
-pub fn coordinate(model: &Model, object: &Expr, dimension: Option<i128>, span: Span) -> Option<Expr> {
+pub fn coordinate(
+    model: &Model,
+    object: &Expr,
+    dimension: Option<i128>,
+    span: Span,
+) -> Option<Expr> {
     let class = object.ty.as_library()?;
     let quantity = match (class.name.as_str(), &model.definition_of(object).kind) {
         ("sycl::group", _) => Quantity::GroupId,

@@ -5,7 +5,8 @@ use crate::model::{Call, Callee, Expr, ExprKind, Intrinsic, Scope};
 use gpulint_base::Language;
 
 /// SYCL's ways to start a kernel.
-pub const SUBMISSIONS: [&str; 4] = ["parallel_for", "single_task", "parallel_for_work_group", "nd_launch"];
+pub const SUBMISSIONS: [&str; 4] =
+    ["parallel_for", "single_task", "parallel_for_work_group", "nd_launch"];
 
 /// OpenCL's `CLK_LOCAL_MEM_FENCE`.
 pub const LOCAL_FENCE: i128 = 1;
@@ -28,16 +29,36 @@ static OTHER_PURE: Words = Words::new(
      __powf __sinf __cosf __tanf __fdividef __builtin_expect __builtin_assume",
 );
 const PURE_PREFIXES: [&str; 22] = [
-    "convert_", "as_", "native_", "half_", "make_", "__float", "__double", "__int", "__uint",
-    "__ll2", "__ull2", "__longlong", "__half", "__low", "__high", "__bfloat", "__fadd", "__fmul",
-    "__fma", "__h", "__v", "__funnelshift",
+    "convert_",
+    "as_",
+    "native_",
+    "half_",
+    "make_",
+    "__float",
+    "__double",
+    "__int",
+    "__uint",
+    "__ll2",
+    "__ull2",
+    "__longlong",
+    "__half",
+    "__low",
+    "__high",
+    "__bfloat",
+    "__fadd",
+    "__fmul",
+    "__fma",
+    "__h",
+    "__v",
+    "__funnelshift",
 ];
 
 fn is_pure(name: &str) -> bool {
     GENERIC_MATH.contains(name)
         || OTHER_PURE.contains(name)
         || name.strip_suffix('f').is_some_and(|name| GENERIC_MATH.contains(name))
-        || PURE_PREFIXES.iter().any(|prefix| name.starts_with(prefix)) && !matches!(name, "make_unique" | "make_shared")
+        || PURE_PREFIXES.iter().any(|prefix| name.starts_with(prefix))
+            && !matches!(name, "make_unique" | "make_shared")
 }
 
 fn is_atomic(name: &str) -> bool {
@@ -50,10 +71,16 @@ pub fn is_function(name: &str) -> bool {
 }
 
 pub fn is_sycl_collective(name: &str) -> bool {
-    name.ends_with("_group") && name.contains("_o") || name.starts_with("joint_") || matches!(
-        name,
-        "group_broadcast" | "select_from_group" | "shift_group_left" | "shift_group_right" | "permute_group_by_xor"
-    )
+    name.ends_with("_group") && name.contains("_o")
+        || name.starts_with("joint_")
+        || matches!(
+            name,
+            "group_broadcast"
+                | "select_from_group"
+                | "shift_group_left"
+                | "shift_group_right"
+                | "permute_group_by_xor"
+        )
 }
 
 /// Whether the call is known to leave the variables that it is given unchanged.
@@ -62,12 +89,18 @@ pub fn takes_values(call: &Call) -> bool {
         let is_api = ["cuda", "cu", "cl"].iter().any(|api| {
             name.strip_prefix(api).is_some_and(|rest| rest.starts_with(char::is_uppercase))
         });
-        is_api || name.starts_with("mem") || name.ends_with("printf") || name.ends_with("alloc") || name == "free"
+        is_api
+            || name.starts_with("mem")
+            || name.ends_with("printf")
+            || name.ends_with("alloc")
+            || name == "free"
     };
     match &call.callee {
         _ if call.intrinsic.is_some() => true,
         Callee::Library(name) => name.starts_with("sycl::") || is_c(unqualified(name)),
-        Callee::Method(_) => call.library_method().is_some_and(|(class, _)| class.contains("::") && !class.ends_with("stream")),
+        Callee::Method(_) => call
+            .library_method()
+            .is_some_and(|(class, _)| class.contains("::") && !class.ends_with("stream")),
         Callee::Function(_) | Callee::Indirect(_) => false,
     }
 }
@@ -85,9 +118,13 @@ pub fn intrinsic(language: Language, call: &Call) -> Option<Intrinsic> {
         Language::OpenClHost => None,
     };
     specific.or_else(|| match unqualified(name) {
-        "exit" | "abort" | "terminate" | "__trap" | "__builtin_trap" | "__builtin_unreachable" => Some(Intrinsic::Exit),
+        "exit" | "abort" | "terminate" | "__trap" | "__builtin_trap" | "__builtin_unreachable" => {
+            Some(Intrinsic::Exit)
+        }
         name if is_atomic(name) => Some(Intrinsic::Atomic),
-        name if is_pure(name) && call.arguments.iter().all(|it| it.ty.pointee().is_none()) => Some(Intrinsic::Pure),
+        name if is_pure(name) && call.arguments.iter().all(|it| it.ty.pointee().is_none()) => {
+            Some(Intrinsic::Pure)
+        }
         _ => None,
     })
 }
@@ -101,7 +138,9 @@ fn of_opencl(name: &str, call: &Call) -> Option<Intrinsic> {
     let fences_local = flags.is_none_or(|flags| flags & LOCAL_FENCE != 0);
     let (scope, operation) = match name {
         "barrier" => (Scope::Group, name),
-        "async_work_group_copy" | "async_work_group_strided_copy" | "wait_group_events" => (Scope::Group, "broadcast"),
+        "async_work_group_copy" | "async_work_group_strided_copy" | "wait_group_events" => {
+            (Scope::Group, "broadcast")
+        }
         _ => match name.strip_prefix("work_group_") {
             Some(operation) => (Scope::Group, operation),
             None => (Scope::SubGroup, name.strip_prefix("sub_group_")?),
@@ -110,7 +149,9 @@ fn of_opencl(name: &str, call: &Call) -> Option<Intrinsic> {
     match operation.split('_').next()? {
         "barrier" => Some(Intrinsic::Barrier { scope, fences_local }),
         "all" | "any" | "reduce" => Some(Intrinsic::Collective { scope, is_uniform: true }),
-        "broadcast" if operation == "broadcast" => Some(Intrinsic::Collective { scope, is_uniform: true }),
+        "broadcast" if operation == "broadcast" => {
+            Some(Intrinsic::Collective { scope, is_uniform: true })
+        }
         "scan" => Some(Intrinsic::Collective { scope, is_uniform: false }),
         _ => None,
     }
@@ -119,12 +160,18 @@ fn of_opencl(name: &str, call: &Call) -> Option<Intrinsic> {
 fn of_cuda(name: &str, call: &Call) -> Option<Intrinsic> {
     let warp = |is_uniform| Some(Intrinsic::Collective { scope: Scope::SubGroup, is_uniform });
     match name {
-        "__syncthreads" | "__syncthreads_and" | "__syncthreads_or" | "__syncthreads_count" => Some(barrier(Scope::Group)),
+        "__syncthreads" | "__syncthreads_and" | "__syncthreads_or" | "__syncthreads_count" => {
+            Some(barrier(Scope::Group))
+        }
         "__syncwarp" => Some(barrier(Scope::SubGroup)),
         "cooperative_groups::sync" => scope_of(call.arguments.first()?).map(barrier),
         "__ballot_sync" | "__any_sync" | "__all_sync" => warp(true),
         _ if name.starts_with("__reduce_") && name.ends_with("_sync") => warp(true),
-        _ if (name.starts_with("__shfl") || name.starts_with("__match")) && name.ends_with("_sync") => warp(false),
+        _ if (name.starts_with("__shfl") || name.starts_with("__match"))
+            && name.ends_with("_sync") =>
+        {
+            warp(false)
+        }
         _ => None,
     }
 }
@@ -135,7 +182,8 @@ fn of_sycl(name: &str, call: &Call) -> Option<Intrinsic> {
         return Some(Intrinsic::Submit(None));
     }
     let scope = scope_of(call.arguments.first()?)?;
-    let is_uniform = function == "group_broadcast" || function.contains("reduce") || function.contains("_of");
+    let is_uniform =
+        function == "group_broadcast" || function.contains("reduce") || function.contains("_of");
     match function {
         "group_barrier" => Some(barrier(scope)),
         _ => is_sycl_collective(function).then_some(Intrinsic::Collective { scope, is_uniform }),
@@ -164,7 +212,10 @@ fn of_method(language: Language, method: &str, call: &Call) -> Option<Intrinsic>
         "sync" => Some(barrier(scope)),
         "barrier" => {
             let is_global_only = |space: &Expr| matches!(&space.kind, ExprKind::Library(name) if name.ends_with("::global_space"));
-            Some(Intrinsic::Barrier { scope, fences_local: !call.arguments.first().is_some_and(is_global_only) })
+            Some(Intrinsic::Barrier {
+                scope,
+                fences_local: !call.arguments.first().is_some_and(is_global_only),
+            })
         }
         _ => None,
     }

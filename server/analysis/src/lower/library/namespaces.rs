@@ -25,7 +25,9 @@ pub fn declares(namespace: &str, name: &str) -> bool {
         // `malloc` and `free` stay C's until their arguments say otherwise.
         "sycl" | "cl::sycl" if matches!(name, "malloc" | "free") => false,
         "sycl" | "cl::sycl" => {
-            SYCL.contains(name) || types::SYCL_CLASSES.contains(name) || intrinsics::is_sycl_collective(name)
+            SYCL.contains(name)
+                || types::SYCL_CLASSES.contains(name)
+                || intrinsics::is_sycl_collective(name)
         }
         "std" => STD.contains(name) || types::STD_CLASSES.contains(name),
         "cooperative_groups" => COOPERATIVE_GROUPS.contains(name),
@@ -46,8 +48,10 @@ pub fn join(namespace: &str, name: &str) -> SmolStr {
 
 /// Argument-dependent lookup: `group_barrier(item.get_group())` is SYCL's.
 pub fn qualify_by_arguments(name: SmolStr, arguments: &[Expr]) -> SmolStr {
-    let namespaces = arguments.iter().filter_map(|it| Some(it.ty.library_name()?.split_once("::")?.0));
+    let namespaces =
+        arguments.iter().filter_map(|it| Some(it.ty.library_name()?.split_once("::")?.0));
     let mut namespaces = namespaces.filter(|&namespace| namespace != "cl");
-    let owner = namespaces.find(|&it| declares(it, &name) || (it == "sycl" && SYCL.contains(&name)));
+    let owner =
+        namespaces.find(|&it| declares(it, &name) || (it == "sycl" && SYCL.contains(&name)));
     owner.map_or_else(|| name.clone(), |namespace| join(namespace, &name))
 }

@@ -2,10 +2,14 @@
 
 use super::geometry::cuda_variable;
 use super::intrinsics::{GENERIC_MATH, LOCAL_FENCE};
-use super::types::{dimensions, element_type, pointer_to_element, scalar_or_vector, with_dimensions};
+use super::types::{
+    dimensions, element_type, pointer_to_element, scalar_or_vector, with_dimensions,
+};
 use super::unqualified;
 use crate::lower::typing;
-use crate::model::{AddressSpace, Axis, Call, Callee, Expr, ExprKind, Geometry, Intrinsic, Quantity};
+use crate::model::{
+    AddressSpace, Axis, Call, Callee, Expr, ExprKind, Geometry, Intrinsic, Quantity,
+};
 use crate::model::{Span, TemplateArgument, Type};
 use gpulint_base::Language;
 use smol_str::SmolStr;
@@ -15,9 +19,12 @@ fn class(name: &str) -> Type {
 }
 
 pub fn value(language: Language, name: SmolStr, span: Span) -> Expr {
-    let geometry = |quantity, axis, ty| Expr::new(ExprKind::Geometry(Geometry { quantity, axis }), ty, span);
+    let geometry =
+        |quantity, axis, ty| Expr::new(ExprKind::Geometry(Geometry { quantity, axis }), ty, span);
     let (ty, constant) = match (language, name.as_str()) {
-        (Language::Cuda, "warpSize") => return geometry(Quantity::SubGroupSize, Axis::Number(0), Type::INT),
+        (Language::Cuda, "warpSize") => {
+            return geometry(Quantity::SubGroupSize, Axis::Number(0), Type::INT);
+        }
         (Language::Cuda, name) if let Some(quantity) = cuda_variable(name) => {
             return geometry(quantity, Axis::Unknown, class("dim3"));
         }
@@ -26,7 +33,9 @@ pub fn value(language: Language, name: SmolStr, span: Span) -> Expr {
         (_, "CLK_IMAGE_MEM_FENCE") => (Type::UINT, Some(4)),
         (_, "true" | "CL_TRUE") => (Type::Bool, Some(1)),
         (_, "false" | "CL_FALSE") => (Type::Bool, Some(0)),
-        (_, "FLT_MAX" | "FLT_MIN" | "FLT_EPSILON" | "MAXFLOAT" | "INFINITY" | "NAN") => (Type::FLOAT, None),
+        (_, "FLT_MAX" | "FLT_MIN" | "FLT_EPSILON" | "MAXFLOAT" | "INFINITY" | "NAN") => {
+            (Type::FLOAT, None)
+        }
         (_, "DBL_MAX" | "DBL_MIN" | "DBL_EPSILON" | "HUGE_VAL") => (Type::DOUBLE, None),
         (_, name) if is_math_constant(name) => (Type::DOUBLE, None),
         (_, name) if name.strip_suffix("_F").is_some_and(is_math_constant) => (Type::FLOAT, None),
@@ -36,7 +45,10 @@ pub fn value(language: Language, name: SmolStr, span: Span) -> Expr {
 }
 
 fn is_math_constant(name: &str) -> bool {
-    let names = ["E", "LOG2E", "LOG10E", "LN2", "LN10", "PI", "PI_2", "PI_4", "1_PI", "2_PI", "2_SQRTPI", "SQRT2", "SQRT1_2"];
+    let names = [
+        "E", "LOG2E", "LOG10E", "LN2", "LN10", "PI", "PI_2", "PI_4", "1_PI", "2_PI", "2_SQRTPI",
+        "SQRT2", "SQRT1_2",
+    ];
     name.strip_prefix("M_").is_some_and(|name| names.contains(&name))
 }
 
@@ -64,7 +76,8 @@ fn of_function(language: Language, name: &str, call: &Call) -> Option<Type> {
     };
     Some(match unqualified(name) {
         _ if call.intrinsic == Some(Intrinsic::Atomic) => argument(0)?.pointee()?.clone(),
-        "malloc" | "calloc" | "realloc" | "aligned_alloc" | "malloc_device" | "malloc_host" | "malloc_shared" => {
+        "malloc" | "calloc" | "realloc" | "aligned_alloc" | "malloc_device" | "malloc_host"
+        | "malloc_shared" => {
             written_type(call).unwrap_or(Type::Void).pointer_to(AddressSpace::Generic)
         }
         "move" | "forward" | "__builtin_expect" if call.arguments.len() <= 2 => argument(0)?,
@@ -72,8 +85,13 @@ fn of_function(language: Language, name: &str, call: &Call) -> Option<Type> {
         "__ldg" => argument(0)?.pointee()?.clone(),
         "__mul24" | "__popc" | "__clz" | "__ffs" => Type::INT,
         "__umul24" | "__ballot_sync" | "__activemask" => Type::UINT,
-        "get_sub_group_id" | "get_sub_group_local_id" | "get_sub_group_size" | "get_num_sub_groups" => Type::UINT,
-        "get_local_linear_id" | "get_global_linear_id" | "get_enqueued_local_size" | "strlen" => Type::SIZE,
+        "get_sub_group_id"
+        | "get_sub_group_local_id"
+        | "get_sub_group_size"
+        | "get_num_sub_groups" => Type::UINT,
+        "get_local_linear_id" | "get_global_linear_id" | "get_enqueued_local_size" | "strlen" => {
+            Type::SIZE
+        }
         "this_thread_block" => class("cooperative_groups::thread_block"),
         "this_grid" => class("cooperative_groups::grid_group"),
         "this_cluster" => class("cooperative_groups::cluster_group"),
@@ -85,14 +103,22 @@ fn of_function(language: Language, name: &str, call: &Call) -> Option<Type> {
         "get_work_group" | "this_group" => with_dimensions("sycl::group", written_dimensions),
         "get_sub_group" | "this_sub_group" => class("sycl::sub_group"),
         name if name.starts_with("__shfl") => argument(name.ends_with("_sync").into())?,
-        name if name.ends_with("_over_group") || name.contains("_group_") && language == Language::Sycl => argument(1)?,
-        name if name.starts_with("work_group_") || name.starts_with("sub_group_reduce") => argument(0)?,
+        name if name.ends_with("_over_group")
+            || name.contains("_group_") && language == Language::Sycl =>
+        {
+            argument(1)?
+        }
+        name if name.starts_with("work_group_") || name.starts_with("sub_group_reduce") => {
+            argument(0)?
+        }
         name => return of_arithmetic(name, call),
     })
 }
 
 fn of_arithmetic(name: &str, call: &Call) -> Option<Type> {
-    if let Some(converted) = ["convert_", "as_", "make_"].iter().find_map(|prefix| name.strip_prefix(prefix)) {
+    if let Some(converted) =
+        ["convert_", "as_", "make_"].iter().find_map(|prefix| name.strip_prefix(prefix))
+    {
         return scalar_or_vector(converted.split('_').next()?);
     }
     if name.starts_with("vload_half") || name.starts_with("vloada_half") {
@@ -101,9 +127,11 @@ fn of_arithmetic(name: &str, call: &Call) -> Option<Type> {
     let generic = name.trim_start_matches("native_").trim_start_matches("half_");
     if GENERIC_MATH.contains(generic) {
         let types = call.arguments.iter().map(|argument| argument.ty.clone());
-        let common = written_type(call).or(types.reduce(|left, right| typing::common(&left, &right)))?;
+        let common =
+            written_type(call).or(types.reduce(|left, right| typing::common(&left, &right)))?;
         // Whether `sqrt(2)` is a float or a double depends on the library.
-        let takes_integers = matches!(name, "min" | "max" | "clamp" | "abs" | "mul24" | "mad24" | "rotate");
+        let takes_integers =
+            matches!(name, "min" | "max" | "clamp" | "abs" | "mul24" | "mad24" | "rotate");
         return (takes_integers || matches!(common.scalar(), Type::Float(_))).then_some(common);
     }
     GENERIC_MATH.contains(name.trim_start_matches('_').strip_suffix('f')?).then_some(Type::FLOAT)
@@ -120,13 +148,19 @@ fn of_method(method: &str, call: &Call) -> Option<Type> {
         ("sycl::nd_item", "get_sub_group") => class("sycl::sub_group"),
         ("sycl::queue", "get_device") => class("sycl::device"),
         ("sycl::queue", "get_context") => class("sycl::context"),
-        ("sycl::queue", "submit" | "parallel_for" | "single_task" | "memcpy" | "copy" | "memset" | "fill" | "prefetch") => {
-            class("sycl::event")
+        (
+            "sycl::queue",
+            "submit" | "parallel_for" | "single_task" | "memcpy" | "copy" | "memset" | "fill"
+            | "prefetch",
+        ) => class("sycl::event"),
+        ("sycl::buffer", "get_access") => {
+            Type::library("sycl::accessor", library.arguments.iter().take(2).cloned().collect())
         }
-        ("sycl::buffer", "get_access") => Type::library("sycl::accessor", library.arguments.iter().take(2).cloned().collect()),
         (_, "size" | "length") => Type::SIZE,
         (_, "data" | "get_pointer" | "get_multi_ptr") => pointer_to_element(object),
-        (name, "get") if name.ends_with("_ptr") => library.type_argument(0)?.clone().pointer_to(AddressSpace::Generic),
+        (name, "get") if name.ends_with("_ptr") => {
+            library.type_argument(0)?.clone().pointer_to(AddressSpace::Generic)
+        }
         (_, "at" | "front" | "back") => element_type(object),
         (name, _) if name.ends_with("atomic_ref") => library.type_argument(0)?.clone(),
         _ => return None,
@@ -147,7 +181,9 @@ pub fn kernel_parameters(call: &Call) -> Vec<Type> {
     let count = range.ty.as_library().map_or(range.ty.is_arithmetic().then_some(1), dimensions);
     let item = match (&call.callee, range.ty.library_name()) {
         (Callee::Method(method), _) if method == "single_task" => return Vec::new(),
-        (Callee::Method(method), _) if method == "parallel_for_work_group" => with_dimensions("sycl::group", count),
+        (Callee::Method(method), _) if method == "parallel_for_work_group" => {
+            with_dimensions("sycl::group", count)
+        }
         (_, Some("sycl::nd_range")) => with_dimensions("sycl::nd_item", count),
         _ if count.is_some() => with_dimensions("sycl::item", count),
         _ => Type::Unknown,

@@ -1,7 +1,9 @@
 //! The built-in types, and the libraries' classes.
 
 use super::{Words, unqualified};
-use crate::model::{AddressSpace, Expr, ExprKind, FloatType, IntType, LibraryType, TemplateArgument, Type};
+use crate::model::{
+    AddressSpace, Expr, ExprKind, FloatType, IntType, LibraryType, TemplateArgument, Type,
+};
 use gpulint_base::Language;
 use std::sync::Arc;
 
@@ -70,7 +72,8 @@ pub fn scalar_or_vector(name: &str) -> Option<Type> {
 }
 
 fn arithmetic(language: Language, name: &str) -> Option<Type> {
-    let is_standard = !name.contains("::") || name.starts_with("std::") || name.starts_with("sycl::");
+    let is_standard =
+        !name.contains("::") || name.starts_with("std::") || name.starts_with("sycl::");
     match (language, unqualified(name)) {
         _ if !is_standard => None,
         (Language::OpenCl, name) => scalar_or_vector(name),
@@ -87,7 +90,9 @@ pub fn is_type(language: Language, name: &str) -> bool {
         _ if arithmetic(language, name).is_some() => true,
         Some(("sycl", class)) => SYCL_CLASSES.contains(class) || class == "ext::oneapi::atomic_ref",
         Some(("std", class)) => STD_CLASSES.contains(class),
-        Some(("cl", class)) => class.starts_with(char::is_uppercase) && !class.contains("::") && class != "Local",
+        Some(("cl", class)) => {
+            class.starts_with(char::is_uppercase) && !class.contains("::") && class != "Local"
+        }
         _ => name == "dim3",
     }
 }
@@ -98,17 +103,22 @@ pub fn named_type(language: Language, name: &str, arguments: Vec<TemplateArgumen
         return ty;
     }
     match (name, &arguments[..]) {
-        ("sycl::vec", [Of(element), Value(lanes @ 1..=16)]) => Type::Vector(Arc::new(element.clone()), *lanes as u8),
+        ("sycl::vec", [Of(element), Value(lanes @ 1..=16)]) => {
+            Type::Vector(Arc::new(element.clone()), *lanes as u8)
+        }
         ("std::conditional_t", [Value(condition), then, otherwise]) => {
             match if *condition != 0 { then } else { otherwise } {
                 Of(ty) => ty.clone(),
                 _ => Type::Unknown,
             }
         }
-        ("std::remove_cv_t" | "std::remove_const_t" | "std::decay_t" | "std::remove_reference_t", [Of(ty)]) => {
-            ty.without_reference().clone()
+        (
+            "std::remove_cv_t" | "std::remove_const_t" | "std::decay_t" | "std::remove_reference_t",
+            [Of(ty)],
+        ) => ty.without_reference().clone(),
+        _ if name.starts_with("std::") && (name.ends_with("_t") || name.ends_with("::type")) => {
+            Type::Unknown
         }
-        _ if name.starts_with("std::") && (name.ends_with("_t") || name.ends_with("::type")) => Type::Unknown,
         _ => Type::library(name, arguments),
     }
 }
@@ -120,13 +130,19 @@ pub fn is_type_trait(name: &str) -> bool {
 pub fn type_trait(name: &str, arguments: &[TemplateArgument]) -> Option<bool> {
     // A library's name may be an alias of anything.
     let known = |index: usize| match arguments.get(index)? {
-        TemplateArgument::Type(ty) if !matches!(ty.innermost(), Type::Library(_) | Type::Unknown) => Some(ty),
+        TemplateArgument::Type(ty)
+            if !matches!(ty.innermost(), Type::Library(_) | Type::Unknown) =>
+        {
+            Some(ty)
+        }
         _ => None,
     };
     match name.strip_suffix("_v").or(name.strip_suffix("::value"))? {
         "std::is_same" => Some(known(0)? == known(1)?),
         "std::is_integral" => Some(matches!(known(0)?, Type::Int(_) | Type::Bool)),
-        "std::is_floating_point" => Some(matches!(known(0)?, Type::Float(FloatType::Single | FloatType::Double))),
+        "std::is_floating_point" => {
+            Some(matches!(known(0)?, Type::Float(FloatType::Single | FloatType::Double)))
+        }
         _ => None,
     }
 }
@@ -146,11 +162,15 @@ pub fn with_dimensions(name: &str, dimensions: Option<i128>) -> Type {
 
 /// Deduces a class's template arguments from its constructor's, and gives `{...}` its type.
 pub fn constructed_type(ty: Type, arguments: &mut [Expr]) -> Type {
-    let Some(library) = ty.as_library().filter(|library| library.arguments.is_empty()) else { return ty };
+    let Some(library) = ty.as_library().filter(|library| library.arguments.is_empty()) else {
+        return ty;
+    };
     let first = arguments.first();
     let of_first = first.and_then(|first| first.ty.as_library());
     match library.name.as_str() {
-        "sycl::range" | "sycl::id" if of_first.is_none() => with_dimensions(&library.name, Some(arguments.len() as i128)),
+        "sycl::range" | "sycl::id" if of_first.is_none() => {
+            with_dimensions(&library.name, Some(arguments.len() as i128))
+        }
         "sycl::range" | "sycl::id" | "sycl::nd_range" => {
             let listed = first.and_then(|first| match &first.kind {
                 ExprKind::Construct { arguments, .. } => Some(arguments.len() as i128),
@@ -159,7 +179,8 @@ pub fn constructed_type(ty: Type, arguments: &mut [Expr]) -> Type {
             with_dimensions(&library.name, of_first.map_or(listed, dimensions))
         }
         "sycl::accessor" | "sycl::host_accessor" => {
-            let of_buffer = of_first.map(|buffer| buffer.arguments.iter().take(2).cloned().collect());
+            let of_buffer =
+                of_first.map(|buffer| buffer.arguments.iter().take(2).cloned().collect());
             Type::library(&library.name, of_buffer.unwrap_or_default())
         }
         _ => ty,
@@ -185,8 +206,14 @@ pub fn indexed_type(object: &Type, index: &Type) -> Type {
     let element = element_type(object);
     match (object, object.as_library()) {
         (Type::Vector(element, _), _) => (**element).clone(),
-        (_, Some(library)) if matches!(library.name.as_str(), "sycl::id" | "sycl::range" | "sycl::item") => Type::SIZE,
-        (_, Some(library)) if library.name.ends_with("accessor") && index.as_library().is_none() => {
+        (_, Some(library))
+            if matches!(library.name.as_str(), "sycl::id" | "sycl::range" | "sycl::item") =>
+        {
+            Type::SIZE
+        }
+        (_, Some(library))
+            if library.name.ends_with("accessor") && index.as_library().is_none() =>
+        {
             // A number takes one dimension off; an id takes them all.
             match dimensions(library) {
                 Some(1) => element,
