@@ -12,6 +12,9 @@ use std::sync::Arc;
 #[derive(Debug, Default)]
 pub struct TranslationUnit {
     pub items: Vec<Item>,
+    /// Where nesting passed [`crate::parse::MAX_NESTING`], in the whole text: once for each
+    /// declaration. What lies deeper is `Damaged`.
+    pub too_deep: Vec<Span>,
 }
 
 #[derive(Debug)]
@@ -112,6 +115,9 @@ bitflags::bitflags! {
         /// `SYCL_EXTERNAL`.
         const SYCL_EXTERNAL = 1 << 16;
         const FRIEND = 1 << 17;
+        /// A word that can only be a macro from a header that was not read. It may stand for any
+        /// specifier or address space. Its name is among the attributes.
+        const UNKNOWN_MACRO = 1 << 18;
     }
 }
 

@@ -1,7 +1,37 @@
 //! From preprocessed text to the syntax tree.
+//!
+//! [`split`] cuts the text into declarations, and [`cache`] remembers each by its text. A new one
+//! is [`repair`]ed into a form that tree-sitter reads in one way only, parsed by [`grammar`], and
+//! [`convert`]ed. Members and function bodies go the same way, each alone.
+
+mod body;
+mod cache;
+mod convert;
+mod grammar;
+mod lexer;
+mod piece;
+mod query;
+mod repair;
+mod split;
+mod survey;
+#[cfg(test)]
+mod tests;
+mod tokens;
+mod words;
+
+pub use body::Body;
+pub use query::{Capture, Query, QueryError};
 
 use crate::Span;
-use crate::ast::{Stmt, TranslationUnit};
+use crate::ast::{Item, TranslationUnit};
+use cache::Cache;
+use rustc_hash::FxHashSet;
+use smol_str::SmolStr;
+use split::{Part, Splitter};
+
+/// How deep namespaces, types, statements and expressions may nest. Each link of an `else if` or
+/// an `a + b + c` chain is one level.
+pub const MAX_NESTING: usize = 1000;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Dialect {
@@ -10,25 +40,67 @@ pub enum Dialect {
     Cpp,
 }
 
-/// A function's body, parsed when it is first asked for: most of a header's are never needed.
-#[derive(Clone, Debug)]
-pub struct Body {
-    pub span: Span,
+/// Remembers the declarations that it has parsed. Threads share one.
+#[derive(Default)]
+pub struct Parser {
+    cache: Cache,
 }
 
-impl Body {
-    /// A `Block`.
-    pub fn statement(&self) -> &Stmt {
-        unimplemented!()
+impl Parser {
+    pub fn parse(&self, text: &str, dialect: Dialect) -> TranslationUnit {
+        self.cache.start_round();
+        let mut reader = Reader {
+            cache: &self.cache,
+            text,
+            dialect,
+            splitter: Splitter::new(text, Span::new(0, text.len()), dialect),
+            types: FxHashSet::default(),
+            too_deep: Vec::new(),
+        };
+        let items = reader.items(0);
+        TranslationUnit { items, too_deep: reader.too_deep }
     }
 }
 
-/// Remembers the declarations that it has parsed. Threads share one.
-#[derive(Default)]
-pub struct Parser {}
+struct Reader<'a> {
+    cache: &'a Cache,
+    text: &'a str,
+    dialect: Dialect,
+    splitter: Splitter<'a>,
+    /// The types declared so far, in any scope: they tell `(T)-1` from `(n)-1`.
+    types: FxHashSet<SmolStr>,
+    too_deep: Vec<Span>,
+}
 
-impl Parser {
-    pub fn parse(&self, _text: &str, _dialect: Dialect) -> TranslationUnit {
-        unimplemented!()
+impl Reader<'_> {
+    fn items(&mut self, depth: usize) -> Vec<Item> {
+        let mut items = Vec::new();
+        while let Some(part) = self.splitter.next() {
+            match part {
+                Part::Close if depth > 0 => break,
+                Part::Close => {}
+                Part::Open { names, span } if depth + names.len() > MAX_NESTING => {
+                    self.too_deep.push(span);
+                    let span = self.splitter.skip_block(span);
+                    let damaged = piece::damaged(self.text, span, self.dialect);
+                    items.push(Item::Declarations { offset: 0, declarations: [damaged].into() });
+                }
+                Part::Open { names, .. } => {
+                    let inner = self.items(depth + names.len());
+                    let wrap = |items, name| vec![Item::Namespace { name, items }];
+                    items.extend(names.into_iter().rev().fold(inner, wrap));
+                }
+                Part::Declaration(extent) => items.push(self.declaration(extent)),
+            }
+        }
+        items
+    }
+
+    fn declaration(&mut self, extent: split::Extent) -> Item {
+        let offset = extent.span.start;
+        let parsed = self.cache.get(self.text, extent, self.dialect, &self.types);
+        self.types.extend(parsed.types.iter().cloned());
+        self.too_deep.extend(parsed.too_deep.map(|span| span.shifted(offset)));
+        Item::Declarations { offset, declarations: parsed.declarations.clone() }
     }
 }

@@ -1,0 +1,116 @@
+//! Function bodies: parsed on demand, and statement by statement where they hold an error.
+
+use super::convert::{self, Step};
+use super::piece::{Piece, Place, Source};
+use super::repair::Guess;
+use super::tokens::Tokens;
+use crate::Span;
+use crate::ast::{Stmt, StmtKind};
+use std::fmt;
+use std::sync::{Arc, OnceLock};
+
+/// A function's body, parsed when it is first asked for: most of a header's are never needed.
+#[derive(Clone)]
+pub struct Body {
+    pub span: Span,
+    source: Arc<Source>,
+    depth: usize,
+    statement: Arc<OnceLock<Stmt>>,
+}
+
+impl Body {
+    pub(super) fn lazy(source: &Arc<Source>, span: Span, depth: usize) -> Self {
+        let body = Self { span, source: source.clone(), depth, statement: Arc::default() };
+        if source.is_eager {
+            body.statement();
+        }
+        body
+    }
+
+    pub(super) fn parsed(source: &Arc<Source>, statement: Stmt) -> Self {
+        let span = statement.span;
+        Self { span, source: source.clone(), depth: 0, statement: Arc::new(statement.into()) }
+    }
+
+    /// A `Block`.
+    pub fn statement(&self) -> &Stmt {
+        self.statement
+            .get_or_init(|| convert::block(steps(&self.source, self.span, self.depth), self.span))
+    }
+
+    /// The preprocessed text, braces included.
+    pub fn text(&self) -> &str {
+        &self.source.text[self.span.range()]
+    }
+}
+
+impl fmt::Debug for Body {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.statement().fmt(f)
+    }
+}
+
+/// The contents of the block at `span`, braces included.
+pub(super) fn steps(source: &Arc<Source>, span: Span, depth: usize) -> Vec<Step> {
+    let inside = Span { start: span.start + 1, end: span.end - 1 };
+    let tokens = Tokens::new(&source.text, inside, None, source.dialect);
+    let whole = Piece::whole(source, &tokens, Place::Function, depth);
+    let parse = |piece: &Piece, guesses| piece.parse(guesses, |it, node| it.steps_in(node));
+    if let Some(steps) = tokens.is_balanced.then(|| parse(&whole, &[Guess::None])).flatten() {
+        return steps;
+    }
+    let mut steps = Vec::new();
+    let mut start = 0;
+    while start < tokens.list.len() {
+        let end = statement_end(&tokens, start);
+        let piece = Piece { range: start..end, is_shallow: true, ..whole };
+        steps.extend(parse(&piece, Guess::ALL).unwrap_or_else(|| {
+            let span = tokens.span_of(start, end - 1);
+            vec![Step::Statement(Stmt { kind: StmtKind::Damaged, span })]
+        }));
+        start = end;
+    }
+    steps
+}
+
+/// A `case` label counts as a statement, so that damage after it leaves the `switch` its shape.
+fn statement_end(tokens: &Tokens, start: usize) -> usize {
+    let is_label = matches!(tokens.text(start), "case" | "default");
+    let mut open_loops = 0_usize;
+    let mut at = start;
+    while at < tokens.list.len() {
+        let text = tokens.text(at);
+        let end = tokens.skip(at);
+        if at > start && follows_unfinished_statement(tokens, at) {
+            return at;
+        }
+        open_loops += usize::from(text == "do");
+        if text == ";" || text == "{" && opens_statements(tokens, start, at) {
+            match tokens.text(end) {
+                "else" | "catch" => {}
+                "while" if open_loops > 0 => open_loops -= 1,
+                _ => return end,
+            }
+        } else if text == ":" && is_label {
+            return end;
+        }
+        at = end;
+    }
+    tokens.list.len()
+}
+
+fn follows_unfinished_statement(tokens: &Tokens, at: usize) -> bool {
+    matches!(tokens.text(at), "if" | "for" | "switch" | "return")
+        && !matches!(tokens.before(at), ")" | "]" | ":" | "else" | "do")
+        && !super::words::looks_like_macro(tokens.before(at))
+}
+
+/// Tells the `{` of a block from that of an initialiser, a record or a lambda.
+fn opens_statements(tokens: &Tokens, start: usize, at: usize) -> bool {
+    match tokens.before(at) {
+        _ if at == start => true,
+        "else" | "do" | "try" | ":" => true,
+        ")" => !matches!(tokens.text(tokens.skip(at)), ";" | "," | ")" | "."),
+        _ => false,
+    }
+}

@@ -1,0 +1,147 @@
+//! Parsed declarations, by their text.
+
+use super::piece::Source;
+use super::split::Extent;
+use super::survey::Survey;
+use super::{Dialect, piece};
+use crate::Span;
+use crate::ast::{Declaration, Type, TypeKind};
+use dashmap::DashMap;
+use rustc_hash::{FxBuildHasher, FxHashSet};
+use smallvec::SmallVec;
+use smol_str::SmolStr;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::sync::{Arc, OnceLock};
+
+/// A declaration that no tree holds is forgotten after this many parses without it.
+const IDLE_ROUNDS: usize = 64;
+/// This much new text has every such declaration forgotten early.
+const SWEEP_BYTES: usize = 16 << 20;
+
+#[derive(Default)]
+pub(super) struct Cache {
+    /// One text has several readings where its files disagree on which names are types.
+    entries: DashMap<Arc<str>, SmallVec<[Arc<Parsed>; 1]>, FxBuildHasher>,
+    round: AtomicUsize,
+    new_bytes: AtomicUsize,
+}
+
+pub(super) struct Parsed {
+    pub declarations: Arc<[Declaration]>,
+    /// The types that it declares.
+    pub types: Vec<SmolStr>,
+    pub too_deep: Option<Span>,
+    dialect: Dialect,
+    /// The outer names that the reading depends on, and whether each was a type.
+    assumptions: Vec<(SmolStr, bool)>,
+    last_round: AtomicUsize,
+}
+
+impl Cache {
+    pub fn start_round(&self) {
+        let round = self.round.fetch_add(1, Relaxed) + 1;
+        if self.new_bytes.load(Relaxed) > SWEEP_BYTES {
+            self.sweep(round - 1);
+        } else if round.is_multiple_of(IDLE_ROUNDS) {
+            self.sweep(round - IDLE_ROUNDS);
+        }
+    }
+
+    fn sweep(&self, oldest_round: usize) {
+        self.new_bytes.store(0, Relaxed);
+        self.entries.retain(|_, readings| {
+            readings.retain(|parsed| {
+                parsed.last_round.load(Relaxed) >= oldest_round
+                    || Arc::strong_count(&parsed.declarations) > 1
+            });
+            !readings.is_empty()
+        });
+    }
+
+    pub fn get(
+        &self,
+        file: &str,
+        extent: Extent,
+        dialect: Dialect,
+        types: &FxHashSet<SmolStr>,
+    ) -> Arc<Parsed> {
+        let text = &file[extent.span.range()];
+        let fits = |parsed: &&Arc<Parsed>| {
+            parsed.dialect == dialect
+                && parsed.assumptions.iter().all(|(name, is_type)| types.contains(name) == *is_type)
+        };
+        let known = self.entries.get(text).and_then(|readings| readings.iter().find(fits).cloned());
+        let parsed = known.unwrap_or_else(|| {
+            let text = Arc::<str>::from(text);
+            let body = extent.body.map(|start| start - extent.span.start);
+            let parsed = Arc::new(parse(&text, body, dialect, types));
+            self.new_bytes.fetch_add(text.len(), Relaxed);
+            self.entries.entry(text).or_default().push(parsed.clone());
+            parsed
+        });
+        parsed.last_round.store(self.round.load(Relaxed), Relaxed);
+        parsed
+    }
+
+    #[cfg(test)]
+    pub fn len(&self) -> usize {
+        self.entries.len()
+    }
+}
+
+fn parse(
+    text: &Arc<str>,
+    body: Option<u32>,
+    dialect: Dialect,
+    outer_types: &FxHashSet<SmolStr>,
+) -> Parsed {
+    let survey = Survey::of(text, dialect);
+    let mut assumptions = Vec::new();
+    let mut casts = FxHashSet::default();
+    for (name, is_type) in survey.doubts() {
+        let is_type = is_type.unwrap_or_else(|| {
+            let is_type = outer_types.contains(name);
+            assumptions.push((name.into(), is_type));
+            is_type
+        });
+        casts.extend(is_type.then(|| SmolStr::from(name)));
+    }
+    let source = Arc::new(Source {
+        text: text.clone(),
+        dialect,
+        casts,
+        is_eager: survey.may_be_too_deep,
+        too_deep: survey.too_deep.map_or_else(OnceLock::new, OnceLock::from),
+    });
+    let span = Span::new(0, text.len());
+    let declarations = match survey.too_deep {
+        Some(_) => vec![piece::damaged(text, span, dialect)],
+        None => piece::declarations(&source, Extent { span, body }, piece::Place::File, 0),
+    };
+    let mut types = Vec::new();
+    collect_types(&declarations, &mut types);
+    Parsed {
+        declarations: declarations.into(),
+        types,
+        too_deep: source.too_deep.get().copied(),
+        dialect,
+        assumptions,
+        last_round: AtomicUsize::new(0),
+    }
+}
+
+fn collect_types(declarations: &[Declaration], types: &mut Vec<SmolStr>) {
+    for declaration in declarations {
+        match declaration {
+            Declaration::Alias(alias) => types.push(alias.name.text.clone()),
+            Declaration::Type(Type { kind: TypeKind::Enum(definition), .. }) => {
+                types.extend(definition.name.iter().map(|name| name.text.clone()));
+            }
+            Declaration::Type(Type { kind: TypeKind::Record(record), .. }) => {
+                types.extend(record.name.iter().map(|segment| segment.name.text.clone()));
+                collect_types(&record.members, types);
+            }
+            _ => {}
+        }
+    }
+}

@@ -1,0 +1,179 @@
+//! The tokens of preprocessed text.
+
+use crate::Span;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum TokenKind {
+    Word,
+    Number,
+    String,
+    Char,
+    Punctuator,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Token<'a> {
+    pub kind: TokenKind,
+    pub text: &'a str,
+    pub start: u32,
+}
+
+impl Token<'_> {
+    pub fn end(&self) -> u32 {
+        self.start + self.text.len() as u32
+    }
+
+    pub fn span(&self) -> Span {
+        Span { start: self.start, end: self.end() }
+    }
+
+    pub fn is_word(&self) -> bool {
+        self.kind == TokenKind::Word
+    }
+}
+
+#[derive(Clone)]
+pub(super) struct Lexer<'a> {
+    text: &'a str,
+    at: usize,
+}
+
+impl<'a> Lexer<'a> {
+    pub fn new(text: &'a str, span: Span) -> Self {
+        Self { text: &text[..span.end as usize], at: span.start as usize }
+    }
+
+    pub fn offset(&self) -> u32 {
+        self.at as u32
+    }
+
+    pub fn seek(&mut self, offset: u32) {
+        self.at = offset as usize;
+    }
+
+    pub fn peek(&self) -> &'a str {
+        self.clone().next().map_or("", |token| token.text)
+    }
+
+    /// Moves past the `}` that matches a `{` just read, or to the end where there is none. Every
+    /// edit passes over every body of every header here, so it makes no tokens.
+    pub fn skip_braces(&mut self) -> bool {
+        let bytes = self.text.as_bytes();
+        let mut depth = 1_usize;
+        let mut boundary = self.at;
+        let is_notable = |byte: &u8| matches!(byte, b'{' | b'}' | b'"' | b'\'');
+        while let Some(gap) = bytes[self.at..].iter().position(is_notable) {
+            self.at += gap + 1;
+            match bytes[self.at - 1] {
+                b'{' => depth += 1,
+                b'}' if depth == 1 => return true,
+                b'}' => depth -= 1,
+                _ => {
+                    self.finish_quoted_token(boundary);
+                    boundary = self.at;
+                }
+            }
+        }
+        self.at = bytes.len();
+        false
+    }
+
+    /// A quote may belong to a prefixed literal or a number, so this reads from the token's start.
+    fn finish_quoted_token(&mut self, boundary: usize) {
+        let quote = self.at - 1;
+        let before = self.text.as_bytes()[boundary..quote].iter().rev();
+        self.at = quote - before.take_while(|&&byte| is_word_byte(byte)).count();
+        while self.at <= quote && self.next().is_some() {}
+    }
+
+    fn byte(&self, ahead: usize) -> u8 {
+        self.text.as_bytes().get(self.at + ahead).copied().unwrap_or(0)
+    }
+
+    fn skip_word(&mut self) {
+        while is_word_byte(self.byte(0)) {
+            self.at += 1;
+        }
+    }
+
+    fn word(&mut self) -> TokenKind {
+        let start = self.at;
+        self.skip_word();
+        match (self.byte(0), &self.text[start..self.at]) {
+            (b'"' | b'\'', "L" | "u" | "U" | "u8") => self.quoted(),
+            (b'"', "R" | "LR" | "uR" | "UR" | "u8R") => self.raw_string(),
+            _ => TokenKind::Word,
+        }
+    }
+
+    fn number(&mut self) -> TokenKind {
+        loop {
+            self.at += match (self.byte(0), self.byte(1)) {
+                (b'e' | b'E' | b'p' | b'P', b'+' | b'-') => 2,
+                (b'\'', next) if next.is_ascii_alphanumeric() => 2,
+                (byte, _) if byte == b'.' || is_word_byte(byte) => 1,
+                _ => return TokenKind::Number,
+            };
+        }
+    }
+
+    /// A quote that its line does not close is a token alone.
+    fn quoted(&mut self) -> TokenKind {
+        let quote = self.byte(0);
+        let mut length = 1;
+        while self.byte(length) != quote {
+            if self.at + length >= self.text.len() || self.byte(length) == b'\n' {
+                self.at += 1;
+                return TokenKind::Punctuator;
+            }
+            length += if self.byte(length) == b'\\' { 2 } else { 1 };
+        }
+        self.at += length + 1;
+        if quote == b'"' { TokenKind::String } else { TokenKind::Char }
+    }
+
+    fn raw_string(&mut self) -> TokenKind {
+        const LONGEST_DELIMITER: usize = 16;
+        let rest = &self.text[self.at + 1..];
+        let open = rest.bytes().take(LONGEST_DELIMITER + 1).position(|byte| byte == b'(');
+        let Some(open) = open else { return self.quoted() };
+        let close = format!("){}\"", &rest[..open]);
+        self.at += 1 + rest.find(&close).map_or(rest.len(), |end| end + close.len());
+        TokenKind::String
+    }
+
+    fn punctuator(&mut self) -> TokenKind {
+        self.at += match [self.byte(0), self.byte(1), self.byte(2)] {
+            [b'.', b'.', b'.'] | [b'<', b'<', b'='] | [b'>', b'>', b'='] => 3,
+            [b'<', b'=', b'>'] | [b'-', b'>', b'*'] => 3,
+            [b'-', b'>', _] | [b'.', b'*', _] => 2,
+            [first, b'=', _] if b"+-*/%&|^<>=!".contains(&first) => 2,
+            [first, second, _] if first == second && b"+-&|<>:".contains(&first) => 2,
+            _ => 1,
+        };
+        TokenKind::Punctuator
+    }
+}
+
+impl<'a> Iterator for Lexer<'a> {
+    type Item = Token<'a>;
+
+    fn next(&mut self) -> Option<Token<'a>> {
+        while self.byte(0).is_ascii_whitespace() {
+            self.at += 1;
+        }
+        let start = self.at;
+        let kind = match *self.text.as_bytes().get(start)? {
+            b'0'..=b'9' => self.number(),
+            b'.' if self.byte(1).is_ascii_digit() => self.number(),
+            b'"' | b'\'' => self.quoted(),
+            byte if is_word_byte(byte) => self.word(),
+            _ => self.punctuator(),
+        };
+        Some(Token { kind, text: &self.text[start..self.at], start: start as u32 })
+    }
+}
+
+fn is_word_byte(byte: u8) -> bool {
+    byte.is_ascii_alphanumeric() || byte == b'_' || byte == b'$' || !byte.is_ascii()
+}

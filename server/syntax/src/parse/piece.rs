@@ -1,0 +1,115 @@
+//! Parses one piece of a declaration's text: a head, a member, a block or a statement.
+
+use super::convert::Converter;
+use super::lexer::Lexer;
+use super::repair::{self, Guess};
+use super::split::Extent;
+use super::tokens::Tokens;
+use super::{Dialect, grammar, words};
+use crate::Span;
+use crate::ast::Declaration;
+use rustc_hash::FxHashSet;
+use smol_str::SmolStr;
+use std::ops::Range;
+use std::sync::{Arc, OnceLock};
+
+/// One top-level declaration's text, which its lazy bodies share.
+pub(super) struct Source {
+    pub text: Arc<str>,
+    pub dialect: Dialect,
+    /// The names that make a cast when they stand alone in parentheses.
+    pub casts: FxHashSet<SmolStr>,
+    /// Bodies are parsed at once, so that `too_deep` is known when the declaration is.
+    pub is_eager: bool,
+    pub too_deep: OnceLock<Span>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Place {
+    File,
+    Record,
+    Function,
+    /// An attribute's arguments.
+    Arguments,
+    /// The type that an operator converts to.
+    Parameter,
+}
+
+impl Place {
+    /// The text around a piece that makes a whole file of it.
+    pub fn frame(self) -> (&'static str, &'static str) {
+        match self {
+            Self::File => ("", ""),
+            Self::Record => ("struct x { ", "};"),
+            Self::Function => ("void x() { ", "}"),
+            Self::Arguments => ("int x = { ", "};"),
+            Self::Parameter => ("void x( ", ");"),
+        }
+    }
+}
+
+pub(super) struct Piece<'a> {
+    pub source: &'a Arc<Source>,
+    pub tokens: &'a Tokens<'a>,
+    pub range: Range<usize>,
+    pub place: Place,
+    /// Inner blocks are left out, to be parsed alone.
+    pub is_shallow: bool,
+    pub depth: usize,
+}
+
+impl<'a> Piece<'a> {
+    pub fn whole(source: &'a Arc<Source>, tokens: &'a Tokens, place: Place, depth: usize) -> Self {
+        Self { source, tokens, range: 0..tokens.list.len(), place, is_shallow: false, depth }
+    }
+
+    /// Converts the piece under the first of the guesses that lets it parse with no error.
+    pub fn parse<T>(
+        &self,
+        guesses: &[Guess],
+        convert: impl FnOnce(&mut Converter, grammar::Node) -> T,
+    ) -> Option<T> {
+        let mut rejected = Vec::new();
+        for &guess in guesses {
+            let repaired = repair::repair(self, guess);
+            if rejected.contains(&repaired.text) {
+                continue;
+            }
+            if let Some(tree) = grammar::parse(&repaired, self.source.dialect) {
+                let mut converter = Converter::new(self.source, repaired.marks, self.depth);
+                return Some(convert(&mut converter, tree.inside(self.place)?));
+            }
+            rejected.push(repaired.text);
+        }
+        None
+    }
+}
+
+pub(super) fn declarations(
+    source: &Arc<Source>,
+    extent: Extent,
+    place: Place,
+    depth: usize,
+) -> Vec<Declaration> {
+    let tokens = Tokens::new(&source.text, extent.span, extent.body, source.dialect);
+    if is_class_instantiation(&tokens) {
+        return Vec::new();
+    }
+    let piece = Piece::whole(source, &tokens, place, depth);
+    let parse = || piece.parse(Guess::ALL, |converter, node| converter.declarations_in(node));
+    let parsed = tokens.is_balanced.then(parse).flatten();
+    parsed.unwrap_or_else(|| vec![damaged(&source.text, extent.span, source.dialect)])
+}
+
+fn is_class_instantiation(tokens: &Tokens) -> bool {
+    let start = usize::from(tokens.text(0) == "extern");
+    tokens.text(start) == "template" && words::is_record(tokens.text(start + 1), tokens.dialect)
+}
+
+pub(super) fn damaged(text: &str, span: Span, dialect: Dialect) -> Declaration {
+    let launches =
+        |word| matches!(word, "parallel_for" | "single_task" | "parallel_for_work_group");
+    let holds_kernel = Lexer::new(text, span)
+        .any(|token| words::is_kernel(token.text, dialect) || launches(token.text));
+    Declaration::Damaged { span, holds_kernel }
+}

@@ -1,0 +1,124 @@
+//! Settles what C's syntax leaves to lookup: casts, `T x(a)`, and `<`.
+
+use super::Repairer;
+use crate::parse::lexer::TokenKind;
+use crate::parse::words;
+
+impl Repairer<'_> {
+    /// An inserted `const` makes a type of what follows, and an inserted `*` an expression.
+    pub(super) fn parenthesis(&mut self, at: usize) -> usize {
+        let tokens = self.tokens;
+        let follower = tokens.text(tokens.skip(at));
+        let is_callee = |at| tokens.is_name(at) || words::is_keyword_type(tokens.text(at));
+        let marker = match self.kept_text() {
+            "sizeof" => self.reads_both_ways(at).then_some("*"),
+            "if" | "while" | "for" | "switch" | "constexpr" | "catch" | "decltype" | "new" => None,
+            _ if self.kept.is_some_and(is_callee) => self.may_construct(at).then_some("*"),
+            "]" => None,
+            ">" | ">>" if self.ends_template_arguments() => None,
+            _ if !matches!(follower, "(" | "*" | "&" | "+" | "-") => None,
+            _ if self.starts_vector_literal(at + 1) => None,
+            _ if self.holds_cast(at) => Some("const"),
+            _ => self.reads_both_ways(at).then_some("*"),
+        };
+        self.write("(", at, at);
+        self.brackets.push(at);
+        if let Some(marker) = marker {
+            self.insert(marker, at + 1);
+        }
+        at + 1
+    }
+
+    fn ends_template_arguments(&self) -> bool {
+        let open = self.kept.and_then(|close| self.tokens.partner(close));
+        open.is_some_and(|open| !self.is_comparison(open))
+    }
+
+    fn holds_cast(&self, open: usize) -> bool {
+        let tokens = self.tokens;
+        let Some((end, name)) = tokens.skip_path(open + 1) else { return false };
+        let is_template_type = end > name + 1 && !tokens.text(name).ends_with("_v");
+        let is_type = is_template_type || self.piece.source.casts.contains(tokens.text(name));
+        is_type && tokens.partner(open) == Some(end)
+    }
+
+    /// Whether a group holds an expression that would also pass for a type: `a`, `a[i]`, `f(x)`.
+    fn reads_both_ways(&self, open: usize) -> bool {
+        let tokens = self.tokens;
+        let keyword_end = words::is_keyword_type(tokens.text(open + 1)).then_some(open + 2);
+        let Some(end) = keyword_end.or(tokens.skip_path(open + 1).map(|(end, _)| end)) else {
+            return false;
+        };
+        match (tokens.text(end), tokens.text(end + 1)) {
+            ("(", "*" | "&" | "^") => !matches!(tokens.text(tokens.skip(end)), "(" | "["),
+            ("(", _) => self.is_cpp() || keyword_end.is_none(),
+            _ if keyword_end.is_some() => false,
+            (")" | ",", _) => true,
+            ("[", next) => next != "]",
+            ("*" | "&" | "&&", "(") => tokens.text(end + 2) != "*" || tokens.text(end + 3) != ")",
+            _ => false,
+        }
+    }
+
+    /// In a function, `T x(a)` is a variable far more often than it is a prototype.
+    fn may_construct(&self, open: usize) -> bool {
+        let tokens = self.tokens;
+        let before_name = open.wrapping_sub(2);
+        let may_declare = tokens.is_word(before_name)
+            || matches!(tokens.text(before_name), ">" | ">>" | "," | "&");
+        if !(self.is_cpp() && may_declare && self.in_function()) {
+            return false;
+        }
+        let is_product = tokens.skip_path(open + 1).is_some_and(|(end, _)| {
+            matches!(tokens.text(end), "*" | "&" | "&&") && tokens.is_name(end + 1)
+        });
+        matches!(tokens.text(tokens.skip(open)), ";" | ",")
+            && (is_product || self.reads_both_ways(open))
+    }
+
+    /// `(float4)(x)`, or `(T)(a, b)` for a type of the user's.
+    pub(super) fn starts_vector_literal(&self, name: usize) -> bool {
+        let tokens = self.tokens;
+        let is_cast = || self.piece.source.casts.contains(tokens.text(name));
+        let has_comma = || tokens.children(name + 2).any(|at| tokens.text(at) == ",");
+        !self.is_cpp()
+            && (tokens.before(name), tokens.text(name + 1), tokens.text(name + 2))
+                == ("(", ")", "(")
+            && !tokens.is_name(name.wrapping_sub(2))
+            && (is_cast() && words::is_vector_type(tokens.text(name))
+                || tokens.is_name(name) && is_cast() && has_comma())
+    }
+
+    /// Whether a `<` after a name cannot, or is unlikely to, open template arguments.
+    pub(super) fn is_comparison(&self, at: usize) -> bool {
+        let tokens = self.tokens;
+        if !self.is_cpp() || !tokens.is_name(at.wrapping_sub(1)) {
+            return false;
+        }
+        let Some(close) = tokens.partner(at) else { return true };
+        let holds =
+            |open, texts: &[&str]| tokens.children(open).any(|at| texts.contains(&tokens.text(at)));
+        let follower = tokens.text(close + 1);
+        let in_call =
+            self.brackets.last().is_some_and(|&open| tokens.is_name(open.wrapping_sub(1)));
+        if tokens.kind(close + 1) == Some(TokenKind::Number)
+            || tokens.is_name(close + 1) && in_call && self.in_function()
+        {
+            return true;
+        }
+        let is_operand = match follower {
+            "(" => tokens.text(close + 2) != ")" && !holds(close + 1, &[","]),
+            "*" | "&" | "+" | "-" => true,
+            _ => false,
+        };
+        let is_called = follower == "(" && self.starts_statement(at - 1);
+        is_operand && !is_called && self.in_function() && holds(at, &["&&", "||", "?"])
+    }
+
+    fn starts_statement(&self, mut name: usize) -> bool {
+        while self.tokens.before(name) == "::" && name >= 2 {
+            name -= 2;
+        }
+        matches!(self.tokens.before(name), "" | ";" | "{" | "}" | ")" | "else")
+    }
+}

@@ -1,0 +1,167 @@
+//! Rewrites a piece into text that tree-sitter reads without error, and in one way only.
+//!
+//! Names become `x` and literals `0`, since the converter reads them from the original text.
+//! Specifiers and attributes, which the grammars take in few of their legal places, become
+//! [`Mark`]s. Where C's syntax depends on lookup, an inserted token settles the reading.
+
+mod ambiguity;
+mod guesses;
+mod marks;
+mod spelling;
+
+pub(super) use guesses::Guess;
+pub(super) use marks::{Mark, MarkKind};
+
+use super::Dialect;
+use super::lexer::TokenKind;
+use super::piece::{Piece, Place};
+use super::tokens::Tokens;
+use crate::Span;
+use std::ops::Range;
+
+pub(super) struct Repaired {
+    pub text: String,
+    /// In the order of the text.
+    pub marks: Vec<Mark>,
+    /// The original span of each token, between two that bound the piece. An inserted one's is empty.
+    spans: Vec<Span>,
+    /// For each byte of `text`, its token's index in `spans`.
+    owners: Vec<u32>,
+}
+
+impl Repaired {
+    /// The original span of a range of `text`, and the same widened to its neighbours.
+    pub fn locate(&self, range: Range<usize>) -> (Span, Span) {
+        let last_index = self.spans.len() - 1;
+        let owner = |byte: usize| self.owners.get(byte).map_or(last_index, |&it| it as usize);
+        let first = owner(range.start);
+        let last = owner(range.end.saturating_sub(1)).max(first);
+        let span = Span { start: self.spans[first].start, end: self.spans[last].end };
+        let start = self.spans[first.saturating_sub(1)].end.min(span.start);
+        (span, Span { start, end: self.spans[last_index.min(last + 1)].start.max(span.end) })
+    }
+
+    fn push(&mut self, text: &str, span: Span) {
+        self.text.push_str(text);
+        self.text.push(' ');
+        self.owners.resize(self.text.len(), self.spans.len() as u32);
+        self.spans.push(span);
+    }
+}
+
+pub(super) fn repair(piece: &Piece, guess: Guess) -> Repaired {
+    let tokens = piece.tokens;
+    let bounds = match piece.range.is_empty() {
+        true => tokens.span,
+        false => tokens.span_of(piece.range.start, piece.range.end - 1),
+    };
+    let output =
+        Repaired { text: String::new(), marks: Vec::new(), spans: Vec::new(), owners: Vec::new() };
+    let mut repairer = Repairer { piece, tokens, guess, output, kept: None, brackets: Vec::new() };
+    let (opening, closing) = piece.place.frame();
+    repairer.output.push(opening, Span { end: bounds.start, ..bounds });
+    let mut at = piece.range.start;
+    while at < piece.range.end {
+        at = repairer.step(at);
+    }
+    repairer.output.push(closing, Span { start: bounds.end, ..bounds });
+    repairer.output
+}
+
+struct Repairer<'a> {
+    piece: &'a Piece<'a>,
+    tokens: &'a Tokens<'a>,
+    guess: Guess,
+    output: Repaired,
+    /// The last token that was written.
+    kept: Option<usize>,
+    /// The brackets that are open.
+    brackets: Vec<usize>,
+}
+
+/// Each method that takes an index rewrites the tokens from there, and gives the index after them.
+impl<'a> Repairer<'a> {
+    fn step(&mut self, at: usize) -> usize {
+        match self.tokens.list[at].kind {
+            TokenKind::Word => {
+                self.apply_guess(at).or_else(|| self.mark_word(at)).unwrap_or_else(|| self.word(at))
+            }
+            TokenKind::Number | TokenKind::Char => self.write("0", at, at),
+            TokenKind::String => self.string(at),
+            TokenKind::Punctuator => self.punctuator(at),
+        }
+    }
+
+    fn punctuator(&mut self, at: usize) -> usize {
+        let (text, next) = (self.tokens.text(at), self.tokens.text(at + 1));
+        match text {
+            "[" if next == "[" => return self.standard_attributes(at),
+            "{" if self.is_left_out(at) => {
+                let close = self.tokens.skip(at) - 1;
+                self.write("{", at, at);
+                return self.write("}", close, close);
+            }
+            "(" => return self.parenthesis(at),
+            "<" if self.is_comparison(at) => return self.write("<=", at, at),
+            ".*" | "->*" | "<=>" => return self.write("/", at, at),
+            "[" | "{" => self.brackets.push(at),
+            ")" | "]" | "}" => drop(self.brackets.pop()),
+            _ => {}
+        }
+        self.write(text, at, at);
+        // tree-sitter-cuda wants a name in `T * = nullptr`, and a type in `f(T x = {})`.
+        let in_parentheses = self.brackets.last().is_some_and(|&at| self.tokens.text(at) == "(");
+        let lacks_type = text == "=" && next == "{" && in_parentheses;
+        if self.is_cpp() && (text == "*" && next == "=" || lacks_type) {
+            self.insert("x", at + 1);
+        }
+        at + 1
+    }
+
+    /// Whether a `{` opens a block that is to be parsed alone.
+    fn is_left_out(&self, at: usize) -> bool {
+        let tokens = self.tokens;
+        if !self.piece.is_shallow || tokens.partner(at).is_none() {
+            return false;
+        }
+        let header = tokens.partner(at.wrapping_sub(1)).map_or("", |open| tokens.before(open));
+        at == self.piece.range.start
+            || matches!(header, "if" | "for" | "while" | "switch" | "constexpr")
+            || matches!(tokens.before(at), "else" | "do")
+            || tokens.children(at).any(|it| matches!(tokens.text(it), ";" | "if" | "for" | "while"))
+    }
+
+    /// Joins adjacent strings, and the macros of system headers between them such as `PRIu64`.
+    fn string(&mut self, at: usize) -> usize {
+        let mut last = at;
+        while self.tokens.kind(last + 1) == Some(TokenKind::String) || self.tokens.is_name(last + 1)
+        {
+            last += 1;
+        }
+        self.write("\"\"", at, last)
+    }
+
+    fn write(&mut self, text: &str, first: usize, last: usize) -> usize {
+        self.output.push(text, self.tokens.span_of(first, last));
+        self.kept = Some(last);
+        last + 1
+    }
+
+    fn insert(&mut self, text: &str, before: usize) {
+        let start = self.tokens.list.get(before).map_or(self.tokens.span.end, |token| token.start);
+        self.output.push(text, Span { start, end: start });
+    }
+
+    fn kept_text(&self) -> &'a str {
+        self.kept.map_or("", |at| self.tokens.text(at))
+    }
+
+    fn is_cpp(&self) -> bool {
+        self.tokens.dialect == Dialect::Cpp
+    }
+
+    fn in_function(&self) -> bool {
+        self.piece.place == Place::Function
+            || self.brackets.iter().any(|&open| self.tokens.text(open) == "{")
+    }
+}

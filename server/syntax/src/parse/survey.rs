@@ -1,0 +1,124 @@
+//! One pass over a declaration's tokens, bodies included, for what must be known before parsing.
+
+use super::lexer::{Lexer, Token, TokenKind};
+use super::{Dialect, MAX_NESTING, words};
+use crate::Span;
+use rustc_hash::FxHashSet;
+
+#[derive(Default)]
+pub(super) struct Survey<'a> {
+    /// The `T` of each `(T)-x`, `(T)*x` and `(T)(x)`, which is a cast only if `T` is a type.
+    doubts: FxHashSet<&'a str>,
+    types: FxHashSet<&'a str>,
+    values: FxHashSet<&'a str>,
+    /// The first bracket that nests past the limit.
+    pub too_deep: Option<Span>,
+    /// A statement has so many tokens that its tree might pass the limit.
+    pub may_be_too_deep: bool,
+}
+
+impl<'a> Survey<'a> {
+    pub fn of(text: &'a str, dialect: Dialect) -> Self {
+        let mut survey = Self::default();
+        let mut nesting = Nesting::default();
+        let mut typedef_depth = None;
+        let mut recent = [""; 4];
+        for token in Lexer::new(text, Span::new(0, text.len())) {
+            nesting.read(token, recent[3]);
+            if nesting.brackets > MAX_NESTING {
+                survey.too_deep = Some(token.span());
+                break;
+            }
+            let in_typedef = typedef_depth == Some(nesting.brackets);
+            match token.text {
+                "typedef" => typedef_depth = Some(nesting.brackets),
+                ";" if in_typedef => typedef_depth = None,
+                _ => {}
+            }
+            survey.read(recent, token.text, in_typedef, dialect);
+            recent = [recent[1], recent[2], recent[3], token.text];
+        }
+        survey.may_be_too_deep = nesting.greatest > MAX_NESTING / 2;
+        survey
+    }
+
+    fn read(&mut self, recent: [&'a str; 4], next: &str, in_typedef: bool, dialect: Dialect) {
+        match (recent, next) {
+            ([callee, open @ ("(" | "::"), name, ")"], "(" | "*" | "&" | "+" | "-")
+                if is_word(name) && !(open == "(" && is_name(callee, dialect)) =>
+            {
+                self.doubts.insert(name);
+            }
+            ([.., before, name], "=" | ";" | "," | ")" | "[" | ">" | "{" | ":")
+                if is_word(name) =>
+            {
+                let introduces_type =
+                    matches!(before, "typename" | "using" | "enum" | "class" | "struct" | "union");
+                if in_typedef || introduces_type {
+                    self.types.insert(name);
+                } else if matches!(before, "*" | "&" | "auto")
+                    || words::is_keyword_type(before)
+                    || is_name(before, dialect)
+                {
+                    self.values.insert(name);
+                }
+            }
+            _ => {}
+        }
+    }
+
+    /// Each doubtful name, and whether it is a type where the declaration itself tells.
+    pub fn doubts(&self) -> impl Iterator<Item = (&'a str, Option<bool>)> {
+        self.doubts.iter().map(|&name| {
+            let is_type = if self.types.contains(name) {
+                Some(true)
+            } else if self.values.contains(name) {
+                Some(false)
+            } else {
+                words::is_standard_type(name).then_some(true)
+            };
+            (name, is_type)
+        })
+    }
+}
+
+fn is_word(text: &str) -> bool {
+    text.starts_with(|c: char| c.is_alphabetic() || c == '_')
+}
+
+fn is_name(text: &str, dialect: Dialect) -> bool {
+    is_word(text) && words::is_name(text, dialect)
+}
+
+/// A cheap bound on a tree's depth: the operators and keywords of the statements that are open.
+#[derive(Default)]
+struct Nesting {
+    brackets: usize,
+    /// The count at each open `{`.
+    blocks: Vec<usize>,
+    count: usize,
+    greatest: usize,
+}
+
+impl Nesting {
+    fn read(&mut self, token: Token, previous: &str) {
+        let continues = matches!(token.text, "else" | "catch" | ")");
+        if matches!(previous, ";" | "}") && !continues && self.brackets == self.blocks.len() {
+            self.count = self.blocks.last().copied().unwrap_or(0);
+        }
+        match token.text {
+            "(" | "[" | "{" => self.brackets += 1,
+            ")" | "]" | "}" => self.brackets = self.brackets.saturating_sub(1),
+            _ => {}
+        }
+        let is_operand = token.kind != TokenKind::Punctuator
+            && !matches!(token.text, "if" | "do" | "sizeof" | "delete" | "not" | "and" | "or");
+        self.count += usize::from(!is_operand && !matches!(token.text, "," | ")" | "]"));
+        match token.text {
+            "{" => self.blocks.push(self.count),
+            "}" => drop(self.blocks.pop()),
+            _ => {}
+        }
+        self.greatest = self.greatest.max(self.count);
+    }
+}
