@@ -1,0 +1,236 @@
+//! One file's static findings.
+
+use crate::engine::INSTALLED;
+use crate::files::Snapshot;
+use crate::rules::{INTERNAL_ERROR, PLUGIN_FAILURE, UNREADABLE_FILE};
+use crate::sieve::Sieve;
+use crate::{BaselineChoice, Catalogue, Engine, Record};
+use gpulint_analysis::Analysis;
+use gpulint_analysis::facts::{BuildFacts, CodeFacts};
+use gpulint_base::facts::Facts;
+use gpulint_base::{
+    Finding, Location, ReadError, Severity, SourceFile, Sources, Target, Unit, normalize,
+};
+use gpulint_plugin_host::Failure;
+use gpulint_project::Settings;
+use gpulint_project::config::INVALID_CONFIGURATION;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+pub struct Checked {
+    /// The text that was checked; empty where the file could not be read.
+    pub file: Arc<SourceFile>,
+    /// As the user should see them. Some may lie in headers, build files or `gpulint.toml`. Under
+    /// [`crate::Options::is_one_run`] it is empty, and [`Engine::conclude`] gives them.
+    pub findings: Vec<Finding>,
+    /// One for each variant and each embedded program. None for a file with no GPU code.
+    pub analyses: Vec<Arc<Analysis>>,
+    /// The targets of all its units.
+    pub targets: Vec<Arc<Target>>,
+    pub settings: Arc<Settings>,
+    pub catalogue: Arc<Catalogue>,
+    /// The other files that the findings depend on, also those that were looked for and not found.
+    pub dependencies: Vec<PathBuf>,
+    pub record: Record,
+    /// Before selection and suppression.
+    pub(crate) raw: Vec<Finding>,
+}
+
+impl Engine {
+    /// Checks a file, unless `gpulint.toml` excludes it. What goes wrong becomes a finding.
+    pub fn check(&self, path: &Path) -> Checked {
+        self.check_file(&normalize(path), false)
+    }
+
+    /// Checks a file that the user named, whether or not it is excluded.
+    pub fn check_named(&self, path: &Path) -> Checked {
+        self.check_file(&normalize(path), true)
+    }
+
+    fn check_file(&self, path: &Path, is_named: bool) -> Checked {
+        let snapshot = Snapshot::new(&self.files);
+        let mut checked = self.begin(path);
+        if (is_named || !checked.settings.excluded)
+            && let Err(cause) = guard(|| self.examine(&mut checked, &snapshot, is_named))
+        {
+            checked.record.failures.push(internal_error(Location::line(&checked.file, 1), &cause));
+        }
+        let mut dependencies = std::mem::take(&mut checked.dependencies);
+        dependencies.extend(snapshot.into_paths());
+        dependencies.extend(checked.settings.path.clone());
+        dependencies.extend_from_slice(checked.catalogue.plugin_files());
+        dependencies.extend(checked.record.baselines.iter().cloned());
+        dependencies.retain(|dependency| dependency != path);
+        dependencies.sort();
+        dependencies.dedup();
+        Checked { findings: self.findings_of(&checked.record), dependencies, ..checked }
+    }
+
+    /// One run's findings are concluded together, so it has no use for each file's own.
+    pub(crate) fn findings_of(&self, record: &Record) -> Vec<Finding> {
+        if self.options.is_one_run { Vec::new() } else { self.conclude(record.clone()).findings }
+    }
+
+    fn begin(&self, path: &Path) -> Checked {
+        let settings = self.settings(path);
+        let baseline = match &self.options.baseline {
+            BaselineChoice::Configured => settings.baseline.clone(),
+            BaselineChoice::File(path) => Some(path.clone()),
+            BaselineChoice::None => None,
+        };
+        Checked {
+            file: SourceFile::new(path, ""),
+            findings: Vec::new(),
+            analyses: Vec::new(),
+            targets: Vec::new(),
+            catalogue: self.catalogue(&settings),
+            settings,
+            dependencies: Vec::new(),
+            record: Record { baselines: baseline.into_iter().collect(), ..Record::default() },
+            raw: Vec::new(),
+        }
+    }
+
+    fn examine(&self, checked: &mut Checked, sources: &dyn Sources, is_named: bool) {
+        match sources.read(checked.file.path()) {
+            Ok(file) => checked.file = file,
+            Err(error) => note_unreadable(checked, &error, is_named),
+        }
+        let found = self.project.units(&checked.file, sources);
+        let is_build_file = gpulint_project::is_build_file(checked.file.path());
+        let is_config = checked.settings.path.as_deref() == Some(checked.file.path());
+        if !found.units.is_empty() || is_build_file || is_config {
+            checked.record.failures.extend(self.faults_in(&checked.settings, &checked.catalogue));
+            checked.add_plugin_failures(checked.catalogue.plugins().failures());
+        }
+        if is_build_file {
+            for build in self.project.builds(&checked.file, sources) {
+                let toolkit = self.options.overrides.cuda_toolkit;
+                checked.run_plugins(&mut BuildFacts::new(&build).with_toolkit(toolkit));
+            }
+        }
+        if !is_config {
+            checked.raw.extend(found.findings);
+        }
+        if !checked.file.text().is_empty() {
+            checked.record.gpu_files = usize::from(!found.units.is_empty());
+            found.units.iter().for_each(|unit| self.analyse(unit, checked, sources));
+        }
+        self.sift(checked, is_build_file);
+    }
+
+    fn analyse(&self, unit: &Unit, checked: &mut Checked, sources: &dyn Sources) {
+        let (targets, errors) = self.resolve_targets(unit, &checked.catalogue);
+        let top = Location::line(&checked.file, 1);
+        let failure = |message| Finding::new(&INVALID_CONFIGURATION, top.clone(), message);
+        checked.record.failures.extend(errors.into_iter().map(failure));
+        targets.iter().for_each(|target| add_once(&mut checked.targets, Arc::clone(target)));
+        let analysis = match self.analyzer.analyse(unit, &targets, sources) {
+            Ok(analysis) => analysis,
+            Err(past_a_limit) => return checked.record.failures.push(past_a_limit.in_host_file()),
+        };
+        checked.raw.extend(gpulint_analysis::rules::check(&analysis));
+        for pass in &analysis.passes {
+            checked.run_plugins(&mut CodeFacts::new(&analysis, pass));
+        }
+        checked.record.add_kernels(analysis.kernels());
+        checked.analyses.push(Arc::new(analysis));
+    }
+
+    /// The named targets that run the unit's language, and why the others stand for nothing.
+    pub(crate) fn resolve_targets(
+        &self,
+        unit: &Unit,
+        catalogue: &Catalogue,
+    ) -> (Vec<Arc<Target>>, Vec<String>) {
+        let (mut targets, mut errors) = (Vec::new(), Vec::new());
+        for name in &unit.targets {
+            match self.targets(name, catalogue) {
+                Ok(found) => found.into_iter().for_each(|found| add_once(&mut targets, found)),
+                // A wrong name in `gpulint.toml` is reported on its own line, and a build file may
+                // name what no plugin knows.
+                Err(_) if self.options.overrides.targets.is_empty() && name != INSTALLED => {}
+                Err(message) => errors.push(message),
+            }
+        }
+        targets.retain(|target| target.runs(unit.language));
+        (targets, errors)
+    }
+
+    /// What is wrong in `gpulint.toml`, with the names that only the engine can judge.
+    pub fn faults_in(&self, settings: &Settings, catalogue: &Catalogue) -> Vec<Finding> {
+        let rules = settings.rule_mentions.iter().filter(|it| !catalogue.is_selector(&it.name));
+        let rules = rules.map(|mention| mention.unknown("rule", catalogue.selectors()));
+        let targets = settings.target_mentions.iter().filter(|it| it.name != INSTALLED);
+        let targets = targets.filter_map(|mention| {
+            let message = catalogue.target(&mention.name).err()?;
+            Some(Finding::new(&INVALID_CONFIGURATION, mention.location.clone(), message))
+        });
+        settings.errors.iter().cloned().chain(rules).chain(targets).collect()
+    }
+
+    fn sift(&self, checked: &mut Checked, is_build_file: bool) {
+        let record = std::mem::take(&mut checked.record);
+        let mut sieve =
+            Sieve::new(self, &checked.catalogue, &checked.file, &checked.settings, record);
+        checked.raw.iter().for_each(|finding| sieve.add(finding.clone()));
+        let build_file = is_build_file.then_some(&checked.file);
+        for file in checked.texts().chain(build_file) {
+            sieve.validate_suppressions(file);
+            if sieve.record.failures.is_empty() {
+                sieve.nominate_suppressions(file, is_build_file);
+            }
+        }
+        checked.record = sieve.record;
+    }
+}
+
+impl Checked {
+    fn run_plugins(&mut self, facts: &mut dyn Facts) {
+        let answer = self.catalogue.plugins().check(facts);
+        self.raw.extend(answer.findings);
+        self.add_plugin_failures(answer.failures);
+    }
+
+    fn add_plugin_failures(&mut self, failures: Vec<Failure>) {
+        let top = Location::line(&self.file, 1);
+        let finding = |it: Failure| Finding::new(&PLUGIN_FAILURE, top.clone(), it.to_string());
+        self.record.failures.extend(failures.into_iter().map(finding));
+    }
+
+    /// The text of each unit: the file itself, or a program that is embedded in it.
+    pub(crate) fn texts(&self) -> impl Iterator<Item = &Arc<SourceFile>> {
+        self.analyses.iter().map(|analysis| &analysis.unit.file)
+    }
+}
+
+fn add_once(targets: &mut Vec<Arc<Target>>, target: Arc<Target>) {
+    if targets.iter().all(|seen| seen.name != target.name) {
+        targets.push(target);
+    }
+}
+
+fn note_unreadable(checked: &mut Checked, error: &ReadError, is_named: bool) {
+    let message = format!("this file was not checked: {error}");
+    let finding = Finding::new(&UNREADABLE_FILE, Location::line(&checked.file, 1), message);
+    let extension = checked.file.path().extension().unwrap_or_default();
+    if is_named || ["cl", "cu", "cuh"].iter().any(|gpu| extension.eq_ignore_ascii_case(gpu)) {
+        checked.record.failures.push(finding);
+    } else {
+        checked.raw.push(finding.with_severity(Severity::Info));
+    }
+}
+
+/// Runs `work`, and gives the message of its panic, if there is one.
+pub(crate) fn guard<T>(work: impl FnOnce() -> T) -> Result<T, String> {
+    catch_unwind(AssertUnwindSafe(work)).map_err(|payload| {
+        let text = payload.downcast_ref::<String>().map(String::as_str);
+        text.or_else(|| payload.downcast_ref::<&str>().copied()).unwrap_or("a panic").to_owned()
+    })
+}
+
+pub(crate) fn internal_error(location: Location, cause: &str) -> Finding {
+    Finding::new(&INTERNAL_ERROR, location, format!("gpulint failed on this file: {cause}"))
+        .with_help("this is a bug in gpulint; other files are not affected")
+}

@@ -1,0 +1,82 @@
+//! One file's verdicts from the real compilers, joined with its static findings.
+
+use crate::check::{guard, internal_error};
+use crate::sieve::Sieve;
+use crate::{Checked, Engine, Record};
+use gpulint_analysis::Analysis;
+use gpulint_base::{Finding, Location, SourceFile};
+use gpulint_compilers::{CancelToken, DEFAULT_TIMEOUT, Outcome, Request, Status, drop_explained};
+use rustc_hash::FxHashSet;
+use std::sync::Arc;
+
+pub struct Compiled {
+    /// The static findings and the compilers' together: they replace [`Checked::findings`].
+    pub findings: Vec<Finding>,
+    /// Each compile's status and its kernels' resources. Its findings have moved to `findings`.
+    pub outcomes: Vec<Outcome>,
+    /// Replaces [`Checked::record`].
+    pub record: Record,
+}
+
+impl Engine {
+    /// Whether [`Engine::compile`] has anything to do.
+    pub fn wants_compile(&self, checked: &Checked) -> bool {
+        self.options.compile.unwrap_or(!checked.settings.no_compile) && !checked.analyses.is_empty()
+    }
+
+    /// Blocks until the compilers are done. Once `cancel` is set, the result means nothing.
+    pub fn compile(&self, checked: &Checked, cancel: &CancelToken) -> Compiled {
+        let mut record = checked.record.clone();
+        let mut outcomes = Vec::new();
+        for analysis in checked.analyses.iter().filter(|_| self.wants_compile(checked)) {
+            match guard(|| self.compile_unit(analysis, checked, cancel)) {
+                Ok(verdicts) => outcomes.extend(verdicts),
+                Err(cause) => {
+                    record.failures.push(internal_error(Location::line(&checked.file, 1), &cause));
+                }
+            }
+        }
+        let mut messages = Vec::new();
+        for outcome in &mut outcomes {
+            messages.append(&mut outcome.findings);
+            for kernel in &mut outcome.resources {
+                kernel.location = kernel.location.as_ref().map(Location::in_host_file);
+            }
+        }
+        drop_explained(&mut messages, &checked.raw);
+
+        let mut sieve =
+            Sieve::new(self, &checked.catalogue, &checked.file, &checked.settings, record);
+        messages.into_iter().for_each(|message| sieve.add(message));
+        let has_verdict = |it: &Outcome| matches!(it.status, Status::Passed | Status::Failed);
+        if !outcomes.is_empty() && outcomes.iter().all(has_verdict) {
+            checked.texts().for_each(|file| sieve.nominate_suppressions(file, true));
+        }
+        Compiled { findings: self.findings_of(&sieve.record), outcomes, record: sieve.record }
+    }
+
+    fn compile_unit(
+        &self,
+        analysis: &Analysis,
+        checked: &Checked,
+        cancel: &CancelToken,
+    ) -> Vec<Outcome> {
+        let timeout = self.options.compile_timeout.or(checked.settings.compile_timeout);
+        let (targets, _) = self.resolve_targets(&analysis.unit, &checked.catalogue);
+        let request = Request {
+            targets: &targets,
+            headers: &headers_of(analysis),
+            timeout: timeout.unwrap_or(DEFAULT_TIMEOUT),
+            unit: &analysis.unit,
+            sources: &self.files,
+        };
+        self.compilers.compile(&request, cancel)
+    }
+}
+
+fn headers_of(analysis: &Analysis) -> Vec<Arc<SourceFile>> {
+    let includes = analysis.passes.iter().flat_map(|pass| &pass.source.includes);
+    let mut seen = FxHashSet::default();
+    let headers = includes.filter_map(|include| include.file.as_ref());
+    headers.filter(|file| seen.insert(file.fingerprint())).cloned().collect()
+}

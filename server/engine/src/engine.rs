@@ -1,0 +1,137 @@
+//! What outlives one check: the options, the files, and the other crates' caches.
+
+use crate::Catalogue;
+use crate::files::Files;
+use dashmap::DashMap;
+use gpulint_analysis::Analyzer;
+use gpulint_base::{SourceFile, Sources, Target, normalize};
+use gpulint_compilers::Compilers;
+use gpulint_plugin_host::PluginOptions;
+use gpulint_project::{Overrides, Project, Settings};
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, OnceLock};
+use std::time::Duration;
+
+/// What the command line or the editor's settings say. It wins over `gpulint.toml`. All paths are
+/// absolute.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Options {
+    /// The folders that the user opened or named.
+    pub roots: Vec<PathBuf>,
+    pub overrides: Overrides,
+    pub plugins: Vec<PathBuf>,
+    /// Rules and groups. Where it is not empty, it replaces the configured selection.
+    pub select: Vec<String>,
+    pub ignore: Vec<String>,
+    pub baseline: BaselineChoice,
+    /// `None` leaves it to `gpulint.toml`.
+    pub compile: Option<bool>,
+    pub compile_timeout: Option<Duration>,
+    pub compilers: gpulint_compilers::Options,
+    /// Each file is read once, and later changes on disk are not looked for.
+    pub is_one_run: bool,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub enum BaselineChoice {
+    /// The one that `gpulint.toml` names, if any.
+    #[default]
+    Configured,
+    File(PathBuf),
+    None,
+}
+
+/// Threads share one. Each needs [`crate::STACK_BYTES`] of stack.
+pub struct Engine {
+    pub(crate) options: Options,
+    pub(crate) files: Files,
+    pub(crate) project: Project,
+    pub(crate) analyzer: Analyzer,
+    pub(crate) compilers: Compilers,
+    /// By the plugin files and options that `gpulint.toml` names.
+    catalogues: DashMap<(Vec<PathBuf>, PluginOptions), Arc<Catalogue>>,
+    installed: OnceLock<Result<Vec<Arc<Target>>, String>>,
+}
+
+impl Engine {
+    /// Reads and starts nothing.
+    pub fn new(options: Options) -> Self {
+        Self {
+            files: Files::new(!options.is_one_run),
+            project: Project::new(options.roots.clone(), options.overrides.clone()),
+            analyzer: Analyzer::default(),
+            compilers: Compilers::new(options.compilers.clone()),
+            catalogues: DashMap::new(),
+            installed: OnceLock::new(),
+            options,
+        }
+    }
+
+    pub fn options(&self) -> &Options {
+        &self.options
+    }
+
+    pub fn project(&self) -> &Project {
+        &self.project
+    }
+
+    pub fn compilers(&self) -> &Compilers {
+        &self.compilers
+    }
+
+    /// The files, unsaved text included.
+    pub fn sources(&self) -> &dyn Sources {
+        &self.files
+    }
+
+    /// Makes `text` stand for the file until [`Engine::close`]. Like `close`, it returns what
+    /// [`Engine::invalidate`] does.
+    pub fn set_text(&self, path: &Path, text: impl Into<String>) -> bool {
+        self.files.set_text(SourceFile::new(normalize(path), text));
+        self.invalidate(path)
+    }
+
+    pub fn close(&self, path: &Path) -> bool {
+        self.files.drop_text(&normalize(path));
+        self.invalidate(path)
+    }
+
+    /// Forgets a file that was changed, created or deleted. Returns whether that may change the
+    /// findings of files that do not list it among their [`crate::Checked::dependencies`].
+    pub fn invalidate(&self, path: &Path) -> bool {
+        let path = normalize(path);
+        self.files.forget(&path);
+        self.project.invalidate(&path)
+    }
+
+    /// What `gpulint.toml` says of a file, which need not exist.
+    pub fn settings(&self, path: &Path) -> Arc<Settings> {
+        self.project.settings(path, &self.files)
+    }
+
+    /// The rules and the plugins that apply under these settings.
+    pub fn catalogue(&self, settings: &Settings) -> Arc<Catalogue> {
+        let load = || {
+            let files = [&self.options.plugins[..], &settings.plugins].concat();
+            Arc::new(Catalogue::load(files, settings.options.clone()))
+        };
+        let key = (settings.plugins.clone(), settings.options.clone());
+        let mut catalogue = self.catalogues.entry(key).or_insert_with(load);
+        if !self.options.is_one_run && catalogue.plugins().is_stale() {
+            *catalogue = load();
+        }
+        Arc::clone(&catalogue)
+    }
+
+    /// The targets that a name stands for: one, or for `installed` each device of this machine.
+    pub fn targets(&self, name: &str, catalogue: &Catalogue) -> Result<Vec<Arc<Target>>, String> {
+        if name != INSTALLED {
+            return Ok(vec![catalogue.target(name)?]);
+        }
+        let find = || self.compilers.installed_targets(&|name| catalogue.target(name).ok());
+        let found = self.installed.get_or_init(find).clone();
+        found.map_err(|cause| format!("the target `{INSTALLED}` stands for nothing here: {cause}"))
+    }
+}
+
+pub(crate) const INSTALLED: &str = "installed";

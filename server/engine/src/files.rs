@@ -1,0 +1,159 @@
+//! The files as the user sees them: unsaved text first, then the disk.
+
+use crate::encoding::decode;
+use dashmap::DashMap;
+use gpulint_base::{MAX_FILE_BYTES, ReadError, SourceFile, Sources, normalize};
+use rustc_hash::{FxBuildHasher, FxHashMap};
+use std::fs::{self, File};
+use std::io::{self, ErrorKind, Read};
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex};
+use std::time::SystemTime;
+
+type Reading = Result<Arc<SourceFile>, ReadError>;
+
+/// What shows that a file has changed, without reading it.
+type Stamp = Option<(u64, SystemTime)>;
+
+pub struct Files {
+    overlays: DashMap<PathBuf, Arc<SourceFile>, FxBuildHasher>,
+    saved: DashMap<PathBuf, (Stamp, Reading), FxBuildHasher>,
+    may_change: bool,
+}
+
+impl Files {
+    /// Where files `may_change`, each read asks the disk whether the remembered text still holds.
+    pub fn new(may_change: bool) -> Self {
+        Self { overlays: DashMap::default(), saved: DashMap::default(), may_change }
+    }
+
+    pub fn set_text(&self, file: Arc<SourceFile>) {
+        self.overlays.insert(file.path().to_owned(), file);
+    }
+
+    pub fn drop_text(&self, path: &Path) {
+        self.overlays.remove(path);
+    }
+
+    pub fn forget(&self, path: &Path) {
+        self.saved.remove(path);
+    }
+
+    fn read_saved(&self, path: PathBuf) -> Reading {
+        if let Some(entry) = self.saved.get(&path)
+            && (!self.may_change || entry.0 == stamp(&path))
+        {
+            return entry.1.clone();
+        }
+        let stamp = self.may_change.then(|| stamp(&path)).flatten();
+        let text = read_bytes(&path).and_then(|bytes| decode(&bytes));
+        let reading = text.map(|text| SourceFile::new(&path, text));
+        // A server would otherwise remember every prefix of an `#include` that is being typed.
+        if reading.is_ok() || !self.may_change {
+            self.saved.insert(path, (stamp, reading.clone()));
+        }
+        reading
+    }
+}
+
+impl Sources for Files {
+    fn read(&self, path: &Path) -> Reading {
+        let path = normalize(path);
+        let overlay = self.overlays.get(&path).map(|file| Arc::clone(&file));
+        match overlay {
+            Some(file) if file.text().len() as u64 > MAX_FILE_BYTES => Err(ReadError::TooLarge),
+            Some(file) => Ok(file),
+            None => self.read_saved(path),
+        }
+    }
+}
+
+fn stamp(path: &Path) -> Stamp {
+    let metadata = fs::metadata(path).ok()?;
+    Some((metadata.len(), metadata.modified().ok()?))
+}
+
+/// A regular file's bytes. Anything else is refused unopened, since opening a FIFO blocks.
+pub fn read_bytes(path: &Path) -> Result<Vec<u8>, ReadError> {
+    let metadata = fs::metadata(path).map_err(read_error)?;
+    if !metadata.is_file() {
+        return Err(ReadError::NotAFile);
+    }
+    if metadata.len() > MAX_FILE_BYTES {
+        return Err(ReadError::TooLarge);
+    }
+    read_limited(File::open(path).map_err(read_error)?)
+}
+
+/// All of a stream, unless it is larger than a file may be.
+pub fn read_limited(stream: impl Read) -> Result<Vec<u8>, ReadError> {
+    let mut bytes = Vec::with_capacity(32 << 10);
+    stream.take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes).map_err(read_error)?;
+    if bytes.len() as u64 > MAX_FILE_BYTES { Err(ReadError::TooLarge) } else { Ok(bytes) }
+}
+
+fn read_error(error: io::Error) -> ReadError {
+    match error.kind() {
+        ErrorKind::NotFound | ErrorKind::NotADirectory => ReadError::NotFound,
+        _ => ReadError::Io(error.to_string()),
+    }
+}
+
+/// One check's view of the files: each is read once, and the paths that were asked for are kept.
+pub struct Snapshot<'a> {
+    files: &'a Files,
+    seen: Mutex<FxHashMap<PathBuf, Reading>>,
+}
+
+impl<'a> Snapshot<'a> {
+    pub fn new(files: &'a Files) -> Self {
+        Self { files, seen: Mutex::default() }
+    }
+
+    pub fn into_paths(self) -> impl Iterator<Item = PathBuf> {
+        let seen = self.seen.into_inner().unwrap_or_else(|poisoned| poisoned.into_inner());
+        seen.into_keys()
+    }
+}
+
+impl Sources for Snapshot<'_> {
+    fn read(&self, path: &Path) -> Reading {
+        let mut seen = self.seen.lock().unwrap_or_else(|poisoned| poisoned.into_inner());
+        seen.entry(normalize(path)).or_insert_with_key(|path| self.files.read(path)).clone()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn unsaved_text_comes_first_and_a_change_on_disk_is_noticed() {
+        let folder = tempfile::tempdir().unwrap();
+        let path = folder.path().join("k.cl");
+        let files = Files::new(true);
+        let text = || files.read(&folder.path().join("sub/../k.cl")).map(|f| f.text().to_owned());
+        assert_eq!(text(), Err(ReadError::NotFound));
+        fs::write(&path, "saved").unwrap();
+        assert_eq!(text().unwrap(), "saved");
+        files.set_text(SourceFile::new(&path, "typed"));
+        assert_eq!(text().unwrap(), "typed");
+        files.drop_text(&path);
+        fs::write(&path, "saved again").unwrap();
+        assert_eq!(text().unwrap(), "saved again");
+    }
+
+    #[test]
+    fn a_snapshot_keeps_one_version_and_remembers_what_was_missing() {
+        let files = Files::new(true);
+        let (header, missing) = (std::env::temp_dir().join("a.h"), PathBuf::from("/no/such/b.h"));
+        let first = SourceFile::new(&header, "1");
+        files.set_text(Arc::clone(&first));
+        let snapshot = Snapshot::new(&files);
+        assert_eq!(snapshot.read(&header), Ok(Arc::clone(&first)));
+        files.set_text(SourceFile::new(&header, "2"));
+        assert_eq!(snapshot.read(&header), Ok(first));
+        assert!(snapshot.read(&missing).is_err());
+        assert!(snapshot.into_paths().any(|path| path == missing));
+    }
+}

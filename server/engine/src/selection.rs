@@ -1,0 +1,57 @@
+//! Which rules are reported, and how severely.
+
+use crate::{Catalogue, Options};
+use gpulint_base::Severity;
+use gpulint_project::Settings;
+
+#[derive(Clone, Copy)]
+pub struct Selection<'a> {
+    pub options: &'a Options,
+    pub settings: &'a Settings,
+    pub catalogue: &'a Catalogue,
+}
+
+impl Selection<'_> {
+    /// The options decide before `gpulint.toml` does.
+    pub fn reports(self, rule: &str) -> bool {
+        let Self { options, settings, catalogue } = self;
+        let names = catalogue.selectors_of(rule);
+        let select = Some(&options.select[..]).filter(|names| !names.is_empty());
+        decide(names, select, &options.ignore)
+            .or_else(|| decide(names, settings.select.as_deref(), &settings.ignore))
+            .unwrap_or(true)
+    }
+
+    /// The severity that the user chose for a rule, if any.
+    pub fn severity(self, rule: &str) -> Option<Severity> {
+        let names = self.catalogue.selectors_of(rule);
+        names.into_iter().find_map(|name| self.settings.severity.get(name).copied())
+    }
+}
+
+/// The more specific name wins, and `ignore` wins a tie.
+fn decide(names: [&str; 3], select: Option<&[String]>, ignore: &[String]) -> Option<bool> {
+    let verdict = |name| {
+        let lists = |list: &[String]| list.iter().any(|listed| listed == name);
+        if lists(ignore) { Some(false) } else { select.is_some_and(lists).then_some(true) }
+    };
+    names.into_iter().find_map(verdict).or(select.map(|_| false))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::decide;
+
+    #[test]
+    fn a_rules_own_name_beats_its_group() {
+        let verdict = |select: Option<&str>, ignore: &str| {
+            let select = select.map(|name| vec![name.to_owned()]);
+            decide(["rule", "group", "all"], select.as_deref(), &[ignore.to_owned()])
+        };
+        assert_eq!(verdict(Some("rule"), "group"), Some(true));
+        assert_eq!(verdict(Some("group"), "rule"), Some(false));
+        assert_eq!(verdict(Some("rule"), "rule"), Some(false));
+        assert_eq!(verdict(Some("other"), "other"), Some(false));
+        assert_eq!(verdict(None, "other"), None);
+    }
+}

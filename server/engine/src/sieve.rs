@@ -1,0 +1,161 @@
+//! Passes one file's raw findings through exclusion, selection and suppression.
+
+use crate::comments::CommentStyle;
+use crate::rules::{INVALID_SUPPRESSION, UNUSED_SUPPRESSION};
+use crate::selection::Selection;
+use crate::suppression::{Suppression, Suppressions};
+use crate::{Catalogue, Engine, Record};
+use gpulint_base::{Finding, Fix, Location, Safety, SourceFile};
+use gpulint_compilers::rules::COMPILE_ERROR;
+use gpulint_project::Settings;
+use rustc_hash::FxHashMap;
+use std::rc::Rc;
+use std::sync::Arc;
+
+pub struct Sieve<'a> {
+    engine: &'a Engine,
+    catalogue: &'a Catalogue,
+    checked: &'a SourceFile,
+    settings: &'a Arc<Settings>,
+    files: FxHashMap<Arc<SourceFile>, Rc<FileRules>>,
+    pub record: Record,
+}
+
+/// What decides the fate of the findings in one file.
+struct FileRules {
+    settings: Arc<Settings>,
+    suppressions: Suppressions,
+}
+
+impl<'a> Sieve<'a> {
+    pub fn new(
+        engine: &'a Engine,
+        catalogue: &'a Catalogue,
+        checked: &'a SourceFile,
+        settings: &'a Arc<Settings>,
+        record: Record,
+    ) -> Self {
+        Self { engine, catalogue, checked, settings, files: FxHashMap::default(), record }
+    }
+
+    pub fn add(&mut self, finding: Finding) {
+        let admitted = self.admit(finding);
+        self.record.findings.extend(admitted);
+    }
+
+    fn admit(&mut self, finding: Finding) -> Option<Finding> {
+        // A kernel in a string may be excused inside the string or beside it.
+        let is_excused_inside =
+            finding.location.file.embedding().is_some() && self.suppress(&finding);
+        let finding = finding.in_host_file();
+        if self.suppress(&finding) || is_excused_inside {
+            return None;
+        }
+        let rules = self.rules_for(&finding.location.file);
+        // An excluded header still breaks the build of a file that is not excluded.
+        let is_excluded = rules.settings.excluded
+            && finding.location.file.path() != self.checked.path()
+            && finding.rule != COMPILE_ERROR.name;
+        let selection = self.selection(&rules.settings);
+        let severity = selection.severity(&finding.rule).unwrap_or(finding.severity);
+        (!is_excluded && selection.reports(&finding.rule)).then(|| finding.with_severity(severity))
+    }
+
+    /// Marks as used each comment that covers the finding, and returns whether there is one.
+    fn suppress(&mut self, finding: &Finding) -> bool {
+        let Location { file, range } = &finding.location;
+        let rules = self.rules_for(file);
+        let names = self.catalogue.selectors_of(&finding.rule);
+        // A blanket comment would otherwise excuse its own idleness.
+        let needs_own_name = finding.rule == UNUSED_SUPPRESSION.name;
+        let covers = |suppression: &&Suppression| {
+            let is_named = match suppression.name.as_deref() {
+                name if needs_own_name => name == Some(&finding.rule),
+                name => name.is_none_or(|name| names.contains(&name)),
+            };
+            is_named && suppression.line.is_none_or(|line| line == file.line_of(range.start))
+        };
+        let covering = rules.suppressions.valid.iter().filter(covers);
+        let used: Vec<_> = covering.map(|comment| comment.location.in_host_file()).collect();
+        let is_covered = !used.is_empty();
+        self.record.used_suppressions.extend(used);
+        is_covered
+    }
+
+    /// Reports the comments in a file that cannot be read.
+    pub fn validate_suppressions(&mut self, file: &Arc<SourceFile>) {
+        let rules = self.rules_for(file);
+        for location in rules.suppressions.malformed.iter().cloned() {
+            let finding = Finding::new(&INVALID_SUPPRESSION, location, "this suppresses nothing");
+            self.add(finding.with_help(
+                "write `gpulint: ignore[rule]` for a line, or `gpulint: ignore-file[rule]`",
+            ));
+        }
+        for Suppression { name, location, .. } in &rules.suppressions.valid {
+            if let Some(name) = name.as_ref().filter(|name| !self.catalogue.is_selector(name)) {
+                self.add(unknown_name(name, location, self.catalogue.suggest(name)));
+            }
+        }
+    }
+
+    /// Notes each comment in a file that had its chance to be used. Another file that includes
+    /// this one may still use it, so the verdict is left to the conclusion.
+    pub fn nominate_suppressions(&mut self, file: &Arc<SourceFile>, was_compiled: bool) {
+        let rules = self.rules_for(file);
+        for suppression in &rules.suppressions.valid {
+            if self.had_its_chance(suppression, &rules.settings, was_compiled) {
+                let admitted = self.admit(unused(suppression));
+                self.record.unless_used.extend(admitted);
+            }
+        }
+    }
+
+    fn had_its_chance(&self, comment: &Suppression, settings: &Settings, compiled: bool) -> bool {
+        let name = comment.name.as_deref();
+        let all = self.catalogue.rules().iter().map(|rule| &*rule.info.name);
+        let is_covered =
+            |rule: &&str| name.is_none_or(|name| self.catalogue.selectors_of(rule).contains(&name));
+        let could_fire = |rule: &str| {
+            let needs_compiler = gpulint_compilers::RULES.iter().any(|info| info.name == rule);
+            self.selection(settings).reports(rule) && (compiled || !needs_compiler)
+        };
+        name != Some(&UNUSED_SUPPRESSION.name)
+            && name.is_none_or(|name| self.catalogue.is_selector(name))
+            && all.filter(is_covered).all(could_fire)
+    }
+
+    fn selection(&self, settings: &'a Settings) -> Selection<'a> {
+        Selection { options: &self.engine.options, settings, catalogue: self.catalogue }
+    }
+
+    fn rules_for(&mut self, file: &Arc<SourceFile>) -> Rc<FileRules> {
+        let read = || {
+            // A header outside every configuration follows the file that includes it.
+            let own = Some(self.engine.settings(file.path())).filter(|own| own.path.is_some());
+            let settings = own.unwrap_or_else(|| Arc::clone(self.settings));
+            let is_script = gpulint_project::is_build_file(file.path());
+            let style = if is_script { CommentStyle::Hash } else { CommentStyle::C };
+            Rc::new(FileRules { settings, suppressions: Suppressions::of(file, style) })
+        };
+        Rc::clone(self.files.entry(Arc::clone(file)).or_insert_with(read))
+    }
+}
+
+fn unknown_name(name: &str, location: &Location, suggestion: Option<&str>) -> Finding {
+    let message = format!("there is no rule or group `{name}`, so this suppresses nothing");
+    let finding = Finding::new(&INVALID_SUPPRESSION, location.clone(), message);
+    let Some(near) = suggestion else { return finding.with_help("`gpulint rules` lists them") };
+    let fix = Fix::new(format!("Change to `{near}`"), Safety::Unsafe, location.clone(), near);
+    finding.with_help(format!("did you mean `{near}`?")).with_fix(fix)
+}
+
+fn unused(suppression: &Suppression) -> Finding {
+    let what = suppression.name.as_ref().map_or(String::new(), |name| format!(" of `{name}`"));
+    let place = if suppression.line.is_some() { "on this line" } else { "in this file" };
+    let message = format!("unused suppression: there is no finding{what} {place}");
+    // The fix is unsafe because another run may name the targets that the comment is there for.
+    let fix = Fix::new("Remove the suppression", Safety::Unsafe, suppression.removal.clone(), "");
+    Finding::new(&UNUSED_SUPPRESSION, suppression.location.clone(), message)
+        .with_help("remove it, unless it is needed for other targets")
+        .with_fix(fix)
+}

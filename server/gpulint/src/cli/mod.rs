@@ -1,0 +1,72 @@
+//! The command line: a file for each subcommand.
+
+mod check;
+mod completions;
+mod explain;
+mod options;
+mod rules;
+mod server;
+
+use crate::output::terminal;
+use clap::builder::styling::{AnsiColor, Styles};
+use clap::{ColorChoice, Parser, Subcommand};
+use std::process::ExitCode;
+
+/// There are errors or warnings.
+pub const FINDINGS: u8 = 1;
+/// gpulint could not do its job.
+pub const FAILURE: u8 = 2;
+
+const STYLES: Styles = Styles::styled()
+    .header(AnsiColor::Green.on_default().bold())
+    .usage(AnsiColor::Green.on_default().bold())
+    .literal(AnsiColor::Cyan.on_default().bold())
+    .placeholder(AnsiColor::Cyan.on_default());
+
+/// Tells whether OpenCL C, CUDA and SYCL code will build and work on every GPU that you ship to
+#[derive(Parser)]
+#[command(name = "gpulint", version, styles = STYLES, max_term_width = 100)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+
+    /// When to use colour; `auto` honours NO_COLOR
+    #[arg(long, global = true, value_name = "WHEN", default_value = "auto", display_order = 900)]
+    color: ColorChoice,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Check files and folders
+    Check(Box<check::Args>),
+    /// Serve an editor: LSP over standard input and output
+    Server(server::Args),
+    /// List the rules
+    Rules(rules::Args),
+    /// Print a rule's documentation
+    Explain(explain::Args),
+    /// Print a shell's completion script
+    Completions(completions::Args),
+}
+
+impl Command {
+    /// An error is printed, and ends the program with [`FAILURE`].
+    fn run(self) -> anyhow::Result<ExitCode> {
+        match self {
+            Self::Check(args) => check::run(*args),
+            Self::Server(args) => server::run(args),
+            Self::Rules(args) => rules::run(args),
+            Self::Explain(args) => explain::run(args),
+            Self::Completions(args) => completions::run(args),
+        }
+    }
+}
+
+pub fn main() -> ExitCode {
+    let cli = Cli::parse();
+    terminal::choose_colour(cli.color);
+    cli.command.run().unwrap_or_else(|error| {
+        terminal::print_error(&format!("{error:#}"));
+        FAILURE.into()
+    })
+}

@@ -1,0 +1,5 @@
+//! End-to-end tests, which drive the built binary. Each module is one area.
+
+use gpulint_test_support as support;
+
+mod commands;
