@@ -107,6 +107,7 @@ fn compiles(report: &Report) -> Option<String> {
 fn gaps(report: &Report) -> Vec<String> {
     let (gaps, conclusion) = (&report.gaps, &report.conclusion);
     let mut lines: Vec<_> = conclusion.failures.iter().map(|it| failure(report, it)).collect();
+    lines.dedup();
     lines.extend(unfinished_compiles(report));
     let mut add = |number: usize, noun: &str, why: &str| {
         lines.extend((number > 0).then(|| format!("{}{why}", count(number, noun))));

@@ -10,9 +10,11 @@ use crate::output::{Compile, Report, terminal};
 use discover::Inputs;
 use gpulint_compilers::{Outcome, Status};
 use gpulint_engine::{CancelToken, Catalogue, Checked, Engine, Record, STACK_BYTES};
-use rayon::prelude::*;
+use std::panic::resume_unwind;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::{iter, thread};
 
 /// Does `work` for each file on every core, under a progress bar. The results keep the files' order.
 pub fn in_parallel<T: Send>(
@@ -21,12 +23,26 @@ pub fn in_parallel<T: Send>(
     files: &[PathBuf],
     work: impl Fn(&Path) -> T + Sync,
 ) -> Vec<T> {
-    let threads = engine.options().compilers.jobs.clamp(1, files.len().max(1));
-    let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).stack_size(STACK_BYTES).build();
     let progress = terminal::Progress::new(verb, files.len());
-    let one = |path: &PathBuf| progress.during(path, || work(path));
-    let all = || files.par_iter().with_max_len(1).map(one).collect();
-    pool.expect("the system allows threads").install(all)
+    let next = AtomicUsize::new(0);
+    let take_turns = || {
+        let turns = iter::repeat_with(|| next.fetch_add(1, Ordering::Relaxed));
+        let turns = turns.map_while(|index| Some((index, files.get(index)?)));
+        turns.map(|(index, path)| (index, progress.during(path, || work(path)))).collect::<Vec<_>>()
+    };
+    // Plain threads, not a work-stealing pool: the work blocks on compilers and on shared caches.
+    let mut results: Vec<_> = thread::scope(|scope| {
+        let start =
+            |_| thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, take_turns);
+        let count = engine.options().compilers.jobs.min(files.len());
+        let threads: Vec<_> = (0..count).map_while(|index| start(index).ok()).collect();
+        let done =
+            threads.into_iter().map(|it| it.join().unwrap_or_else(|cause| resume_unwind(cause)));
+        // Where the system allows no threads, this one does it all.
+        done.chain(iter::once_with(take_turns)).flatten().collect()
+    });
+    results.sort_by_key(|(index, _)| *index);
+    results.into_iter().map(|(_, result)| result).collect()
 }
 
 pub fn check_one(engine: &Engine, inputs: &Inputs, path: &Path) -> Checked {
