@@ -1,4 +1,39 @@
 //! The tolerant preprocessor.
+//!
+//! It reads the project's own headers and never the system's, and it fails only past a [`Limit`].
+//! [`Input`] is the way in, and [`Preprocessed`] is what comes out.
+
+mod cache;
+mod condition;
+mod directives;
+mod expand;
+mod groups;
+mod input;
+mod lexer;
+pub mod limits;
+mod locate;
+mod macros;
+mod predefined;
+mod reader;
+mod run;
+mod search;
+mod source_map;
+mod splice;
+mod substitute;
+mod table;
+mod terms;
+#[cfg(test)]
+mod tests;
+mod token;
+mod writer;
+
+pub use cache::HeaderCache;
+pub use condition::{Condition, Number, Supposition, Term};
+pub use input::{Input, Outcome};
+pub use lexer::{token_ranges, tokens};
+pub use limits::{Limit, OverLimit};
+pub use macros::Macro;
+pub use predefined::Predefined;
 
 use crate::Span;
 use gpulint_base::{Location, SourceFile};
@@ -6,8 +41,10 @@ use smol_str::SmolStr;
 use std::sync::Arc;
 
 /// A unit's text after preprocessing, and the way back to what the user wrote.
+#[derive(Debug, Default)]
 pub struct Preprocessed {
-    /// Tokens only: no comments and no directives.
+    /// Tokens only: no comments and no directives. A declaration's text is the same wherever it
+    /// stands, and so `__LINE__` stays a name unless it is pasted or stringized.
     pub text: String,
     /// Every `#pragma` and `_Pragma`, in order.
     pub pragmas: Vec<Pragma>,
@@ -15,8 +52,20 @@ pub struct Preprocessed {
     pub conditionals: Vec<Conditional>,
     /// Every `#include` that was reached, in order.
     pub includes: Vec<Include>,
+    /// Every `#define` that was reached, in order.
+    pub definitions: Vec<Arc<Macro>>,
+    /// The compiler's macros and the `-D` options.
+    pub predefined: Arc<Predefined>,
+    /// Every group that a condition left out, in order.
+    pub skipped: Vec<Skipped>,
+    /// Every `#error` that was reached, in order.
+    pub errors: Vec<ErrorDirective>,
+    /// Each with the offset in `text` at which it starts.
+    chunks: Vec<(u32, Arc<source_map::Chunk>)>,
+    main: Option<Arc<SourceFile>>,
 }
 
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Pragma {
     /// Where in `text` it stood.
     pub offset: u32,
@@ -25,51 +74,68 @@ pub struct Pragma {
     pub location: Location,
 }
 
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Conditional {
     /// The output of the group that it governs; empty where that was skipped.
     pub span: Span,
-    /// The condition as written.
+    /// The output of the `#elif` and `#else` groups after that one.
+    pub otherwise: Span,
+    /// The condition as written. [`tokens`] splits its text.
     pub location: Location,
     /// The names that it tests, also through other macros.
     pub macros: Vec<SmolStr>,
     pub is_taken: bool,
+    /// The condition as expanded, which knows the names that were undefined or unknown.
+    pub condition: Arc<Condition>,
 }
 
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Include {
     pub name: String,
     pub is_angled: bool,
+    /// The name as written, with its quotes.
     pub location: Location,
     /// `None` for a system header or a missing one.
     pub file: Option<Arc<SourceFile>>,
 }
 
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Skipped {
+    /// From the group's first token to its last.
+    pub location: Location,
+    /// The conditions that were evaluated on the way, and what each must give for it to be read.
+    pub needs: Arc<[(Arc<Condition>, bool)]>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct ErrorDirective {
+    /// Where in `text` it stood.
+    pub offset: u32,
+    pub message: String,
+    pub location: Location,
+}
+
 /// One macro that a token came through.
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Expansion {
     pub name: SmolStr,
     /// The token in the macro's definition; `None` for `-D` and predefined macros.
     pub location: Option<Location>,
 }
 
+#[derive(Clone, Debug)]
+pub struct MacroUse {
+    pub definition: Arc<Macro>,
+    pub name: Location,
+    /// The name and the arguments.
+    pub location: Location,
+    /// What it expanded to; empty in a directive.
+    pub span: Span,
+}
+
 impl Preprocessed {
-    /// The user's text for a span. What came from a macro's argument points at the argument, and
-    /// what came from its body points at the whole outermost use.
-    pub fn locate(&self, _span: Span) -> Location {
-        unimplemented!()
-    }
-
-    /// Where the span's tokens are written side by side, in a file or in one macro's definition,
-    /// so that a fix can edit them. `None` where they were pasted, pieced together or predefined.
-    pub fn spelling(&self, _span: Span) -> Option<Location> {
-        unimplemented!()
-    }
-
-    /// The macros whose bodies the span's first token came through, the outermost first.
-    pub fn expansions(&self, _span: Span) -> Vec<Expansion> {
-        unimplemented!()
-    }
-
-    /// Whether the text at an offset comes from the unit's own file, not a header or a prelude.
-    pub fn is_in_main_file(&self, _offset: u32) -> bool {
-        unimplemented!()
+    /// The quoted includes that name no file. Angled ones are taken for the system's.
+    pub fn missing_includes(&self) -> impl Iterator<Item = &Include> {
+        self.includes.iter().filter(|include| include.file.is_none() && !include.is_angled)
     }
 }

@@ -1,0 +1,184 @@
+//! What each language's compiler predefines, on a Linux x86-64 host.
+
+use super::system_macros;
+use gpulint_base::{ClVersion, Language, Target, ToolkitVersion, Unit};
+use gpulint_syntax::preprocess::Predefined;
+use std::sync::Arc;
+
+// What is assumed where the unit does not say.
+const CURRENT_TOOLKIT: ToolkitVersion = ToolkitVersion { major: 12, minor: 9 };
+const ORDINARY_CUDA_ARCH: &str = "890";
+const ORDINARY_OPENCL_EXTENSIONS: &str = "cl_khr_fp64 cl_khr_fp16 cl_khr_byte_addressable_store \
+    cl_khr_global_int32_base_atomics cl_khr_global_int32_extended_atomics \
+    cl_khr_local_int32_base_atomics cl_khr_local_int32_extended_atomics \
+    cl_khr_int64_base_atomics cl_khr_int64_extended_atomics cl_khr_3d_image_writes";
+/// Those of OpenCL C 2.0, which 3.0 made optional.
+const ORDINARY_OPENCL_FEATURES: &str = "__opencl_c_int64 __opencl_c_fp64 __opencl_c_images \
+    __opencl_c_3d_image_writes __opencl_c_generic_address_space __opencl_c_atomic_order_acq_rel \
+    __opencl_c_atomic_order_seq_cst __opencl_c_atomic_scope_device \
+    __opencl_c_program_scope_global_variables __opencl_c_work_group_collective_functions";
+
+const HOST: &str = "__STDC__ __STDC_HOSTED__ __linux__ __linux __unix__ __unix __ELF__ __x86_64__ \
+    __x86_64 __amd64__ __LP64__ _LP64 __SSE__ __SSE2__ __CHAR_BIT__=8 __SIZEOF_INT__=4 \
+    __SIZEOF_LONG__=8 __SIZEOF_POINTER__=8 __SIZEOF_SIZE_T__=8 __ORDER_LITTLE_ENDIAN__=1234 \
+    __ORDER_BIG_ENDIAN__=4321 __BYTE_ORDER__=1234";
+const GCC: &str = "__GNUC__=12 __GNUC_MINOR__=2 __GNUC_PATCHLEVEL__=0";
+const ICPX: &str = "SYCL_LANGUAGE_VERSION=202012L __INTEL_LLVM_COMPILER=20250302 __clang__ \
+    __clang_major__=21 __clang_minor__=0 __GNUC__=4 __GNUC_MINOR__=2 __GNUC_PATCHLEVEL__=1 \
+    __SYCL_COMPILER_VERSION=20251101 __LIBSYCL_MAJOR_VERSION=8 __LIBSYCL_MINOR_VERSION=0 \
+    SYCL_IMPLEMENTATION_ONEAPI";
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(super) enum Side {
+    /// With no target: a current, ordinary device.
+    Device(Option<Arc<Target>>),
+    Host,
+}
+
+/// All that a compiler's own macros depend on.
+#[derive(PartialEq, Eq, Hash)]
+pub(super) struct Build {
+    language: Language,
+    side: Side,
+    opencl_version: Option<ClVersion>,
+    toolkit: ToolkitVersion,
+    /// The value of `__cplusplus`; `None` for C.
+    cplusplus: Option<&'static str>,
+}
+
+impl Build {
+    pub fn new(unit: &Unit, side: Side) -> Self {
+        let is_c = match unit.language {
+            Language::OpenCl => true,
+            Language::OpenClHost => unit.file.path().extension().is_some_and(|it| it == "c"),
+            Language::Cuda | Language::Sycl => false,
+        };
+        Self {
+            language: unit.language,
+            side,
+            opencl_version: unit.opencl_version,
+            toolkit: unit.cuda_toolkit.unwrap_or(CURRENT_TOOLKIT),
+            cplusplus: (!is_c).then(|| cplusplus(unit.cpp_standard.as_deref().unwrap_or_default())),
+        }
+    }
+
+    pub fn macros(&self) -> Predefined {
+        let mut macros = Predefined::standard();
+        system_macros::add(self.language, &mut macros);
+        match self.language {
+            Language::OpenCl => self.add_opencl(&mut macros),
+            Language::Cuda => self.add_cuda(&mut macros),
+            Language::Sycl => self.add_sycl(&mut macros),
+            Language::OpenClHost => self.add_host(GCC, &mut macros),
+        }
+        let own = self.target().iter().flat_map(|target| &target.macros);
+        for (_, define) in own.filter(|(language, _)| *language == self.language) {
+            macros.define(&define.name, &define.value);
+        }
+        macros
+    }
+
+    fn target(&self) -> &Option<Arc<Target>> {
+        match &self.side {
+            Side::Device(target) => target,
+            Side::Host => &None,
+        }
+    }
+
+    fn add_host(&self, compiler: &str, macros: &mut Predefined) {
+        define_all(HOST, macros);
+        define_all(compiler, macros);
+        match self.cplusplus {
+            Some(value) => macros.define("__cplusplus", value),
+            None => macros.define("__STDC_VERSION__", "201710L"),
+        }
+    }
+
+    fn add_opencl(&self, macros: &mut Predefined) {
+        let target = self.target().as_deref();
+        let version = (self.opencl_version)
+            .or_else(|| target?.default_opencl_version())
+            .unwrap_or(ClVersion::V1_2);
+        let newest = target.and_then(|target| target.opencl_versions.iter().copied().max());
+        let device_version = newest.unwrap_or(version.max(ClVersion::V1_2));
+        macros.define("__OPENCL_VERSION__", &device_version.0.to_string());
+        macros.define("__OPENCL_C_VERSION__", &version.0.to_string());
+        define_all(
+            "CL_VERSION_1_0=100 CL_VERSION_1_1=110 CL_VERSION_1_2=120 CL_VERSION_2_0=200 \
+             CL_VERSION_3_0=300 __ENDIAN_LITTLE__ __IMAGE_SUPPORT__ __STDC__",
+            macros,
+        );
+        let features: Vec<_> = match target.and_then(|target| target.features.as_ref()) {
+            Some(features) => features.iter().map(String::as_str).collect(),
+            None => [ORDINARY_OPENCL_EXTENSIONS, ORDINARY_OPENCL_FEATURES]
+                .iter()
+                .flat_map(|names| names.split_whitespace())
+                .collect(),
+        };
+        for name in features {
+            let is_extension = name.starts_with("cl_") || name.starts_with("cles_");
+            if is_extension || name.starts_with("__opencl_c_") && version >= ClVersion::V2_0 {
+                macros.define(name, "1");
+            }
+        }
+        if macros.get("cl_khr_fp64").is_some() {
+            system_macros::add_double_constants(macros);
+        }
+    }
+
+    fn add_cuda(&self, macros: &mut Predefined) {
+        self.add_host(GCC, macros);
+        define_all("__CUDACC__ __NVCC__ __CUDACC_VER_BUILD__=0", macros);
+        let ToolkitVersion { major, minor } = self.toolkit;
+        macros.define("__CUDACC_VER_MAJOR__", &major.to_string());
+        macros.define("__CUDACC_VER_MINOR__", &minor.to_string());
+        let version = (u32::from(major) * 1000 + u32::from(minor) * 10).to_string();
+        macros.define("CUDART_VERSION", &version);
+        macros.define("CUDA_VERSION", &version);
+        if self.side != Side::Host {
+            macros.define("__CUDA_ARCH__", ORDINARY_CUDA_ARCH);
+        }
+    }
+
+    fn add_sycl(&self, macros: &mut Predefined) {
+        self.add_host(ICPX, macros);
+        if self.side != Side::Host {
+            macros.define("__SYCL_DEVICE_ONLY__", "1");
+        }
+        if self.side == Side::Device(None) {
+            define_all("__SPIR__ __SPIR64__", macros);
+        }
+    }
+}
+
+/// The macros that compiler flags switch on.
+pub(super) fn add_for_flags(flags: &[String], macros: &mut Predefined) {
+    for flag in flags {
+        let name = match flag.trim_start_matches('-') {
+            "cl-fast-relaxed-math" => "__FAST_RELAXED_MATH__",
+            "ffast-math" => "__FAST_MATH__",
+            "extended-lambda" | "expt-extended-lambda" => "__CUDACC_EXTENDED_LAMBDA__",
+            "expt-relaxed-constexpr" => "__CUDACC_RELAXED_CONSTEXPR__",
+            _ => continue,
+        };
+        macros.define(name, "1");
+    }
+}
+
+/// Each word is `NAME` or `NAME=VALUE`.
+pub(super) fn define_all(words: &str, macros: &mut Predefined) {
+    for define in words.split_whitespace().map(gpulint_base::Define::parse) {
+        macros.define(&define.name, &define.value);
+    }
+}
+
+fn cplusplus(standard: &str) -> &'static str {
+    match standard.rsplit("++").next() {
+        Some("98" | "03") => "199711L",
+        Some("11" | "0x") => "201103L",
+        Some("14" | "1y") => "201402L",
+        Some("20" | "2a") => "202002L",
+        Some("23" | "2b" | "26" | "2c") => "202302L",
+        _ => "201703L",
+    }
+}

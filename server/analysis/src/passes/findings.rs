@@ -1,0 +1,128 @@
+//! What preprocessing itself has to tell the user.
+
+use super::system_macros::is_system_header;
+use crate::Analysis;
+use gpulint_base::{Finding, Location, RuleInfo, SourceFile, Unit, declare_rule};
+use gpulint_syntax::preprocess::{Include, Limit, OverLimit, Preprocessed};
+use rustc_hash::FxHashSet;
+use std::sync::Arc;
+
+declare_rule! {
+    /// A header that is included in quotes was not found.
+    ///
+    /// The file is still checked, but without that header's macros, types and functions, so
+    /// faults that involve them go unseen. Headers in angle brackets are taken for the system's,
+    /// which gpulint does not need.
+    ///
+    /// ## Example
+    ///
+    /// ```opencl
+    /// #include "generated/tuning.h"
+    /// __kernel void fill(__global float *out) { out[get_global_id(0)] = 1.0f; }
+    /// ```
+    ///
+    /// ## Remedy
+    ///
+    /// Name the header's folder with `-I` or in `gpulint.toml`, generate the header before
+    /// checking, or remove an include that is not needed.
+    ///
+    /// ```opencl
+    /// __kernel void fill(__global float *out) { out[get_global_id(0)] = 1.0f; }
+    /// ```
+    const INCLUDE_NOT_FOUND = ("include-not-found", "toolchain", Info);
+}
+
+declare_rule! {
+    /// The file is past one of gpulint's limits, and was not checked.
+    ///
+    /// Limits on nesting, include depth and macro expansion keep any input from taking more than
+    /// seconds. They lie far above what real kernels need, so the usual cause is a mistake that
+    /// would stop a compiler too, such as a header that includes itself.
+    ///
+    /// ## Example
+    ///
+    /// ```text
+    /// // tile.h
+    /// #include "tile.h"
+    /// ```
+    ///
+    /// ## Remedy
+    ///
+    /// Mend the cause that the message names. Exclude a generated file that is meant to be so.
+    ///
+    /// ```text
+    /// // tile.h
+    /// #pragma once
+    /// #include "tile.h"
+    /// ```
+    const INPUT_OVER_LIMIT = ("input-over-limit", "toolchain", Error);
+}
+
+pub const RULES: &[RuleInfo] = &[INCLUDE_NOT_FOUND, INPUT_OVER_LIMIT];
+
+/// The project's headers that any pass read, each once. Preludes are not among them.
+pub fn headers(analysis: &Analysis) -> Vec<Arc<SourceFile>> {
+    let mut seen = FxHashSet::default();
+    let includes = analysis.passes.iter().flat_map(|pass| &pass.source.includes);
+    let files = includes.filter_map(|include| include.file.as_ref());
+    files.filter(|&file| seen.insert(file)).cloned().collect()
+}
+
+/// One finding, in the unit's own file, for all of the project's headers that were not found.
+pub fn missing_includes(analysis: &Analysis) -> Option<Finding> {
+    let real = analysis.passes.iter().filter(|pass| !pass.audience.is_speculative);
+    missing_in(&analysis.unit, real.map(|pass| &pass.source))
+}
+
+pub(super) fn missing_in<'a>(
+    unit: &Unit,
+    sources: impl Iterator<Item = &'a Preprocessed>,
+) -> Option<Finding> {
+    const MAX_NAMED: usize = 3;
+    let mut seen = FxHashSet::default();
+    let missing: Vec<_> = sources
+        .flat_map(|source| source.missing_includes().map(move |include| (source, include)))
+        .filter(|(_, include)| !include.name.is_empty() && !is_system_header(&include.name))
+        .filter(|(_, include)| seen.insert(&include.name))
+        .collect();
+    let (source, first) = missing.first()?;
+    let named = missing.iter().take(MAX_NAMED).map(|(_, include)| format!("`{}`", include.name));
+    let names = named.collect::<Vec<_>>().join(", ");
+    let message = match missing.len() {
+        1 => format!("the header {names} was not found, so what it declares is not checked"),
+        ..=MAX_NAMED => {
+            format!("the headers {names} were not found, so what they declare is not checked")
+        }
+        count => format!(
+            "the headers {names} and {} more were not found, so what they declare is not checked",
+            count - MAX_NAMED
+        ),
+    };
+    let finding = Finding::new(&INCLUDE_NOT_FOUND, way_in(unit, source, first), message)
+        .with_help("name the folder with `-I`, or in `gpulint.toml`");
+    Some(missing.iter().fold(finding, |finding, (_, include)| {
+        finding
+            .with_related(include.location.clone(), format!("`{}` is included here", include.name))
+    }))
+}
+
+/// The `#include` in the unit's own file that leads to `include`, else the file's first line.
+fn way_in(unit: &Unit, source: &Preprocessed, include: &Include) -> Location {
+    let mut so_far = source.includes.iter().rev().skip_while(|it| !std::ptr::eq(*it, include));
+    let own = so_far.find(|it| it.location.file == unit.file);
+    own.map_or_else(|| Location::line(&unit.file, 1), |it| it.location.clone())
+}
+
+pub(super) fn over_limit(unit: &Unit, over: &OverLimit) -> Finding {
+    let is_own = over.location.file == unit.file;
+    let location = if is_own { over.location.clone() } else { Location::line(&unit.file, 1) };
+    let help = match over.limit {
+        Limit::IncludeDepth | Limit::Includes => {
+            "give each header an include guard or `#pragma once`"
+        }
+        _ => "simplify the code, or exclude the file in `gpulint.toml`",
+    };
+    Finding::new(&INPUT_OVER_LIMIT, location, format!("{}, so the file is not checked", over.limit))
+        .with_related(over.location.clone(), "the limit is passed here")
+        .with_help(help)
+}

@@ -1,0 +1,71 @@
+//! The macros that exist before the first line is read.
+
+use super::macros::{Behaviour, Macro};
+use super::token::Name;
+use rustc_hash::FxHashMap;
+use std::sync::Arc;
+
+/// A compiler's own macros and the `-D` options. A later definition replaces an earlier one.
+#[derive(Clone, Debug, Default)]
+pub struct Predefined {
+    pub(super) macros: FxHashMap<Name, Arc<Macro>>,
+}
+
+impl Predefined {
+    /// What every preprocessor has: `__LINE__`, `__has_include` and so on.
+    pub fn standard() -> Self {
+        let mut standard = Self::default();
+        standard.add("__LINE__", "", Behaviour::Line);
+        standard.add("__FILE__", "", Behaviour::File);
+        standard.add("__COUNTER__", "", Behaviour::Counter);
+        // Fixed, so that the same input always gives the same text.
+        standard.define("__DATE__", "\"Jan  1 1970\"");
+        standard.define("__TIME__", "\"00:00:00\"");
+        super::terms::PROBES.iter().for_each(|probe| standard.keep(probe));
+        standard
+    }
+
+    /// The name may carry parameters: `MAX(a,b)`.
+    pub fn define(&mut self, name: &str, value: &str) {
+        self.add(name, value, Behaviour::Replace);
+    }
+
+    /// A macro that `#ifdef` sees, and that stays in the text as its own name.
+    pub fn keep(&mut self, name: &str) {
+        self.add(name, "", Behaviour::Keep { value: 1, is_unknown: false });
+    }
+
+    /// As [`Self::keep`], for a macro whose value is not known. Conditions read it as `guess`.
+    pub fn define_unknown(&mut self, name: &str, guess: i64) {
+        self.add(name, "", Behaviour::Keep { value: guess, is_unknown: true });
+    }
+
+    /// Makes a probe such as `__has_attribute(aligned)` true; the rest are false. For
+    /// `__has_include` the argument is a system header, or a folder of them such as `sys/`.
+    pub fn affirm(&mut self, probe: &str, argument: &str) {
+        self.macros.insert(probe_key(probe, argument), Macro::marker());
+    }
+
+    pub fn extend(&mut self, later: &Self) {
+        self.macros.extend(later.macros.iter().map(|(&key, it)| (key, Arc::clone(it))));
+    }
+
+    pub fn get(&self, name: &str) -> Option<&Arc<Macro>> {
+        self.macros.get(&Name::of(name))
+    }
+
+    /// In no particular order.
+    pub fn iter(&self) -> impl Iterator<Item = &Arc<Macro>> {
+        self.macros.iter().filter(|(key, it)| **key == it.key).map(|(_, it)| it)
+    }
+
+    fn add(&mut self, name: &str, value: &str, behaviour: Behaviour) {
+        if let Some(definition) = Macro::predefined(name, value, behaviour) {
+            self.macros.insert(definition.key, Arc::new(definition));
+        }
+    }
+}
+
+pub(super) fn probe_key(probe: &str, argument: &str) -> Name {
+    Name::of(&format!("{probe}({argument})"))
+}
