@@ -4,6 +4,8 @@ mod compiler_macros;
 mod findings;
 mod speculation;
 mod system_macros;
+#[cfg(test)]
+mod tests;
 
 pub use findings::{RULES, headers, missing_includes};
 

@@ -10,7 +10,7 @@ use std::cell::OnceCell;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-const MAX_PASSES: usize = 6;
+pub(super) const MAX_PASSES: usize = 6;
 /// Of the groups that one pass tries to switch on.
 const MAX_GOALS: usize = 256;
 /// Of the combinations of values that are tried for one group.

@@ -16,6 +16,8 @@ const MAX_RECORDED_CONDITIONS: usize = 64;
 pub(super) struct Chain {
     /// Those of its conditions that were evaluated, as indexes into the output's.
     conditionals: Vec<usize>,
+    /// The conditions of its groups so far, for the record of a skipped one.
+    conditions: Vec<Arc<Condition>>,
     is_decided: bool,
     /// The conditional whose group is being read.
     open: Option<usize>,
@@ -31,18 +33,22 @@ impl Reader<'_, '_> {
     pub fn next_group(&mut self, directive: &Directive) -> Limited<()> {
         let Some(mut chain) = self.chains.pop() else { return Ok(()) };
         self.end_group(&mut chain);
-        let earlier = chain.conditionals.len();
+        let earlier = chain.conditions.len();
         let mut is_taken = !chain.is_decided;
-        if is_taken && directive.name != "else" {
+        // In the unit's own file, an `#elif` that decides nothing is still read for the record.
+        if directive.name != "else" && (is_taken || self.run.depth == 0) {
             let conditional = self.evaluate(directive)?;
-            let index = self.run.output.conditionals.len();
-            is_taken = conditional.is_taken;
-            chain.conditionals.push(index);
-            chain.open = Some(index);
-            self.run.output.conditionals.push(conditional);
+            chain.conditions.push(Arc::clone(&conditional.condition));
+            if is_taken {
+                let index = self.run.output.conditionals.len();
+                is_taken = conditional.is_taken;
+                chain.conditionals.push(index);
+                chain.open = Some(index);
+                self.run.output.conditionals.push(conditional);
+            }
         }
         if !is_taken {
-            self.skip_group(directive, &chain.conditionals, earlier);
+            self.skip_group(directive, &chain.conditions, earlier);
         }
         chain.is_decided |= is_taken;
         self.chains.push(chain);
@@ -94,8 +100,8 @@ impl Reader<'_, '_> {
         })
     }
 
-    /// The first `earlier` of `conditionals` govern the groups before this one.
-    fn skip_group(&mut self, directive: &Directive, conditionals: &[usize], earlier: usize) {
+    /// The first `earlier` of `conditions` govern the groups before this one.
+    fn skip_group(&mut self, directive: &Directive, conditions: &[Arc<Condition>], earlier: usize) {
         let lexemes = &self.lexed.lexemes;
         let (first, end) = (self.at, self.lexed.group_end(directive.hash));
         self.at = end;
@@ -103,11 +109,8 @@ impl Reader<'_, '_> {
             return;
         }
         let range = lexemes[first].start as usize..lexemes[end - 1].end as usize;
-        let output = &mut self.run.output;
-        let needs = conditionals.iter().enumerate().rev().take(MAX_RECORDED_CONDITIONS);
-        let needs = needs
-            .map(|(at, &index)| (Arc::clone(&output.conditionals[index].condition), at >= earlier));
-        let skipped = Skipped { location: Location::new(self.file, range), needs: needs.collect() };
-        output.skipped.push(skipped);
+        let needs = conditions.iter().enumerate().rev().take(MAX_RECORDED_CONDITIONS);
+        let needs = needs.map(|(at, condition)| (Arc::clone(condition), at >= earlier)).collect();
+        self.run.output.skipped.push(Skipped { location: Location::new(self.file, range), needs });
     }
 }

@@ -103,7 +103,7 @@ pub struct Include {
 pub struct Skipped {
     /// From the group's first token to its last.
     pub location: Location,
-    /// The conditions that were evaluated on the way, and what each must give for it to be read.
+    /// What its own condition, then each one before it, must give for it to be read.
     pub needs: Arc<[(Arc<Condition>, bool)]>,
 }
 
