@@ -143,6 +143,13 @@ impl Type {
         }
     }
 
+    pub fn without_arrays(&self) -> &Self {
+        match self {
+            Self::Array(element, _) => element.without_arrays(),
+            other => other,
+        }
+    }
+
     /// What a pointer or an array holds.
     pub fn pointee(&self) -> Option<&Self> {
         match self.without_reference() {

@@ -1,21 +1,51 @@
 //! What a rule can see.
 
+use super::live::LiveCode;
 use crate::Pass;
 use crate::model::{FunctionId, Model, Span};
 use crate::passes::Audience;
 use gpulint_base::{Finding, Language, Location, RuleInfo, Unit};
 use gpulint_syntax::preprocess::Preprocessed;
+use std::cell::OnceCell;
 
 pub struct Context<'a> {
     pub unit: &'a Unit,
     pub audience: &'a Audience,
     pub source: &'a Preprocessed,
     pub model: &'a Model,
+    live: OnceCell<LiveCode<'a>>,
 }
 
 impl<'a> Context<'a> {
     pub fn new(unit: &'a Unit, pass: &'a Pass) -> Self {
-        Self { unit, audience: &pass.audience, source: &pass.source, model: &pass.model }
+        Self {
+            unit,
+            audience: &pass.audience,
+            source: &pass.source,
+            model: &pass.model,
+            live: OnceCell::new(),
+        }
+    }
+
+    pub fn live(&self) -> &LiveCode<'a> {
+        self.live.get_or_init(|| LiveCode::new(self.model, self.audience.is_device))
+    }
+
+    pub fn is(&self, language: Language) -> bool {
+        self.unit.language == language
+    }
+
+    /// The names of the pass's targets that are known to lack a feature.
+    pub fn targets_lacking(&self, feature: &str) -> Vec<&'a str> {
+        let lacking = self.audience.targets.iter().filter(|target| target.lacks(feature));
+        lacking.map(|target| target.name.as_str()).collect()
+    }
+
+    /// The instance of a template that a function is or is written in, and where that was made.
+    pub fn instantiation_of(&self, function: FunctionId) -> Option<(FunctionId, Span)> {
+        let around = |&id: &FunctionId| self.model[self.model[id].closure?].parent;
+        let mut outwards = std::iter::successors(Some(function), around);
+        outwards.find_map(|id| Some((id, self.model[id].instantiated_at?)))
     }
 
     pub fn locate(&self, span: Span) -> Location {
@@ -42,8 +72,8 @@ impl<'a> Context<'a> {
             finding = finding.with_related(self.locate(call), message);
             outermost = caller;
         }
-        if let Some(span) = self.model[outermost].instantiated_at {
-            let message = format!("`{}` is instantiated here", self.model.function_name(outermost));
+        if let Some((instance, span)) = self.instantiation_of(outermost) {
+            let message = format!("`{}` is instantiated here", self.model.function_name(instance));
             finding = finding.with_related(self.locate(span), message);
         }
         finding

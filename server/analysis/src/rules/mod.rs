@@ -1,9 +1,13 @@
 //! The vendor-neutral rules: a folder for each family, and a file for each rule.
 
 mod context;
+#[cfg(test)]
+mod devices;
 mod host;
 mod kernel;
 mod language;
+mod live;
+mod opencl;
 mod portability;
 #[cfg(test)]
 mod testing;

@@ -1,0 +1,72 @@
+//! Arithmetic that is done in `double` only because of how its constants are written.
+
+use crate::model::{BinaryOp, Expr, ExprKind, Model, Span, Type, UnaryOp};
+use crate::rules::live::{Body, is_constant};
+use rustc_hash::FxHashSet;
+
+/// The literals and named constants of type `double` that make a function compute in it.
+pub fn promoting_constants<'a>(model: &'a Model, body: &Body<'a>) -> Vec<&'a Expr> {
+    let mut constants = Vec::new();
+    let mut seen = FxHashSet::default();
+    for &expr in &body.exprs {
+        if !seen.contains(&expr.span) && computes_in_double(expr) && !is_constant(model, expr) {
+            let mut leaves = Vec::new();
+            collect_leaves(expr, &mut leaves, &mut seen);
+            if leaves.iter().all(|leaf| is_constant(model, leaf)) {
+                constants.extend(leaves);
+            }
+        }
+    }
+    constants.sort_by_key(|constant| constant.span);
+    constants
+}
+
+/// The calls such as `std::pow(x, 2)`, whose integer argument makes them compute in `double`.
+pub fn promoting_calls<'a>(body: &Body<'a>) -> impl Iterator<Item = &'a Expr> {
+    const REAL_FUNCTIONS: [&str; 16] = [
+        "pow", "sqrt", "cbrt", "exp", "exp2", "log", "log2", "log10", "sin", "cos", "tan", "atan2",
+        "fmod", "fmax", "fmin", "hypot",
+    ];
+    body.calls().filter_map(|(expr, call)| {
+        let name = call.library_name()?.strip_prefix("std::")?;
+        let is_integer = |argument: &Expr| argument.ty.as_int().is_some();
+        let promotes = call.arguments.iter().any(is_integer)
+            && call.arguments.iter().all(|it| is_integer(it) || it.ty == Type::FLOAT);
+        (promotes && REAL_FUNCTIONS.contains(&name)).then_some(expr)
+    })
+}
+
+/// The operands that are converted to a common type.
+fn operands(expr: &Expr) -> Vec<&Expr> {
+    match &expr.kind {
+        ExprKind::Binary(BinaryOp::And | BinaryOp::Or | BinaryOp::Comma, ..) => Vec::new(),
+        ExprKind::Binary(_, left, right)
+        | ExprKind::Assign(Some(_), left, right)
+        | ExprKind::Conditional(_, left, right) => vec![left, right],
+        ExprKind::Unary(UnaryOp::Plus | UnaryOp::Negate, operand) => {
+            vec![operand]
+        }
+        ExprKind::Call(call) if call.library_name().is_some() && expr.ty == Type::DOUBLE => {
+            call.arguments.iter().collect()
+        }
+        _ => Vec::new(),
+    }
+}
+
+/// A vector or a class takes the constant as its own element type, and an unknown type may too.
+fn computes_in_double(expr: &Expr) -> bool {
+    let operands = operands(expr);
+    operands.iter().any(|it| it.ty == Type::DOUBLE)
+        && operands.iter().all(|it| it.ty.is_arithmetic())
+}
+
+/// Where the type `double` enters a computation. The steps on the way are added to `seen`.
+fn collect_leaves<'a>(expr: &'a Expr, leaves: &mut Vec<&'a Expr>, seen: &mut FxHashSet<Span>) {
+    seen.insert(expr.span);
+    for operand in operands(expr).into_iter().filter(|it| it.ty == Type::DOUBLE) {
+        match computes_in_double(operand) {
+            true => collect_leaves(operand, leaves, seen),
+            false => leaves.push(operand),
+        }
+    }
+}
