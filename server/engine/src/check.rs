@@ -5,8 +5,8 @@ use crate::files::Snapshot;
 use crate::rules::{INTERNAL_ERROR, PLUGIN_FAILURE, UNREADABLE_FILE};
 use crate::sieve::Sieve;
 use crate::{BaselineChoice, Catalogue, Engine, Record};
-use gpulint_analysis::Analysis;
 use gpulint_analysis::facts::{BuildFacts, CodeFacts};
+use gpulint_analysis::{Analysis, passes};
 use gpulint_base::facts::Facts;
 use gpulint_base::{
     Finding, Location, ReadError, Severity, SourceFile, Sources, Target, Unit, normalize,
@@ -130,7 +130,12 @@ impl Engine {
             Ok(analysis) => analysis,
             Err(past_a_limit) => return checked.record.failures.push(past_a_limit.in_host_file()),
         };
-        checked.raw.extend(gpulint_analysis::rules::check(&analysis));
+        checked.raw.extend(passes::missing_includes(&analysis));
+        // A rule's panic leaves the analysis to the plugins, the compilers and the editor.
+        match guard(|| gpulint_analysis::rules::check(&analysis)) {
+            Ok(findings) => checked.raw.extend(findings),
+            Err(cause) => checked.record.failures.push(internal_error(top, &cause)),
+        }
         for pass in &analysis.passes {
             checked.run_plugins(&mut CodeFacts::new(&analysis, pass));
         }
@@ -175,12 +180,11 @@ impl Engine {
         let mut sieve =
             Sieve::new(self, &checked.catalogue, &checked.file, &checked.settings, record);
         checked.raw.iter().for_each(|finding| sieve.add(finding.clone()));
-        let build_file = is_build_file.then_some(&checked.file);
-        for file in checked.texts().chain(build_file) {
-            sieve.validate_suppressions(file);
-            if sieve.record.failures.is_empty() {
-                sieve.nominate_suppressions(file, is_build_file);
-            }
+        checked.analyses.iter().for_each(|it| sieve.validate_suppressions(&it.unit.file));
+        checked.nominate_suppressions(&mut sieve, false);
+        if is_build_file {
+            sieve.validate_suppressions(&checked.file);
+            sieve.nominate_suppressions(&checked.file, true, &[]);
         }
         checked.record = sieve.record;
     }
@@ -199,9 +203,14 @@ impl Checked {
         self.record.failures.extend(failures.into_iter().map(finding));
     }
 
-    /// The text of each unit: the file itself, or a program that is embedded in it.
-    pub(crate) fn texts(&self) -> impl Iterator<Item = &Arc<SourceFile>> {
-        self.analyses.iter().map(|analysis| &analysis.unit.file)
+    /// A comment in code that some build leaves out may be there for the builds that do not.
+    pub(crate) fn nominate_suppressions(&self, sieve: &mut Sieve, was_compiled: bool) {
+        let passes = self.analyses.iter().flat_map(|analysis| &analysis.passes);
+        let skipped: Vec<_> =
+            passes.flat_map(|it| &it.source.skipped).map(|it| &it.location).collect();
+        for analysis in &self.analyses {
+            sieve.nominate_suppressions(&analysis.unit.file, was_compiled, &skipped);
+        }
     }
 }
 

@@ -3,11 +3,9 @@
 use crate::check::{guard, internal_error};
 use crate::sieve::Sieve;
 use crate::{Checked, Engine, Record};
-use gpulint_analysis::Analysis;
-use gpulint_base::{Finding, Location, SourceFile};
+use gpulint_analysis::{Analysis, passes};
+use gpulint_base::{Finding, Location};
 use gpulint_compilers::{CancelToken, DEFAULT_TIMEOUT, Outcome, Request, Status, drop_explained};
-use rustc_hash::FxHashSet;
-use std::sync::Arc;
 
 pub struct Compiled {
     /// The static findings and the compilers' together: they replace [`Checked::findings`].
@@ -50,7 +48,7 @@ impl Engine {
         messages.into_iter().for_each(|message| sieve.add(message));
         let has_verdict = |it: &Outcome| matches!(it.status, Status::Passed | Status::Failed);
         if !outcomes.is_empty() && outcomes.iter().all(has_verdict) {
-            checked.texts().for_each(|file| sieve.nominate_suppressions(file, true));
+            checked.nominate_suppressions(&mut sieve, true);
         }
         Compiled { findings: self.findings_of(&sieve.record), outcomes, record: sieve.record }
     }
@@ -65,18 +63,11 @@ impl Engine {
         let (targets, _) = self.resolve_targets(&analysis.unit, &checked.catalogue);
         let request = Request {
             targets: &targets,
-            headers: &headers_of(analysis),
+            headers: &passes::headers(analysis),
             timeout: timeout.unwrap_or(DEFAULT_TIMEOUT),
             unit: &analysis.unit,
             sources: &self.files,
         };
         self.compilers.compile(&request, cancel)
     }
-}
-
-fn headers_of(analysis: &Analysis) -> Vec<Arc<SourceFile>> {
-    let includes = analysis.passes.iter().flat_map(|pass| &pass.source.includes);
-    let mut seen = FxHashSet::default();
-    let headers = includes.filter_map(|include| include.file.as_ref());
-    headers.filter(|file| seen.insert(file.fingerprint())).cloned().collect()
 }

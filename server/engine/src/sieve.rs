@@ -100,10 +100,22 @@ impl<'a> Sieve<'a> {
 
     /// Notes each comment in a file that had its chance to be used. Another file that includes
     /// this one may still use it, so the verdict is left to the conclusion.
-    pub fn nominate_suppressions(&mut self, file: &Arc<SourceFile>, was_compiled: bool) {
+    pub fn nominate_suppressions(
+        &mut self,
+        file: &Arc<SourceFile>,
+        was_compiled: bool,
+        skipped: &[&Location],
+    ) {
+        if !self.record.failures.is_empty() {
+            return;
+        }
         let rules = self.rules_for(file);
         for suppression in &rules.suppressions.valid {
-            if self.had_its_chance(suppression, &rules.settings, was_compiled) {
+            let is_skipped = skipped.iter().any(|group| {
+                let lines = || file.line_of(group.range.start)..=file.line_of(group.range.end);
+                group.file == *file && suppression.line.is_none_or(|line| lines().contains(&line))
+            });
+            if !is_skipped && self.had_its_chance(suppression, &rules.settings, was_compiled) {
                 let admitted = self.admit(unused(suppression));
                 self.record.unless_used.extend(admitted);
             }

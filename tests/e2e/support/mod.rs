@@ -1,6 +1,7 @@
 //! What the end-to-end tests share: a scratch project, and the binary's answers in it.
 
 mod run;
+pub mod samples;
 mod sandbox;
 pub mod toolchains;
 

@@ -111,6 +111,11 @@ impl Report {
         }
     }
 
+    /// The file of each error and warning.
+    pub fn faulty_files(&self) -> Vec<&str> {
+        self.problems().into_iter().map(|diagnostic| diagnostic.file.as_str()).collect()
+    }
+
     /// Each finding as `FILE:LINE RULE`.
     pub fn outline(&self) -> Vec<String> {
         let outline = |d: &Diagnostic| format!("{}:{} {}", d.file, d.line, d.rule);
