@@ -1,6 +1,6 @@
 //! One thing to check: a text, and everything that its compiler would be told.
 
-use crate::{ClVersion, Language, SourceFile, ToolkitVersion};
+use crate::{Build, ClVersion, Language, SourceFile, ToolkitVersion};
 use serde::{Deserialize, Serialize};
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -46,6 +46,8 @@ pub struct Unit {
     /// The targets were read from build files, and not named by the user. One that no plugin or
     /// installed compiler knows is then no fault of the file's.
     pub targets_from_build: bool,
+    /// The commands that those targets were read from. Empty where the user named the targets.
+    pub builds: Vec<Arc<Build>>,
     /// Other compiler flags from the build, all from the allow-list.
     pub flags: Vec<String>,
     /// Whether device code is linked across files (`-rdc`). `None` where it is not known.
@@ -71,6 +73,7 @@ impl Unit {
             cuda_toolkit: None,
             targets: Vec::new(),
             targets_from_build: false,
+            builds: Vec::new(),
             flags: Vec::new(),
             relocatable_device_code: None,
             variant: None,

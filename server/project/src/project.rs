@@ -23,6 +23,8 @@ pub struct Units {
     /// The faults in this file, where it is a build file or `gpulint.toml`.
     pub findings: Vec<Finding>,
     pub settings: Arc<Settings>,
+    /// The configuration, build and host files that the units were worked out from.
+    pub depends_on: Vec<PathBuf>,
 }
 
 /// The OpenCL sources that a host file's programs may be built from.
