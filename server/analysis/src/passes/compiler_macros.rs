@@ -24,9 +24,12 @@ const HOST: &str = "__STDC__ __STDC_HOSTED__ __linux__ __linux __unix__ __unix _
     __ORDER_BIG_ENDIAN__=4321 __BYTE_ORDER__=1234";
 const GCC: &str = "__GNUC__=12 __GNUC_MINOR__=2 __GNUC_PATCHLEVEL__=0";
 const ICPX: &str = "SYCL_LANGUAGE_VERSION=202012L __INTEL_LLVM_COMPILER=20250302 __clang__ \
-    __clang_major__=21 __clang_minor__=0 __GNUC__=4 __GNUC_MINOR__=2 __GNUC_PATCHLEVEL__=1 \
-    __SYCL_COMPILER_VERSION=20251101 __LIBSYCL_MAJOR_VERSION=8 __LIBSYCL_MINOR_VERSION=0 \
-    SYCL_IMPLEMENTATION_ONEAPI";
+    __clang_major__=21 __clang_minor__=1 __GNUC__=4 __GNUC_MINOR__=2 __GNUC_PATCHLEVEL__=1 \
+    __SYCL_COMPILER_VERSION=20260112 __LIBSYCL_MAJOR_VERSION=8 __LIBSYCL_MINOR_VERSION=0 \
+    SYCL_IMPLEMENTATION_INTEL SYCL_IMPLEMENTATION_ONEAPI SYCL_BACKEND_OPENCL \
+    SYCL_EXT_INTEL_DEVICE_INFO=7 SYCL_EXT_ONEAPI_ASSERT SYCL_EXT_ONEAPI_BACKEND_LEVEL_ZERO=5 \
+    SYCL_EXT_ONEAPI_BFLOAT16_MATH_FUNCTIONS SYCL_EXT_ONEAPI_DEVICE_GLOBAL SYCL_EXT_ONEAPI_GRAPH \
+    SYCL_EXT_ONEAPI_FREE_FUNCTION_QUERIES SYCL_EXT_ONEAPI_LOCAL_MEMORY SYCL_EXT_ONEAPI_MATRIX";
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(super) enum Side {
@@ -105,7 +108,8 @@ impl Build {
         macros.define("__OPENCL_C_VERSION__", &version.0.to_string());
         define_all(
             "CL_VERSION_1_0=100 CL_VERSION_1_1=110 CL_VERSION_1_2=120 CL_VERSION_2_0=200 \
-             CL_VERSION_3_0=300 __ENDIAN_LITTLE__ __IMAGE_SUPPORT__ __STDC__",
+             CL_VERSION_3_0=300 __ENDIAN_LITTLE__ __IMAGE_SUPPORT__ __STDC__ \
+             __STDC_VERSION__=199901L",
             macros,
         );
         let features: Vec<_> = match target.and_then(|target| target.features.as_ref()) {
@@ -135,6 +139,10 @@ impl Build {
         let version = (u32::from(major) * 1000 + u32::from(minor) * 10).to_string();
         macros.define("CUDART_VERSION", &version);
         macros.define("CUDA_VERSION", &version);
+        macros.define("__CUDA_ARCH_HAS_FEATURE__(feature)", "__CUDA_ARCH_FEAT_##feature");
+        if self.toolkit >= (ToolkitVersion { major: 11, minor: 5 }) {
+            macros.define_unknown("__CUDA_ARCH_LIST__", 1);
+        }
         if self.side != Side::Host {
             macros.define("__CUDA_ARCH__", ORDINARY_CUDA_ARCH);
         }

@@ -2,13 +2,13 @@
 
 use super::system_macros::is_system_header;
 use crate::Analysis;
-use gpulint_base::{Finding, Location, RuleInfo, SourceFile, Unit, declare_rule};
+use gpulint_base::{Finding, Location, ReadError, RuleInfo, SourceFile, Unit, declare_rule};
 use gpulint_syntax::preprocess::{Include, Limit, OverLimit, Preprocessed};
 use rustc_hash::FxHashSet;
 use std::sync::Arc;
 
 declare_rule! {
-    /// A header that is included in quotes was not found.
+    /// A header that is included in quotes was not found, or could not be read.
     ///
     /// The file is still checked, but without that header's macros, types and functions, so
     /// faults that involve them go unseen. Headers in angle brackets are taken for the system's,
@@ -78,32 +78,41 @@ pub(super) fn missing_in<'a>(
     unit: &Unit,
     sources: impl Iterator<Item = &'a Preprocessed>,
 ) -> Option<Finding> {
-    const MAX_NAMED: usize = 3;
     let mut seen = FxHashSet::default();
-    let missing: Vec<_> = sources
+    let (sources, missing): (Vec<_>, Vec<_>) = sources
         .flat_map(|source| source.missing_includes().map(move |include| (source, include)))
         .filter(|(_, include)| !include.name.is_empty() && !is_system_header(&include.name))
         .filter(|(_, include)| seen.insert(&include.name))
-        .collect();
-    let (source, first) = missing.first()?;
-    let named = missing.iter().take(MAX_NAMED).map(|(_, include)| format!("`{}`", include.name));
+        .unzip();
+    let location = way_in(unit, sources.first()?, missing[0]);
+    let mut finding = Finding::new(&INCLUDE_NOT_FOUND, location, describe(&missing));
+    for include in &missing {
+        let message = format!("`{}` is included here", include.name);
+        finding = finding.with_related(include.location.clone(), message);
+    }
+    if missing.iter().any(|include| include.error == Some(ReadError::NotFound)) {
+        finding = finding.with_help("name the folder with `-I`, or in `gpulint.toml`");
+    }
+    Some(finding)
+}
+
+fn describe(missing: &[&Include]) -> String {
+    const MAX_NAMED: usize = 3;
+    let (absent, unreadable): (Vec<&Include>, Vec<_>) =
+        missing.iter().partition(|include| include.error == Some(ReadError::NotFound));
+    let named = absent.iter().take(MAX_NAMED).map(|include| format!("`{}`", include.name));
     let names = named.collect::<Vec<_>>().join(", ");
-    let message = match missing.len() {
-        1 => format!("the header {names} was not found, so what it declares is not checked"),
-        ..=MAX_NAMED => {
-            format!("the headers {names} were not found, so what they declare is not checked")
-        }
-        count => format!(
-            "the headers {names} and {} more were not found, so what they declare is not checked",
-            count - MAX_NAMED
-        ),
+    let mut causes = match absent.len() {
+        0 => vec![],
+        1 => vec![format!("the header {names} was not found")],
+        2..=MAX_NAMED => vec![format!("the headers {names} were not found")],
+        count => vec![format!("the headers {names} and {} more were not found", count - MAX_NAMED)],
     };
-    let finding = Finding::new(&INCLUDE_NOT_FOUND, way_in(unit, source, first), message)
-        .with_help("name the folder with `-I`, or in `gpulint.toml`");
-    Some(missing.iter().fold(finding, |finding, (_, include)| {
-        finding
-            .with_related(include.location.clone(), format!("`{}` is included here", include.name))
-    }))
+    causes.extend(unreadable.iter().take(MAX_NAMED).filter_map(|include| {
+        Some(format!("the header `{}` was not read ({})", include.name, include.error.as_ref()?))
+    }));
+    let subject = if missing.len() == 1 { "it declares" } else { "they declare" };
+    format!("{}, so what {subject} is not checked", causes.join(" and "))
 }
 
 /// The `#include` in the unit's own file that leads to `include`, else the file's first line.

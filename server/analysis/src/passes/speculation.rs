@@ -146,9 +146,9 @@ impl<'a> Planner<'a> {
                 settings.extend([value, value.wrapping_add(1)].map(Setting::Suchlike));
             }
         }
-        settings.extend([Setting::Suchlike(1), Setting::Suchlike(0)]);
-        if group.needs.iter().all(|(it, _)| !reads_value(it, name)) {
-            settings.pop();
+        settings.push(Setting::Suchlike(1));
+        if group.needs.iter().any(|(condition, _)| reads_value(condition, name)) {
+            settings.push(Setting::Suchlike(0));
         }
         settings
     }
@@ -241,7 +241,8 @@ fn kernel_words(language: Language, source: &Preprocessed) -> FxHashSet<&str> {
         }
     }
     // A program with no kernel in sight may get its word for one from a header.
-    if language == Language::OpenCl && !tokens(&source.text).any(|it| keywords.contains(&&*it)) {
+    let mut own = source.main_spans().flat_map(|span| tokens(&source.text[span.range()]));
+    if language == Language::OpenCl && !own.any(|word| keywords.contains(&&*word)) {
         words.insert("include");
     }
     words

@@ -25,7 +25,8 @@ const MATH_CONSTANTS: &str = "M_E M_LOG2E M_LOG10E M_LN2 M_LN10 M_PI M_PI_2 M_PI
 const OPENCL_NAMES: &str = "MAXFLOAT CLK_LOCAL_MEM_FENCE CLK_GLOBAL_MEM_FENCE";
 const CUDA_NAMES: &str = "__global__ __device__ __host__ __shared__ __constant__ __managed__ \
     __forceinline__ __launch_bounds__ __align__ __grid_constant__ __CUDA_RUNTIME_H__ \
-    __DRIVER_TYPES_H__ __CUDA_RUNTIME_API_H__";
+    __noinline__ __cluster_dims__ __maxnreg__ __DRIVER_TYPES_H__ __VECTOR_TYPES_H__ \
+    __CUDA_RUNTIME_API_H__ __NVCC_DIAG_PRAGMA_SUPPORT__";
 const SYCL_NAMES: &str = "SYCL_EXTERNAL";
 
 const ATTRIBUTES: &str = "aligned always_inline const deprecated fallthrough format maybe_unused \

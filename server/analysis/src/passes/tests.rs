@@ -1,9 +1,10 @@
 use super::*;
-use gpulint_base::{ClVersion, Define, MemorySources};
+use gpulint_base::{ClVersion, Define, MemorySources, ReadError, SourceFile};
 use gpulint_syntax::preprocess::tokens;
+use std::path::Path;
 
 fn unit(language: Language, text: &str) -> Unit {
-    Unit::new(gpulint_base::SourceFile::new("/p/main", text), language)
+    Unit::new(SourceFile::new("/p/main", text), language)
 }
 
 fn cuda_target(arch: u32) -> Arc<Target> {
@@ -157,4 +158,18 @@ fn a_limit_passed_in_a_header_is_reported_in_the_unit() {
     let finding = Preprocessor::default().passes(&unit, &[], &sources).err().unwrap();
     assert_eq!((&*finding.rule, &finding.location.file), ("input-over-limit", &unit.file));
     assert!(finding.related[0].location.file.path().ends_with("a.h"));
+}
+
+#[test]
+fn a_header_that_cannot_be_read_says_why() {
+    struct Pipes;
+    impl Sources for Pipes {
+        fn read(&self, _: &Path) -> Result<Arc<SourceFile>, ReadError> {
+            Err(ReadError::NotAFile)
+        }
+    }
+    let unit = unit(Language::Cuda, "#include \"pipe.h\"");
+    let passes = Preprocessor::default().passes(&unit, &[], &Pipes).unwrap();
+    let finding = findings::missing_in(&unit, passes.iter().map(|(_, it)| it)).unwrap();
+    assert!(finding.message.starts_with("the header `pipe.h` was not read (it is not a regular"));
 }

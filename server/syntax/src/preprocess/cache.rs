@@ -2,7 +2,7 @@
 
 use super::Preprocessed;
 use super::lexer::Lexed;
-use super::search::{Found, Request};
+use super::search::{Answer, Request};
 use super::table::Effects;
 use gpulint_base::SourceFile;
 use rustc_hash::FxHashMap;
@@ -16,7 +16,7 @@ const MAX_RESULTS_PER_HEADER: usize = 24;
 pub(super) struct HeaderResult {
     pub folder: Option<usize>,
     pub effects: Effects,
-    pub searches: Vec<(Request, Option<Found>)>,
+    pub searches: Vec<(Request, Answer)>,
     pub output: Preprocessed,
     pub work: usize,
 }

@@ -7,7 +7,7 @@ use super::reader::{Directive, Reader};
 use super::search::Request;
 use super::token::{Name, Token};
 use super::{ErrorDirective, Include, Pragma};
-use gpulint_base::Location;
+use gpulint_base::{Location, ReadError};
 use std::sync::Arc;
 
 impl Reader<'_, '_> {
@@ -96,15 +96,16 @@ impl Reader<'_, '_> {
         }
         let line = self.load_line(directive.operands);
         let request = self.header_request(&line, directive.name == "include_next")?;
-        let found = request.as_ref().and_then(|request| self.run.find(request));
+        let found = request.as_ref().map_or(Err(ReadError::NotFound), |it| self.run.find(it));
         let include = Include {
             is_angled: request.as_ref().is_some_and(|request| request.is_angled),
             name: request.map_or_else(|| self.spell(&line), |request| request.name.into()),
             location: self.operands_location(directive),
-            file: found.as_ref().map(|found| Arc::clone(&found.file)),
+            file: found.as_ref().ok().map(|found| Arc::clone(&found.file)),
+            error: found.as_ref().err().cloned(),
         };
         self.run.output.includes.push(include);
-        if let Some(found) = found {
+        if let Ok(found) = found {
             self.end_chunk();
             self.run.include(&found)?;
             self.writer.start = self.run.output.offset();

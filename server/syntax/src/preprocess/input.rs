@@ -2,14 +2,16 @@
 
 use super::condition::Number;
 use super::lexer::Lexed;
+use super::limits::{Limit, MAX_PASSES_BYTES};
 use super::reader::Reader;
 use super::run::Run;
 use super::search::{Found, Search};
 use super::table::{Interest, Table};
 use super::token::Name;
 use super::{HeaderCache, OverLimit, Predefined, Preprocessed};
-use gpulint_base::{Sources, Unit};
+use gpulint_base::{Location, Sources, Unit};
 use rustc_hash::FxHashMap;
+use std::cell::Cell;
 use std::sync::Arc;
 
 /// A unit's file, preludes and include folders. Its macros come with each run.
@@ -18,6 +20,8 @@ pub struct Input<'u> {
     cache: &'u HeaderCache,
     search: Search<'u>,
     lexed: Lexed,
+    /// The size of all outputs so far.
+    bytes: Cell<usize>,
 }
 
 /// A preprocessed text, and which macros it depends on.
@@ -29,16 +33,21 @@ pub struct Outcome {
 impl<'u> Input<'u> {
     pub fn new(unit: &'u Unit, sources: &'u dyn Sources, cache: &'u HeaderCache) -> Self {
         let search = Search::new(&unit.include_folders, sources);
-        Self { unit, cache, search, lexed: Lexed::new(unit.file.text()) }
+        Self { unit, cache, search, lexed: Lexed::new(unit.file.text()), bytes: Cell::new(0) }
     }
 
     pub fn preprocess(&self, predefined: Arc<Predefined>) -> Result<Outcome, Box<OverLimit>> {
+        if self.bytes.get() > MAX_PASSES_BYTES {
+            let location = Location::line(&self.unit.file, 1);
+            return Err(Box::new(OverLimit { limit: Limit::PassesBytes, location }));
+        }
         let mut run = Run::new(self.cache, &self.search, &predefined);
         let given = |file| Found { file: Arc::clone(file), folder: None };
         for prelude in &self.unit.preludes {
             run.include(&given(prelude))?;
         }
         Reader::read(&mut run, &given(&self.unit.file), &self.lexed)?;
+        self.bytes.update(|bytes| bytes + run.output.bytes());
         let main = Some(Arc::clone(&self.unit.file));
         Ok(Outcome { source: Preprocessed { predefined, main, ..run.output }, table: run.table })
     }

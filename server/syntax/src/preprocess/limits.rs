@@ -13,6 +13,8 @@ pub const MAX_EXPANSION_TOKENS: usize = 4_000_000;
 /// The tokens that a unit may read and produce in all.
 pub const MAX_UNIT_TOKENS: usize = 20_000_000;
 pub const MAX_OUTPUT_BYTES: usize = 64 << 20;
+/// The memory that a unit's passes may hold before another is made.
+pub const MAX_PASSES_BYTES: usize = 512 << 20;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum Limit {
@@ -34,6 +36,8 @@ pub enum Limit {
     UnitTokens,
     #[error("the preprocessed text is larger than {} MiB", MAX_OUTPUT_BYTES >> 20)]
     OutputBytes,
+    #[error("preprocessing for all of the targets takes more than {} MiB", MAX_PASSES_BYTES >> 20)]
+    PassesBytes,
 }
 
 /// The only way in which preprocessing fails.

@@ -36,7 +36,7 @@ pub use macros::Macro;
 pub use predefined::Predefined;
 
 use crate::Span;
-use gpulint_base::{Location, SourceFile};
+use gpulint_base::{Location, ReadError, SourceFile};
 use smol_str::SmolStr;
 use std::sync::Arc;
 
@@ -97,6 +97,8 @@ pub struct Include {
     pub location: Location,
     /// `None` for a system header or a missing one.
     pub file: Option<Arc<SourceFile>>,
+    /// Why there is no file.
+    pub error: Option<ReadError>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -5,7 +5,7 @@ use super::lexer::Lexed;
 use super::limits::{Limited, MAX_INCLUDES, MAX_OUTPUT_BYTES, MAX_UNIT_TOKENS};
 use super::macros::Macro;
 use super::reader::Reader;
-use super::search::{Found, Request, Search};
+use super::search::{Answer, Found, Request, Search};
 use super::table::{Interest, Table};
 use super::token::Name;
 use super::{Predefined, Preprocessed};
@@ -16,7 +16,7 @@ use std::sync::Arc;
 pub(super) struct Run<'u> {
     cache: &'u HeaderCache,
     search: &'u Search<'u>,
-    searches: Vec<(Request, Option<Found>)>,
+    searches: Vec<(Request, Answer)>,
     pub table: Table,
     pub output: Preprocessed,
     /// The tokens read and produced so far.
@@ -45,7 +45,7 @@ impl<'u> Run<'u> {
         }
     }
 
-    pub fn find(&mut self, request: &Request) -> Option<Found> {
+    pub fn find(&mut self, request: &Request) -> Answer {
         let found = self.search.find(request);
         self.searches.push((request.clone(), found.clone()));
         found

@@ -1,6 +1,6 @@
 //! Finding the file that an `#include` names.
 
-use gpulint_base::{SourceFile, Sources};
+use gpulint_base::{ReadError, SourceFile, Sources};
 use rustc_hash::FxHashMap;
 use smol_str::SmolStr;
 use std::cell::RefCell;
@@ -23,12 +23,14 @@ pub(super) struct Found {
     pub folder: Option<usize>,
 }
 
+pub(super) type Answer = Result<Found, ReadError>;
+
 /// Remembers its answers, so that every pass over a unit sees the same files.
 pub(super) struct Search<'u> {
     folders: &'u [PathBuf],
     sources: &'u dyn Sources,
-    beside_includer: RefCell<FxHashMap<PathBuf, Option<Arc<SourceFile>>>>,
-    in_folders: RefCell<FxHashMap<(SmolStr, usize), Option<Found>>>,
+    beside_includer: RefCell<FxHashMap<PathBuf, Answer>>,
+    in_folders: RefCell<FxHashMap<(SmolStr, usize), Answer>>,
 }
 
 impl<'u> Search<'u> {
@@ -36,40 +38,55 @@ impl<'u> Search<'u> {
         Self {
             folders,
             sources,
-            beside_includer: Default::default(),
-            in_folders: Default::default(),
+            beside_includer: RefCell::default(),
+            in_folders: RefCell::default(),
         }
     }
 
-    pub fn find(&self, request: &Request) -> Option<Found> {
-        if let Some(folder) = request.after_folder {
-            let found = self.in_folders(&request.name, folder.map_or(0, |index| index + 1));
-            return found.filter(|found| found.file != request.includer);
+    pub fn find(&self, request: &Request) -> Answer {
+        let another_file = |answer: Answer| match answer {
+            Ok(found) if found.file == request.includer => Err(ReadError::NotFound),
+            other => other,
+        };
+        let name = &request.name;
+        match request.after_folder {
+            Some(folder) => another_file(self.in_folders(name, folder.map_or(0, |at| at + 1))),
+            // A build usually passes `-I.`, also where it could not be read. But a `math.h` that
+            // includes `<math.h>` means the system's.
+            None if request.is_angled => {
+                or_else(self.in_folders(name, 0), || another_file(self.beside_includer(request)))
+            }
+            None => or_else(self.beside_includer(request), || self.in_folders(name, 0)),
         }
-        if !request.is_angled {
-            return self.beside_includer(request).or_else(|| self.in_folders(&request.name, 0));
-        }
-        // A build usually passes `-I.`, also where it could not be read. But a `math.h` that
-        // includes `<math.h>` means the system's.
-        let found = self.in_folders(&request.name, 0);
-        found.or_else(|| self.beside_includer(request).filter(|it| it.file != request.includer))
     }
 
-    fn beside_includer(&self, request: &Request) -> Option<Found> {
+    fn beside_includer(&self, request: &Request) -> Answer {
         let folder = request.includer.path().parent().unwrap_or(Path::new(""));
         let mut known = self.beside_includer.borrow_mut();
         let entry = known.entry(folder.join(request.name.as_str()));
-        let file = entry.or_insert_with_key(|path| self.sources.read(path).ok()).clone()?;
-        Some(Found { file, folder: None })
+        entry.or_insert_with_key(|path| self.read(path, None)).clone()
     }
 
-    fn in_folders(&self, name: &SmolStr, first: usize) -> Option<Found> {
+    fn in_folders(&self, name: &SmolStr, first: usize) -> Answer {
         let search = || {
-            self.folders.iter().enumerate().skip(first).find_map(|(index, folder)| {
-                let file = self.sources.read(&folder.join(name.as_str())).ok()?;
-                Some(Found { file, folder: Some(index) })
-            })
+            let mut answer = Err(ReadError::NotFound);
+            for (index, folder) in self.folders.iter().enumerate().skip(first) {
+                answer = or_else(answer, || self.read(&folder.join(name.as_str()), Some(index)));
+            }
+            answer
         };
         self.in_folders.borrow_mut().entry((name.clone(), first)).or_insert_with(search).clone()
     }
+
+    fn read(&self, path: &Path, folder: Option<usize>) -> Answer {
+        self.sources.read(path).map(|file| Found { file, folder })
+    }
+}
+
+/// Where both fail, a file that could not be read says more than one that is not there.
+fn or_else(first: Answer, second: impl FnOnce() -> Answer) -> Answer {
+    first.or_else(|error| match error {
+        ReadError::NotFound => second(),
+        unreadable => second().or(Err(unreadable)),
+    })
 }

@@ -123,7 +123,7 @@ impl Reader<'_, '_> {
             return Ok(false);
         };
         let folder = request.name.split_inclusive('/').next().unwrap_or_default();
-        Ok(self.run.find(&request).is_some()
+        Ok(self.run.find(&request).is_ok()
             || self.is_affirmed("__has_include", &request.name)
             || self.is_affirmed("__has_include", folder))
     }
