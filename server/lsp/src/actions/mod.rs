@@ -1,0 +1,91 @@
+//! Code actions. Each carries its edit.
+
+mod configuration;
+mod suppress;
+
+use crate::diagnostics::Shown;
+use crate::session::View;
+use gpulint_base::{Finding, Fix, Safety};
+use gpulint_engine::{best_fix, plan_fixes};
+use tower_lsp::lsp_types::{CodeAction, CodeActionKind, CodeActionParams, Range};
+
+pub const FIX_ALL: CodeActionKind = CodeActionKind::new("source.fixAll.gpulint");
+
+pub fn actions(view: &View, params: &CodeActionParams) -> Vec<CodeAction> {
+    let is_wanted = |kind: CodeActionKind| {
+        let covers = |only: &CodeActionKind| kind.as_str().starts_with(only.as_str());
+        params.context.only.as_ref().is_none_or(|only| only.iter().any(covers))
+    };
+    let conclusion = view.workspace.engine.conclude(view.checked.record.clone());
+    let mut actions = Vec::new();
+    if is_wanted(CodeActionKind::QUICKFIX) {
+        let chosen = shown_at(view, params.range);
+        for shown in &chosen {
+            add_new(&mut actions, view, shown, remedies(view, &shown.finding));
+        }
+        // Nothing silences a failure of gpulint to do its job.
+        for shown in chosen.iter().filter(|it| !conclusion.failures.contains(&it.finding)) {
+            add_new(&mut actions, view, shown, silencers(view, &shown.finding));
+        }
+    }
+    if is_wanted(FIX_ALL) {
+        let shown = view.shown.iter().map(|shown| &shown.finding);
+        actions.extend(fix_all(view, conclusion.faults.iter().chain(shown)));
+    }
+    actions
+}
+
+/// The findings that touch a range, or where there are none, those on its lines.
+fn shown_at(view: &View, range: Range) -> Vec<&Shown> {
+    let matching = |test: &dyn Fn(Range) -> bool| -> Vec<_> {
+        view.shown.iter().filter(|it| test(view.workspace.addresses.range(&it.place))).collect()
+    };
+    let touching = matching(&|it| it.start <= range.end && range.start <= it.end);
+    if !touching.is_empty() {
+        return touching;
+    }
+    matching(&|it| it.start.line <= range.end.line && range.start.line <= it.end.line)
+}
+
+/// Findings that share an action, such as turning their rule off, offer it once.
+fn add_new(actions: &mut Vec<CodeAction>, view: &View, shown: &Shown, new: Vec<CodeAction>) {
+    let diagnostic = shown.diagnostic(&view.workspace.addresses);
+    for action in new {
+        let known =
+            actions.iter().position(|it| it.title == action.title && it.edit == action.edit);
+        let index = known.unwrap_or(actions.len());
+        actions.extend(known.is_none().then_some(action));
+        actions[index].kind = Some(CodeActionKind::QUICKFIX);
+        actions[index].diagnostics.get_or_insert_default().push(diagnostic.clone());
+    }
+}
+
+fn remedies(view: &View, finding: &Finding) -> Vec<CodeAction> {
+    let preferred = best_fix(finding, Safety::Safe);
+    let fixes = finding.fixes.iter().filter_map(|fix| {
+        Some(CodeAction { is_preferred: Some(Some(fix) == preferred), ..action(view, fix)? })
+    });
+    fixes.chain(configuration::define_macros(view, finding)).collect()
+}
+
+fn silencers(view: &View, finding: &Finding) -> Vec<CodeAction> {
+    let comments = suppress::comments(finding).into_iter().filter_map(|fix| action(view, &fix));
+    comments.chain(configuration::turn_off(view, &finding.rule)).collect()
+}
+
+fn action(view: &View, fix: &Fix) -> Option<CodeAction> {
+    let edit = Some(view.workspace.addresses.workspace_edit(&fix.edits)?);
+    let caution = if fix.safety == Safety::Unsafe { " (unsafe)" } else { "" };
+    Some(CodeAction { title: format!("{}{caution}", fix.title), edit, ..Default::default() })
+}
+
+/// Editors run this on saving, so it leaves other files alone.
+fn fix_all<'a>(view: &View, findings: impl Iterator<Item = &'a Finding>) -> Option<CodeAction> {
+    let stays_here = |fix: &Fix| fix.edits.iter().all(|it| it.location.file == view.checked.file);
+    let fixable =
+        findings.filter(|finding| best_fix(finding, Safety::Safe).is_some_and(stays_here));
+    let edits = Some(plan_fixes(fixable, Safety::Safe).edits).filter(|edits| !edits.is_empty())?;
+    let fix =
+        Fix { title: "Apply all of gpulint's safe fixes".into(), safety: Safety::Safe, edits };
+    Some(CodeAction { kind: Some(FIX_ALL), ..action(view, &fix)? })
+}

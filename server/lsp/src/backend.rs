@@ -1,0 +1,146 @@
+//! Routes the protocol's methods. A notification's handler never waits, as the next message does.
+
+use crate::addresses::path_of;
+use crate::capabilities::Abilities;
+use crate::extensions::TargetEntry;
+use crate::session::{Session, View};
+use crate::{actions, features, prompts};
+use std::path::PathBuf;
+use std::sync::Arc;
+use tokio::sync::Notify;
+use tower_lsp::jsonrpc::{Error, Result};
+use tower_lsp::lsp_types::*;
+use tower_lsp::{Client, LanguageServer};
+
+pub struct Backend {
+    client: Client,
+    session: Arc<Session>,
+    settings_wanted: Arc<Notify>,
+    prompts: std::sync::Once,
+}
+
+/// Runs on a thread with a deep stack, where a panic costs only this request.
+async fn compute<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -> Result<T> {
+    tokio::task::spawn_blocking(work).await.map_err(|_| Error::internal_error())
+}
+
+fn paths_of(folders: &[WorkspaceFolder]) -> Vec<PathBuf> {
+    folders.iter().filter_map(|folder| path_of(&folder.uri)).collect()
+}
+
+impl Backend {
+    pub fn new(client: Client, session: Arc<Session>) -> Self {
+        Self { client, session, settings_wanted: Arc::default(), prompts: std::sync::Once::new() }
+    }
+
+    /// Answers from the document's latest text, also where that is newer than the request.
+    async fn latest<T: Send + 'static>(
+        &self,
+        document: &TextDocumentIdentifier,
+        answer: impl FnOnce(&View) -> Option<T> + Send + 'static,
+    ) -> Result<Option<T>> {
+        let Some(view) = self.session.view(&document.uri).await else { return Ok(None) };
+        compute(move || answer(&view)).await
+    }
+
+    /// Answers only from the text that the request was about.
+    async fn exact<T: Send + 'static>(
+        &self,
+        document: &TextDocumentIdentifier,
+        answer: impl FnOnce(&View) -> Option<T> + Send + 'static,
+    ) -> Result<Option<T>> {
+        let unless_edited = |view: &View| match view.is_newer_than_request {
+            true => Some(Err(Error::content_modified())),
+            false => answer(view).map(Ok),
+        };
+        self.latest(document, unless_edited).await?.transpose()
+    }
+
+    pub async fn targets(&self) -> Result<Vec<TargetEntry>> {
+        let workspace = self.session.workspace();
+        compute(move || features::targets(&workspace)).await
+    }
+}
+
+#[tower_lsp::async_trait]
+impl LanguageServer for Backend {
+    async fn initialize(&self, params: InitializeParams) -> Result<InitializeResult> {
+        let abilities = Abilities::of(&params);
+        let capabilities = abilities.server_capabilities();
+        self.session.set_abilities(abilities);
+        let roots = match &params.workspace_folders {
+            Some(folders) => paths_of(folders),
+            None => params.root_uri.iter().filter_map(path_of).collect(),
+        };
+        self.session.change_roots(roots, &[]);
+        self.session.read_settings(&params.initialization_options.unwrap_or_default());
+        let version = Some(env!("CARGO_PKG_VERSION").into());
+        let server_info = Some(ServerInfo { name: "gpulint".into(), version });
+        Ok(InitializeResult { capabilities, server_info })
+    }
+
+    async fn initialized(&self, _: InitializedParams) {
+        self.prompts
+            .call_once(|| prompts::start(&self.client, &self.session, &self.settings_wanted));
+    }
+
+    async fn shutdown(&self) -> Result<()> {
+        self.session.stop();
+        Ok(())
+    }
+
+    async fn did_change_configuration(&self, params: DidChangeConfigurationParams) {
+        if !self.session.read_settings(&params.settings) {
+            self.settings_wanted.notify_one();
+        }
+    }
+
+    async fn did_change_workspace_folders(&self, params: DidChangeWorkspaceFoldersParams) {
+        self.session.change_roots(paths_of(&params.event.added), &paths_of(&params.event.removed));
+    }
+
+    async fn did_change_watched_files(&self, params: DidChangeWatchedFilesParams) {
+        let paths: Vec<_> = params.changes.iter().filter_map(|it| path_of(&it.uri)).collect();
+        self.session.files_changed(&paths);
+    }
+
+    async fn did_open(&self, params: DidOpenTextDocumentParams) {
+        self.session.open(params.text_document);
+    }
+
+    async fn did_change(&self, params: DidChangeTextDocumentParams) {
+        if let Err(cause) = self.session.edit(params) {
+            self.session.outbox.log_error(format!("an edit was ignored: {cause}"));
+        }
+    }
+
+    async fn did_save(&self, params: DidSaveTextDocumentParams) {
+        self.session.save(&params.text_document.uri);
+    }
+
+    async fn did_close(&self, params: DidCloseTextDocumentParams) {
+        self.session.close(&params.text_document.uri);
+    }
+
+    async fn code_action(&self, params: CodeActionParams) -> Result<Option<CodeActionResponse>> {
+        self.exact(&params.text_document.clone(), move |view| {
+            Some(actions::actions(view, &params).into_iter().map(Into::into).collect())
+        })
+        .await
+    }
+
+    async fn code_lens(&self, params: CodeLensParams) -> Result<Option<Vec<CodeLens>>> {
+        self.latest(&params.text_document, features::lenses).await
+    }
+
+    async fn inlay_hint(&self, params: InlayHintParams) -> Result<Option<Vec<InlayHint>>> {
+        self.latest(&params.text_document, move |view| features::hints(view, params.range)).await
+    }
+
+    async fn semantic_tokens_full(
+        &self,
+        params: SemanticTokensParams,
+    ) -> Result<Option<SemanticTokensResult>> {
+        Ok(self.exact(&params.text_document, features::dimming_tokens).await?.map(Into::into))
+    }
+}

@@ -1,0 +1,72 @@
+//! gpulint's additions to the protocol. An editor gets none of them unless it asks.
+
+use gpulint_base::{Language, Target};
+use gpulint_compilers::{Compiler, Outcome};
+use serde::{Deserialize, Serialize};
+use tower_lsp::lsp_types::notification::Notification;
+use tower_lsp::lsp_types::{Range, Url};
+
+/// Takes no parameters, and gives a list of [`TargetEntry`].
+pub const TARGETS_REQUEST: &str = "gpulint/targets";
+
+/// What an editor asks for in `initializationOptions`.
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Extensions {
+    pub status_notifications: bool,
+    /// The editor's own command that saves the file whose URI it is given.
+    pub save_command: Option<String>,
+}
+
+/// Where the check of one version of a document stands. It follows that version's diagnostics.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Status {
+    pub uri: Url,
+    pub version: i32,
+    /// `None` where the document has no GPU code.
+    pub language: Option<Language>,
+    pub targets: Vec<String>,
+    pub compiling: bool,
+    pub compiles: Vec<Compile>,
+    pub inactive_ranges: Vec<Range>,
+}
+
+impl Notification for Status {
+    type Params = Self;
+    const METHOD: &'static str = "gpulint/status";
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Compile {
+    compiler: Compiler,
+    target: Option<String>,
+    status: gpulint_compilers::Status,
+    reason: Option<String>,
+}
+
+impl From<&Outcome> for Compile {
+    fn from(Outcome { compiler, target, status, reason, .. }: &Outcome) -> Self {
+        Self {
+            compiler: *compiler,
+            target: target.clone(),
+            status: *status,
+            reason: reason.clone(),
+        }
+    }
+}
+
+#[derive(Serialize)]
+pub struct TargetEntry {
+    name: String,
+    vendor: String,
+    description: String,
+    languages: Vec<Language>,
+}
+
+impl From<&Target> for TargetEntry {
+    fn from(target: &Target) -> Self {
+        let Target { name, vendor, description, languages, .. } = target.clone();
+        Self { name, vendor, description, languages }
+    }
+}

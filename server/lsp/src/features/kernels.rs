@@ -1,0 +1,140 @@
+//! How each kernel fares on each target, in a few words: `sm_80: 40 registers, 75% occupancy`.
+
+use crate::session::View;
+use gpulint_base::{Finding, Location, Severity};
+use gpulint_compilers::{KernelResources, Outcome, Status};
+use tower_lsp::lsp_types::{CodeLens, Command, InlayHint, InlayHintLabel, Range};
+
+struct Kernel {
+    qualified_name: String,
+    name: Location,
+    whole: Location,
+}
+
+pub fn lenses(view: &View) -> Option<Vec<CodeLens>> {
+    let lens = |(name, title): (Location, String)| CodeLens {
+        range: view.workspace.addresses.range(&name),
+        command: Some(Command { title, ..Default::default() }),
+        data: None,
+    };
+    Some(summaries(view).into_iter().map(lens).collect())
+}
+
+pub fn hints(view: &View, range: Range) -> Option<Vec<InlayHint>> {
+    let hint = |(name, title): (Location, String)| {
+        let line_end = name.file.line_range(name.start().line).end;
+        InlayHint {
+            position: view.workspace.abilities.encoding.position(&name.file, line_end),
+            label: InlayHintLabel::String(title),
+            padding_left: Some(true),
+            padding_right: None,
+            kind: None,
+            text_edits: None,
+            tooltip: None,
+            data: None,
+        }
+    };
+    let is_asked_for =
+        |it: &InlayHint| (range.start.line..=range.end.line).contains(&it.position.line);
+    Some(summaries(view).into_iter().map(hint).filter(is_asked_for).collect())
+}
+
+fn summaries(view: &View) -> Vec<(Location, String)> {
+    let mut summaries = Vec::new();
+    for kernel in kernels(view).iter().filter(|_| view.workspace.settings.kernel_summaries) {
+        // Targets that fare alike share a summary.
+        let mut groups: Vec<(Vec<String>, String)> = Vec::new();
+        for (target, verdict) in verdicts(view, kernel) {
+            match groups.iter_mut().find(|group| group.1 == verdict) {
+                Some((targets, _)) => targets.push(target),
+                None => groups.push((vec![target], verdict)),
+            }
+        }
+        let title = |(targets, verdict): (Vec<_>, _)| format!("{}: {verdict}", targets.join(", "));
+        summaries.extend(groups.into_iter().map(|group| (kernel.name.clone(), title(group))));
+    }
+    summaries
+}
+
+/// The kernels that are written in the document, each once however often it is instantiated.
+fn kernels(view: &View) -> Vec<Kernel> {
+    let passes = view.checked.analyses.iter().flat_map(|analysis| &analysis.passes);
+    let all = passes.flat_map(|pass| {
+        pass.model.kernels().map(|(_, kernel)| Kernel {
+            qualified_name: kernel.qualified_name.to_string(),
+            name: pass.source.locate(kernel.name_span).in_host_file(),
+            whole: pass.source.locate(kernel.span).in_host_file(),
+        })
+    });
+    let mut kernels: Vec<_> = all.filter(|it| it.name.file == view.checked.file).collect();
+    kernels.sort_by_key(|kernel| kernel.name.range.start);
+    kernels.dedup_by_key(|kernel| kernel.name.range.start);
+    kernels
+}
+
+/// For each target, or where none is named, for each compiler that gave a verdict.
+fn verdicts(view: &View, kernel: &Kernel) -> Vec<(String, String)> {
+    let outcomes = view.last_compiled.as_ref().map_or(&[][..], |compiled| &compiled.outcomes);
+    let verdict = |name: &str, is_its: &dyn Fn(&Outcome) -> bool| {
+        let outcomes: Vec<_> = outcomes.iter().filter(|outcome| is_its(outcome)).collect();
+        (name.to_owned(), verdict(view, kernel, name, &outcomes))
+    };
+    let named = (view.checked.targets.iter())
+        .map(|target| verdict(&target.name, &|it| it.target.as_ref() == Some(&target.name)));
+    let unnamed =
+        (outcomes.iter().filter(|it| it.target.is_none() && it.status != Status::Skipped))
+            .map(|outcome| verdict(outcome.compiler.name(), &|it| it.compiler == outcome.compiler));
+    let mut verdicts: Vec<_> = named.chain(unnamed).collect();
+    verdicts.dedup();
+    verdicts
+}
+
+fn verdict(view: &View, kernel: &Kernel, target: &str, outcomes: &[&Outcome]) -> String {
+    let findings = view.shown.iter().map(|shown| &shown.finding);
+    let errors = findings.filter(|finding| is_error_in(finding, kernel, target)).count();
+    let has = |status| outcomes.iter().any(|outcome| outcome.status == status);
+    let all_resources = outcomes.iter().flat_map(|outcome| &outcome.resources);
+    let resources: Vec<_> = all_resources.filter(|it| belongs_to(it, kernel)).collect();
+    match (errors, figures(&resources)) {
+        (1, _) => "1 error".into(),
+        (2.., _) => format!("{errors} errors"),
+        _ if has(Status::Failed) => "the file does not build".into(),
+        (_, Some(figures)) => figures,
+        _ if has(Status::Passed) => "builds".into(),
+        _ => "not compiled".into(),
+    }
+}
+
+fn is_error_in(finding: &Finding, Kernel { whole, .. }: &Kernel, target: &str) -> bool {
+    let related = finding.related.iter().map(|related| &related.location);
+    let mut places = related.chain([&finding.location]);
+    finding.severity == Severity::Error
+        && (finding.targets.is_empty() || finding.targets.iter().any(|it| it == target))
+        && places.any(|it| it.file == whole.file && whole.range.contains(&it.range.start))
+}
+
+fn belongs_to(resources: &KernelResources, kernel: &Kernel) -> bool {
+    match resources.location.as_ref().filter(|it| it.file == kernel.name.file) {
+        Some(location) => location.start().line == kernel.name.start().line,
+        // They come from an earlier text, whose places mean nothing in this one.
+        None => resources.kernel.split('<').next() == Some(&kernel.qualified_name),
+    }
+}
+
+/// Where a template's instances differ, a figure is their range.
+fn figures(instances: &[&KernelResources]) -> Option<String> {
+    let figure = |unit: &str, read: fn(&KernelResources) -> Option<u64>| {
+        let values = || instances.iter().filter_map(|instance| read(instance));
+        match (values().min()?, values().max()?) {
+            (_, 0) => None,
+            (least, most) if least == most => Some(format!("{most}{unit}")),
+            (least, most) => Some(format!("{least}–{most}{unit}")),
+        }
+    };
+    let figures = [
+        figure(" registers", |it| it.registers.map(u64::from)),
+        figure(" bytes spilled", |it| it.spill_bytes),
+        figure("% occupancy", |it| it.occupancy_percent.map(u64::from)),
+    ];
+    Some(figures.into_iter().flatten().collect::<Vec<_>>().join(", ")).filter(|it| !it.is_empty())
+}

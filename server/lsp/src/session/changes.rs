@@ -1,0 +1,159 @@
+//! What the editor and the disk say has changed, and which checks that supersedes.
+
+use super::document::{Compile, Document};
+use super::{Session, State};
+use crate::addresses::{path_of, stand_in_path};
+use crate::capabilities::Abilities;
+use crate::settings::Settings;
+use gpulint_base::SourceFile;
+use gpulint_engine::{Engine, Options, Overrides};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::time::Instant;
+use tower_lsp::lsp_types::notification::PublishDiagnostics;
+use tower_lsp::lsp_types::{
+    DidChangeTextDocumentParams, PublishDiagnosticsParams, TextDocumentItem, Url,
+};
+
+const BYTE_ORDER_MARK: &str = "\u{feff}";
+
+impl Session {
+    fn change<T>(&self, change: impl FnOnce(&mut State) -> T) -> T {
+        let result = change(&mut self.lock());
+        self.check_wanted.notify_all();
+        result
+    }
+
+    pub fn set_abilities(&self, abilities: Abilities) {
+        self.lock().abilities = abilities;
+    }
+
+    /// Returns whether the value held any settings, right or wrong.
+    pub fn read_settings(&self, value: &serde_json::Value) -> bool {
+        match Settings::read(value) {
+            Some(Ok(settings)) => self.set_settings(settings),
+            Some(Err(message)) => self.outbox.show_error(&message),
+            None => return false,
+        }
+        true
+    }
+
+    fn set_settings(&self, settings: Settings) {
+        self.change(|state| {
+            if state.settings != settings {
+                state.settings = settings;
+                state.renew_engine(state.engine.options().roots.clone());
+                state.documents.values_mut().for_each(Document::supersede);
+                self.refresh_wanted.notify_one();
+            }
+        });
+    }
+
+    pub fn change_roots(&self, added: Vec<PathBuf>, removed: &[PathBuf]) {
+        self.change(|state| {
+            let mut roots = state.engine.options().roots.clone();
+            roots.retain(|root| !removed.contains(root) && !added.contains(root));
+            state.renew_engine([roots, added].concat());
+        });
+    }
+
+    pub fn open(&self, TextDocumentItem { uri, language_id, version, text }: TextDocumentItem) {
+        let path = path_of(&uri).unwrap_or_else(|| stand_in_path(&uri, &language_id));
+        self.change(|state| {
+            let file = state.store_text(&path, text);
+            if let Some(mut old) = state.documents.insert(path, Document::new(uri, version, file)) {
+                old.set_compile(Compile::Unwanted);
+                self.publish_each(state, &old.reaches);
+            }
+        });
+    }
+
+    /// The error says why the edit was ignored.
+    pub fn edit(&self, params: DidChangeTextDocumentParams) -> Result<(), String> {
+        let (uri, version) = (&params.text_document.uri, params.text_document.version);
+        self.change(|state| {
+            let path = state.path(uri).ok_or_else(|| format!("{uri} is not open"))?;
+            let Document { file, version: present, .. } = &state.documents[&path];
+            if version < *present {
+                return Err(format!("version {version} of {uri} came after version {present}"));
+            }
+            let text = state.abilities.encoding.apply(file.text(), params.content_changes);
+            let file = state.store_text(&path, text);
+            state.documents.entry(path).and_modify(|document| document.edit(version, file));
+            Ok(())
+        })
+    }
+
+    /// Whoever saves has stopped typing, so the compilers wait no longer.
+    pub fn save(&self, uri: &Url) {
+        let mut state = self.lock();
+        let document = state.path(uri).and_then(|path| state.documents.get_mut(&path));
+        if let Some(document) = document {
+            document.is_at_rest = true;
+            if let Compile::Due(at) = &mut document.compile {
+                *at = Instant::now();
+                self.compiles_changed.notify_all();
+            }
+        }
+    }
+
+    pub fn close(&self, uri: &Url) {
+        self.change(|state| {
+            let Some(path) = state.path(uri) else { return };
+            let Some(mut document) = state.documents.remove(&path) else { return };
+            document.set_compile(Compile::Unwanted);
+            let none = PublishDiagnosticsParams::new(document.uri, vec![], Some(document.version));
+            self.outbox.notify::<PublishDiagnostics>(&none);
+            let affects_all = state.engine.close(&path);
+            state.spread_change(&path, affects_all);
+            self.publish_each(state, &document.reaches);
+        });
+        self.check_ended.notify_waiters();
+    }
+
+    /// These files were changed, created or deleted on the disk.
+    pub fn files_changed(&self, paths: &[PathBuf]) {
+        self.change(|state| {
+            for path in paths {
+                if !state.documents.contains_key(path) {
+                    let affects_all = state.engine.invalidate(path);
+                    state.spread_change(path, affects_all);
+                }
+            }
+        });
+    }
+}
+
+impl State {
+    fn store_text(&mut self, path: &Path, mut text: String) -> Arc<SourceFile> {
+        if text.starts_with(BYTE_ORDER_MARK) {
+            // Spaces of the same width keep the first line's columns as the editor counts them.
+            let width = self.abilities.encoding.width(BYTE_ORDER_MARK) as usize;
+            text.replace_range(..BYTE_ORDER_MARK.len(), &" ".repeat(width));
+        }
+        let file = SourceFile::new(path, text);
+        let affects_all = self.engine.set_text(path, file.text());
+        self.spread_change(path, affects_all);
+        file
+    }
+
+    fn spread_change(&mut self, path: &Path, affects_all: bool) {
+        for document in self.documents.values_mut() {
+            if affects_all { document.supersede() } else { document.note_change_of(path) }
+        }
+    }
+
+    /// An engine's options are fixed, so other options take another engine.
+    fn renew_engine(&mut self, roots: Vec<PathBuf>) {
+        let overrides = Overrides { targets: self.settings.targets.clone(), ..Default::default() };
+        let options = Options { roots, overrides, ..Default::default() };
+        if options == *self.engine.options() {
+            return;
+        }
+        self.engine = Arc::new(Engine::new(options));
+        for (path, document) in &mut self.documents {
+            self.engine.set_text(path, document.file.text());
+            document.supersede();
+        }
+    }
+}

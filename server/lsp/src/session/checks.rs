@@ -1,0 +1,118 @@
+//! Static checks. Each starts as soon as a thread is free; edits that arrive meanwhile share the next.
+
+use super::document::{Check, Compile, included_files};
+use super::{Session, State};
+use gpulint_base::Unit;
+use gpulint_engine::{Checked, Engine};
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::path::PathBuf;
+use std::sync::{Arc, PoisonError};
+use std::time::{Duration, Instant, SystemTime};
+
+struct Job {
+    engine: Arc<Engine>,
+    path: PathBuf,
+    ticket: u64,
+}
+
+impl Session {
+    pub(super) fn run_checks(&self) -> ! {
+        loop {
+            let job = self.next_check();
+            if catch_unwind(AssertUnwindSafe(|| self.check(&job))).is_err() {
+                self.abandon(&job);
+            }
+            self.check_ended.notify_waiters();
+        }
+    }
+
+    fn next_check(&self) -> Job {
+        let mut state = self.lock();
+        loop {
+            let State { documents, engine, last_ticket, .. } = &mut *state;
+            let wanted = documents.iter_mut().filter(|(_, it)| matches!(it.check, Check::Wanted));
+            if let Some((path, document)) = wanted.max_by_key(|(_, it)| it.attended) {
+                *last_ticket += 1;
+                let (ticket, changed) = (*last_ticket, Default::default());
+                document.check = Check::Running { ticket, is_superseded: false, changed };
+                return Job { engine: Arc::clone(engine), path: path.clone(), ticket };
+            }
+            state = self.check_wanted.wait(state).unwrap_or_else(PoisonError::into_inner);
+        }
+    }
+
+    fn check(&self, job: &Job) {
+        let started = SystemTime::now();
+        let checked = Arc::new(job.engine.check(&job.path));
+        let changed_meanwhile = self.stamps.add(&checked.dependencies, started);
+        if !changed_meanwhile.is_empty() {
+            self.files_changed(&changed_meanwhile);
+        }
+        // Freeing a model takes a while, so the old one outlives the lock.
+        let _replaced = self.store(&mut self.lock(), job, &checked);
+    }
+
+    fn store(&self, state: &mut State, job: &Job, checked: &Arc<Checked>) -> Option<Arc<Checked>> {
+        let document = state.documents.get_mut(&job.path)?;
+        let Check::Running { ticket, is_superseded, changed } = &document.check else {
+            return None;
+        };
+        if *ticket != job.ticket {
+            return None;
+        }
+        if *is_superseded || checked.dependencies.iter().any(|path| changed.contains(path)) {
+            document.check = Check::Wanted;
+            self.check_wanted.notify_one();
+            return None;
+        }
+        document.check = Check::Current;
+        let old = document.checked.replace(Arc::clone(checked));
+        let has_same_text = old.as_ref().is_some_and(|old| old.file == checked.file);
+        let is_as_before = old.as_ref().is_some_and(|old| compiles_alike(old, checked));
+        if !state.settings.compile || !job.engine.wants_compile(checked) {
+            document.set_compile(Compile::Unwanted);
+            document.last_compiled = None;
+        } else if !is_as_before || matches!(document.compile, Compile::Unwanted) {
+            // A check of the same text comes from a change elsewhere, where the user may be typing.
+            let waits = !document.is_at_rest || has_same_text;
+            let delay = if waits { state.settings.compile_delay } else { 0 };
+            document
+                .set_compile(Compile::Due(Instant::now() + Duration::from_millis(delay.into())));
+        }
+        if has_same_text && !is_as_before {
+            self.refresh_wanted.notify_one();
+        }
+        self.publish(state, &job.path);
+        self.compiles_changed.notify_one();
+        old
+    }
+
+    /// A panic costs only this document, and only until its next edit.
+    fn abandon(&self, job: &Job) {
+        self.outbox
+            .show_error(&format!("an internal error stopped the check of {}", job.path.display()));
+        let mut state = self.lock();
+        let Some(document) = state.documents.get_mut(&job.path) else { return };
+        if let Check::Running { ticket, is_superseded, .. } = document.check
+            && ticket == job.ticket
+        {
+            document.check = if is_superseded { Check::Wanted } else { Check::Current };
+            document.checked = None;
+            document.set_compile(Compile::Unwanted);
+        }
+    }
+}
+
+/// Whether a compile of one check stands for the other too, as when a file that might have mattered
+/// was changed and did not.
+fn compiles_alike(old: &Checked, new: &Checked) -> bool {
+    fn units(checked: &Checked) -> impl Iterator<Item = &Unit> {
+        checked.analyses.iter().map(|analysis| &analysis.unit)
+    }
+    old.file == new.file
+        && old.findings == new.findings
+        && old.targets == new.targets
+        && old.settings == new.settings
+        && units(old).eq(units(new))
+        && included_files(old).eq(included_files(new))
+}

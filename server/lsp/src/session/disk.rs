@@ -1,0 +1,83 @@
+//! Watches the files that the open documents depend on.
+//!
+//! It polls. Many editors watch no files, or none outside the workspace, and the files that matter
+//! are few and known: headers, `gpulint.toml`, build files and plugins, present or not.
+
+use super::Session;
+use dashmap::DashMap;
+use rustc_hash::{FxBuildHasher, FxHashSet};
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant, SystemTime};
+
+const INTERVAL: Duration = Duration::from_millis(250);
+/// On a slow disk the interval grows, so that looking takes at most this share of the time.
+const REST_PER_WORK: u32 = 100;
+
+/// A file's length and time of change; `None` where there is no file.
+type Stamp = Option<(u64, SystemTime)>;
+
+fn stamp(path: &Path) -> Stamp {
+    let metadata = path.metadata().ok()?;
+    Some((metadata.len(), metadata.modified().ok()?))
+}
+
+#[derive(Default)]
+pub struct Stamps(DashMap<OsString, Watched, FxBuildHasher>);
+
+struct Watched {
+    stamp: Stamp,
+    /// A check has named it since the last round, though no document may hold that check yet.
+    is_fresh: bool,
+}
+
+impl Stamps {
+    /// Starts to watch what a check read. Gives the new files that changed after the check began.
+    pub fn add(&self, paths: &[PathBuf], began: SystemTime) -> Vec<PathBuf> {
+        let mut changed = Vec::new();
+        for path in paths {
+            if let Some(mut watched) = self.0.get_mut(path.as_os_str()) {
+                watched.is_fresh = true;
+                continue;
+            }
+            let stamp = stamp(path);
+            self.0.entry(path.into()).or_insert(Watched { stamp, is_fresh: true });
+            changed.extend(stamp.filter(|&(_, time)| time >= began).map(|_| path.clone()));
+        }
+        changed
+    }
+
+    /// Gives the files that changed, and forgets those that no document needs any more.
+    fn poll(&self, needed: &FxHashSet<&Path>) -> Vec<PathBuf> {
+        let mut stamps = Vec::new();
+        self.0.retain(|path, watched| {
+            let is_kept = std::mem::take(&mut watched.is_fresh) || needed.contains(Path::new(path));
+            stamps.extend(is_kept.then(|| (PathBuf::from(path), watched.stamp)));
+            is_kept
+        });
+        let changed = stamps.into_iter().filter_map(|(path, old)| {
+            let new = Some(stamp(&path)).filter(|new| *new != old)?;
+            self.0.get_mut(path.as_os_str())?.stamp = new;
+            Some(path)
+        });
+        changed.collect()
+    }
+}
+
+impl Session {
+    pub(super) fn watch_disk(&self) -> ! {
+        let mut rest = INTERVAL;
+        loop {
+            std::thread::sleep(rest);
+            let started = Instant::now();
+            let checks: Vec<_> =
+                self.lock().documents.values().filter_map(|it| it.checked.clone()).collect();
+            let needed = checks.iter().flat_map(|it| &it.dependencies).map(PathBuf::as_path);
+            let changed = self.stamps.poll(&needed.collect());
+            rest = (started.elapsed() * REST_PER_WORK).clamp(INTERVAL, INTERVAL * 20);
+            if !changed.is_empty() {
+                self.files_changed(&changed);
+            }
+        }
+    }
+}

@@ -1,0 +1,136 @@
+//! One open document, with a slot for its static findings and another for the compilers'.
+
+use crate::extensions::Status;
+use gpulint_base::{Finding, SourceFile};
+use gpulint_engine::{CancelToken, Checked, Compiled};
+use rustc_hash::FxHashSet;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::time::Instant;
+use tower_lsp::lsp_types::{PublishDiagnosticsParams, Url};
+
+pub struct Document {
+    pub uri: Url,
+    pub version: i32,
+    pub file: Arc<SourceFile>,
+    /// When the user last opened, edited or asked about it. The latest goes first.
+    pub attended: Instant,
+    /// It has not been edited since it was opened or saved.
+    pub is_at_rest: bool,
+    pub check: Check,
+    /// The last finished check. It is of the present text only while `check` is `Current`.
+    pub checked: Option<Arc<Checked>>,
+    pub compile: Compile,
+    /// The last finished compile, of any version. It keeps kernel summaries still during typing.
+    pub last_compiled: Option<Arc<Compiled>>,
+    /// The other files that its findings lay in when they were last published.
+    pub reaches: Vec<PathBuf>,
+    pub sent_diagnostics: Option<PublishDiagnosticsParams>,
+    pub sent_status: Option<Status>,
+}
+
+pub enum Check {
+    Wanted,
+    Running {
+        /// Tells this run from one that began before the document was closed and opened again.
+        ticket: u64,
+        is_superseded: bool,
+        /// The files that changed meanwhile. Which of them it read is known only once it ends.
+        changed: FxHashSet<PathBuf>,
+    },
+    Current,
+}
+
+pub enum Compile {
+    Unwanted,
+    Due(Instant),
+    Running(CancelToken),
+    Done(Arc<Compiled>),
+}
+
+impl Document {
+    pub fn new(uri: Url, version: i32, file: Arc<SourceFile>) -> Self {
+        Self {
+            uri,
+            version,
+            file,
+            attended: Instant::now(),
+            is_at_rest: true,
+            check: Check::Wanted,
+            checked: None,
+            compile: Compile::Unwanted,
+            last_compiled: None,
+            reaches: Vec::new(),
+            sent_diagnostics: None,
+            sent_status: None,
+        }
+    }
+
+    pub fn edit(&mut self, version: i32, file: Arc<SourceFile>) {
+        if file != self.file {
+            self.set_compile(Compile::Unwanted);
+        }
+        (self.version, self.file, self.attended) = (version, file, Instant::now());
+        self.is_at_rest = false;
+        self.supersede();
+    }
+
+    /// Asks for a new check. What a running one finds will not be shown.
+    pub fn supersede(&mut self) {
+        match &mut self.check {
+            Check::Running { is_superseded, .. } => *is_superseded = true,
+            _ => self.check = Check::Wanted,
+        }
+    }
+
+    pub fn note_change_of(&mut self, path: &Path) {
+        if let Check::Running { changed, .. } = &mut self.check {
+            changed.insert(path.to_owned());
+        } else if self.depends_on(path) {
+            self.supersede();
+        }
+    }
+
+    /// Whether its last check read a file as a header or a prelude.
+    pub fn includes(&self, path: &Path) -> bool {
+        let mut files = self.checked.iter().flat_map(|checked| included_files(checked));
+        path != self.file.path() && files.any(|file| file.path().as_os_str() == path.as_os_str())
+    }
+
+    fn depends_on(&self, path: &Path) -> bool {
+        // Comparing whole strings is several times faster than comparing components.
+        let is_it = |dependency: &PathBuf| dependency.as_os_str() == path.as_os_str();
+        self.checked.as_ref().is_some_and(|checked| checked.dependencies.iter().any(is_it))
+    }
+
+    /// Cancels the compile that this replaces.
+    pub fn set_compile(&mut self, compile: Compile) {
+        if let Compile::Running(token) = std::mem::replace(&mut self.compile, compile) {
+            token.cancel();
+        }
+    }
+
+    pub fn current(&self) -> Option<&Arc<Checked>> {
+        self.checked.as_ref().filter(|_| matches!(self.check, Check::Current))
+    }
+
+    pub fn compiled(&self) -> Option<&Arc<Compiled>> {
+        if let Compile::Done(compiled) = &self.compile { Some(compiled) } else { None }
+    }
+
+    /// All that is known of the present text.
+    pub fn findings(&self) -> &[Finding] {
+        match (self.current(), self.compiled()) {
+            (None, _) => &[],
+            (Some(_), Some(compiled)) => &compiled.findings,
+            (Some(checked), None) => &checked.findings,
+        }
+    }
+}
+
+pub fn included_files(checked: &Checked) -> impl Iterator<Item = &Arc<SourceFile>> {
+    checked.analyses.iter().flat_map(|analysis| {
+        let includes = analysis.passes.iter().flat_map(|pass| &pass.source.includes);
+        analysis.unit.preludes.iter().chain(includes.filter_map(|include| include.file.as_ref()))
+    })
+}

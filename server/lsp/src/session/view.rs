@@ -1,0 +1,101 @@
+//! What a request is answered from.
+
+use super::document::Check;
+use super::{Session, State};
+use crate::addresses::Addresses;
+use crate::capabilities::Abilities;
+use crate::diagnostics::Shown;
+use crate::settings::Settings;
+use gpulint_analysis::Analysis;
+use gpulint_engine::{Checked, Compiled, Engine};
+use std::path::Path;
+use std::sync::Arc;
+use std::time::Instant;
+use tower_lsp::lsp_types::{Position, Url};
+
+/// One document, checked, as it stood at one moment.
+pub struct View {
+    pub workspace: Workspace,
+    pub checked: Arc<Checked>,
+    /// The last finished compile, which may be of an earlier text.
+    pub last_compiled: Option<Arc<Compiled>>,
+    pub shown: Vec<Shown>,
+    /// The document's own, then those of the open files that include it.
+    pub analyses: Vec<Arc<Analysis>>,
+    /// An edit came between the request and this view.
+    pub is_newer_than_request: bool,
+}
+
+pub struct Workspace {
+    pub engine: Arc<Engine>,
+    pub abilities: Abilities,
+    pub settings: Settings,
+    pub addresses: Addresses,
+    /// The finished check of each open document.
+    pub checks: Vec<Arc<Checked>>,
+}
+
+impl View {
+    pub fn offset(&self, position: Position) -> usize {
+        self.workspace.abilities.encoding.offset(&self.checked.file, position)
+    }
+}
+
+impl Session {
+    pub fn workspace(&self) -> Workspace {
+        self.lock().workspace()
+    }
+
+    /// Waits for the check of a document's present text, and for those of the files that include
+    /// it. `None` where it is not open.
+    pub async fn view(&self, uri: &Url) -> Option<View> {
+        let (path, asked_at) = {
+            let mut state = self.lock();
+            let path = state.path(uri)?;
+            let document = state.documents.get_mut(&path)?;
+            document.attended = Instant::now();
+            (path, document.version)
+        };
+        loop {
+            let check_ended = self.check_ended.notified();
+            {
+                let state = self.lock();
+                let is_current = matches!(state.documents.get(&path)?.check, Check::Current);
+                let mut others = state.documents.values();
+                if is_current && !others.any(|it| it.current().is_none() && it.includes(&path)) {
+                    return self.view_now(&state, &path, asked_at);
+                }
+            }
+            check_ended.await;
+        }
+    }
+
+    fn view_now(&self, state: &State, path: &Path, asked_at: i32) -> Option<View> {
+        let document = state.documents.get(path)?;
+        let checked = document.current()?;
+        let mut includers: Vec<_> =
+            state.documents.values().filter(|it| it.includes(path)).collect();
+        includers.sort_by_key(|includer| includer.file.path());
+        let checks = [checked].into_iter().chain(includers.iter().filter_map(|it| it.current()));
+        Some(View {
+            workspace: state.workspace(),
+            checked: Arc::clone(checked),
+            last_compiled: document.last_compiled.clone(),
+            shown: self.shown(state, document, checked),
+            analyses: checks.flat_map(|checked| checked.analyses.iter().cloned()).collect(),
+            is_newer_than_request: document.version != asked_at,
+        })
+    }
+}
+
+impl State {
+    fn workspace(&self) -> Workspace {
+        Workspace {
+            engine: Arc::clone(&self.engine),
+            abilities: self.abilities.clone(),
+            settings: self.settings.clone(),
+            addresses: self.addresses(),
+            checks: self.documents.values().filter_map(|it| it.current().cloned()).collect(),
+        }
+    }
+}
