@@ -3,3 +3,4 @@
 use gpulint_test_support as support;
 
 mod commands;
+mod server;

@@ -1,10 +1,14 @@
 //! What the end-to-end tests share: a scratch project, and the binary's answers in it.
 
+mod connection;
+mod editor;
 mod run;
 pub mod samples;
 mod sandbox;
 pub mod toolchains;
 
+pub use connection::Connection;
+pub use editor::Editor;
 pub use run::{Compile, Diagnostic, Report, Run, Summary};
 pub use sandbox::Sandbox;
 
