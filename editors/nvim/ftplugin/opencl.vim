@@ -1,0 +1,1 @@
+runtime! ftplugin/c.vim ftplugin/c.lua

@@ -1,0 +1,97 @@
+-- Drives the plugin in a real Neovim. scripts/checks/editors runs it in a copy of editors/fixture.
+
+---@generic T
+---@param what string
+---@param look fun(): T
+---@return T
+local function wait_for(what, look)
+  local found
+  local arrived = vim.wait(180000, function()
+    found = look()
+    return found and true or false
+  end, 20)
+  assert(arrived, ('no %s in %s'):format(what, vim.inspect(vim.diagnostic.get(0))))
+  io.write('ok: ', what, '\n')
+  return found
+end
+
+---@param origin string
+---@param line integer from 1
+---@return vim.Diagnostic?
+local function diagnostic(origin, line)
+  return vim.iter(vim.diagnostic.get(0, { lnum = line - 1 })):find(function(found)
+    return vim.startswith(found.user_data.lsp.data.source, origin)
+  end)
+end
+
+---@param found vim.Diagnostic?
+---@param words string
+local function apply_action(found, words)
+  vim.api.nvim_win_set_cursor(0, { assert(found).lnum + 1, assert(found).col })
+  vim.lsp.buf.code_action({
+    apply = true,
+    filter = function(action)
+      return action.title:find(words, 1, true) ~= nil
+    end,
+  })
+end
+
+local function buffer_text()
+  return table.concat(vim.api.nvim_buf_get_lines(0, 0, -1, false), '\n')
+end
+
+local function syntax_at(line, word)
+  local column = vim.fn.getline(line):find(word, 1, true) or 0
+  return vim.fn.synIDattr(vim.fn.synID(line, column, 1), 'name')
+end
+
+vim.lsp.enable('gpulint')
+
+vim.fn.writefile({ ';;; Lisp', '(defun one () 1)' }, 'one.cl')
+vim.cmd.edit('one.cl')
+assert(vim.bo.filetype == 'lisp')
+
+vim.cmd.edit('scale.cl')
+assert(vim.bo.filetype == 'opencl' and vim.bo.commentstring:find('/'))
+assert(syntax_at(1, '__global') == 'openclQualifier' and syntax_at(1, 'uint') == 'openclType')
+wait_for("a compiler's diagnostic", function()
+  return diagnostic('compiler:', 5)
+end)
+wait_for('dimmed inactive code', function()
+  return vim.tbl_get(vim.lsp.semantic_tokens.get_at_pos(0, 6, 6) or {}, 1, 'type') == 'comment'
+end)
+
+vim.cmd.edit('energy.cu')
+local shuffle = wait_for("a plugin's diagnostic", function()
+  return diagnostic('plugin:nvidia', 3)
+end)
+apply_action(shuffle, '__shfl_down_sync')
+wait_for('a fix that clears it', function()
+  return buffer_text():find('__shfl_down_sync')
+    and diagnostic('plugin:nvidia', 11)
+    and not diagnostic('plugin:nvidia', 3)
+end)
+
+assert(vim.list_contains(vim.fn.getcompletion('Gpulint targets sm_8', 'cmdline'), 'sm_80'))
+vim.cmd('Gpulint targets sm_80')
+wait_for('a change of targets', function()
+  return not diagnostic('plugin:nvidia', 11)
+end)
+vim.cmd('Gpulint targets')
+local atomic = wait_for('the configured targets', function()
+  return diagnostic('plugin:nvidia', 11)
+end)
+apply_action(atomic, 'off in gpulint.toml')
+wait_for('a rule turned off', function()
+  return not diagnostic('plugin:nvidia', 11)
+end)
+
+vim.cmd('silent write | Gpulint report')
+wait_for('the report', function()
+  return vim.bo.buftype == 'nofile' and buffer_text():find('total_energy')
+end)
+
+vim.cmd.checkhealth('gpulint')
+wait_for('a clean bill of health', function()
+  return buffer_text():find('Compilers and drivers') and not buffer_text():find('ERROR')
+end)

@@ -1,0 +1,93 @@
+// Starts and stops the language server.
+
+import * as vscode from "vscode";
+import { LanguageClient, type LanguageClientOptions } from "vscode-languageclient/node";
+import { findProgram } from "./program";
+import { type Status, statusNotification, type Target, targetsRequest } from "./protocol";
+
+const LANGUAGES = ["opencl", "cuda", "cuda-cpp", "c", "cpp", "makefile", "cmake"];
+
+/** The user's settings. Compilers are not built to withstand hostile code, so they need trust. */
+function settings(): object {
+  const all = vscode.workspace.getConfiguration().get<object>("gpulint", {});
+  return vscode.workspace.isTrusted ? all : { ...all, compile: false };
+}
+
+function clientOptions(outputChannel: vscode.OutputChannel): LanguageClientOptions {
+  return {
+    documentSelector: [
+      ...LANGUAGES.map((language) => ({ scheme: "file", language })),
+      { scheme: "file", pattern: "**/{gpulint.toml,CMakeLists.txt}" },
+      ...["opencl", "cuda-cpp"].map((language) => ({ scheme: "untitled", language })),
+    ],
+    outputChannel,
+    initializationOptions: () => ({ ...settings(), statusNotifications: true, saveCommand: "gpulint.save" }),
+    middleware: {
+      workspace: { configuration: ({ items }) => items.map(settings) },
+      provideCodeLenses: async (document, token, next) => {
+        const lenses = await next(document, token);
+        for (const { command } of lenses ?? []) {
+          Object.assign(command ?? {}, { command: "gpulint.report", tooltip: "Show the kernel report" });
+        }
+        return lenses;
+      },
+    },
+  };
+}
+
+export class Server {
+  private client: LanguageClient | undefined;
+  /** Restarts wait for one another, so that two servers never run at once. */
+  private restarted: Promise<void> = Promise.resolve();
+  private readonly statuses = new vscode.EventEmitter<Status>();
+  readonly onStatus = this.statuses.event;
+
+  constructor(
+    private readonly extensionPath: string,
+    private readonly output: vscode.OutputChannel,
+  ) {}
+
+  restart(): Promise<void> {
+    this.restarted = this.restarted
+      .then(() => this.stop())
+      .then(() => this.start())
+      .catch((error: unknown) => {
+        this.output.appendLine(`The server did not start: ${String(error)}`);
+      });
+    return this.restarted;
+  }
+
+  private async start(): Promise<void> {
+    const command = findProgram(this.extensionPath);
+    if (command === undefined) {
+      return;
+    }
+    this.client = new LanguageClient("gpulint", { command, args: ["server"] }, clientOptions(this.output));
+    this.client.onNotification(statusNotification, (status) => {
+      this.statuses.fire(status);
+    });
+    await this.client.start();
+  }
+
+  async stop(): Promise<void> {
+    const client = this.client;
+    this.client = undefined;
+    if (client?.isRunning()) {
+      await client.dispose();
+    }
+  }
+
+  async sendSettings(): Promise<void> {
+    await this.client?.sendNotification("workspace/didChangeConfiguration", {
+      settings: { gpulint: settings() },
+    });
+  }
+
+  async targets(): Promise<Target[]> {
+    await this.restarted;
+    if (!this.client?.isRunning()) {
+      throw new Error("The gpulint server is not running.");
+    }
+    return this.client.sendRequest(targetsRequest);
+  }
+}

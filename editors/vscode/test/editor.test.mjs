@@ -1,0 +1,120 @@
+// One sitting at the editor, step by step. scripts/checks/editors runs it.
+
+import assert from "node:assert/strict";
+import { readFileSync, writeFileSync } from "node:fs";
+import path from "node:path";
+import { after, before, test } from "node:test";
+import { Workbench, writeJson } from "./workbench.mjs";
+
+const PROBLEM = ".markers-panel .monaco-list-row";
+const TARGETS = '[id$="gpulint.targets"]';
+const code = new Workbench();
+const workspaceSettings = path.join(code.project, ".vscode/settings.json");
+let hasFailed = false;
+
+function screenshot(name) {
+  return code.page.screenshot({ path: path.join(process.env.SCREENSHOTS, `${name}.png`) });
+}
+
+/** Each step starts where the last one ended, so none follows a failure. */
+function step(name, run) {
+  test(name, async (context) => {
+    if (hasFailed) {
+      return context.skip();
+    }
+    await run().catch(async (error) => {
+      hasFailed = true;
+      await screenshot("failure");
+      throw error;
+    });
+  });
+}
+
+before(() => {
+  // If the extension took this from the workspace, no step below would pass.
+  writeJson(workspaceSettings, { "gpulint.path": path.join(code.project, "not-gpulint") });
+  return code.start();
+});
+after(() => code.stop());
+
+step("without trust, a plugin's findings show and no compiler runs", async () => {
+  await code.find(".monaco-dialog-box .monaco-button", "No, I don't trust").click();
+  await code.run("View: Toggle Primary Side Bar Visibility");
+  await code.run("View: Toggle Problems");
+  await code.open("energy.cu");
+  await code.see(PROBLEM, /__shfl_down.*sm_80/);
+  await code.see(PROBLEM, /atomicAdd.*sm_52/);
+  await code.see(TARGETS, "sm_52, sm_80");
+  await code.see(".codelens-decoration", "sm_80: not compiled");
+  await code.run("Workspaces: Manage Workspace Trust");
+  await code.find(".workspace-trust-editor .monaco-button", /^Trust$/).click();
+  await code.seeNo(".statusbar-item", "Restricted Mode");
+  await code.page.keyboard.press("Escape");
+  await code.run("View: Close All Editors");
+});
+
+step("OpenCL C is highlighted, dimmed and compiled", async () => {
+  await code.open("scale.cl");
+  await code.see(".statusbar-item", "OpenCL C");
+  await code.see(PROBLEM, /undeclared identifier 'fcator'/);
+  await code.see(".monaco-editor .squiggly-error");
+  const style = (text) =>
+    code.find(".view-line span > span", text).evaluate((span) => {
+      const { color, opacity } = span.ownerDocument.defaultView.getComputedStyle(span);
+      return { color, opacity };
+    });
+  assert.deepEqual(await style("uint"), await style("void"));
+  assert.notDeepEqual(await style("uint"), await style("factor"));
+  assert.equal((await style(/0\.0/)).opacity, "0.5");
+  await code.run("View: Close All Editors");
+});
+
+step("a quick fix clears its finding", async () => {
+  await code.open("energy.cu");
+  await code.see(PROBLEM, "`__shfl_down`");
+  await code.goTo(3, 20);
+  await code.run("Quick Fix...");
+  await code.see(".action-widget .monaco-list-row.focused", "__shfl_down_sync");
+  await code.page.keyboard.press("Enter");
+  await code.see(".view-line", "__shfl_down_sync");
+  await code.seeNo(PROBLEM, "`__shfl_down`");
+  await code.see(".codelens-decoration", /sm_80: \d+ registers/);
+  await code.goTo(11, 12);
+  await code.run("Show or Focus Hover");
+  await code.see(".monaco-hover", "atomicAdd");
+  await screenshot("vscode");
+  await code.page.keyboard.press("Escape");
+});
+
+step("the status bar picks the targets", async () => {
+  await code.find(TARGETS).click();
+  await code.find(".quick-input-list .monaco-list-row", "sm_52").click();
+  await code.find(".quick-input-widget .monaco-button", "OK").click();
+  await code.seeNo(PROBLEM, "atomicAdd");
+  assert.deepEqual(JSON.parse(readFileSync(workspaceSettings, "utf8"))["gpulint.targets"], ["sm_80"]);
+});
+
+step("the report, the doctor and the log show their output", async () => {
+  await code.run("File: Save All Files");
+  await code.seeNo(".tab.dirty");
+  await code.run("gpulint: Show Kernel Report");
+  await code.see('[data-uri$="report"] .view-line', "total_energy");
+  await code.run("gpulint: Check Compilers and Drivers (Doctor)");
+  await code.see('[data-uri$="doctor"] .view-line', /opencl/i);
+  await code.run("View: Close All Editors");
+  writeFileSync(path.join(code.project, "run.log"), "clEnqueueNDRangeKernel: CL_INVALID_WORK_GROUP_SIZE\n");
+  await code.open("run.log");
+  await code.see(".view-line", "CL_INVALID_WORK_GROUP_SIZE");
+  await code.page.keyboard.press("Control+a");
+  await code.run("gpulint: Explain Selected Log Text");
+  await code.see('[data-uri^="gpulint:"] .view-line', /work-group/);
+  await code.run("View: Close All Editors");
+});
+
+step("the server restarts, and a missing program is named", async () => {
+  await code.run("gpulint: Restart Server");
+  await code.open("scale.cl");
+  await code.see(PROBLEM, /fcator/);
+  code.setMachineSettings({ "gpulint.path": path.join(code.home, "missing") });
+  await code.see(".notification-list-item", "not the absolute path of a program");
+});
