@@ -1,1 +1,28 @@
 //! Hover, completion and navigation for GPU code.
+//!
+//! Each request takes the analyses that may bear on it, a file as it was analysed, and a byte
+//! offset. The file may be a unit's own, one of its headers, or a host file with embedded kernels.
+
+mod builtins;
+mod completion;
+mod cursor;
+mod hover;
+mod inactive;
+mod index;
+mod meaning;
+mod navigation;
+mod rename;
+mod signature;
+mod spelling;
+mod symbols;
+#[cfg(test)]
+mod tests;
+mod typing;
+
+pub use completion::{Completion, Completions, completions};
+pub use hover::{Hover, hover};
+pub use inactive::inactive_ranges;
+pub use navigation::{definition, name_beyond_file, references};
+pub use rename::{Refusal, prepare_rename, rename};
+pub use signature::{Signature, SignatureHelp, signature_help};
+pub use symbols::{Symbol, SymbolKind, document_symbols, workspace_symbols};

@@ -1,0 +1,184 @@
+//! The languages' built-in functions, types, variables and keywords, from the files in `data/`.
+
+mod format;
+mod needs;
+
+use crate::SymbolKind;
+use crate::spelling::fenced;
+use gpulint_analysis::Analysis;
+use gpulint_analysis::model::Type;
+use gpulint_base::Language;
+use rustc_hash::FxHashMap;
+use std::sync::LazyLock;
+
+macro_rules! data {
+    ($($name:literal),*) => { [$(include_str!(concat!("../../data/", $name, ".txt"))),*].concat() };
+}
+
+pub struct Builtin {
+    pub qualified: String,
+    pub kind: SymbolKind,
+    /// Never empty.
+    pub signatures: Vec<String>,
+    pub summary: String,
+    trap: String,
+    needs: String,
+}
+
+impl Builtin {
+    pub fn name(&self) -> &str {
+        self.qualified.rsplit("::").next().unwrap_or_default()
+    }
+
+    fn owner(&self) -> &str {
+        self.qualified.rsplit_once("::").map_or("", |(owner, _)| owner)
+    }
+
+    fn is_in(&self, scope: &str) -> bool {
+        self.owner().rsplit("::").next() == Some(scope)
+    }
+
+    pub fn describe(&self, analysis: &Analysis) -> String {
+        let mut parts =
+            vec![fenced(&self.signatures.join("\n"), analysis.unit.language), self.summary.clone()];
+        parts.extend((!self.trap.is_empty()).then(|| format!("**Trap:** {}", self.trap)));
+        parts.extend(needs::describe(&self.needs, analysis));
+        parts.join("\n\n")
+    }
+}
+
+#[derive(Default)]
+pub struct Library {
+    builtins: Vec<Builtin>,
+    by_name: FxHashMap<String, Vec<usize>>,
+}
+
+impl Library {
+    /// Read when it is first asked for.
+    pub fn of(language: Language) -> &'static Self {
+        static OPENCL: LazyLock<Library> = LazyLock::new(|| {
+            let shared = shared(data!("shared/c-math", "shared/opencl-math"), "gentype", "", "");
+            let own = data!(
+                "opencl/language",
+                "opencl/groups",
+                "opencl/memory",
+                "opencl/arithmetic",
+                "opencl/images",
+                "opencl/enqueue",
+                "opencl/extensions"
+            );
+            Library::read(&[own, shared, data!("shared/keywords")])
+        });
+        static CUDA: LazyLock<Library> = LazyLock::new(|| {
+            let math = || data!("shared/c-math", "cuda/math");
+            let own = data!(
+                "cuda/language",
+                "cuda/threads",
+                "cuda/memory",
+                "cuda/intrinsics",
+                "cuda/half"
+            );
+            let (double, float) =
+                (shared(math(), "double", "", ""), shared(math(), "float", "", "f"));
+            Library::read(&[own, double, float, data!("shared/keywords")])
+        });
+        static SYCL: LazyLock<Library> = LazyLock::new(|| {
+            let shared = shared(data!("shared/c-math", "shared/opencl-math"), "T", "sycl::", "");
+            let own = data!("sycl/kernels", "sycl/groups", "sycl/memory", "sycl/arithmetic");
+            Library::read(&[own, shared, data!("shared/keywords")])
+        });
+        static NONE: LazyLock<Library> = LazyLock::new(Library::default);
+        match language {
+            Language::OpenCl => &OPENCL,
+            Language::Cuda => &CUDA,
+            Language::Sycl => &SYCL,
+            Language::OpenClHost => &NONE,
+        }
+    }
+
+    /// Signatures of one name join the first entry that has it.
+    fn read(texts: &[String]) -> Self {
+        let mut library = Self::default();
+        for builtin in texts.iter().flat_map(|text| format::read(text)) {
+            let same_name = library.by_name.entry(builtin.name().into()).or_default();
+            match same_name.iter().find(|&&id| library.builtins[id].qualified == builtin.qualified)
+            {
+                Some(&id) => library.builtins[id].signatures.extend(builtin.signatures),
+                None => {
+                    same_name.push(library.builtins.len());
+                    library.builtins.push(builtin);
+                }
+            }
+        }
+        library
+    }
+
+    pub fn all(&self) -> impl Iterator<Item = &Builtin> {
+        self.builtins.iter()
+    }
+
+    fn named(&self, name: &str) -> impl Iterator<Item = &Builtin> {
+        self.by_name.get(name).into_iter().flatten().map(|&id| &self.builtins[id])
+    }
+
+    fn exactly(&self, qualified: &str) -> Option<&Builtin> {
+        self.named(qualified.rsplit("::").next()?).find(|it| it.qualified == qualified)
+    }
+
+    fn is_member(&self, builtin: &Builtin) -> bool {
+        self.exactly(builtin.owner()).is_some_and(|owner| owner.kind != SymbolKind::Namespace)
+    }
+
+    /// Without a qualifier any namespace will do, since a `using` or an argument may bring it in.
+    pub fn find(&self, name: &str, qualifier: Option<&str>) -> Option<&Builtin> {
+        match qualifier {
+            Some(scope) => self.named(name).find(|it| it.is_in(scope)),
+            None => {
+                self.named(name).filter(|it| !self.is_member(it)).min_by_key(|it| it.owner().len())
+            }
+        }
+    }
+
+    pub fn member(&self, owner: &str, name: &str) -> Option<&Builtin> {
+        self.named(name).find(|it| it.owner() == owner)
+    }
+
+    /// For an object of unknown type. A short name could be any class's.
+    pub fn any_member(&self, name: &str) -> Option<&Builtin> {
+        self.named(name).find(|it| self.is_member(it) && name.contains('_'))
+    }
+
+    pub fn members(&self, owner: &str) -> impl Iterator<Item = &Builtin> {
+        self.all().filter(move |it| it.owner() == owner)
+    }
+
+    pub fn in_scope(&self, scope: &str) -> impl Iterator<Item = &Builtin> {
+        self.all().filter(move |it| it.is_in(scope))
+    }
+
+    /// What a file can name alone, with the namespaces that it opens.
+    pub fn unqualified(&self, file: &str) -> impl Iterator<Item = &Builtin> {
+        let directives =
+            file.split("using namespace ").skip(1).filter_map(|rest| rest.split(';').next());
+        let opened: Vec<_> =
+            directives.filter_map(|path| path.trim().rsplit("::").next()).collect();
+        self.all().filter(move |it| {
+            it.kind != SymbolKind::Extension
+                && (it.owner().is_empty() || opened.iter().any(|scope| it.is_in(scope)))
+        })
+    }
+
+    /// The class that a built-in returns or is an object of, if it is listed too.
+    pub fn result_type(&self, builtin: &Builtin) -> Option<Type> {
+        let written = builtin.signatures[0].split([' ', '<']).next()?;
+        let class =
+            self.named(written.rsplit("::").next()?).find(|it| it.kind == SymbolKind::Record)?;
+        Some(Type::library(&class.qualified, Vec::new()))
+    }
+}
+
+/// A file that serves several languages has `$T` for the type, `$n` for the namespace and `$f` for
+/// the suffix.
+fn shared(text: String, ty: &str, namespace: &str, suffix: &str) -> String {
+    text.replace("$T", ty).replace("$n", namespace).replace("$f", suffix)
+}

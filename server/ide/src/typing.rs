@@ -1,0 +1,203 @@
+//! What the model knows of a name or of an object's type.
+
+use crate::builtins::Library;
+use crate::cursor::{before_arguments, before_group, is_name, qualifier, receiver};
+use crate::index::Index;
+use gpulint_analysis::model::{Callee, Expr, ExprKind, Field, Model, Record, Span, Type};
+use rustc_hash::FxHashMap;
+
+/// How far back an object's expression is followed.
+const MAX_CHAIN: usize = 64;
+
+pub enum Hint {
+    /// The span holds the name of the member or the overload that is meant.
+    Declared(Span),
+    /// A library's function or method, qualified.
+    Library(String),
+    /// A component of a vector or of a library's type.
+    Component(Type),
+}
+
+/// What types decide about the uses of one name, by where each use ends.
+#[derive(Default)]
+pub struct Hints(FxHashMap<u32, Hint>);
+
+impl Hints {
+    pub fn new(model: &Model, text: &str, name: &str) -> Self {
+        let mut hints = FxHashMap::default();
+        for (id, _) in model.functions() {
+            model.each_expr(id, |expr| {
+                if let Some((span, hint)) = hint(model, expr, name) {
+                    // The span may take in a qualifier, an object, or closing parentheses.
+                    let written = text.get(span.range()).unwrap_or_default();
+                    let at = if matches!(expr.kind, ExprKind::Field(..)) {
+                        written.rfind(name)
+                    } else {
+                        written
+                            .split('<')
+                            .next()
+                            .and_then(|it| it.rfind(name))
+                            .or(written.rfind(name))
+                    };
+                    hints.extend(at.map(|at| (span.start + (at + name.len()) as u32, hint)));
+                }
+            });
+        }
+        Self(hints)
+    }
+
+    pub fn at(&self, name: Span) -> Option<&Hint> {
+        self.0.get(&name.end)
+    }
+}
+
+fn hint(model: &Model, expr: &Expr, name: &str) -> Option<(Span, Hint)> {
+    let call = match &expr.kind {
+        ExprKind::Field(object, member) if member == name => {
+            let hint = match fields(model, &object.ty).into_iter().find(|it| it.name == name) {
+                Some(field) => Hint::Declared(field.span),
+                None if matches!(object.ty, Type::Unknown | Type::Record(_)) => return None,
+                None => Hint::Component(expr.ty.clone()),
+            };
+            return Some((expr.span, hint));
+        }
+        ExprKind::Call(call) | ExprKind::Launch { call, .. } => call,
+        _ => return None,
+    };
+    let hint = match &call.callee {
+        Callee::Function(id) if model[*id].name == name => Hint::Declared(model[*id].name_span),
+        Callee::Library(qualified) if qualified.ends_with(name) => {
+            Hint::Library(qualified.to_string())
+        }
+        Callee::Method(method) if method == name => {
+            Hint::Library(format!("{}::{method}", owner_name(&call.object.as_ref()?.ty)?))
+        }
+        _ => return None,
+    };
+    Some((call.name_span, hint))
+}
+
+/// The name under which the built-ins list a type's members.
+pub fn owner_name(ty: &Type) -> Option<&str> {
+    match ty.without_reference() {
+        Type::Vector(..) => Some("sycl::vec"),
+        other => other.library_name(),
+    }
+}
+
+/// A record and its bases.
+pub fn records<'m>(model: &'m Model, ty: &'m Type) -> Vec<&'m Record> {
+    let mut found: Vec<&Record> = Vec::new();
+    let mut pending = vec![ty.without_reference()];
+    while let Some(ty) = pending.pop() {
+        if let Type::Record(id) = ty
+            && !found.iter().any(|known| std::ptr::eq(*known, &model[*id]))
+        {
+            found.push(&model[*id]);
+            pending.extend(&model[*id].bases);
+        }
+    }
+    found
+}
+
+pub fn fields<'m>(model: &'m Model, ty: &'m Type) -> Vec<&'m Field> {
+    records(model, ty).into_iter().flat_map(|record| &record.fields).collect()
+}
+
+/// Types an expression from its tokens: half-typed code never reaches the model.
+pub struct Typer<'a> {
+    pub model: &'a Model,
+    pub index: &'a Index<'a>,
+    pub library: &'a Library,
+    pub offset: u32,
+}
+
+impl Typer<'_> {
+    /// The object of the `.` or `->` that the tokens end in.
+    pub fn object(&self, tokens: &[&str]) -> Option<Type> {
+        self.object_within(tokens, MAX_CHAIN)
+    }
+
+    fn object_within(&self, tokens: &[&str], steps: usize) -> Option<Type> {
+        let object = receiver(tokens)?;
+        let ty = self.operand(object, steps.checked_sub(1)?)?;
+        let pointee = ty.pointee().filter(|_| tokens[object.len()] == "->");
+        Some(pointee.unwrap_or(ty.without_reference()).clone())
+    }
+
+    fn operand(&self, tokens: &[&str], steps: usize) -> Option<Type> {
+        let steps = steps.checked_sub(1)?;
+        match tokens {
+            [.., "]"] => {
+                let container = self.operand(before_group(tokens)?, steps)?;
+                container.pointee().or(container.as_library()?.type_argument(0)).cloned()
+            }
+            [inside @ .., ")"] => {
+                let before = before_group(tokens)?;
+                match before_arguments(before) {
+                    [rest @ .., name] if is_name(name) && *name != "return" => {
+                        self.named(rest, name, steps)
+                    }
+                    _ if inside.get(before.len() + 1) == Some(&"*") => {
+                        self.operand(inside, steps)?.pointee().cloned()
+                    }
+                    _ => self.operand(inside, steps),
+                }
+            }
+            [rest @ .., name] => self.named(rest, name, steps),
+            [] => None,
+        }
+    }
+
+    /// The type of a variable or a member, or a function's result.
+    fn named(&self, before: &[&str], name: &str, steps: usize) -> Option<Type> {
+        if receiver(before).is_some() {
+            return self.member(&self.object_within(before, steps)?, name);
+        }
+        if name == "this" {
+            let mut methods = self.model.functions.iter();
+            let method = methods
+                .rfind(|it| it.this.is_some() && crate::index::holds(it.span, self.offset))?;
+            return Some(self.model[method.this?].ty.clone());
+        }
+        let qualifier = qualifier(before).pop();
+        match self.index.look_up(name, qualifier, self.offset) {
+            Some(id) => declared_type(self.model, self.index.declared[id].name_span).cloned(),
+            None => {
+                let qualifier = qualifier.map(|name| self.index.behind_alias(name));
+                self.library.result_type(self.library.find(name, qualifier)?)
+            }
+        }
+    }
+
+    fn member(&self, object: &Type, name: &str) -> Option<Type> {
+        match object {
+            Type::Record(id) => {
+                let field = fields(self.model, object).into_iter().find(|it| it.name == name);
+                let mut methods = self.model.functions.iter();
+                let method = methods.find(|it| it.record == Some(*id) && it.name == name);
+                field.map(|it| it.ty.clone()).or(method.map(|it| it.result.clone()))
+            }
+            Type::Vector(element, lanes) => {
+                Some(Type::Vector(element.clone(), swizzle_lanes(name, *lanes)))
+            }
+            _ => self.library.result_type(self.library.member(owner_name(object)?, name)?),
+        }
+    }
+}
+
+fn swizzle_lanes(name: &str, lanes: u8) -> u8 {
+    match name {
+        "lo" | "hi" | "even" | "odd" => lanes.div_ceil(2),
+        _ => name.strip_prefix(['s', 'S']).unwrap_or(name).len() as u8,
+    }
+}
+
+/// The type of the variable or the field, or the result of the function, that is declared there.
+pub fn declared_type(model: &Model, name: Span) -> Option<&Type> {
+    let variables = model.variables.iter().map(|it| (it.name_span, &it.ty));
+    let results = model.functions.iter().map(|it| (it.name_span, &it.result));
+    let fields = model.records.iter().flat_map(|it| &it.fields).map(|it| (it.span, &it.ty));
+    let mut all = variables.chain(results).chain(fields);
+    all.find(|(span, ty)| *span == name && **ty != Type::Unknown).map(|(_, ty)| ty)
+}
