@@ -110,6 +110,7 @@ impl Engine {
                 checked.run_plugins(&mut BuildFacts::new(&build).with_toolkit(toolkit));
             }
         }
+        checked.dependencies.extend(found.depends_on.iter().cloned());
         if !is_config {
             checked.raw.extend(found.findings);
         }
