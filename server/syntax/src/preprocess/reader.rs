@@ -17,6 +17,8 @@ use std::sync::Arc;
 
 /// Made text counts towards the limits as one token for this many bytes.
 const BYTES_PER_TOKEN: usize = 8;
+/// The record that a directive leaves counts as this many.
+const TOKENS_PER_DIRECTIVE: usize = 8;
 
 pub(super) struct Reader<'r, 'u> {
     pub run: &'r mut Run<'u>,
@@ -97,7 +99,8 @@ impl<'r, 'u> Reader<'r, 'u> {
                 break;
             }
             self.at = end;
-            self.spend(end - hash)?;
+            let bytes = (self.lexed.lexemes[end - 1].end - lexeme.start) as usize;
+            self.spend(TOKENS_PER_DIRECTIVE + end - hash + bytes / BYTES_PER_TOKEN)?;
             let operands = &self.lexed.lexemes[end.min(hash + 2)..end];
             self.carry_out(&Directive { hash, name, operands })?;
         }

@@ -36,6 +36,7 @@ impl Reader<'_, '_> {
 
     /// `None` where the token was a macro, whose expansion comes next.
     fn term(&mut self, token: Token) -> Limited<Option<Term>> {
+        self.spend_on_text(&[token])?;
         let text = self.text(&token);
         let number = match token.kind {
             Kind::Identifier => return self.identifier_term(token, SmolStr::new(text)),
@@ -80,6 +81,7 @@ impl Reader<'_, '_> {
         } else {
             self.next_unexpanded()?
         };
+        self.spend_on_text(operand.as_slice())?;
         Ok(self.defined_term(operand))
     }
 
@@ -115,6 +117,7 @@ impl Reader<'_, '_> {
 
     fn probe(&mut self, probe: &str) -> Limited<bool> {
         let argument = self.parenthesised()?;
+        self.spend_on_text(&argument)?;
         if !probe.starts_with("__has_include") {
             let argument = self.spell(&argument);
             return Ok(self.is_affirmed(probe, argument.trim_matches('_')));

@@ -16,6 +16,13 @@ fn a_macro_that_doubles_forty_times() {
 }
 
 #[test]
+fn a_long_token_that_doubles_in_a_condition() {
+    let chain: String = (0..20).map(|n| format!("#define M{} M{n} M{n}\n", n + 1)).collect();
+    let text = format!("#define M0 \"{}\"\n{chain}#if M20", "x".repeat(100_000));
+    assert_eq!(limit(&text, &[]), Limit::ExpansionTokens);
+}
+
+#[test]
 fn a_file_that_includes_itself_twice() {
     assert_eq!(limit(&"#include \"main.cu\"\n".repeat(2), &[]), Limit::IncludeDepth);
 }
