@@ -1,7 +1,7 @@
 //! The findings that a project has accepted for now, known by their code and not by line number.
 
-use gpulint_base::{Finding, Location, Severity, Sources, normalize};
-use rustc_hash::FxHashMap;
+use gpulint_base::{Finding, Location, Severity, SourceFile, normalize};
+use rustc_hash::{FxHashMap, FxHashSet};
 use serde::{Deserialize, Serialize};
 use std::path::{Path, PathBuf};
 
@@ -9,7 +9,8 @@ const VERSION: u64 = 1;
 
 #[derive(Debug, Default)]
 pub struct Baseline {
-    entries: Vec<Entry>,
+    /// By absolute path, then by the hash of the line.
+    files: FxHashMap<PathBuf, FxHashMap<String, Vec<Entry>>>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -20,8 +21,8 @@ struct Document {
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 struct Entry {
-    /// Absolute in memory; on disk, relative to the baseline and written with `/`.
-    file: PathBuf,
+    /// Relative to the baseline, and written with `/`.
+    file: String,
     rule: String,
     severity: Severity,
     /// A hash of the finding's line.
@@ -31,23 +32,27 @@ struct Entry {
 }
 
 impl Baseline {
-    /// The error is a whole sentence for the user.
-    pub fn read(path: &Path, sources: &dyn Sources) -> Result<Self, String> {
-        let fault = |cause: String| format!("cannot read the baseline {}: {cause}", path.display());
-        let file = sources.read(path);
-        let file = file.map_err(|error| fault(format!("{error}; `--write-baseline` makes one")))?;
-        let mut entries = parse(file.text()).map_err(fault)?.findings;
-        for entry in &mut entries {
-            entry.file = normalize(&path.with_file_name(&entry.file));
+    /// The error says what is wrong with the file.
+    pub(crate) fn parse(file: &SourceFile) -> Result<Self, String> {
+        let mut baseline = Self::default();
+        for entry in parse(file.text())?.findings {
+            let path = normalize(&file.path().with_file_name(&entry.file));
+            baseline
+                .files
+                .entry(path)
+                .or_default()
+                .entry(entry.code.clone())
+                .or_default()
+                .push(entry);
         }
-        Ok(Self { entries })
+        Ok(baseline)
     }
 
     /// The text of a baseline, to be saved at `path`, that accepts these findings.
     pub fn render<'a>(findings: impl IntoIterator<Item = &'a Finding>, path: &Path) -> String {
         let folder = path.parent().unwrap_or(path);
         let entry = |finding: &Finding| Entry {
-            file: gpulint_base::relative_path(finding.location.file.path(), folder).into(),
+            file: gpulint_base::relative_path(finding.location.file.path(), folder),
             rule: finding.rule.clone(),
             severity: finding.severity,
             code: code_hash(&finding.location),
@@ -56,30 +61,30 @@ impl Baseline {
         let mut findings: Vec<_> = findings.into_iter().map(entry).collect();
         findings.sort();
         let document = Document { version: VERSION, findings };
-        serde_json::to_string_pretty(&document).expect("the paths are UTF-8") + "\n"
+        serde_json::to_string_pretty(&document).expect("the keys are strings") + "\n"
     }
 
     /// Removes the accepted findings. Each entry covers one finding that is no more severe.
-    pub fn remove_from(&self, findings: &mut Vec<Finding>) {
-        let mut unused = FxHashMap::<_, Vec<&Entry>>::default();
-        for entry in &self.entries {
-            let key = (entry.file.clone(), entry.rule.clone(), entry.code.clone());
-            unused.entry(key).or_default().push(entry);
-        }
+    pub(crate) fn remove_from(&self, findings: &mut Vec<Finding>) {
+        let mut used = FxHashSet::default();
         // Findings whose neighbours are unchanged choose first, so a new copy of a line is the
         // one that is reported.
         for needs_context in [true, false] {
             findings.retain(|Finding { location, rule, severity, .. }| {
-                let key = (location.file.path().to_owned(), rule.clone(), code_hash(location));
-                let Some(entries) = unused.get_mut(&key) else { return true };
+                let Some(entries) = self.entries_for(location) else { return true };
                 let context = needs_context.then(|| context_hash(location));
                 let covers = |entry: &&Entry| {
-                    *severity <= entry.severity
+                    entry.rule == *rule
+                        && *severity <= entry.severity
                         && context.as_ref().is_none_or(|context| *context == entry.context)
                 };
-                entries.iter().position(covers).map(|index| entries.swap_remove(index)).is_none()
+                !entries.iter().filter(covers).any(|entry| used.insert(std::ptr::from_ref(entry)))
             });
         }
+    }
+
+    fn entries_for(&self, location: &Location) -> Option<&Vec<Entry>> {
+        self.files.get(location.file.path())?.get(&code_hash(location))
     }
 }
 
@@ -88,8 +93,7 @@ fn parse(text: &str) -> Result<Document, String> {
     let value: serde_json::Value = serde_json::from_str(text).map_err(damaged)?;
     match value["version"].as_u64() {
         Some(version) if version != VERSION => Err(format!(
-            "it has format version {version}, and this gpulint reads version {VERSION}; \
-             upgrade gpulint, or write it again with `--write-baseline`"
+            "it has format version {version}, and this gpulint reads version {VERSION} only"
         )),
         _ => serde_json::from_value(value).map_err(damaged),
     }
@@ -118,23 +122,20 @@ fn hash<'a>(lines: impl IntoIterator<Item = &'a str>) -> String {
 mod tests {
     use super::*;
     use crate::testing::finding;
-    use gpulint_base::SourceFile;
 
     #[test]
     fn only_the_new_copy_of_an_accepted_line_is_reported() {
-        let folder = tempfile::tempdir().unwrap();
         let findings = |text: &str| {
-            let file = SourceFile::new(folder.path().join("src/k.cl"), text);
+            let file = SourceFile::new("/project/src/k.cl", text);
             let lines = (1..=file.line_count()).filter(|&n| file.line_text(n).contains("bad"));
             lines.map(|line| finding("r", Location::line(&file, line), "m")).collect::<Vec<_>>()
         };
-        let path = folder.path().join("baseline.json");
-        let text = Baseline::render(&findings("a\nb\nbad();\nc\n"), &path);
+        let path = Path::new("/project/baseline.json");
+        let text = Baseline::render(&findings("a\nb\nbad();\nc\n"), path);
         assert!(text.contains("\"src/k.cl\""));
-        std::fs::write(&path, text).unwrap();
 
         let mut now = findings("bad();\r\nx\r\na\r\n\r\nb\r\n\tbad( );\r\nc");
-        Baseline::read(&path, &crate::files::Files::new(false)).unwrap().remove_from(&mut now);
+        Baseline::parse(&SourceFile::new(path, text)).unwrap().remove_from(&mut now);
         assert_eq!(now.iter().map(|f| f.location.start().line).collect::<Vec<_>>(), [1]);
     }
 }

@@ -1,8 +1,8 @@
 //! From the records of any number of files to the findings that the user sees.
 
+use crate::Engine;
 use crate::merge::{limit_repeats, merge, name_targets};
 use crate::rules::PLUGIN_FAILURE;
-use crate::{Baseline, Engine};
 use gpulint_analysis::KernelCount;
 use gpulint_base::{Finding, Location, SourceFile};
 use gpulint_project::config::INVALID_CONFIGURATION;
@@ -71,9 +71,9 @@ impl Engine {
 
         let before = faults.len();
         for path in &record.baselines {
-            match Baseline::read(path, &self.files) {
+            match self.baseline(path) {
                 Ok(baseline) => baseline.remove_from(&mut faults),
-                Err(message) => failures.push(unreadable_baseline(path, message)),
+                Err(cause) => failures.push(unreadable_baseline(path, &cause)),
             }
         }
         let failures = distinct(failures);
@@ -102,8 +102,10 @@ fn place(location: &Location) -> (&Path, usize) {
     (location.file.path(), location.range.start)
 }
 
-fn unreadable_baseline(path: &Path, message: String) -> Finding {
+fn unreadable_baseline(path: &Path, cause: &str) -> Finding {
+    let message = format!("the baseline cannot be read: {cause}");
     Finding::new(&INVALID_CONFIGURATION, Location::line(&SourceFile::new(path, ""), 1), message)
+        .with_help("`--write-baseline` writes a new one")
 }
 
 /// A fault in a plugin or in the options shows in every file, and is told once.

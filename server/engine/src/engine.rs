@@ -1,7 +1,7 @@
 //! What outlives one check: the options, the files, and the other crates' caches.
 
-use crate::Catalogue;
 use crate::files::Files;
+use crate::{Baseline, Catalogue};
 use dashmap::DashMap;
 use gpulint_analysis::Analyzer;
 use gpulint_base::{SourceFile, Sources, Target, normalize};
@@ -50,6 +50,8 @@ pub struct Engine {
     pub(crate) compilers: Compilers,
     /// By the plugin files and options that `gpulint.toml` names.
     catalogues: DashMap<(Vec<PathBuf>, PluginOptions), Arc<Catalogue>>,
+    /// Each with the fingerprint of the text that it was read from.
+    baselines: DashMap<PathBuf, (u64, Arc<Baseline>)>,
     installed: OnceLock<Result<Vec<Arc<Target>>, String>>,
 }
 
@@ -62,6 +64,7 @@ impl Engine {
             analyzer: Analyzer::default(),
             compilers: Compilers::new(options.compilers.clone()),
             catalogues: DashMap::new(),
+            baselines: DashMap::new(),
             installed: OnceLock::new(),
             options,
         }
@@ -121,6 +124,15 @@ impl Engine {
             *catalogue = load();
         }
         Arc::clone(&catalogue)
+    }
+
+    pub(crate) fn baseline(&self, path: &Path) -> Result<Arc<Baseline>, String> {
+        let file = self.files.read(path).map_err(|error| error.to_string())?;
+        let mut known = self.baselines.entry(path.to_owned()).or_default();
+        if known.0 != file.fingerprint() {
+            *known = (file.fingerprint(), Arc::new(Baseline::parse(&file)?));
+        }
+        Ok(Arc::clone(&known.1))
     }
 
     /// The targets that a name stands for: one, or for `installed` each device of this machine.
