@@ -6,7 +6,7 @@
 ---@return T
 local function wait_for(what, look)
   local found
-  local arrived = vim.wait(180000, function()
+  local arrived = vim.wait((tonumber(vim.env.GPULINT_TEST_PATIENCE) or 180) * 1000, function()
     found = look()
     return found and true or false
   end, 20)

@@ -8,7 +8,7 @@ const TARGETS_SHOWN = 3;
 function label({ targets, compiling }: Status): string {
   const icon = compiling ? "$(loading~spin)" : "$(chip)";
   const more = targets.length > TARGETS_SHOWN ? ` +${String(targets.length - TARGETS_SHOWN)}` : "";
-  return `${icon} ${targets.slice(0, TARGETS_SHOWN).join(", ") || "any GPU"}${more}`;
+  return `${icon} ${targets.slice(0, TARGETS_SHOWN).join(", ") || "no targets"}${more}`;
 }
 
 function describe({ compiler, target, status, reason }: Compile): string {

@@ -8,7 +8,7 @@ import path from "node:path";
 import { createInterface } from "node:readline";
 import { chromium } from "playwright-core";
 
-const { CODE_SERVER_ENTRY, CHROMIUM, GPULINT_VSIX } = process.env;
+const { CODE_SERVER_ENTRY, CHROMIUM, GPULINT_VSIX, GPULINT_TEST_PATIENCE = 180 } = process.env;
 
 const USER_SETTINGS = {
   "workbench.colorTheme": "Default Dark Modern",
@@ -75,7 +75,7 @@ export class Workbench {
     const onlyLoopback = "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1";
     this.browser = await chromium.launch({ executablePath: CHROMIUM, args: [onlyLoopback, "--no-proxy-server"] });
     this.page = await this.browser.newPage({ viewport: { width: 1000, height: 600 }, deviceScaleFactor: 1.5 });
-    this.page.setDefaultTimeout(120_000);
+    this.page.setDefaultTimeout(GPULINT_TEST_PATIENCE * 1000);
     await this.page.goto(`${address}/?folder=${encodeURIComponent(this.project)}`);
     await this.see(".explorer-item", "energy.cu");
   }

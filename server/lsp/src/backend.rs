@@ -56,6 +56,15 @@ impl Backend {
         self.latest(document, unless_edited).await?.transpose()
     }
 
+    /// As `exact`, unless the user leaves navigation to another server.
+    async fn navigate<T: Send + 'static>(
+        &self,
+        document: &TextDocumentIdentifier,
+        answer: impl FnOnce(&View) -> Option<T> + Send + 'static,
+    ) -> Result<Option<T>> {
+        if self.session.offers_navigation() { self.exact(document, answer).await } else { Ok(None) }
+    }
+
     pub async fn targets(&self) -> Result<Vec<TargetEntry>> {
         let workspace = self.session.workspace();
         compute(move || features::targets(&workspace)).await
@@ -127,6 +136,52 @@ impl LanguageServer for Backend {
             Some(actions::actions(view, &params).into_iter().map(Into::into).collect())
         })
         .await
+    }
+
+    async fn hover(&self, params: HoverParams) -> Result<Option<Hover>> {
+        let at = params.text_document_position_params;
+        self.exact(&at.text_document, move |view| features::hover(view, at.position)).await
+    }
+
+    async fn completion(&self, params: CompletionParams) -> Result<Option<CompletionResponse>> {
+        let at = params.text_document_position;
+        self.latest(&at.text_document, move |view| features::completions(view, at.position)).await
+    }
+
+    async fn signature_help(&self, params: SignatureHelpParams) -> Result<Option<SignatureHelp>> {
+        let at = params.text_document_position_params;
+        self.latest(&at.text_document, move |view| features::signature_help(view, at.position)).await
+    }
+
+    async fn goto_definition(&self, params: GotoDefinitionParams) -> Result<Option<GotoDefinitionResponse>> {
+        let at = params.text_document_position_params;
+        let found = self.navigate(&at.text_document, move |view| features::definition(view, at.position));
+        Ok(found.await?.map(Into::into))
+    }
+
+    async fn references(&self, params: ReferenceParams) -> Result<Option<Vec<Location>>> {
+        let (at, declarations) = (params.text_document_position, params.context.include_declaration);
+        self.navigate(&at.text_document, move |view| features::references(view, at.position, declarations)).await
+    }
+
+    async fn prepare_rename(&self, at: TextDocumentPositionParams) -> Result<Option<PrepareRenameResponse>> {
+        let name = self.navigate(&at.text_document, move |view| features::prepare_rename(view, at.position));
+        Ok(name.await?.transpose()?.map(PrepareRenameResponse::Range))
+    }
+
+    async fn rename(&self, params: RenameParams) -> Result<Option<WorkspaceEdit>> {
+        let (at, name) = (params.text_document_position, params.new_name);
+        let edit = self.navigate(&at.text_document, move |view| features::rename(view, at.position, &name));
+        edit.await?.transpose()
+    }
+
+    async fn document_symbol(&self, params: DocumentSymbolParams) -> Result<Option<DocumentSymbolResponse>> {
+        self.navigate(&params.text_document, features::document_symbols).await
+    }
+
+    async fn symbol(&self, params: WorkspaceSymbolParams) -> Result<Option<Vec<SymbolInformation>>> {
+        let workspace = self.session.offers_navigation().then(|| self.session.workspace());
+        compute(move || Some(features::workspace_symbols(&workspace?, &params.query))).await
     }
 
     async fn code_lens(&self, params: CodeLensParams) -> Result<Option<Vec<CodeLens>>> {

@@ -16,6 +16,7 @@ pub struct Abilities {
     pub shows_progress: bool,
     pub shows_lenses: bool,
     pub nests_symbols: bool,
+    pub takes_parameter_offsets: bool,
     pub checks_edit_versions: bool,
     pub creates_files: bool,
     pub refreshes_lenses: bool,
@@ -39,6 +40,7 @@ impl Abilities {
             shows_progress: has("/window/workDoneProgress"),
             shows_lenses: all.pointer("/textDocument/codeLens").is_some(),
             nests_symbols: has("/textDocument/documentSymbol/hierarchicalDocumentSymbolSupport"),
+            takes_parameter_offsets: has("/textDocument/signatureHelp/signatureInformation/parameterInformation/labelOffsetSupport"),
             checks_edit_versions: has("/workspace/workspaceEdit/documentChanges"),
             creates_files: (operations.and_then(Value::as_array))
                 .is_some_and(|operations| operations.contains(&json!("create"))),

@@ -2,8 +2,10 @@
 
 mod actions;
 mod agreement;
+mod assistance;
 mod compilers;
 mod diagnostics;
+mod navigation;
 mod protocol;
 #[cfg(target_os = "linux")]
 mod soak;

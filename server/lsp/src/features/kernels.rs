@@ -11,6 +11,12 @@ struct Kernel {
     whole: Location,
 }
 
+#[derive(Clone, Copy, PartialEq)]
+enum Detail {
+    Brief,
+    Full,
+}
+
 pub fn lenses(view: &View) -> Option<Vec<CodeLens>> {
     let lens = |(name, title): (Location, String)| CodeLens {
         range: view.workspace.addresses.range(&name),
@@ -39,12 +45,23 @@ pub fn hints(view: &View, range: Range) -> Option<Vec<InlayHint>> {
     Some(summaries(view).into_iter().map(hint).filter(is_asked_for).collect())
 }
 
+/// A row of Markdown for each target, for the kernel that has this name.
+pub fn table(view: &View, name: &Location) -> Option<String> {
+    let kernel = kernels(view).find(|kernel| kernel.name.file == name.file && kernel.name.range.contains(&name.range.start))?;
+    let row = |(target, verdict)| format!("| {target} | {verdict} |\n");
+    let rows: String = verdicts(view, &kernel, Detail::Full).into_iter().map(row).collect();
+    (!rows.is_empty()).then(|| format!("| Target | Result |\n|:--|:--|\n{rows}"))
+}
+
 fn summaries(view: &View) -> Vec<(Location, String)> {
+    let mut written: Vec<_> = kernels(view).filter(|it| it.name.file == view.checked.file).collect();
+    written.sort_by_key(|kernel| kernel.name.range.start);
+    written.dedup_by_key(|kernel| kernel.name.range.start);
     let mut summaries = Vec::new();
-    for kernel in kernels(view).iter().filter(|_| view.workspace.settings.kernel_summaries) {
+    for kernel in written.iter().filter(|_| view.workspace.settings.kernel_summaries) {
         // Targets that fare alike share a summary.
         let mut groups: Vec<(Vec<String>, String)> = Vec::new();
-        for (target, verdict) in verdicts(view, kernel) {
+        for (target, verdict) in verdicts(view, kernel, Detail::Brief) {
             match groups.iter_mut().find(|group| group.1 == verdict) {
                 Some((targets, _)) => targets.push(target),
                 None => groups.push((vec![target], verdict)),
@@ -56,28 +73,24 @@ fn summaries(view: &View) -> Vec<(Location, String)> {
     summaries
 }
 
-/// The kernels that are written in the document, each once however often it is instantiated.
-fn kernels(view: &View) -> Vec<Kernel> {
+/// A kernel comes once for each pass and each instantiation.
+fn kernels(view: &View) -> impl Iterator<Item = Kernel> {
     let passes = view.checked.analyses.iter().flat_map(|analysis| &analysis.passes);
-    let all = passes.flat_map(|pass| {
+    passes.flat_map(|pass| {
         pass.model.kernels().map(|(_, kernel)| Kernel {
             qualified_name: kernel.qualified_name.to_string(),
             name: pass.source.locate(kernel.name_span).in_host_file(),
             whole: pass.source.locate(kernel.span).in_host_file(),
         })
-    });
-    let mut kernels: Vec<_> = all.filter(|it| it.name.file == view.checked.file).collect();
-    kernels.sort_by_key(|kernel| kernel.name.range.start);
-    kernels.dedup_by_key(|kernel| kernel.name.range.start);
-    kernels
+    })
 }
 
 /// For each target, or where none is named, for each compiler that gave a verdict.
-fn verdicts(view: &View, kernel: &Kernel) -> Vec<(String, String)> {
+fn verdicts(view: &View, kernel: &Kernel, detail: Detail) -> Vec<(String, String)> {
     let outcomes = view.last_compiled.as_ref().map_or(&[][..], |compiled| &compiled.outcomes);
     let verdict = |name: &str, is_its: &dyn Fn(&Outcome) -> bool| {
         let outcomes: Vec<_> = outcomes.iter().filter(|outcome| is_its(outcome)).collect();
-        (name.to_owned(), verdict(view, kernel, name, &outcomes))
+        (name.to_owned(), verdict(view, kernel, name, &outcomes, detail))
     };
     let named = (view.checked.targets.iter())
         .map(|target| verdict(&target.name, &|it| it.target.as_ref() == Some(&target.name)));
@@ -89,13 +102,13 @@ fn verdicts(view: &View, kernel: &Kernel) -> Vec<(String, String)> {
     verdicts
 }
 
-fn verdict(view: &View, kernel: &Kernel, target: &str, outcomes: &[&Outcome]) -> String {
+fn verdict(view: &View, kernel: &Kernel, target: &str, outcomes: &[&Outcome], detail: Detail) -> String {
     let findings = view.shown.iter().map(|shown| &shown.finding);
     let errors = findings.filter(|finding| is_error_in(finding, kernel, target)).count();
     let has = |status| outcomes.iter().any(|outcome| outcome.status == status);
     let all_resources = outcomes.iter().flat_map(|outcome| &outcome.resources);
     let resources: Vec<_> = all_resources.filter(|it| belongs_to(it, kernel)).collect();
-    match (errors, figures(&resources)) {
+    match (errors, figures(&resources, detail)) {
         (1, _) => "1 error".into(),
         (2.., _) => format!("{errors} errors"),
         _ if has(Status::Failed) => "the file does not build".into(),
@@ -122,7 +135,7 @@ fn belongs_to(resources: &KernelResources, kernel: &Kernel) -> bool {
 }
 
 /// Where a template's instances differ, a figure is their range.
-fn figures(instances: &[&KernelResources]) -> Option<String> {
+fn figures(instances: &[&KernelResources], detail: Detail) -> Option<String> {
     let figure = |unit: &str, read: fn(&KernelResources) -> Option<u64>| {
         let values = || instances.iter().filter_map(|instance| read(instance));
         match (values().min()?, values().max()?) {
@@ -136,5 +149,10 @@ fn figures(instances: &[&KernelResources]) -> Option<String> {
         figure(" bytes spilled", |it| it.spill_bytes),
         figure("% occupancy", |it| it.occupancy_percent.map(u64::from)),
     ];
-    Some(figures.into_iter().flatten().collect::<Vec<_>>().join(", ")).filter(|it| !it.is_empty())
+    let memory = [
+        figure(" bytes of shared or local memory", |it| it.local_memory_bytes),
+        figure(" bytes of private memory", |it| it.private_memory_bytes),
+    ];
+    let figures = figures.into_iter().chain(memory.into_iter().filter(|_| detail == Detail::Full));
+    Some(figures.flatten().collect::<Vec<_>>().join(", ")).filter(|it| !it.is_empty())
 }

@@ -1,9 +1,17 @@
 //! The answers to requests, in the protocol's terms.
 
+mod assistance;
 mod inactive;
 mod kernels;
+mod kinds;
+mod navigation;
+mod search;
+mod symbols;
 mod targets;
 
-pub use inactive::{dimming_tokens, inactive_lines};
+pub use assistance::{completions, hover, signature_help};
+pub use inactive::dimming_tokens;
 pub use kernels::{hints, lenses};
+pub use navigation::{definition, prepare_rename, references, rename};
+pub use symbols::{document_symbols, workspace_symbols};
 pub use targets::targets;

@@ -4,9 +4,9 @@ use super::document::{Compile, Document};
 use super::{Session, State};
 use crate::diagnostics::{Shown, place_in};
 use crate::extensions::Status;
-use crate::features::inactive_lines;
 use gpulint_base::Finding;
 use gpulint_engine::Checked;
+use gpulint_ide::inactive_ranges;
 use std::path::{Path, PathBuf};
 use tower_lsp::lsp_types::PublishDiagnosticsParams;
 use tower_lsp::lsp_types::notification::{Notification, PublishDiagnostics};
@@ -101,11 +101,12 @@ fn says_the_same(a: &Finding, b: &Finding) -> bool {
 
 fn status(state: &State, document: &Document, checked: &Checked) -> Status {
     let outcomes = document.compiled().into_iter().flat_map(|compiled| &compiled.outcomes);
-    let inactive = state.settings.dim_inactive_code.then(|| inactive_lines(checked));
+    let analyses = state.analyses_reading(checked);
+    let inactive = state.settings.dim_inactive_code.then(|| inactive_ranges(&analyses, &checked.file));
     Status {
         uri: document.uri.clone(),
         version: document.version,
-        language: checked.analyses.first().map(|analysis| analysis.unit.language),
+        language: analyses.first().map(|analysis| analysis.unit.language),
         targets: checked.targets.iter().map(|target| target.name.clone()).collect(),
         compiling: matches!(document.compile, Compile::Due(_) | Compile::Running(_)),
         compiles: outcomes.map(Into::into).collect(),

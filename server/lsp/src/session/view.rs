@@ -42,6 +42,10 @@ impl View {
 }
 
 impl Session {
+    pub fn offers_navigation(&self) -> bool {
+        self.lock().settings.navigation
+    }
+
     pub fn workspace(&self) -> Workspace {
         self.lock().workspace()
     }
@@ -73,22 +77,26 @@ impl Session {
     fn view_now(&self, state: &State, path: &Path, asked_at: i32) -> Option<View> {
         let document = state.documents.get(path)?;
         let checked = document.current()?;
-        let mut includers: Vec<_> =
-            state.documents.values().filter(|it| it.includes(path)).collect();
-        includers.sort_by_key(|includer| includer.file.path());
-        let checks = [checked].into_iter().chain(includers.iter().filter_map(|it| it.current()));
         Some(View {
             workspace: state.workspace(),
             checked: Arc::clone(checked),
             last_compiled: document.last_compiled.clone(),
             shown: self.shown(state, document, checked),
-            analyses: checks.flat_map(|checked| checked.analyses.iter().cloned()).collect(),
+            analyses: state.analyses_reading(checked),
             is_newer_than_request: document.version != asked_at,
         })
     }
 }
 
 impl State {
+    /// A document's own analyses, then those of the open files that include it.
+    pub(super) fn analyses_reading(&self, checked: &Checked) -> Vec<Arc<Analysis>> {
+        let includers = self.documents.values().filter(|it| it.includes(checked.file.path()));
+        let mut checks: Vec<&Checked> = includers.filter_map(|it| it.current()).map(Arc::as_ref).collect();
+        checks.sort_by_key(|includer| includer.file.path());
+        [checked].iter().chain(&checks).flat_map(|it| it.analyses.iter().cloned()).collect()
+    }
+
     fn workspace(&self) -> Workspace {
         Workspace {
             engine: Arc::clone(&self.engine),

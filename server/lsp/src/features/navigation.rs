@@ -1,0 +1,97 @@
+//! Definitions, references and renaming, which may reach files that are not open.
+
+use super::search;
+use crate::session::View;
+use gpulint_analysis::Analysis;
+use gpulint_base::{Language, Location};
+use gpulint_ide as ide;
+use std::path::PathBuf;
+use std::sync::Arc;
+use tower_lsp::jsonrpc::{Error, ErrorCode, Result};
+use tower_lsp::lsp_types::{self as lsp, Position, Range, WorkspaceEdit};
+
+/// How many other files are analysed for one request, as all their models are held at once.
+const MAX_OTHER_FILES: usize = 100;
+/// The protocol's code for a request that was understood and cannot be granted.
+const REQUEST_FAILED: i64 = -32803;
+
+/// The other files that may bear on the name at an offset.
+fn other_files(view: &View, offset: usize) -> Vec<PathBuf> {
+    let name = ide::name_beyond_file(&view.analyses, &view.checked.file, offset);
+    name.map_or(Vec::new(), |name| search::files_mentioning(view, &name))
+}
+
+fn analyses_with(view: &View, others: &[PathBuf]) -> Vec<Arc<Analysis>> {
+    let others = others.iter().take(MAX_OTHER_FILES);
+    let others = others.flat_map(|path| search::analyses_of(&view.workspace, path));
+    view.analyses.iter().cloned().chain(others).collect()
+}
+
+fn locations(view: &View, found: &[Location]) -> Option<Vec<lsp::Location>> {
+    let located = found.iter().filter_map(|it| view.workspace.addresses.location(it));
+    Some(located.collect()).filter(|all: &Vec<_>| !all.is_empty())
+}
+
+/// The document's analyses, and those of as many other files as it takes to reach the definition
+/// of the name at an offset.
+fn analyses_defining(view: &View, offset: usize) -> Vec<Arc<Analysis>> {
+    let is_enough = |analyses: &[Arc<Analysis>]| {
+        let found = ide::definition(analyses, &view.checked.file, offset);
+        found.iter().any(|place| !is_prototype(view, place))
+    };
+    if !is_enough(&view.analyses) {
+        for path in other_files(view, offset).into_iter().take(MAX_OTHER_FILES) {
+            let analyses = analyses_with(view, &[path]);
+            if is_enough(&analyses) {
+                return analyses;
+            }
+        }
+    }
+    view.analyses.clone()
+}
+
+fn is_prototype(view: &View, name: &Location) -> bool {
+    view.analyses.iter().flat_map(|analysis| &analysis.passes).any(|pass| {
+        let bodiless = pass.model.functions.iter().filter(|function| function.body.is_none());
+        let mut named = bodiless.filter(|function| function.name == name.text());
+        named.any(|function| pass.source.locate(function.name_span) == *name)
+    })
+}
+
+pub fn definition(view: &View, position: Position) -> Option<Vec<lsp::Location>> {
+    let (file, offset) = (&view.checked.file, view.offset(position));
+    locations(view, &ide::definition(&analyses_defining(view, offset), file, offset))
+}
+
+pub fn references(view: &View, position: Position, with_declarations: bool) -> Option<Vec<lsp::Location>> {
+    let (file, offset) = (&view.checked.file, view.offset(position));
+    let analyses = analyses_with(view, &other_files(view, offset));
+    locations(view, &ide::references(&analyses, file, offset, with_declarations))
+}
+
+fn refusal(cause: impl ToString) -> Error {
+    let message = cause.to_string().into();
+    Error { code: ErrorCode::ServerError(REQUEST_FAILED), message, data: None }
+}
+
+/// `None` leaves other languages to another server, which a refusal would not.
+fn renames_here(view: &View) -> Option<()> {
+    view.analyses.iter().any(|it| it.unit.language == Language::OpenCl).then_some(())
+}
+
+pub fn prepare_rename(view: &View, position: Position) -> Option<Result<Range>> {
+    renames_here(view)?;
+    let name = ide::prepare_rename(&view.analyses, &view.checked.file, view.offset(position));
+    Some(name.map(|name| view.workspace.addresses.range(&name)).map_err(refusal))
+}
+
+pub fn rename(view: &View, position: Position, name: &str) -> Option<Result<WorkspaceEdit>> {
+    renames_here(view)?;
+    let (file, offset) = (&view.checked.file, view.offset(position));
+    let others = other_files(view, offset);
+    if others.len() > MAX_OTHER_FILES {
+        return Some(Err(refusal(format!("the name is in more than {MAX_OTHER_FILES} other files"))));
+    }
+    let edits = ide::rename(&analyses_with(view, &others), file, offset, name).map_err(refusal);
+    edits.map(|edits| view.workspace.addresses.workspace_edit(&edits)).transpose()
+}

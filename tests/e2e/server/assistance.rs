@@ -1,0 +1,100 @@
+//! Hover, completion and signature help, in each language.
+
+use super::*;
+use crate::support::Editor;
+use serde_json::json;
+
+const OPENCL: &str = "\
+#define TWICE(x) ((x) + (x))
+__kernel void blend(__global float4 *pixels) {
+    /* 🙂 */ float4 pixel = pixels[get_global_id(0)];
+    pixels[get_global_id(0)] = mix(pixel, TWICE(pixel), 0.5f);
+}
+";
+const CUDA: &str = "__global__ void add(double *sum) { atomicAdd(sum, 1.0); }\n";
+const SYCL: &str = "\
+#include <sycl/sycl.hpp>
+void run(sycl::queue &queue, float *values) {
+    queue.parallel_for(sycl::nd_range<1>(64, 8), [=](sycl::nd_item<1> item) {
+        values[item.get_global_id(0)] = 0.0f;
+    });
+}
+";
+
+fn start() -> (Sandbox, Editor) {
+    let targets = "targets = [\"sm_52\", \"sm_80\", \"intel-tgllp\"]";
+    let files = [("gpulint.toml", targets), ("k.cl", OPENCL), ("k.cu", CUDA), ("k.cpp", SYCL)];
+    let project = Sandbox::with(&files);
+    let mut editor = Editor::linting(&project);
+    files[1..].iter().for_each(|(name, _)| editor.open(name));
+    (project, editor)
+}
+
+fn labels(editor: &mut Editor, name: &str, marked: &str) -> Vec<String> {
+    let items = editor.request("textDocument/completion", editor.at(name, marked));
+    items.as_array().unwrap().iter().map(|item| item["label"].as_str().unwrap().into()).collect()
+}
+
+#[test]
+fn hover_explains_built_ins_macros_and_kernels() {
+    let (_project, mut editor) = start();
+    let cases = [
+        ("k.cl", "get_glo|bal_id", "get_global_id", "size_t get_global_id("),
+        ("k.cl", "TW|ICE(pixel", "TWICE", "(pixel)"),
+        ("k.cu", "atomic|Add", "atomicAdd", "sm_52"),
+        ("k.cu", "a|dd(", "add", "| sm_52 | 1 error |\n| sm_80 | not compiled |"),
+        ("k.cpp", "get_glo|bal_id", "get_global_id", "get_global_id("),
+    ];
+    for (name, marked, word, expected) in cases {
+        let hover = editor.request("textDocument/hover", editor.at(name, marked));
+        assert!(hover["contents"]["value"].as_str().unwrap().contains(expected), "{hover}");
+        assert_eq!(editor.covered(name, &hover["range"]), word);
+    }
+}
+
+#[test]
+fn completion_reads_the_text_that_was_typed_just_before() {
+    let (_project, mut editor) = start();
+    let cases = [
+        ("k.cl", "    pixels[get", "    pixel.|\n", "xyz"),
+        ("k.cl", "    pixels[get", "    get_lo|\n", "get_local_id"),
+        ("k.cl", "    pixels[get", "    pix|\n", "pixel"),
+        ("k.cl", "__kernel", "#pragma OPENCL EXTENSION cl_|\n", "cl_khr_fp16"),
+        ("k.cl", "__kernel", "// gpulint: ignore[|\n", FP64_RULE),
+        ("k.cu", "atomicAdd", "threadIdx.|\n", "x"),
+        ("k.cpp", "values[item", "item.|\n", "get_local_id"),
+    ];
+    for (name, before, marked, expected) in cases {
+        let typed = marked.replace('|', "") + before;
+        editor.replace(name, before, &typed);
+        let labels = labels(&mut editor, name, &format!("{marked}{before}"));
+        assert!(labels.iter().any(|label| label == expected), "{marked}: {labels:?}");
+        editor.replace(name, &typed, before);
+    }
+}
+
+#[test]
+fn signature_help_marks_the_argument_at_the_cursor() {
+    let (_project, mut editor) = start();
+    let help = editor.request("textDocument/signatureHelp", editor.at("k.cl", "TWICE(pixel), |0.5f"));
+    assert!(help["signatures"][0]["label"].as_str().unwrap().contains("mix("), "{help}");
+    assert_eq!(help["activeParameter"], 2);
+    assert_eq!(help["signatures"][0]["parameters"].as_array().unwrap().len(), 3);
+}
+
+#[test]
+fn nothing_is_said_on_cpp_with_no_gpu_code() {
+    let code = "int twice(int x) { return x + x; }\n#if 0\nint unused;\n#endif\nint main() { return twice(1.0); }\n";
+    let project = Sandbox::with(&[("gpulint.toml", WITHOUT_FP64), ("main.cpp", code)]);
+    let mut editor = Editor::minimal(&project);
+    editor.open("main.cpp");
+    assert_eq!(editor.diagnostics("main.cpp"), [] as [Value; 0]);
+    let mut params = editor.at("main.cpp", "return tw|ice(1");
+    params["context"] = json!({ "includeDeclaration": true, "triggerKind": 1, "isRetrigger": false });
+    params["newName"] = json!("double_it");
+    for method in "hover completion signatureHelp definition references rename documentSymbol codeLens".split(' ') {
+        let answer = editor.request(&format!("textDocument/{method}"), params.clone());
+        assert!(answer.is_null() || answer == json!([]), "{method}: {answer}");
+    }
+    assert_eq!(editor.request("workspace/symbol", json!({ "query": "twice" })), json!([]));
+}

@@ -1,0 +1,101 @@
+//! Definitions, references, symbols and renaming, also into files that are not open.
+
+use super::*;
+use crate::support::Editor;
+use serde_json::json;
+
+const HELPER: &str = "static inline float squared(float x) { return x * x; }\n";
+const HOST: &str = "\
+#include <CL/cl.h>
+cl_kernel make(cl_program program) {
+    return clCreateKernel(program, \"square\", NULL);
+}
+";
+const LAUNCH: &str = "__global__ void fill(int *out);\nvoid run(int *out) { fill<<<1, 1>>>(out); }\n";
+
+fn project() -> Sandbox {
+    let kernel = format!("#include \"helper.h\"\n{}", FLOAT_KERNEL.replace("value * value", "squared(value)"));
+    Sandbox::with(&[
+        ("host.c", HOST),
+        ("kernels/helper.h", HELPER),
+        ("kernels/square.cl", &kernel),
+        ("kernels/again.cl", &kernel.replace("void square", "void again")),
+        ("launch.cu", LAUNCH),
+        ("kernels/fill.cu", "\n\n__global__ void fill(int *out) { *out = 1; }\n"),
+    ])
+}
+
+/// Each location as `FILE:LINE`.
+fn places(locations: &Value) -> Vec<String> {
+    let place = |it: &Value| format!("{}:{}", it["uri"].as_str().unwrap().rsplit('/').next().unwrap(), line_of(it));
+    locations.as_array().into_iter().flatten().map(place).collect()
+}
+
+#[test]
+fn definitions_are_found_with_or_without_a_workspace() {
+    let project = project();
+    let cases = [
+        ("host.c", "\"squ|are\"", "square.cl:2"),
+        ("launch.cu", "fi|ll<<<", "fill.cu:3"),
+        ("kernels/square.cl", "squ|ared(", "helper.h:1"),
+        ("kernels/square.cl", "(val|ue)", "square.cl:3"),
+    ];
+    for mut editor in [Editor::linting(&project), Editor::minimal(&project)] {
+        for (name, marked, expected) in cases {
+            editor.open(name);
+            let found = editor.request("textDocument/definition", editor.at(name, marked));
+            assert_eq!(places(&found), [expected], "{marked}");
+        }
+    }
+}
+
+#[test]
+fn references_and_renaming_reach_every_file_that_uses_a_header() {
+    let project = project();
+    let name = "kernels/square.cl";
+    let mut editor = Editor::linting(&project);
+    editor.open(name);
+    let mut params = editor.at(name, "squ|ared(");
+    params["context"] = json!({ "includeDeclaration": true });
+    let found = editor.request("textDocument/references", params.clone());
+    assert_eq!(places(&found), ["again.cl:4", "helper.h:1", "square.cl:4"]);
+
+    let range = editor.request("textDocument/prepareRename", params.clone());
+    assert_eq!(editor.covered(name, &range), "squared");
+    params["newName"] = json!("not a name");
+    assert_eq!(editor.try_request("textDocument/rename", params.clone())["error"]["code"], -32803);
+    params["newName"] = json!("power2");
+    let edit = editor.request("textDocument/rename", params);
+    editor.apply(&edit);
+    for text in [editor.text(name), &project.read("kernels/again.cl"), &project.read("kernels/helper.h")] {
+        assert!(text.contains("power2(") && !text.contains("squared"), "{text}");
+    }
+}
+
+#[test]
+fn symbols_are_listed_for_a_document_and_for_the_workspace() {
+    let project = project();
+    for (mut editor, place) in [(Editor::linting(&project), "selectionRange"), (Editor::minimal(&project), "location")] {
+        editor.open("kernels/square.cl");
+        let symbols = editor.request("textDocument/documentSymbol", editor.document("kernels/square.cl"));
+        assert!(symbols[0]["name"] == "square" && symbols[0][place].is_object(), "{symbols}");
+        let found = editor.request("workspace/symbol", json!({ "query": "fill" }));
+        assert_eq!(places(&json!([found[0]["location"]])), ["fill.cu:3"]);
+    }
+}
+
+#[test]
+fn one_setting_leaves_navigation_to_another_server() {
+    let project = project();
+    let name = "kernels/square.cl";
+    let mut editor = Editor::start(&project, json!({ "compile": false, "navigation": false }));
+    editor.open(name);
+    let mut params = editor.at(name, "squ|ared(");
+    params["context"] = json!({ "includeDeclaration": true });
+    params["newName"] = json!("power2");
+    for method in ["definition", "references", "prepareRename", "rename", "documentSymbol"] {
+        assert_eq!(editor.request(&format!("textDocument/{method}"), params.clone()), json!(null));
+    }
+    assert_eq!(editor.request("workspace/symbol", json!({ "query": "" })), json!(null));
+    assert!(editor.request("textDocument/hover", params).is_object());
+}
