@@ -26,7 +26,7 @@ pub fn stand_in_path(uri: &Url, language_id: &str) -> PathBuf {
         _ => Path::new(uri.path()).extension().and_then(|it| it.to_str()).unwrap_or("txt"),
     };
     let name = BuildHasherDefault::<DefaultHasher>::default().hash_one(uri);
-    cache_folder().unwrap_or_default().join(format!("unsaved-{name:x}.{extension}"))
+    cache_folder().unwrap_or_default().join("unsaved").join(format!("{name:x}.{extension}"))
 }
 
 pub fn cache_folder() -> Option<PathBuf> {

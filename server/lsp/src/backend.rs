@@ -76,13 +76,12 @@ impl LanguageServer for Backend {
     async fn initialize(&self, params: InitializeParams) -> Result<InitializeResult> {
         let abilities = Abilities::of(&params);
         let capabilities = abilities.server_capabilities();
-        self.session.set_abilities(abilities);
+        self.session.initialize(abilities, &params.initialization_options.unwrap_or_default());
         let roots = match &params.workspace_folders {
             Some(folders) => paths_of(folders),
             None => params.root_uri.iter().filter_map(path_of).collect(),
         };
         self.session.change_roots(roots, &[]);
-        self.session.read_settings(&params.initialization_options.unwrap_or_default());
         let version = Some(env!("CARGO_PKG_VERSION").into());
         let server_info = Some(ServerInfo { name: "gpulint".into(), version });
         Ok(InitializeResult { capabilities, server_info })
@@ -99,8 +98,10 @@ impl LanguageServer for Backend {
     }
 
     async fn did_change_configuration(&self, params: DidChangeConfigurationParams) {
-        if !self.session.read_settings(&params.settings) {
-            self.settings_wanted.notify_one();
+        // An editor that sends none wants to be asked for them.
+        match params.settings.as_object() {
+            Some(sent) if !sent.is_empty() => self.session.read_settings(&params.settings),
+            _ => self.settings_wanted.notify_one(),
         }
     }
 
@@ -150,36 +151,56 @@ impl LanguageServer for Backend {
 
     async fn signature_help(&self, params: SignatureHelpParams) -> Result<Option<SignatureHelp>> {
         let at = params.text_document_position_params;
-        self.latest(&at.text_document, move |view| features::signature_help(view, at.position)).await
+        self.latest(&at.text_document, move |view| features::signature_help(view, at.position))
+            .await
     }
 
-    async fn goto_definition(&self, params: GotoDefinitionParams) -> Result<Option<GotoDefinitionResponse>> {
+    async fn goto_definition(
+        &self,
+        params: GotoDefinitionParams,
+    ) -> Result<Option<GotoDefinitionResponse>> {
         let at = params.text_document_position_params;
-        let found = self.navigate(&at.text_document, move |view| features::definition(view, at.position));
+        let found =
+            self.navigate(&at.text_document, move |view| features::definition(view, at.position));
         Ok(found.await?.map(Into::into))
     }
 
     async fn references(&self, params: ReferenceParams) -> Result<Option<Vec<Location>>> {
-        let (at, declarations) = (params.text_document_position, params.context.include_declaration);
-        self.navigate(&at.text_document, move |view| features::references(view, at.position, declarations)).await
+        let (at, declarations) =
+            (params.text_document_position, params.context.include_declaration);
+        self.navigate(&at.text_document, move |view| {
+            features::references(view, at.position, declarations)
+        })
+        .await
     }
 
-    async fn prepare_rename(&self, at: TextDocumentPositionParams) -> Result<Option<PrepareRenameResponse>> {
-        let name = self.navigate(&at.text_document, move |view| features::prepare_rename(view, at.position));
+    async fn prepare_rename(
+        &self,
+        at: TextDocumentPositionParams,
+    ) -> Result<Option<PrepareRenameResponse>> {
+        let name = self
+            .navigate(&at.text_document, move |view| features::prepare_rename(view, at.position));
         Ok(name.await?.transpose()?.map(PrepareRenameResponse::Range))
     }
 
     async fn rename(&self, params: RenameParams) -> Result<Option<WorkspaceEdit>> {
         let (at, name) = (params.text_document_position, params.new_name);
-        let edit = self.navigate(&at.text_document, move |view| features::rename(view, at.position, &name));
+        let edit = self
+            .navigate(&at.text_document, move |view| features::rename(view, at.position, &name));
         edit.await?.transpose()
     }
 
-    async fn document_symbol(&self, params: DocumentSymbolParams) -> Result<Option<DocumentSymbolResponse>> {
+    async fn document_symbol(
+        &self,
+        params: DocumentSymbolParams,
+    ) -> Result<Option<DocumentSymbolResponse>> {
         self.navigate(&params.text_document, features::document_symbols).await
     }
 
-    async fn symbol(&self, params: WorkspaceSymbolParams) -> Result<Option<Vec<SymbolInformation>>> {
+    async fn symbol(
+        &self,
+        params: WorkspaceSymbolParams,
+    ) -> Result<Option<Vec<SymbolInformation>>> {
         let workspace = self.session.offers_navigation().then(|| self.session.workspace());
         compute(move || Some(features::workspace_symbols(&workspace?, &params.query))).await
     }

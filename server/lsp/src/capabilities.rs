@@ -40,7 +40,9 @@ impl Abilities {
             shows_progress: has("/window/workDoneProgress"),
             shows_lenses: all.pointer("/textDocument/codeLens").is_some(),
             nests_symbols: has("/textDocument/documentSymbol/hierarchicalDocumentSymbolSupport"),
-            takes_parameter_offsets: has("/textDocument/signatureHelp/signatureInformation/parameterInformation/labelOffsetSupport"),
+            takes_parameter_offsets: has(
+                "/textDocument/signatureHelp/signatureInformation/parameterInformation/labelOffsetSupport",
+            ),
             checks_edit_versions: has("/workspace/workspaceEdit/documentChanges"),
             creates_files: (operations.and_then(Value::as_array))
                 .is_some_and(|operations| operations.contains(&json!("create"))),

@@ -34,7 +34,9 @@ pub fn start(client: &Client, session: &Arc<Session>, settings_wanted: &Arc<Noti
 async fn fetch_settings(client: Client, session: Arc<Session>, wanted: Arc<Notify>) {
     loop {
         let item = ConfigurationItem { scope_uri: None, section: Some(SECTION.into()) };
-        if let Ok([settings]) = client.configuration(vec![item]).await.as_deref() {
+        if let Ok([settings]) = client.configuration(vec![item]).await.as_deref()
+            && settings.is_object()
+        {
             session.read_settings(settings);
         }
         wanted.notified().await;

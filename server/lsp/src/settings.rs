@@ -1,12 +1,12 @@
 //! The editor's settings. None of them names a program, as an editor may take them from a checkout.
 
-use serde::Deserialize;
-use serde_json::Value;
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
 
 pub const SECTION: &str = "gpulint";
 
-#[derive(Clone, Debug, PartialEq, Eq, Deserialize)]
-#[serde(default, rename_all = "camelCase")]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
 pub struct Settings {
     /// Where there are none, they come from `gpulint.toml` or the build files.
     pub targets: Vec<String>,
@@ -32,31 +32,31 @@ impl Default for Settings {
 }
 
 impl Settings {
-    /// Reads the section, or an object that holds it. `None` where the editor sent nothing.
-    pub fn read(value: &Value) -> Option<Result<Self, String>> {
-        let section = value.get(SECTION).unwrap_or(value).as_object()?;
-        // Lua and Lisp have one value for an empty list, an empty table and nothing.
-        let is_given = |value: &Value| !value.is_null() && *value != serde_json::json!({});
-        let mut given = section.clone();
-        given.retain(|_, value| is_given(value));
-        let read = || serde_json::from_value(Value::Object(given));
-        let explain = |error| format!("the editor's settings were not applied: {error}");
-        (!section.is_empty()).then(read).map(|settings| settings.map_err(explain))
+    /// These, with what the editor sent laid over them: the section, or an object that holds it.
+    pub fn overlaid(&self, sent: &Value) -> Result<Self, String> {
+        let mut merged = json!(self);
+        let section = sent.get(SECTION).unwrap_or(sent).as_object();
+        // Lua and Lisp have one value for an empty table and for nothing.
+        let is_given = |(_, value): &(&String, &Value)| !value.is_null() && **value != json!({});
+        for (name, value) in section.into_iter().flatten().filter(is_given) {
+            merged[name] = value.clone();
+            Self::deserialize(&merged).map_err(|error| format!("`{name}`: {error}"))?;
+        }
+        Self::deserialize(&merged).map_err(|error| error.to_string())
     }
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
-    use serde_json::json;
 
     #[test]
     fn settings_are_read_with_or_without_their_section() {
-        let expected = Some(Ok(Settings { compile: false, ..Settings::default() }));
-        assert_eq!(Settings::read(&json!({ "compile": false, "targets": {} })), expected);
-        assert_eq!(Settings::read(&json!({ "gpulint": { "compile": false, "x": 1 } })), expected);
-        assert_eq!(Settings::read(&json!(null)), None);
-        assert_eq!(Settings::read(&json!({})), None);
-        assert!(Settings::read(&json!({ "targets": "sm_80" })).unwrap().is_err());
+        let base = Settings { navigation: false, ..Settings::default() };
+        let expected = Ok(Settings { compile: false, ..base.clone() });
+        assert_eq!(base.overlaid(&json!({ "compile": false, "targets": {} })), expected);
+        assert_eq!(base.overlaid(&json!({ "gpulint": { "compile": false, "x": 1 } })), expected);
+        assert_eq!(base.overlaid(&json!({ "clangd": { "compile": false } })).as_ref(), Ok(&base));
+        assert!(base.overlaid(&json!({ "targets": "sm_80" })).unwrap_err().contains("`targets`"));
     }
 }

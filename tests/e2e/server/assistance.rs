@@ -76,7 +76,8 @@ fn completion_reads_the_text_that_was_typed_just_before() {
 #[test]
 fn signature_help_marks_the_argument_at_the_cursor() {
     let (_project, mut editor) = start();
-    let help = editor.request("textDocument/signatureHelp", editor.at("k.cl", "TWICE(pixel), |0.5f"));
+    let help =
+        editor.request("textDocument/signatureHelp", editor.at("k.cl", "TWICE(pixel), |0.5f"));
     assert!(help["signatures"][0]["label"].as_str().unwrap().contains("mix("), "{help}");
     assert_eq!(help["activeParameter"], 2);
     assert_eq!(help["signatures"][0]["parameters"].as_array().unwrap().len(), 3);
@@ -90,9 +91,13 @@ fn nothing_is_said_on_cpp_with_no_gpu_code() {
     editor.open("main.cpp");
     assert_eq!(editor.diagnostics("main.cpp"), [] as [Value; 0]);
     let mut params = editor.at("main.cpp", "return tw|ice(1");
-    params["context"] = json!({ "includeDeclaration": true, "triggerKind": 1, "isRetrigger": false });
+    params["context"] =
+        json!({ "includeDeclaration": true, "triggerKind": 1, "isRetrigger": false });
     params["newName"] = json!("double_it");
-    for method in "hover completion signatureHelp definition references rename documentSymbol codeLens".split(' ') {
+    for method in
+        "hover completion signatureHelp definition references rename documentSymbol codeLens"
+            .split(' ')
+    {
         let answer = editor.request(&format!("textDocument/{method}"), params.clone());
         assert!(answer.is_null() || answer == json!([]), "{method}: {answer}");
     }

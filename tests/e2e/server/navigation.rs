@@ -11,10 +11,14 @@ cl_kernel make(cl_program program) {
     return clCreateKernel(program, \"square\", NULL);
 }
 ";
-const LAUNCH: &str = "__global__ void fill(int *out);\nvoid run(int *out) { fill<<<1, 1>>>(out); }\n";
+const LAUNCH: &str =
+    "__global__ void fill(int *out);\nvoid run(int *out) { fill<<<1, 1>>>(out); }\n";
 
 fn project() -> Sandbox {
-    let kernel = format!("#include \"helper.h\"\n{}", FLOAT_KERNEL.replace("value * value", "squared(value)"));
+    let kernel = format!(
+        "#include \"helper.h\"\n{}",
+        FLOAT_KERNEL.replace("value * value", "squared(value)")
+    );
     Sandbox::with(&[
         ("host.c", HOST),
         ("kernels/helper.h", HELPER),
@@ -27,7 +31,9 @@ fn project() -> Sandbox {
 
 /// Each location as `FILE:LINE`.
 fn places(locations: &Value) -> Vec<String> {
-    let place = |it: &Value| format!("{}:{}", it["uri"].as_str().unwrap().rsplit('/').next().unwrap(), line_of(it));
+    let place = |it: &Value| {
+        format!("{}:{}", it["uri"].as_str().unwrap().rsplit('/').next().unwrap(), line_of(it))
+    };
     locations.as_array().into_iter().flatten().map(place).collect()
 }
 
@@ -67,7 +73,9 @@ fn references_and_renaming_reach_every_file_that_uses_a_header() {
     params["newName"] = json!("power2");
     let edit = editor.request("textDocument/rename", params);
     editor.apply(&edit);
-    for text in [editor.text(name), &project.read("kernels/again.cl"), &project.read("kernels/helper.h")] {
+    for text in
+        [editor.text(name), &project.read("kernels/again.cl"), &project.read("kernels/helper.h")]
+    {
         assert!(text.contains("power2(") && !text.contains("squared"), "{text}");
     }
 }
@@ -75,9 +83,12 @@ fn references_and_renaming_reach_every_file_that_uses_a_header() {
 #[test]
 fn symbols_are_listed_for_a_document_and_for_the_workspace() {
     let project = project();
-    for (mut editor, place) in [(Editor::linting(&project), "selectionRange"), (Editor::minimal(&project), "location")] {
+    for (mut editor, place) in
+        [(Editor::linting(&project), "selectionRange"), (Editor::minimal(&project), "location")]
+    {
         editor.open("kernels/square.cl");
-        let symbols = editor.request("textDocument/documentSymbol", editor.document("kernels/square.cl"));
+        let symbols =
+            editor.request("textDocument/documentSymbol", editor.document("kernels/square.cl"));
         assert!(symbols[0]["name"] == "square" && symbols[0][place].is_object(), "{symbols}");
         let found = editor.request("workspace/symbol", json!({ "query": "fill" }));
         assert_eq!(places(&json!([found[0]["location"]])), ["fill.cu:3"]);

@@ -47,14 +47,17 @@ pub fn hints(view: &View, range: Range) -> Option<Vec<InlayHint>> {
 
 /// A row of Markdown for each target, for the kernel that has this name.
 pub fn table(view: &View, name: &Location) -> Option<String> {
-    let kernel = kernels(view).find(|kernel| kernel.name.file == name.file && kernel.name.range.contains(&name.range.start))?;
+    let kernel = kernels(view).find(|kernel| {
+        kernel.name.file == name.file && kernel.name.range.contains(&name.range.start)
+    })?;
     let row = |(target, verdict)| format!("| {target} | {verdict} |\n");
     let rows: String = verdicts(view, &kernel, Detail::Full).into_iter().map(row).collect();
     (!rows.is_empty()).then(|| format!("| Target | Result |\n|:--|:--|\n{rows}"))
 }
 
 fn summaries(view: &View) -> Vec<(Location, String)> {
-    let mut written: Vec<_> = kernels(view).filter(|it| it.name.file == view.checked.file).collect();
+    let mut written: Vec<_> =
+        kernels(view).filter(|it| it.name.file == view.checked.file).collect();
     written.sort_by_key(|kernel| kernel.name.range.start);
     written.dedup_by_key(|kernel| kernel.name.range.start);
     let mut summaries = Vec::new();
@@ -102,7 +105,13 @@ fn verdicts(view: &View, kernel: &Kernel, detail: Detail) -> Vec<(String, String
     verdicts
 }
 
-fn verdict(view: &View, kernel: &Kernel, target: &str, outcomes: &[&Outcome], detail: Detail) -> String {
+fn verdict(
+    view: &View,
+    kernel: &Kernel,
+    target: &str,
+    outcomes: &[&Outcome],
+    detail: Detail,
+) -> String {
     let findings = view.shown.iter().map(|shown| &shown.finding);
     let errors = findings.filter(|finding| is_error_in(finding, kernel, target)).count();
     let has = |status| outcomes.iter().any(|outcome| outcome.status == status);

@@ -63,7 +63,11 @@ pub fn definition(view: &View, position: Position) -> Option<Vec<lsp::Location>>
     locations(view, &ide::definition(&analyses_defining(view, offset), file, offset))
 }
 
-pub fn references(view: &View, position: Position, with_declarations: bool) -> Option<Vec<lsp::Location>> {
+pub fn references(
+    view: &View,
+    position: Position,
+    with_declarations: bool,
+) -> Option<Vec<lsp::Location>> {
     let (file, offset) = (&view.checked.file, view.offset(position));
     let analyses = analyses_with(view, &other_files(view, offset));
     locations(view, &ide::references(&analyses, file, offset, with_declarations))
@@ -90,7 +94,9 @@ pub fn rename(view: &View, position: Position, name: &str) -> Option<Result<Work
     let (file, offset) = (&view.checked.file, view.offset(position));
     let others = other_files(view, offset);
     if others.len() > MAX_OTHER_FILES {
-        return Some(Err(refusal(format!("the name is in more than {MAX_OTHER_FILES} other files"))));
+        return Some(Err(refusal(format!(
+            "the name is in more than {MAX_OTHER_FILES} other files"
+        ))));
     }
     let edits = ide::rename(&analyses_with(view, &others), file, offset, name).map_err(refusal);
     edits.map(|edits| view.workspace.addresses.workspace_edit(&edits)).transpose()

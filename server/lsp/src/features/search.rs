@@ -19,14 +19,16 @@ const DEPTH_OUTSIDE: usize = 2;
 fn source_paths(workspace: &Workspace) -> BTreeSet<PathBuf> {
     let roots = &workspace.engine.options().roots;
     let open = workspace.addresses.open.iter().filter(|(_, (uri, _))| uri.scheme() == "file");
-    let outside = open.map(|(path, _)| path).filter(|path| !roots.iter().any(|it| path.starts_with(it)));
+    let outside =
+        open.map(|(path, _)| path).filter(|path| !roots.iter().any(|it| path.starts_with(it)));
     let folders: BTreeSet<_> = (roots.iter().map(|root| (root.as_path(), None)))
         .chain(outside.filter_map(|path| Some((path.parent()?, Some(DEPTH_OUTSIDE)))))
         .collect();
     let entries = folders.into_iter().flat_map(|(folder, depth)| {
         WalkBuilder::new(folder).max_depth(depth).build().take(MAX_ENTRIES).flatten()
     });
-    let paths = entries.map(|entry| entry.into_path()).chain(workspace.addresses.open.keys().cloned());
+    let paths =
+        entries.map(|entry| entry.into_path()).chain(workspace.addresses.open.keys().cloned());
     paths.filter(|path| is_candidate(path) && !is_build_file(path)).collect()
 }
 
@@ -52,9 +54,11 @@ pub fn gpu_files(workspace: &Workspace) -> Vec<Arc<SourceFile>> {
 pub fn files_mentioning(view: &View, word: &str) -> Vec<PathBuf> {
     let workspace = &view.workspace;
     let is_new = |path: &PathBuf| view.analyses.iter().all(|it| it.unit.file.path() != path);
-    let mentions = |file: Arc<SourceFile>| holds_word(file.text(), word) && has_gpu_code(workspace, &file);
+    let mentions =
+        |file: Arc<SourceFile>| holds_word(file.text(), word) && has_gpu_code(workspace, &file);
     let paths = source_paths(workspace).into_iter().filter(is_new);
-    let mut paths: Vec<_> = paths.filter(|path| read(workspace, path).is_some_and(mentions)).collect();
+    let mut paths: Vec<_> =
+        paths.filter(|path| read(workspace, path).is_some_and(mentions)).collect();
     let here = view.checked.file.path();
     paths.sort_by_key(|path| Reverse(path.iter().zip(here).take_while(|(a, b)| a == b).count()));
     paths

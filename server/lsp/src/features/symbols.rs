@@ -39,14 +39,23 @@ fn nested(addresses: &Addresses, symbols: Vec<Symbol>) -> Vec<DocumentSymbol> {
     symbols.into_iter().map(convert).collect()
 }
 
-fn flatten(addresses: &Addresses, symbols: &[Symbol], container: &str, list: &mut Vec<SymbolInformation>) {
+fn flatten(
+    addresses: &Addresses,
+    symbols: &[Symbol],
+    container: &str,
+    list: &mut Vec<SymbolInformation>,
+) {
     for symbol in symbols {
         list.extend(information(addresses, symbol, container));
         flatten(addresses, &symbol.children, &symbol.name, list);
     }
 }
 
-fn information(addresses: &Addresses, symbol: &Symbol, container: &str) -> Option<SymbolInformation> {
+fn information(
+    addresses: &Addresses,
+    symbol: &Symbol,
+    container: &str,
+) -> Option<SymbolInformation> {
     Some(SymbolInformation {
         name: symbol.name.clone(),
         kind: symbol_kind(symbol.kind),

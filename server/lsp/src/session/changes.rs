@@ -7,6 +7,7 @@ use crate::capabilities::Abilities;
 use crate::settings::Settings;
 use gpulint_base::SourceFile;
 use gpulint_engine::{Engine, Options, Overrides};
+use serde_json::Value;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Instant;
@@ -24,18 +25,20 @@ impl Session {
         result
     }
 
-    pub fn set_abilities(&self, abilities: Abilities) {
-        self.lock().abilities = abilities;
+    pub fn initialize(&self, abilities: Abilities, options: &Value) {
+        self.read_settings(options);
+        let mut state = self.lock();
+        (state.abilities, state.initial_settings) = (abilities, state.settings.clone());
     }
 
-    /// Returns whether the value held any settings, right or wrong.
-    pub fn read_settings(&self, value: &serde_json::Value) -> bool {
-        match Settings::read(value) {
-            Some(Ok(settings)) => self.set_settings(settings),
-            Some(Err(message)) => self.outbox.show_error(&message),
-            None => return false,
+    pub fn read_settings(&self, sent: &Value) {
+        let read = self.lock().initial_settings.overlaid(sent);
+        match read {
+            Ok(settings) => self.set_settings(settings),
+            Err(cause) => {
+                self.outbox.show_error(&format!("the settings were not applied: {cause}"))
+            }
         }
-        true
     }
 
     fn set_settings(&self, settings: Settings) {

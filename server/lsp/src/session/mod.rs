@@ -51,6 +51,8 @@ pub struct Session {
 struct State {
     engine: Arc<Engine>,
     abilities: Abilities,
+    /// Those in `initializationOptions`, over which later ones are laid.
+    initial_settings: Settings,
     settings: Settings,
     documents: FxHashMap<PathBuf, Document>,
     last_ticket: u64,
@@ -63,6 +65,7 @@ impl Session {
         let state = State {
             engine: Arc::new(Engine::new(Options::default())),
             abilities: Abilities::default(),
+            initial_settings: Settings::default(),
             settings: Settings::default(),
             documents: FxHashMap::default(),
             last_ticket: 0,

@@ -102,7 +102,8 @@ fn says_the_same(a: &Finding, b: &Finding) -> bool {
 fn status(state: &State, document: &Document, checked: &Checked) -> Status {
     let outcomes = document.compiled().into_iter().flat_map(|compiled| &compiled.outcomes);
     let analyses = state.analyses_reading(checked);
-    let inactive = state.settings.dim_inactive_code.then(|| inactive_ranges(&analyses, &checked.file));
+    let inactive =
+        state.settings.dim_inactive_code.then(|| inactive_ranges(&analyses, &checked.file));
     Status {
         uri: document.uri.clone(),
         version: document.version,

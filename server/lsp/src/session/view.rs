@@ -92,7 +92,8 @@ impl State {
     /// A document's own analyses, then those of the open files that include it.
     pub(super) fn analyses_reading(&self, checked: &Checked) -> Vec<Arc<Analysis>> {
         let includers = self.documents.values().filter(|it| it.includes(checked.file.path()));
-        let mut checks: Vec<&Checked> = includers.filter_map(|it| it.current()).map(Arc::as_ref).collect();
+        let mut checks: Vec<&Checked> =
+            includers.filter_map(|it| it.current()).map(Arc::as_ref).collect();
         checks.sort_by_key(|includer| includer.file.path());
         [checked].iter().chain(&checks).flat_map(|it| it.analyses.iter().cloned()).collect()
     }
