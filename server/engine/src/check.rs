@@ -107,7 +107,7 @@ impl Engine {
         if is_build_file {
             for build in self.project.builds(&checked.file, sources) {
                 let toolkit = self.options.overrides.cuda_toolkit;
-                checked.run_plugins(&mut BuildFacts::new(&build).with_toolkit(toolkit));
+                checked.run_plugins(&mut BuildFacts::new(&build, toolkit, sources));
             }
         }
         checked.dependencies.extend(found.depends_on.iter().cloned());

@@ -15,7 +15,12 @@ use std::sync::atomic::{AtomicU32, Ordering};
 use std::sync::{Arc, LazyLock, Mutex, OnceLock, PoisonError};
 use std::time::SystemTime;
 
-const BUILT_IN: [(&str, &[u8]); 0] = [];
+const BUILT_IN: [(&str, &[u8]); 4] = [
+    ("nvidia", include_bytes!("../../../plugins/modules/nvidia.wasm")),
+    ("amd", include_bytes!("../../../plugins/modules/amd.wasm")),
+    ("intel", include_bytes!("../../../plugins/modules/intel.wasm")),
+    ("embedded", include_bytes!("../../../plugins/modules/embedded.wasm")),
+];
 
 const MAX_MODULE_BYTES: u64 = 16 << 20;
 

@@ -1,11 +1,15 @@
 //! The facts of one compiler command or CMake target.
 
 use gpulint_base::facts::{Fact, FactId, Facts, Names};
-use gpulint_base::{Build, BuildWord, Location, Related, Target, ToolkitVersion};
+use gpulint_base::{Build, BuildWord, Location, Related, Sources, Target, ToolkitVersion};
+use std::path::PathBuf;
 use std::sync::Arc;
 
-pub struct BuildFacts {
+#[derive(Default)]
+pub struct BuildFacts<'a> {
     toolkit: Option<ToolkitVersion>,
+    /// The files that it compiles, until a plugin asks for them.
+    unread: Option<(&'a [PathBuf], &'a dyn Sources)>,
     /// By [`FactId`].
     entries: Vec<Entry>,
 }
@@ -18,37 +22,65 @@ struct Entry {
     relations: Vec<(&'static str, FactId)>,
 }
 
-impl BuildFacts {
-    pub fn new(build: &Build) -> Self {
-        let mut facts =
-            Self { toolkit: build.cuda_toolkit.as_ref().map(|it| it.0), entries: Vec::new() };
+impl<'a> BuildFacts<'a> {
+    /// `toolkit` is the one that the user names, which comes before the build's own.
+    pub fn new(
+        build: &'a Build,
+        toolkit: Option<ToolkitVersion>,
+        sources: &'a dyn Sources,
+    ) -> Self {
+        let toolkit = toolkit.or(build.cuda_toolkit.as_ref().map(|(version, _)| *version));
+        Self { toolkit, unread: Some((&build.sources, sources)), ..Self::of_all([build]) }
+    }
+
+    pub(super) fn of_all(builds: impl IntoIterator<Item = &'a Build>) -> Self {
+        let mut facts = Self::default();
+        builds.into_iter().for_each(|build| facts.add_build(build));
+        facts
+    }
+
+    pub(super) fn fact(&self, id: FactId) -> Fact {
+        self.entries[id as usize].fact.clone()
+    }
+
+    pub(super) fn search(&self, kind: &str, names: &Names) -> impl Iterator<Item = FactId> {
+        let facts = self.entries.iter().map(|entry| &entry.fact);
+        facts.filter(move |fact| fact.kind == kind && names.matches(&fact.name)).map(|fact| fact.id)
+    }
+
+    pub(super) fn relate(&self, id: FactId, relation: &str) -> impl Iterator<Item = FactId> {
+        let relations = self.entries.get(id as usize).into_iter().flat_map(|it| &it.relations);
+        relations.filter(move |(name, _)| *name == relation).map(|&(_, other)| other)
+    }
+
+    fn add_sources(&mut self) {
+        let Some((paths, sources)) = self.unread.take() else { return };
+        for file in paths.iter().filter_map(|path| sources.read(path).ok()) {
+            let name = file.path().file_name().unwrap_or_default().to_string_lossy();
+            self.add("source", &name, &Location::new(&file, 0..file.text().len()));
+        }
+    }
+
+    fn add_build(&mut self, build: &Build) {
         let compiler = build.compiler.as_deref().unwrap_or_default();
         let tags =
             [(true, build.language.key()), (build.links, "links"), (build.complete, "complete")];
         let tags = tags.into_iter().filter_map(|(holds, tag)| holds.then_some(tag));
-        facts.add("build", compiler, &build.location).fact.tags = tags.collect();
+        self.add("build", compiler, &build.location).fact.tags = tags.collect();
         if let Some((version, location)) = &build.cuda_toolkit {
-            facts.add("toolkit", &version.to_string(), location);
+            self.add("toolkit", &version.to_string(), location);
         }
         for architecture in &build.architectures {
-            let name = facts.add_word("token", &architecture.name);
-            let option = facts.add_word("token", &architecture.spelling);
-            let entry =
-                facts.add("architecture", &architecture.target, &architecture.name.location);
+            let name = self.add_word("token", &architecture.name);
+            let option = self.add_word("token", &architecture.spelling);
+            let entry = self.add("architecture", &architecture.target, &architecture.name.location);
             entry.relations = vec![("name", name), ("option", option)];
         }
         for (kind, words) in [("flag", &build.flags), ("library", &build.libraries)] {
             for word in words {
-                facts.add_word(kind, word);
+                self.add_word(kind, word);
             }
         }
-        facts
-    }
-
-    /// The toolkit that the user names comes before the build's own.
-    pub fn with_toolkit(mut self, toolkit: Option<ToolkitVersion>) -> Self {
-        self.toolkit = toolkit.or(self.toolkit);
-        self
     }
 
     fn add(&mut self, kind: &'static str, name: &str, location: &Location) -> &mut Entry {
@@ -65,7 +97,7 @@ impl BuildFacts {
     }
 }
 
-impl Facts for BuildFacts {
+impl Facts for BuildFacts<'_> {
     fn language(&self) -> &'static str {
         "build"
     }
@@ -79,14 +111,14 @@ impl Facts for BuildFacts {
     }
 
     fn find(&mut self, kind: &str, names: &Names) -> Vec<Fact> {
-        let facts = self.entries.iter().map(|entry| &entry.fact);
-        facts.filter(|fact| fact.kind == kind && names.matches(&fact.name)).cloned().collect()
+        if kind == "source" {
+            self.add_sources();
+        }
+        self.search(kind, names).map(|id| self.fact(id)).collect()
     }
 
     fn related(&mut self, id: FactId, relation: &str) -> Vec<Fact> {
-        let relations = self.entries.get(id as usize).into_iter().flat_map(|it| &it.relations);
-        let related = relations.filter(|(name, _)| *name == relation);
-        related.map(|&(_, other)| self.entries[other as usize].fact.clone()).collect()
+        self.relate(id, relation).map(|other| self.fact(other)).collect()
     }
 
     fn query(&mut self, _: &str) -> Result<Vec<Vec<Fact>>, String> {

@@ -9,6 +9,7 @@ use crate::model::{
 };
 use gpulint_base::Language;
 use gpulint_base::facts::Fact;
+use gpulint_syntax::preprocess::{Condition, Term};
 use std::borrow::Cow;
 
 type Tags = Vec<&'static str>;
@@ -20,6 +21,9 @@ fn tags_if<const N: usize>(tags: [(bool, &'static str); N]) -> Tags {
 impl<'a> CodeFacts<'a> {
     /// All but the id.
     pub(super) fn describe(&self, item: &Item) -> Fact {
+        if let Item::Build(id) = item {
+            return self.builds().fact(*id);
+        }
         Fact {
             id: 0,
             kind: self.kind(item),
@@ -52,6 +56,8 @@ impl<'a> CodeFacts<'a> {
             Item::Part(_, Part::Name(_)) => "token",
             Item::Part(..) => "value",
             Item::Capture(..) => "capture",
+            Item::File => "file",
+            Item::Build(id) => self.builds().fact(*id).kind,
         }
     }
 
@@ -72,14 +78,18 @@ impl<'a> CodeFacts<'a> {
             Item::TypeUse(at) => type_name(&model.type_uses[*at].ty),
             Item::Launch(at) => model.launches[*at].kernel.map_or("", |id| &model[id].name).into(),
             Item::Attribute(function, at) => model[*function].attributes[*at].name.as_str().into(),
-            Item::Conditional(at) => source.conditionals[*at].macros.join(" ").into(),
+            Item::Conditional(at) => spell(&source.conditionals[*at].condition).into(),
             Item::Include(at) => source.includes[*at].name.as_str().into(),
             Item::Pragma(at) => source.pragmas[*at].text.as_str().into(),
             Item::Part(_, Part::Type(TemplateArgument::Type(ty))) => type_name(ty),
             Item::Part(_, Part::Type(other)) => model.template_argument_name(other).into(),
             Item::Part(_, Part::Name(span)) => source.text.get(span.range()).unwrap_or("").into(),
             Item::Part(_, Part::Number(..)) => "".into(),
-            Item::Capture(name, _) => name.into(),
+            Item::Capture(name, _) => name.as_str().into(),
+            Item::File => {
+                self.analysis.unit.file.path().file_name().unwrap_or_default().to_string_lossy()
+            }
+            Item::Build(id) => self.builds().fact(*id).name.into(),
         }
     }
 
@@ -173,10 +183,13 @@ impl<'a> CodeFacts<'a> {
         match item {
             Item::Function(id) => self.function_tags(*id),
             Item::Variable(id) => variable_tags(&self.model[*id]),
-            Item::Site(_) => match self.expr(item).map(|expr| &expr.kind) {
-                Some(ExprKind::Call(call)) => call_tags(call),
-                _ => Vec::new(),
-            },
+            Item::Site(site) => {
+                let mut tags = tags_if([(self.index().sites[*site].is_guarded, "guarded")]);
+                if let Some(ExprKind::Call(call)) = self.expr(item).map(|expr| &expr.kind) {
+                    tags.extend(call_tags(call));
+                }
+                tags
+            }
             Item::TypeUse(at) => {
                 let used = &self.model.type_uses[*at];
                 let is_named_only = matches!(used.role, TypeRole::Alias | TypeRole::Unevaluated);
@@ -197,13 +210,15 @@ impl<'a> CodeFacts<'a> {
                 .device_functions()
                 .any(|(_, it)| it.qualified_name == function.qualified_name)
         };
-        let is_host_only =
-            function.on_device.is_none() && !self.other_passes().any(is_built_for_device);
+        let is_host_only = function.on_device.is_none()
+            && !function.specifiers.contains(Specifiers::UNKNOWN_MACRO)
+            && !self.other_passes().any(is_built_for_device);
         let is_defined_in =
             |pass: &Pass| pass.model.functions().any(|(_, it)| it.name == function.name);
         let is_hidden = self.host_pass().is_some_and(|host| !is_defined_in(host));
         tags_if([
             (is_host_only, "host-only"),
+            (!self.runs_on_host(function), "device-only"),
             (is_hidden, "hidden-from-host"),
             (function.closure.is_some(), "lambda"),
             (function.specifiers.contains(Specifiers::CONSTEXPR), "constexpr"),
@@ -232,6 +247,16 @@ impl<'a> CodeFacts<'a> {
     fn host_pass(&self) -> Option<&'a Pass> {
         self.other_passes().find(|pass| pass.audience.is_host && !self.pass.audience.is_host)
     }
+}
+
+/// The terms after expansion, one space apart.
+fn spell(condition: &Condition) -> String {
+    let term = |term: &Term| match term {
+        Term::Number(number) => number.value.to_string(),
+        Term::Defined { name, .. } => format!("defined {name}"),
+        Term::Symbol(text) | Term::Name { name: text, .. } => text.to_string(),
+    };
+    condition.terms.iter().map(term).collect::<Vec<_>>().join(" ")
 }
 
 pub fn site_kind(node: Node) -> &'static str {

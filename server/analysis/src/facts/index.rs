@@ -29,6 +29,8 @@ pub struct Site<'a> {
     /// It stands under a constant condition that is false or could not be worked out, so it is
     /// checked for types but may never become instructions.
     pub may_be_dropped: bool,
+    /// It stands in a branch of an `if` or a `switch`.
+    pub is_guarded: bool,
 }
 
 #[derive(Clone, Copy)]
@@ -40,6 +42,10 @@ pub enum Parent {
 }
 
 impl<'a> Site<'a> {
+    fn root(node: Node<'a>, function: Option<FunctionId>, parent: Parent) -> Self {
+        Self { node, function, parent, may_be_dropped: false, is_guarded: false }
+    }
+
     pub fn span(&self) -> Span {
         match self.node {
             Node::Stmt(stmt) => stmt.span,
@@ -62,15 +68,13 @@ impl<'a> Index<'a> {
         for (id, function) in model.functions() {
             let start = walker.sites.len();
             if let Some(body) = &function.body {
-                let (node, parent) = (Node::Stmt(body), Parent::None);
-                walker.visit(Site { node, function: Some(id), parent, may_be_dropped: false });
+                walker.visit(Site::root(Node::Stmt(body), Some(id), Parent::None));
             }
             ranges.push(start..walker.sites.len());
         }
         for (id, variable) in model.variables().filter(|(_, it)| it.function.is_none()) {
             if let Some(initializer) = &variable.initializer {
-                let (node, parent) = (Node::Expr(initializer), Parent::Variable(id));
-                walker.visit(Site { node, function: None, parent, may_be_dropped: false });
+                walker.visit(Site::root(Node::Expr(initializer), None, Parent::Variable(id)));
             }
         }
         let Walker { sites, undecided, .. } = walker;
@@ -157,9 +161,14 @@ impl<'a> Walker<'a> {
         }
         let (model, mut position) = (self.model, 0);
         let is_block = matches!(site.node, Node::Stmt(Stmt { kind: StmtKind::Block(_), .. }));
+        let is_choice = matches!(
+            site.node,
+            Node::Stmt(Stmt { kind: StmtKind::If { .. } | StmtKind::Switch { .. }, .. })
+        );
         model.each_part(site.node, &mut |node| {
             let may_be_dropped = inner.may_be_dropped || self.may_drop(site.node, position);
             self.visit(Site { node, may_be_dropped, ..inner });
+            inner.is_guarded |= is_choice;
             inner.may_be_dropped |=
                 is_block && matches!(node, Node::Stmt(it) if self.may_leave(it));
             position += 1;

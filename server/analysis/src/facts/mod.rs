@@ -13,9 +13,11 @@ use crate::model::{FunctionId, Model, Span, TemplateArgument, VariableId};
 use crate::rules::Context;
 use crate::{Analysis, Pass};
 use gpulint_base::facts::{Fact, FactId, Facts, Names};
-use gpulint_base::{Location, Related, RuleInfo, Severity, Target};
+use gpulint_base::{Language, Location, Related, RuleInfo, Severity, Target};
+use gpulint_syntax::parse::{Capture, Dialect, Query};
 use index::Index;
 use rustc_hash::FxHashMap;
+use smol_str::SmolStr;
 use std::borrow::Cow;
 use std::cell::OnceCell;
 use std::sync::Arc;
@@ -34,6 +36,7 @@ pub struct CodeFacts<'a> {
     pass: &'a Pass,
     model: &'a Model,
     index: OnceCell<Index<'a>>,
+    builds: OnceCell<BuildFacts<'a>>,
     /// By [`FactId`].
     items: Vec<Item>,
     ids: FxHashMap<Item, FactId>,
@@ -54,7 +57,11 @@ enum Item {
     Pragma(usize),
     /// A part of another fact, which shares its function and its tags.
     Part(FactId, Part),
-    Capture(String, Span),
+
+    Capture(SmolStr, Span),
+    File,
+    /// A fact of the builds that the unit's targets came from.
+    Build(FactId),
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -67,8 +74,13 @@ enum Part {
 
 impl<'a> CodeFacts<'a> {
     pub fn new(analysis: &'a Analysis, pass: &'a Pass) -> Self {
-        let (items, ids) = Default::default();
-        Self { analysis, pass, model: &pass.model, index: OnceCell::new(), items, ids }
+        let (index, builds, items, ids) = Default::default();
+        Self { analysis, pass, model: &pass.model, index, builds, items, ids }
+    }
+
+    fn builds(&self) -> &BuildFacts<'a> {
+        self.builds
+            .get_or_init(|| BuildFacts::of_all(self.analysis.unit.builds.iter().map(|it| &**it)))
     }
 
     fn index(&self) -> &Index<'a> {
@@ -102,7 +114,7 @@ impl<'a> CodeFacts<'a> {
             Item::Launch(at) => self.model.launches[at].span,
             Item::Attribute(function, at) => self.model[function].attributes[at].span,
             Item::Conditional(at) => source.conditionals[at].span,
-            Item::Include(_) => Span::default(),
+            Item::Include(_) | Item::File | Item::Build(_) => Span::default(),
             Item::Pragma(at) => Span::default().shifted(source.pragmas[at].offset),
             Item::Part(_, Part::Number(_, span) | Part::Name(span)) | Item::Capture(_, span) => {
                 span
@@ -111,12 +123,15 @@ impl<'a> CodeFacts<'a> {
         }
     }
 
-    fn directive(&self, item: &Item) -> Option<Location> {
+    /// The place of what is not part of the preprocessed text.
+    fn outside(&self, item: &Item) -> Option<Location> {
         let source = &self.pass.source;
         match *item {
             Item::Conditional(at) => Some(source.conditionals[at].location.clone()),
             Item::Include(at) => Some(source.includes[at].location.clone()),
             Item::Pragma(at) => Some(source.pragmas[at].location.clone()),
+            Item::File => Some(Location::line(&self.analysis.unit.file, 1)),
+            Item::Build(id) => self.builds().locate(id),
             _ => None,
         }
     }
@@ -130,7 +145,7 @@ impl<'a> CodeFacts<'a> {
             Item::TypeUse(at) => self.model.type_uses[at].function,
             Item::Launch(at) => Some(self.model.launches[at].host),
             Item::Part(whole, _) => self.function_of(&self.items[whole as usize]),
-            Item::Include(_) => None,
+            Item::Include(_) | Item::File | Item::Build(_) => None,
             Item::Conditional(_) | Item::Pragma(_) | Item::Capture(..) => {
                 self.function_around(self.span(item))
             }
@@ -176,21 +191,30 @@ impl Facts for CodeFacts<'_> {
     }
 
     fn query(&mut self, source: &str) -> Result<Vec<Vec<Fact>>, String> {
-        Err(source.into())
+        let is_opencl = self.model.language == Language::OpenCl;
+        let query = Query::new(source, if is_opencl { Dialect::OpenCl } else { Dialect::Cpp });
+        let query = query.map_err(|error| format!("its query is wrong: {error}"))?;
+        let preprocessed = &self.pass.source;
+        let matches =
+            query.matches(&preprocessed.text, |span| preprocessed.is_in_main_file(span.start));
+        let item = |capture: Capture| Item::Capture(capture.name, capture.span);
+        Ok(matches.into_iter().map(|it| self.facts(it.into_iter().map(item).collect())).collect())
     }
 
     fn locate(&self, id: FactId) -> Option<Location> {
         let item = self.item(id)?;
-        self.directive(item).or_else(|| Some(self.pass.source.locate(self.span(item))))
+        self.outside(item).or_else(|| Some(self.pass.source.locate(self.span(item))))
     }
 
     fn spelling(&self, id: FactId) -> Option<Location> {
-        let item = self.item(id)?;
-        self.directive(item).or_else(|| self.pass.source.spelling(self.span(item)))
+        match self.item(id)? {
+            Item::Build(id) => self.builds().spelling(*id),
+            item => self.outside(item).or_else(|| self.pass.source.spelling(self.span(item))),
+        }
     }
 
     fn origin(&self, id: FactId) -> Vec<Related> {
-        let Some(item) = self.item(id).filter(|item| self.directive(item).is_none()) else {
+        let Some(item) = self.item(id).filter(|item| self.outside(item).is_none()) else {
             return Vec::new();
         };
         // The core's own wording, so that a plugin's finding reads like any other.

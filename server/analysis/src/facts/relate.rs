@@ -12,6 +12,9 @@ impl<'a> CodeFacts<'a> {
         let item = self.item(id)?;
         let of_type = |ty: &Type| Item::Part(id, Part::Type(TemplateArgument::Type(ty.clone())));
         match (relation, item) {
+            (_, &Item::Build(id)) => {
+                Some(self.builds().relate(id, relation).map(Item::Build).collect())
+            }
             ("function", _) => Some(vec![Item::Function(self.function_of(item)?)]),
             ("conditional", _) => Some(self.conditionals_around(item)),
             ("type", _) => Some(vec![of_type(self.type_of(item)?.without_reference())]),
@@ -45,7 +48,8 @@ impl<'a> CodeFacts<'a> {
     fn conditionals_around(&self, item: &Item) -> Vec<Item> {
         let span = self.span(item);
         let conditionals = self.pass.source.conditionals.iter().enumerate().rev();
-        let around = conditionals.filter(|(_, it)| it.span.contains(span));
+        let around =
+            conditionals.filter(|(_, it)| it.span.contains(span) || it.otherwise.contains(span));
         around.map(|(at, _)| Item::Conditional(at)).filter(|other| other != item).collect()
     }
 

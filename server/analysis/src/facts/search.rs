@@ -2,6 +2,7 @@
 
 use super::describe::site_kind;
 use super::{CodeFacts, Item};
+use crate::model::{Expr, ExprKind};
 use gpulint_base::facts::Names;
 
 impl CodeFacts<'_> {
@@ -16,7 +17,12 @@ impl CodeFacts<'_> {
             "attribute" => model.functions().flat_map(|(id, _)| self.attributes(id)).collect(),
             "include" => (0..source.includes.len()).map(Item::Include).collect(),
             "pragma" => (0..source.pragmas.len()).map(Item::Pragma).collect(),
+            "file" => vec![Item::File],
             "conditional" => return self.conditionals(names),
+            "macro-use" => return self.macro_uses(names),
+            "build" | "architecture" | "flag" | "library" | "toolkit" => {
+                return self.builds().search(kind, names).map(Item::Build).collect();
+            }
             _ => {
                 let sites = self.index().sites.iter().enumerate();
                 let sites = sites.filter(|(_, site)| site_kind(site.node) == kind);
@@ -26,6 +32,24 @@ impl CodeFacts<'_> {
         items.retain(|item| names.matches(&self.name(item)));
         items.sort_by_key(|item| self.span(item).start);
         items
+    }
+
+    /// The integers that come straight from a macro of one of the names.
+    fn macro_uses(&self, names: &Names) -> Vec<Item> {
+        let is_named = |expr: &Expr| {
+            matches!(expr.kind, ExprKind::Int)
+                && self
+                    .pass
+                    .source
+                    .expansions(expr.span)
+                    .last()
+                    .is_some_and(|it| names.matches(&it.name))
+        };
+        let sites = self.index().sites.iter().enumerate();
+        sites
+            .filter(|(_, site)| site.expr().is_some_and(is_named))
+            .map(|(at, _)| Item::Site(at))
+            .collect()
     }
 
     /// A conditional goes by the name of each macro that it tests.

@@ -1,0 +1,53 @@
+use gpulint_sdk::{BuildTarget, declare_rule};
+
+declare_rule! {
+    /// A kernel assumes a warp size that is not the size of the AMD target's waves.
+    ///
+    /// A wave has 64 lanes on GCN and CDNA, and 32 on RDNA. Sub-group functions work on the whole
+    /// wave, so code that picks a leader, numbers its warps or ends a shuffle reduction by a fixed
+    /// size counts some values twice or not at all. No compiler reports it.
+    ///
+    /// ## Example
+    ///
+    /// ```opencl --target gfx90a --std CL2.0
+    /// #pragma OPENCL EXTENSION cl_khr_subgroups : enable
+    /// kernel void total(global const int *in, global int *out) {
+    ///     int sum = sub_group_reduce_add(in[get_global_id(0)]);
+    ///     if (get_local_id(0) % 32 == 0) atomic_add(out, sum);
+    /// }
+    /// ```
+    ///
+    /// ## Remedy
+    ///
+    /// Ask the sub-group for its lane, its number and its size.
+    ///
+    /// ```opencl --target gfx90a --std CL2.0
+    /// #pragma OPENCL EXTENSION cl_khr_subgroups : enable
+    /// kernel void total(global const int *in, global int *out) {
+    ///     int sum = sub_group_reduce_add(in[get_global_id(0)]);
+    ///     if (get_sub_group_local_id() == 0) atomic_add(out, sum);
+    /// }
+    /// ```
+    pub const RULE = ("hard-coded-wave-size", "portability", Warning);
+}
+
+pub fn check(targets: &[BuildTarget]) {
+    gpulint_sub_groups::each_assumption(|kernel, assumption| {
+        let lanes = assumption.lanes;
+        for target in targets {
+            let &[wave] = target.sub_group_sizes.as_slice() else { continue };
+            let fills_one_wave = kernel.group_size.is_some_and(|it| it <= wave.min(lanes).into());
+            if wave == lanes || fills_one_wave || (wave > lanes && assumption.holds_when_wider) {
+                continue;
+            }
+            let message = format!(
+                "this assumes a warp size of {lanes}, but a sub-group is a wavefront of {wave} \
+                 lanes on {{targets}}"
+            );
+            RULE.finding(&assumption.fact, message)
+                .help("take the lane, the number and the size from the sub-group itself")
+                .target(&target.name)
+                .report();
+        }
+    });
+}
