@@ -5,6 +5,7 @@ use crate::capabilities::Abilities;
 use crate::extensions::TargetEntry;
 use crate::session::{Session, View};
 use crate::{actions, features, prompts};
+use gpulint_engine::CancelToken;
 use std::path::PathBuf;
 use std::sync::Arc;
 use tokio::sync::Notify;
@@ -19,8 +20,21 @@ pub struct Backend {
     prompts: std::sync::Once,
 }
 
+/// tower-lsp cancels a request by dropping its handler, which would leave its thread running.
+struct CancelOnDrop(CancelToken);
+
+impl Drop for CancelOnDrop {
+    fn drop(&mut self) {
+        self.0.cancel();
+    }
+}
+
 /// Runs on a thread with a deep stack, where a panic costs only this request.
-async fn compute<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -> Result<T> {
+async fn compute<T: Send + 'static>(
+    cancel: CancelToken,
+    work: impl FnOnce() -> T + Send + 'static,
+) -> Result<T> {
+    let _guard = CancelOnDrop(cancel);
     tokio::task::spawn_blocking(work).await.map_err(|_| Error::internal_error())
 }
 
@@ -40,7 +54,7 @@ impl Backend {
         answer: impl FnOnce(&View) -> Option<T> + Send + 'static,
     ) -> Result<Option<T>> {
         let Some(view) = self.session.view(&document.uri).await else { return Ok(None) };
-        compute(move || answer(&view)).await
+        compute(view.workspace.cancel.clone(), move || answer(&view)).await
     }
 
     /// Answers only from the text that the request was about.
@@ -67,7 +81,7 @@ impl Backend {
 
     pub async fn targets(&self) -> Result<Vec<TargetEntry>> {
         let workspace = self.session.workspace();
-        compute(move || features::targets(&workspace)).await
+        compute(workspace.cancel.clone(), move || features::targets(&workspace)).await
     }
 }
 
@@ -201,8 +215,14 @@ impl LanguageServer for Backend {
         &self,
         params: WorkspaceSymbolParams,
     ) -> Result<Option<Vec<SymbolInformation>>> {
-        let workspace = self.session.offers_navigation().then(|| self.session.workspace());
-        compute(move || Some(features::workspace_symbols(&workspace?, &params.query))).await
+        let workspace = self.session.workspace();
+        compute(workspace.cancel.clone(), move || {
+            workspace
+                .settings
+                .navigation
+                .then(|| features::workspace_symbols(&workspace, &params.query))
+        })
+        .await
     }
 
     async fn code_lens(&self, params: CodeLensParams) -> Result<Option<Vec<CodeLens>>> {

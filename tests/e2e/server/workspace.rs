@@ -111,7 +111,7 @@ fn a_plugin_is_loaded_again_when_its_file_changes() {
     let project =
         Sandbox::with(&[("gpulint.toml", "plugins = [\"acme.wasm\"]"), ("k.cl", FLOAT_KERNEL)]);
     let module =
-        std::fs::read(crate::support::repository().join("plugins/built/nvidia.wasm")).unwrap();
+        std::fs::read(crate::support::repository().join("plugins/modules/nvidia.wasm")).unwrap();
     project.write("acme.wasm", "not a module");
     let mut editor = Editor::linting(&project);
     editor.open("k.cl");

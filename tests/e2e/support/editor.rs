@@ -184,7 +184,7 @@ impl Editor {
             .filter_map(|change| Some((change["textDocument"]["uri"].as_str()?, &change["edits"])));
         let plain = edit["changes"].as_object().into_iter().flatten();
         for (uri, edits) in versioned.chain(plain.map(|(uri, edits)| (uri.as_str(), edits))) {
-            let path = Url::parse(uri).unwrap().to_file_path().unwrap();
+            let path = Url::parse(uri).unwrap().to_file_path().unwrap_or(uri.into());
             let name = path.to_str().unwrap();
             let mut edits = edits.as_array().unwrap().clone();
             let start = |edit: &Value, key| edit["range"]["start"][key].as_u64();

@@ -1,6 +1,7 @@
-//! The workspace's source files, open or not. Nothing is indexed: they are read when asked for.
+//! The workspace's source files, open or not. They are read when a request needs them.
 
 use crate::session::{View, Workspace};
+use dashmap::DashMap;
 use gpulint_analysis::Analysis;
 use gpulint_base::SourceFile;
 use gpulint_engine::{encoding::decode, read_bytes};
@@ -34,15 +35,26 @@ fn source_paths(workspace: &Workspace) -> BTreeSet<PathBuf> {
 
 /// Saved files go past the engine, which would remember each of them.
 fn read(workspace: &Workspace, path: &Path) -> Option<Arc<SourceFile>> {
+    if workspace.cancel.is_cancelled() {
+        return None;
+    }
     if workspace.addresses.open.contains_key(path) {
         return workspace.engine.sources().read(path).ok();
     }
     Some(SourceFile::new(path, decode(&read_bytes(path).ok()?).ok()?))
 }
 
-fn has_gpu_code(Workspace { engine, .. }: &Workspace, file: &Arc<SourceFile>) -> bool {
-    let found = engine.project().units(file, engine.sources());
-    !found.units.is_empty() && !found.settings.excluded
+/// By path, the fingerprint of the text that was last looked at, and whether it had GPU code.
+#[derive(Default)]
+pub struct GpuFiles(DashMap<PathBuf, (u64, bool)>);
+
+fn has_gpu_code(Workspace { engine, gpu_files, .. }: &Workspace, file: &Arc<SourceFile>) -> bool {
+    let known = gpu_files.0.get(file.path()).map(|known| *known);
+    let verdict = known.filter(|known| known.0 == file.fingerprint()).unwrap_or_else(|| {
+        (file.fingerprint(), !engine.project().units(file, engine.sources()).units.is_empty())
+    });
+    gpu_files.0.insert(file.path().to_owned(), verdict);
+    verdict.1 && !engine.settings(file.path()).excluded
 }
 
 pub fn gpu_files(workspace: &Workspace) -> Vec<Arc<SourceFile>> {
@@ -73,6 +85,7 @@ fn holds_word(text: &str, word: &str) -> bool {
 pub fn analyses_of(workspace: &Workspace, path: &Path) -> Vec<Arc<Analysis>> {
     match workspace.checks.iter().find(|checked| checked.file.path() == path) {
         Some(checked) => checked.analyses.clone(),
+        None if workspace.cancel.is_cancelled() => Vec::new(),
         None => workspace.engine.check(path).analyses,
     }
 }

@@ -8,6 +8,9 @@ use crate::session::{View, Workspace};
 use gpulint_ide::{self as ide, Symbol};
 use tower_lsp::lsp_types::{DocumentSymbol, DocumentSymbolResponse, SymbolInformation};
 
+/// The best matches come first, and the editor asks again as the query grows.
+const MAX_FOUND: usize = 1000;
+
 pub fn document_symbols(view: &View) -> Option<DocumentSymbolResponse> {
     let Workspace { addresses, abilities, .. } = &view.workspace;
     let symbols = Some(ide::document_symbols(&view.analyses, &view.checked.file));
@@ -22,7 +25,11 @@ pub fn document_symbols(view: &View) -> Option<DocumentSymbolResponse> {
 
 pub fn workspace_symbols(workspace: &Workspace, query: &str) -> Vec<SymbolInformation> {
     let symbols = ide::workspace_symbols(&search::gpu_files(workspace), query);
-    symbols.iter().filter_map(|it| information(&workspace.addresses, it, &it.detail)).collect()
+    symbols
+        .iter()
+        .take(MAX_FOUND)
+        .filter_map(|it| information(&workspace.addresses, it, &it.detail))
+        .collect()
 }
 
 fn nested(addresses: &Addresses, symbols: Vec<Symbol>) -> Vec<DocumentSymbol> {

@@ -15,6 +15,7 @@ pub use view::{View, Workspace};
 
 use crate::addresses::{Addresses, path_of};
 use crate::capabilities::Abilities;
+use crate::features::GpuFiles;
 use crate::rule_pages::RulePages;
 use crate::settings::Settings;
 use crate::transport::Outbox;
@@ -55,6 +56,7 @@ struct State {
     initial_settings: Settings,
     settings: Settings,
     documents: FxHashMap<PathBuf, Document>,
+    gpu_files: Arc<GpuFiles>,
     last_ticket: u64,
     /// Cancelled ones count until they have stopped.
     running_compiles: usize,
@@ -68,6 +70,7 @@ impl Session {
             initial_settings: Settings::default(),
             settings: Settings::default(),
             documents: FxHashMap::default(),
+            gpu_files: Arc::default(),
             last_ticket: 0,
             running_compiles: 0,
         };

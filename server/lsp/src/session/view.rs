@@ -5,9 +5,10 @@ use super::{Session, State};
 use crate::addresses::Addresses;
 use crate::capabilities::Abilities;
 use crate::diagnostics::Shown;
+use crate::features::GpuFiles;
 use crate::settings::Settings;
 use gpulint_analysis::Analysis;
-use gpulint_engine::{Checked, Compiled, Engine};
+use gpulint_engine::{CancelToken, Checked, Compiled, Engine};
 use std::path::Path;
 use std::sync::Arc;
 use std::time::Instant;
@@ -33,6 +34,9 @@ pub struct Workspace {
     pub addresses: Addresses,
     /// The finished check of each open document.
     pub checks: Vec<Arc<Checked>>,
+    pub gpu_files: Arc<GpuFiles>,
+    /// Set once the editor no longer wants the answer.
+    pub cancel: CancelToken,
 }
 
 impl View {
@@ -104,6 +108,8 @@ impl State {
             abilities: self.abilities.clone(),
             settings: self.settings.clone(),
             addresses: self.addresses(),
+            gpu_files: Arc::clone(&self.gpu_files),
+            cancel: CancelToken::new(),
             checks: self.documents.values().filter_map(|it| it.current().cloned()).collect(),
         }
     }
