@@ -2,6 +2,7 @@
 
 mod analyzer;
 pub mod facts;
+mod flow;
 mod lower;
 pub mod model;
 pub mod passes;

@@ -207,7 +207,9 @@ impl<'a> Lowerer<'a> {
         match root {
             Root::Function(overload) => self.lower_if_unused(overload),
             Root::Instantiation(declared) => self.instantiate_explicitly(declared),
-            Root::Variable(variable) => drop(self.global(variable, Vec::new())),
+            Root::Variable(variable) => {
+                self.global(variable, Vec::new());
+            }
             Root::Alias(Declared { ast, place }) if ast.template.is_none() => {
                 self.written_type(&ast.ty, place, TypeRole::Alias);
             }

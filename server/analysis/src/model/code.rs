@@ -205,7 +205,7 @@ pub enum Intrinsic {
     Submit(Option<FunctionId>),
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub enum Scope {
     /// A warp, a wave or a tile.
     SubGroup,

@@ -18,6 +18,25 @@ impl Model {
         self.layout(ty.without_reference(), 0).map(|layout| layout.size)
     }
 
+    /// Where a record's field or a vector's single lane starts, in bytes.
+    pub fn offset_of(&self, ty: &Type, name: &str) -> Option<u64> {
+        match ty.without_reference() {
+            Type::Vector(element, _) => {
+                let numbered = || {
+                    u64::from_str_radix(name.strip_prefix('s').filter(|it| it.len() == 1)?, 16).ok()
+                };
+                let lane =
+                    (0..).zip(["x", "y", "z", "w"]).find(|(_, lane)| *lane == name).map(|it| it.0);
+                Some(lane.or_else(numbered)? * self.size_of(element)?)
+            }
+            Type::Record(record) => {
+                let index = self[*record].fields.iter().position(|field| field.name == name)?;
+                Some(self.record_layout(*record, 0)?.1[index])
+            }
+            _ => None,
+        }
+    }
+
     fn layout(&self, ty: &Type, depth: u32) -> Option<Layout> {
         let natural = |size: u64| Some(Layout { size, alignment: size });
         match ty {
@@ -41,7 +60,9 @@ impl Model {
                 let element = self.layout(element, depth)?;
                 Some(Layout { size: element.size.checked_mul((*length)?)?, ..element })
             }
-            Type::Record(record) if depth < MAX_NESTING => self.record_layout(*record, depth + 1),
+            Type::Record(record) if depth < MAX_NESTING => {
+                Some(self.record_layout(*record, depth + 1)?.0)
+            }
             Type::Library(library) if library.name == "dim3" => {
                 Some(Layout { size: 12, alignment: 4 })
             }
@@ -49,23 +70,26 @@ impl Model {
         }
     }
 
-    fn record_layout(&self, record: RecordId, depth: u32) -> Option<Layout> {
+    /// Also gives each field's offset.
+    fn record_layout(&self, record: RecordId, depth: u32) -> Option<(Layout, Vec<u64>)> {
         let record = &self[record];
         let is_plain = !record.has_special_layout && !record.has_virtual_methods;
         if !is_plain || !record.bases.is_empty() || record.fields.is_empty() {
             return None;
         }
         let mut whole = Layout { size: 0, alignment: 1 };
+        let mut offsets = Vec::with_capacity(record.fields.len());
         for field in &record.fields {
             let part = self.layout(&field.ty, depth)?;
             let start = match record.is_union {
                 true => 0,
                 false => whole.size.checked_next_multiple_of(part.alignment)?,
             };
+            offsets.push(start);
             whole.size = whole.size.max(start.checked_add(part.size)?);
             whole.alignment = whole.alignment.max(part.alignment);
         }
         whole.size = whole.size.checked_next_multiple_of(whole.alignment)?;
-        Some(whole)
+        Some((whole, offsets))
     }
 }

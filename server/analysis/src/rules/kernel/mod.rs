@@ -1,5 +1,57 @@
 //! Faults that the flow of a kernel's threads shows.
 
-use super::Check;
+mod access_patterns;
+mod barrier_divergence;
+mod index_overflow;
+mod late_widening;
+mod missing_fence;
+mod out_of_bounds;
+mod race;
+mod shuffle_width;
+mod traced;
+mod update_race;
 
-pub const CHECKS: &[Check] = &[];
+use super::{Check, Context};
+use crate::flow::{Tracers, worlds};
+use gpulint_base::Finding;
+use traced::Traced;
+
+pub const CHECKS: &[Check] = &[
+    Check {
+        rules: &[
+            barrier_divergence::BARRIER_DIVERGENCE,
+            barrier_divergence::WARP_SYNC_MASK,
+            race::LOCAL_MEMORY_RACE,
+            race::LOCKSTEP_RACE,
+            missing_fence::BARRIER_MISSING_FENCE,
+            update_race::UPDATE_RACE,
+            out_of_bounds::OUT_OF_BOUNDS,
+            index_overflow::INDEX_OVERFLOW,
+            access_patterns::BANK_CONFLICT,
+            access_patterns::UNCOALESCED_ACCESS,
+        ],
+        run: check_traces,
+    },
+    late_widening::CHECK,
+    shuffle_width::CHECK,
+];
+
+/// Traces each kernel once, for all the rules that read traces.
+fn check_traces(context: &Context, findings: &mut Vec<Finding>) {
+    if !context.audience.is_device || context.model.kernels().next().is_none() {
+        return;
+    }
+    let tracers = Tracers::new(context.model, &context.source.text);
+    for (kernel, _) in context.model.kernels() {
+        let trace = tracers.trace(kernel);
+        for setting in worlds::settings(context.model, &trace) {
+            let traced = Traced { context, trace: &trace, setting: &setting };
+            barrier_divergence::check(&traced, findings);
+            race::check(&traced, findings);
+            update_race::check(&traced, findings);
+            out_of_bounds::check(&traced, findings);
+            index_overflow::check(&traced, findings);
+            access_patterns::check(&traced, findings);
+        }
+    }
+}

@@ -1,0 +1,124 @@
+//! Accesses that are sure to fall outside their array.
+
+use super::Trace;
+use super::lanes::{Evaluator, Lanes, UNKNOWN};
+use super::replay::{Observer, replay};
+use super::terms::Depends;
+use super::trace::{Cause, ConditionId, Event, EventId, LoopId, RegionId};
+use super::worlds::{Setting, World};
+use crate::model::AddressSpace;
+use rustc_hash::FxHashMap;
+
+const ITERATIONS: u32 = 1100;
+
+#[derive(Clone)]
+pub struct Overrun {
+    pub event: EventId,
+    pub region: RegionId,
+    /// The size of the region, which a launch may have given.
+    pub bytes: u64,
+    /// The furthest that any thread goes, from the region's start.
+    pub offset: i64,
+    pub lane: usize,
+    pub world: World,
+}
+
+pub fn find(trace: &Trace, setting: &Setting, has_dynamic_local: bool) -> Vec<Overrun> {
+    let size_of = |region: &super::trace::Region| {
+        let is_dynamic =
+            has_dynamic_local && region.space == AddressSpace::Local && region.lengths.is_empty();
+        region.bytes.or(setting.dynamic_local_bytes.filter(|&bytes| is_dynamic && bytes > 0))
+    };
+    let sizes: Vec<_> = trace.regions.iter().map(size_of).collect();
+    let mut found: Option<FxHashMap<EventId, Overrun>> = None;
+    // The smallest group is the likeliest to stay inside, and the cheapest to try.
+    let mut worlds: Vec<_> = setting.worlds.iter().collect();
+    worlds.sort_by_key(|world| world.threads());
+    for world in worlds {
+        let mut watcher = Watcher { trace, sizes: &sizes, overruns: FxHashMap::default() };
+        if !trace.events.iter().any(|event| watcher.cares_for(event)) {
+            break;
+        }
+        replay(trace, world, &mut watcher);
+        let known = found.get_or_insert_with(|| watcher.overruns.clone());
+        known.retain(|event, _| watcher.overruns.contains_key(event));
+        if known.is_empty() {
+            break;
+        }
+    }
+    let mut overruns: Vec<_> = found.into_iter().flat_map(FxHashMap::into_values).collect();
+    overruns.sort_by_key(|overrun| overrun.event);
+    overruns
+}
+
+struct Watcher<'a> {
+    trace: &'a Trace,
+    sizes: &'a [Option<u64>],
+    overruns: FxHashMap<EventId, Overrun>,
+}
+
+/// The threads that are sure to get to an event in some group. A test of the thread's place in
+/// the whole grid against an unknown size is passed by whole groups, so it holds nobody back.
+pub fn sure_threads(
+    trace: &Trace,
+    condition: Option<ConditionId>,
+    values: &mut Evaluator,
+) -> Lanes {
+    let mut sure = Lanes::Same(1);
+    for condition in trace.conditions(condition) {
+        let passes = values.value(condition.test.passes);
+        let depends = trace.terms.depends(condition.test.passes);
+        let is_grid_check = depends.contains(Depends::GROUP | Depends::INDEX)
+            && !depends.intersects(Depends::DATA | Depends::MYSTERY | Depends::SETTING)
+            && matches!(condition.test.cause, Cause::Branch | Cause::KernelReturn);
+        if !(is_grid_check && matches!(passes, Lanes::Same(UNKNOWN))) {
+            sure = sure.and(&passes);
+        }
+    }
+    sure
+}
+
+impl Observer for Watcher<'_> {
+    fn cares_for(&self, event: &Event) -> bool {
+        event.access().is_some_and(|access| {
+            let is_known = !self
+                .trace
+                .terms
+                .has(access.address, Depends::DATA | Depends::MYSTERY | Depends::SETTING);
+            is_known && self.sizes[access.region.0 as usize].is_some()
+        })
+    }
+
+    fn iterations(&self, _: &Trace, _: LoopId) -> u32 {
+        ITERATIONS
+    }
+
+    fn event(&mut self, event: EventId, _: &Lanes, values: &mut Evaluator) {
+        let Some(access) = self.trace[event].access() else { return };
+        let addresses = values.value(access.address);
+        let outside = |address: i64| {
+            let (region, offset) = RegionId::split(address).filter(|_| address != UNKNOWN)?;
+            let bytes = (*self.sizes.get(region.0 as usize)?)?;
+            (offset < 0 || offset as u64 + access.bytes > bytes).then_some((region, bytes, offset))
+        };
+        if !addresses.any(|address| outside(address).is_some()) {
+            return;
+        }
+        let sure = sure_threads(self.trace, self.trace[event].condition, values);
+        let lanes = (0..values.world.threads()).filter(|&lane| sure.at(lane) == 1);
+        let overruns = lanes.filter_map(|lane| Some((lane, outside(addresses.at(lane))?)));
+        if let Some((lane, (region, bytes, offset))) =
+            overruns.max_by_key(|(_, (.., offset))| offset.unsigned_abs())
+        {
+            let world = values.world.clone();
+            self.overruns.entry(event).or_insert(Overrun {
+                event,
+                region,
+                bytes,
+                offset,
+                lane,
+                world,
+            });
+        }
+    }
+}

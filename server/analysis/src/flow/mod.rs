@@ -1,0 +1,24 @@
+//! What a kernel's threads do together.
+//!
+//! The [`tracer`] runs a kernel once, symbolically and with its helpers inlined, and leaves a
+//! [`Trace`]: memory accesses and barriers, whose addresses and conditions are [`terms`] in the
+//! thread's index. Which terms differ between threads is known from the trace alone. For the rest,
+//! the trace is replayed for one whole group in a few [`worlds`], so that every finding has a
+//! witness: two threads and an address.
+
+pub mod bounds;
+pub mod divergence;
+mod lanes;
+pub mod overflow;
+pub mod patterns;
+pub mod races;
+mod replay;
+mod shadow;
+pub mod terms;
+pub mod trace;
+mod tracer;
+pub mod updates;
+pub mod worlds;
+
+pub use trace::Trace;
+pub use tracer::Tracers;

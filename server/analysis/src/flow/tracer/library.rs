@@ -1,0 +1,354 @@
+//! Calls of the libraries' functions.
+
+use super::Tracer;
+use super::memory::Place;
+use crate::flow::terms::{Term, TermId, Terms, WIDE};
+use crate::flow::trace::{AccessKind, EventKind, Sync};
+use crate::model::{
+    AddressSpace, Axis, BinaryOp, Call, Callee, Expr, ExprKind, Geometry, Intrinsic,
+};
+use crate::model::{Model, Quantity, Scope, Span, TemplateArgument, Type, Variable};
+use gpulint_base::Language;
+use std::sync::Arc;
+
+/// OpenCL's `CLK_GLOBAL_MEM_FENCE`.
+const GLOBAL_FENCE: i128 = 2;
+
+pub fn is_item(ty: &Type) -> bool {
+    matches!(ty.library_name(), Some("sycl::id" | "sycl::item"))
+}
+
+pub fn is_local_accessor(ty: &Type) -> bool {
+    let is_local_target = |argument: &TemplateArgument| matches!(argument, TemplateArgument::Type(ty) if ty.library_name().is_some_and(|it| it.ends_with("target::local")));
+    ty.as_library().is_some_and(|it| {
+        it.name == "sycl::local_accessor" || it.arguments.iter().any(is_local_target)
+    })
+}
+
+pub fn element_of(ty: &Type) -> Option<&Type> {
+    ty.pointee().or_else(|| ty.as_library()?.type_argument(0))
+}
+
+/// The array that a local accessor stands for. Only one dimension's length is ever known: rows
+/// are given a length of their own wherever they are indexed.
+pub fn local_array(model: &Model, accessor: &Variable) -> Option<Type> {
+    let class = accessor.ty.as_library().filter(|_| is_local_accessor(&accessor.ty))?;
+    let length = match accessor.initializer.as_ref().map(|it| &it.kind) {
+        Some(ExprKind::Construct { arguments, .. })
+            if arguments.len() >= 2 && class.value_argument(1).unwrap_or(1) == 1 =>
+        {
+            model.extent_of(&arguments[0]).total()
+        }
+        _ => None,
+    };
+    Some(Type::Array(Arc::new(class.type_argument(0).cloned().unwrap_or_default()), length))
+}
+
+/// Whether two names may select the same part of a vector, as `xy` and `s0` do with `x`.
+pub fn may_overlap(left: &str, right: &str) -> bool {
+    let is_lane = |name: &str| matches!(name, "x" | "y" | "z" | "w");
+    let is_swizzle = |name: &str| {
+        matches!(name, "lo" | "hi" | "even" | "odd")
+            || name.strip_prefix('s').is_some_and(|lanes| {
+                !lanes.is_empty() && lanes.bytes().all(|it| it.is_ascii_hexdigit())
+            })
+            || name.len() <= 4 && name.bytes().all(|it| b"xyzw".contains(&it))
+    };
+    is_swizzle(left) && is_swizzle(right) && !(is_lane(left) && is_lane(right))
+}
+
+/// Whether a library's function, which is no intrinsic, is known to hold no barrier.
+pub fn is_known_not_to_synchronise(call: &Call) -> bool {
+    let prefixes = [
+        "get_",
+        "vload",
+        "vstore",
+        "read_image",
+        "write_image",
+        "tex",
+        "surf",
+        "__ld",
+        "__st",
+        "__threadfence",
+        "__builtin_",
+        "sincos",
+        "__sincos",
+        "curand",
+        "this_",
+        "clock",
+        "amd_",
+        "__assert",
+        "__activemask",
+        "tiled_partition",
+    ];
+    let names = [
+        "printf",
+        "assert",
+        "mem_fence",
+        "read_mem_fence",
+        "write_mem_fence",
+        "atomic_fence",
+        "atomic_work_item_fence",
+        "prefetch",
+        "modf",
+        "frexp",
+        "fract",
+        "memcpy",
+        "memset",
+        "swap",
+        "move",
+        "forward",
+        "lowest",
+        "infinity",
+    ];
+    match &call.callee {
+        Callee::Library(name) => {
+            let name = name.rsplit("::").next().unwrap_or(name);
+            names.contains(&name) || prefixes.iter().any(|prefix| name.starts_with(prefix))
+        }
+        Callee::Method(method) => {
+            call.object.as_ref().is_some_and(|object| match object.ty.library_name() {
+                Some(class) if class.starts_with("cooperative_groups::") => {
+                    !method.contains("wait") && !method.contains("arrive")
+                }
+                Some(class) => {
+                    class.starts_with("sycl::")
+                        && !method.contains("wait")
+                        && !method.contains("work_item")
+                        || class.starts_with("std::")
+                }
+                None => matches!(object.ty, Type::Vector(..) | Type::Pointer(..)),
+            })
+        }
+        Callee::Function(_) | Callee::Indirect(_) => false,
+    }
+}
+
+impl<'a> Tracer<'a> {
+    /// The argument of a SYCL kernel over a plain range.
+    pub(super) fn item_value(&mut self, ty: &Type, span: Span) -> TermId {
+        match ty.as_library().and_then(|item| item.value_argument(0)) {
+            Some(1) => self
+                .geometry(Geometry { quantity: Quantity::GlobalId, axis: Axis::Number(0) }, span),
+            _ => self.terms().fresh(Term::PerThread),
+        }
+    }
+
+    /// An `atomic_ref` or a `multi_ptr` is followed as the address that it holds.
+    pub(super) fn library_object(&mut self, arguments: &'a [Expr], expr: &'a Expr) -> TermId {
+        match (expr.ty.library_name().unwrap_or_default(), arguments) {
+            (class, [target]) if class.ends_with("atomic_ref") => {
+                let place = self.place(target);
+                self.address_of(place, target)
+            }
+            (class, [only]) if class.ends_with("_ptr") || class == "sycl::id" => self.value(only),
+            ("dim3", [_, _, _]) => self.aggregate(&["x", "y", "z"], arguments),
+            _ => self.unfollowed(arguments, expr.span),
+        }
+    }
+
+    pub(super) fn library_call(&mut self, call: &'a Call, expr: &'a Expr) -> TermId {
+        let object = match &call.callee {
+            Callee::Indirect(callee) => Some(self.value(callee)),
+            _ => call.object.as_ref().map(|object| self.value(object)),
+        };
+        let name = match &call.callee {
+            Callee::Library(name) | Callee::Method(name) => {
+                name.rsplit("::").next().unwrap_or(name)
+            }
+            _ => "",
+        };
+        if let Some(result) = self.known_call(name, object, call, expr) {
+            return result;
+        }
+        let Some(intrinsic) = call.intrinsic else { return self.unknown_call(object, call, expr) };
+        let values: Vec<_> = call.arguments.iter().map(|argument| self.value(argument)).collect();
+        match intrinsic {
+            Intrinsic::Barrier { scope, fences_local } => {
+                let flags = call
+                    .arguments
+                    .first()
+                    .and_then(|it| it.constant)
+                    .filter(|_| self.model.language == Language::OpenCl);
+                let fences_global = flags.is_none_or(|flags| flags & GLOBAL_FENCE != 0);
+                self.emit(
+                    EventKind::Sync(Sync {
+                        scope,
+                        is_barrier: true,
+                        fences_local,
+                        fences_global,
+                        mask: None,
+                    }),
+                    expr.span,
+                );
+                self.free(None)
+            }
+            Intrinsic::Collective { scope, is_uniform } => {
+                self.collective(scope, is_uniform, &values, expr)
+            }
+            Intrinsic::Atomic => {
+                if let Some(address) = object.or(values.first().copied()) {
+                    self.access(AccessKind::Atomic, address, None, expr);
+                }
+                if name.contains("load") {
+                    self.data()
+                } else {
+                    self.terms().fresh(Term::PerThread)
+                }
+            }
+            Intrinsic::Pure => self.pure(name, &values, expr),
+            Intrinsic::Exit => {
+                self.state.is_dead = true;
+                Terms::FALSE
+            }
+            Intrinsic::Submit(_) => self.mystery(),
+        }
+    }
+
+    fn collective(
+        &mut self,
+        scope: Scope,
+        is_uniform: bool,
+        values: &[TermId],
+        expr: &Expr,
+    ) -> TermId {
+        values.iter().for_each(|&value| self.escape(value, expr.span));
+        let mask = values.first().copied().filter(|_| self.model.language == Language::Cuda);
+        let sync = Sync { scope, is_barrier: false, fences_local: true, fences_global: true, mask };
+        self.emit(EventKind::Sync(sync), expr.span);
+        if is_uniform && scope == Scope::Group { self.free(None) } else { self.mystery() }
+    }
+
+    fn known_call(
+        &mut self,
+        name: &str,
+        object: Option<TermId>,
+        call: &'a Call,
+        expr: &'a Expr,
+    ) -> Option<TermId> {
+        let mut geometry = |quantity, axis| self.geometry(Geometry { quantity, axis }, expr.span);
+        let first = Axis::Number(0);
+        let is_on_memory = object.is_some()
+            && call
+                .object
+                .as_ref()
+                .is_some_and(|it| it.ty.pointee().is_some() || it.ty.as_library().is_some());
+        Some(match (name, &call.arguments[..]) {
+            ("get_sub_group_local_id", []) => geometry(Quantity::Lane, first),
+            ("get_sub_group_id", []) => geometry(Quantity::SubGroupId, first),
+            ("get_sub_group_size" | "get_max_sub_group_size", []) => {
+                geometry(Quantity::SubGroupSize, first)
+            }
+            ("get_local_linear_id", []) if object.is_none() => {
+                geometry(Quantity::LocalId, Axis::Linear)
+            }
+            ("get_global_linear_id", []) if object.is_none() => {
+                geometry(Quantity::GlobalId, Axis::Linear)
+            }
+            ("get_num_sub_groups", []) => {
+                let (threads, width) = (
+                    geometry(Quantity::GroupSize, Axis::Linear),
+                    geometry(Quantity::SubGroupSize, first),
+                );
+                self.terms().binary(BinaryOp::Div, WIDE, threads, width)
+            }
+            ("leader" | "thread_rank" | "meta_group_rank", []) => {
+                return self.rank_in_group(name, call, expr);
+            }
+            (
+                "get_pointer" | "get_multi_ptr" | "get" | "get_raw" | "get_decorated" | "data",
+                [],
+            ) if is_on_memory => object?,
+            ("group_local_memory_for_overwrite" | "group_local_memory", _) => {
+                let TemplateArgument::Type(ty) = call.template_arguments.first()? else {
+                    return None;
+                };
+                self.new_region(&name.into(), call.name_span, AddressSpace::Local, ty)
+            }
+            ("__ldg", [pointer]) => {
+                let address = self.value(pointer);
+                self.load(&Place::Memory(address), expr)
+            }
+            (_, [_, _, ..]) if name.starts_with("make_") && matches!(expr.ty, Type::Vector(..)) => {
+                self.aggregate(&["x", "y", "z", "w"], &call.arguments)
+            }
+            _ => return None,
+        })
+    }
+
+    fn rank_in_group(&mut self, method: &str, call: &Call, expr: &Expr) -> Option<TermId> {
+        let class = call.object.as_ref()?.ty.as_library()?;
+        let (op, quantity, operand) = match (class.name.as_str(), method) {
+            ("sycl::group", "leader") => (BinaryOp::Eq, Quantity::LocalId, 0),
+            ("sycl::sub_group", "leader") => (BinaryOp::Eq, Quantity::Lane, 0),
+            ("cooperative_groups::thread_block_tile", "thread_rank") => {
+                (BinaryOp::Rem, Quantity::LocalId, class.value_argument(0)?)
+            }
+            ("cooperative_groups::thread_block_tile", "meta_group_rank") => {
+                (BinaryOp::Div, Quantity::LocalId, class.value_argument(0)?)
+            }
+            _ => return None,
+        };
+        let rank = self.geometry(Geometry { quantity, axis: Axis::Linear }, expr.span);
+        let operand = self.terms().constant(operand as i64);
+        Some(self.terms().binary(op, WIDE, rank, operand))
+    }
+
+    fn pure(&mut self, name: &str, values: &[TermId], expr: &Expr) -> TermId {
+        let is_followed = !matches!(expr.ty, Type::Float(_) | Type::Vector(..));
+        let int = expr.ty.as_int().unwrap_or(WIDE);
+        let terms = self.terms();
+        let pick = |terms: &mut Terms, op, left, right| {
+            let is_left = terms.binary(op, int, left, right);
+            terms.select(is_left, left, right)
+        };
+        match (name, values) {
+            ("min", &[left, right]) if is_followed => pick(terms, BinaryOp::Lt, left, right),
+            ("max", &[left, right]) if is_followed => pick(terms, BinaryOp::Gt, left, right),
+            ("clamp", &[value, low, high]) if is_followed => {
+                let raised = pick(terms, BinaryOp::Gt, value, low);
+                pick(terms, BinaryOp::Lt, raised, high)
+            }
+            ("mul24" | "__mul24" | "__umul24", &[left, right]) if is_followed => {
+                terms.binary(BinaryOp::Mul, int, left, right)
+            }
+            ("mad24", &[left, right, addend]) if is_followed => {
+                let product = terms.binary(BinaryOp::Mul, int, left, right);
+                terms.binary(BinaryOp::Add, int, product, addend)
+            }
+            ("__builtin_expect", &[value, _]) => value,
+            _ => {
+                let start = terms.fresh(Term::Data);
+                values.iter().fold(start, |so_far, &value| terms.derived(so_far, value))
+            }
+        }
+    }
+
+    fn unknown_call(&mut self, object: Option<TermId>, call: &'a Call, expr: &'a Expr) -> TermId {
+        let is_harmless = is_known_not_to_synchronise(call);
+        let may_take_references = self.model.language != Language::OpenCl;
+        for argument in &call.arguments {
+            let place = self.place(argument);
+            let value = self.load(&place, argument);
+            self.escape(value, expr.span);
+            let is_modified =
+                argument.as_variable().is_some_and(|variable| self.model[variable].is_modified);
+            if may_take_references
+                && is_modified
+                && matches!(place, Place::Slot(_))
+                && argument.ty.pointee().is_none()
+            {
+                let unknown = self.mystery();
+                self.store(&place, unknown, argument);
+            }
+        }
+        object.into_iter().for_each(|object| self.escape(object, expr.span));
+        if !is_harmless {
+            self.emit(EventKind::Opaque, expr.span);
+        }
+        let reads_data = call.library_name().is_some_and(|name| {
+            ["vload", "read_image", "tex"].iter().any(|it| name.starts_with(it))
+        });
+        if reads_data { self.data() } else { self.mystery() }
+    }
+}

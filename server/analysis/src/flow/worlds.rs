@@ -1,0 +1,184 @@
+//! The concrete circumstances in which a trace is replayed.
+//!
+//! A launch or a required size in the unit says how large a group is. Without one, a kernel is
+//! tried at the usual sizes, and blamed only for what goes wrong at all of those that suit it.
+
+use super::Trace;
+use super::terms::Term;
+use crate::model::{AddressSpace, Axis, Extent, Geometry, Launch, Model, Quantity, Span};
+use gpulint_base::Language;
+
+/// No device runs larger groups.
+const MAX_THREADS: u64 = 1024;
+/// Of a kernel's launches, those with this many different shapes and arguments are tried.
+const MAX_LAUNCHES: usize = 4;
+pub const WARP: u32 = 32;
+
+/// What stands for the values that only the running program knows.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Guess {
+    /// Nothing: they stay unknown, and so does what depends on them.
+    None,
+    /// Large and all different, as sizes and offsets are.
+    Large,
+    /// All equal to the group's width, as a tile's size is.
+    Width,
+    /// Small, as a radius is.
+    Small,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct World {
+    pub size: [u32; 3],
+    pub groups: [Option<i64>; 3],
+    /// Replays the grid's last group, and not its first.
+    pub is_last_group: bool,
+    pub sub_group: Option<u32>,
+    pub arguments: Vec<Option<i64>>,
+    pub guess: Guess,
+}
+
+/// One way in which a kernel is run: a launch, or whatever a host program may choose.
+pub struct Setting {
+    /// One for each size that the group may have, the likeliest first.
+    pub worlds: Vec<World>,
+    /// Where the unit gives the group's size, if it does.
+    pub size_span: Option<Span>,
+    pub launch_span: Option<Span>,
+    pub dynamic_local_bytes: Option<u64>,
+}
+
+impl World {
+    pub fn threads(&self) -> usize {
+        self.size.iter().product::<u32>() as usize
+    }
+
+    pub fn guessing(&self, guess: Guess) -> Self {
+        Self { guess, ..self.clone() }
+    }
+
+    /// This world in the grid's first group and, where the grid is known, in its last.
+    pub fn ends(&self) -> impl Iterator<Item = Self> {
+        let has_last = self.groups.iter().flatten().any(|&count| count > 1);
+        std::iter::once(self.clone())
+            .chain(has_last.then(|| Self { is_last_group: true, ..self.clone() }))
+    }
+
+    pub fn coordinates(&self, lane: usize) -> [u32; 3] {
+        let ([width, height, _], lane) = (self.size, lane as u32);
+        [lane % width, lane / width % height, lane / (width * height)]
+    }
+}
+
+pub fn settings(model: &Model, trace: &Trace) -> Vec<Setting> {
+    let kernel = &model[trace.kernel];
+    let first_value =
+        |name: &str| u32::try_from(kernel.attribute(name)?.arguments.first().copied()??).ok();
+    let sub_group = match model.language {
+        Language::Cuda => Some(WARP),
+        _ => first_value("reqd_sub_group_size")
+            .or(first_value("intel_reqd_sub_group_size"))
+            .filter(|&size| size > 0),
+    };
+    let blank = World {
+        size: [1; 3],
+        groups: [None; 3],
+        is_last_group: false,
+        sub_group,
+        arguments: Vec::new(),
+        guess: Guess::None,
+    };
+    let limit = first_value("launch_bounds").map_or(MAX_THREADS, u64::from);
+    let required = required_size(model, trace);
+    let mut settings: Vec<Setting> = Vec::new();
+    let launches = model.launches_of(trace.kernel).map(Some);
+    for launch in launches.chain(model.launches_of(trace.kernel).next().is_none().then_some(None)) {
+        let extent = required.or(launch.and_then(|launch| launch.group_size));
+        let axes = extent.map_or([None; 3], |extent| extent.axes);
+        let worlds = sizes(trace, axes, limit)
+            .into_iter()
+            .map(|size| launched(launch, World { size, ..blank.clone() }));
+        let setting = Setting {
+            worlds: worlds.collect(),
+            size_span: extent.filter(|extent| extent.total().is_some()).map(|extent| extent.span),
+            launch_span: launch.map(|launch| launch.span),
+            dynamic_local_bytes: launch.and_then(|launch| launch.dynamic_local_bytes?.0),
+        };
+        if !setting.worlds.is_empty()
+            && settings.len() < MAX_LAUNCHES
+            && settings.iter().all(|it| it.worlds != setting.worlds)
+        {
+            settings.push(setting);
+        }
+    }
+    settings
+}
+
+fn required_size(model: &Model, trace: &Trace) -> Option<Extent> {
+    let attribute = model[trace.kernel].attribute("reqd_work_group_size")?;
+    let mut sizes: Vec<_> =
+        attribute.arguments.iter().map(|size| u64::try_from((*size)?).ok()).collect();
+    if model.language == Language::Sycl {
+        sizes.reverse();
+    }
+    Some(Extent {
+        axes: [0, 1, 2].map(|axis| sizes.get(axis).copied().unwrap_or(Some(1))),
+        span: attribute.span,
+    })
+}
+
+fn launched(launch: Option<&Launch>, world: World) -> World {
+    let Some(launch) = launch else { return world };
+    let groups = [0, 1, 2].map(|axis| {
+        let from_items = || Some(launch.items?.axes[axis]?.div_ceil(world.size[axis].into()));
+        i64::try_from(launch.groups.and_then(|grid| grid.axes[axis]).or_else(from_items)?)
+            .ok()
+            .filter(|&count| count > 0)
+    });
+    let arguments = launch.arguments.iter().map(|value| i64::try_from((*value)?).ok()).collect();
+    World { groups, arguments, ..world }
+}
+
+/// The sizes to try, given the axes that are known.
+fn sizes(trace: &Trace, known: [Option<u64>; 3], limit: u64) -> Vec<[u32; 3]> {
+    let uses = |axis| {
+        trace.terms.iter().any(|it| {
+            *it == Term::Geometry(Geometry {
+                quantity: Quantity::LocalId,
+                axis: Axis::Number(axis),
+            })
+        })
+    };
+    let arrays = trace.regions.iter().filter(|region| region.space == AddressSpace::Local);
+    let shapes = arrays.filter_map(|region| match (&region.lengths[..], uses(1)) {
+        ([.., rows, columns], true) => Some([*columns, *rows]),
+        ([.., columns], false) if *columns >= 8 => Some([*columns, 1]),
+        _ => None,
+    });
+    let usual: &[[u64; 2]] = match uses(1) {
+        true => &[
+            [16, 16],
+            [32, 8],
+            [32, 4],
+            [64, 4],
+            [8, 8],
+            [32, 32],
+            [32, 2],
+            [16, 4],
+            [4, 4],
+            [64, 1],
+        ],
+        false => &[[256, 1], [128, 1], [64, 1], [512, 1], [1024, 1], [32, 1], [16, 1], [8, 1]],
+    };
+    let bounded = (limit < MAX_THREADS && !uses(1)).then_some([limit, 1]);
+    let mut sizes = Vec::new();
+    for [width, height] in bounded.into_iter().chain(usual.iter().copied()).chain(shapes.take(2)) {
+        let guessed = [width, height, if uses(2) { 2 } else { 1 }];
+        let size = [0, 1, 2].map(|axis| known[axis].unwrap_or(guessed[axis]).min(MAX_THREADS + 1));
+        let is_possible = (1..=limit.min(MAX_THREADS)).contains(&size.iter().product());
+        if is_possible && !sizes.contains(&size.map(|it| it as u32)) {
+            sizes.push(size.map(|it| it as u32));
+        }
+    }
+    sizes
+}

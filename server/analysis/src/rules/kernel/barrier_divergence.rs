@@ -1,0 +1,272 @@
+use super::traced::Traced;
+use crate::flow::divergence::{self, Fault};
+use crate::flow::terms::Term;
+use crate::flow::trace::{Cause, EventId, EventKind, Exit, Sync};
+use crate::model::Scope;
+use gpulint_base::{Finding, declare_rule};
+
+declare_rule! {
+    /// A barrier or a group operation that only some threads of the group reach.
+    ///
+    /// Every thread of a block or work-group has to reach the same barrier, equally often. Where a
+    /// branch, a loop's bound, a `break`, a `continue` or a `return` depends on the thread's index,
+    /// some do not: the kernel hangs on one GPU and gives wrong numbers on another. In CUDA a
+    /// thread that has returned from the kernel is no longer waited for; in OpenCL and SYCL it is.
+    ///
+    /// ## Example
+    ///
+    /// ```opencl
+    /// __kernel void reverse(__global float *data, uint count) {
+    ///     __local float tile[64];
+    ///     size_t i = get_global_id(0), t = get_local_id(0);
+    ///     if (i >= count)
+    ///         return;
+    ///     tile[t] = data[i];
+    ///     barrier(CLK_LOCAL_MEM_FENCE);
+    ///     data[i] = tile[63 - t];
+    /// }
+    /// ```
+    ///
+    /// ## Remedy
+    ///
+    /// Let every thread reach the barrier, and put only the work under the condition.
+    ///
+    /// ```opencl
+    /// __kernel void reverse(__global float *data, uint count) {
+    ///     __local float tile[64];
+    ///     size_t i = get_global_id(0), t = get_local_id(0);
+    ///     tile[t] = i < count ? data[i] : 0.0f;
+    ///     barrier(CLK_LOCAL_MEM_FENCE);
+    ///     if (i < count)
+    ///         data[i] = tile[63 - t];
+    /// }
+    /// ```
+    pub const BARRIER_DIVERGENCE = ("barrier-divergence", "synchronization", Warning);
+}
+
+declare_rule! {
+    /// A warp operation whose mask does not match the lanes that make the call.
+    ///
+    /// The mask of `__shfl_sync`, `__ballot_sync` and their kin must name exactly the lanes that
+    /// call it. A lane that is named and absent makes the call hang or read garbage, and one that
+    /// calls without being named gets an undefined result.
+    ///
+    /// ## Example
+    ///
+    /// ```cuda
+    /// __global__ void pairs(float *data) {
+    ///     float v = data[threadIdx.x];
+    ///     if (threadIdx.x % 32 < 16)
+    ///         v += __shfl_xor_sync(0xffffffff, v, 1);
+    ///     data[threadIdx.x] = v;
+    /// }
+    /// ```
+    ///
+    /// ## Remedy
+    ///
+    /// Make the call outside the condition, or name the lanes that pass it.
+    ///
+    /// ```cuda
+    /// __global__ void pairs(float *data) {
+    ///     float v = data[threadIdx.x];
+    ///     if (threadIdx.x % 32 < 16)
+    ///         v += __shfl_xor_sync(0x0000ffff, v, 1);
+    ///     data[threadIdx.x] = v;
+    /// }
+    /// ```
+    pub const WARP_SYNC_MASK = ("warp-sync-mask", "synchronization", Warning);
+}
+
+pub fn check(traced: &Traced, findings: &mut Vec<Finding>) {
+    let mut causes = Vec::new();
+    for (event, fault) in divergence::find(traced.trace, traced.setting, traced.is_cuda()) {
+        let EventKind::Sync(sync) = traced.trace[event].kind else { continue };
+        match fault {
+            Fault::NotInMask(lane) => findings.push(not_in_mask(traced, event, lane)),
+            // One condition is one fault, however many barriers stand under it.
+            Fault::Split(test) if causes.contains(&test.span) => {}
+            Fault::Split(test) => {
+                causes.push(test.span);
+                findings.push(with_chain(traced, split(traced, event, &sync, &test), &test));
+            }
+        }
+    }
+}
+
+fn not_in_mask(traced: &Traced, event: EventId, lane: usize) -> Finding {
+    let message = format!(
+        "lane {} of the warp makes this call, and the call's mask leaves it out",
+        lane % 32
+    );
+    traced
+        .finding(&WARP_SYNC_MASK, event, message)
+        .with_help("name every lane that makes the call: `0xffffffff` is the whole warp")
+}
+
+fn split(traced: &Traced, event: EventId, sync: &Sync, test: &Exit) -> Finding {
+    let (terms, quoted) = (traced.context.terms(), traced.context.quote(test.span));
+    let thread = terms.thread;
+    let reason = match test.cause {
+        Cause::Branch => format!("`{quoted}` depends on the {thread}"),
+        Cause::LoopCondition | Cause::Iteration(_) => {
+            format!("the loop's condition `{quoted}` depends on the {thread}")
+        }
+        Cause::Break => "some leave the loop early with `break`".into(),
+        Cause::Continue => "some skip it with `continue`".into(),
+        Cause::KernelReturn | Cause::HelperReturn => "some return early".into(),
+    };
+    if sync.mask.is_some() {
+        let message = format!("not all threads that the mask names reach this call: {reason}");
+        let help =
+            "make the call outside the condition, or get the mask from `__ballot_sync` before it";
+        return traced.finding(&WARP_SYNC_MASK, event, message).with_help(help);
+    }
+    let group = if sync.scope == Scope::Group { terms.group } else { "sub-group" };
+    let operation = if sync.is_barrier { "barrier" } else { "group operation" };
+    let help = match test.cause {
+        Cause::LoopCondition | Cause::Iteration(_) | Cause::Break => {
+            format!(
+                "make the loop uniform, so that all {thread}s iterate equally often, and test the index inside it"
+            )
+        }
+        _ => format!(
+            "let every {thread} reach the {operation}, and put only the work under the condition"
+        ),
+    };
+    let message = format!("not all {thread}s of the {group} reach this {operation}: {reason}");
+    traced.finding(&BARRIER_DIVERGENCE, event, message).with_help(help)
+}
+
+/// Adds the way from the thread's index to the test.
+fn with_chain(traced: &Traced, finding: Finding, test: &Exit) -> Finding {
+    let (context, trace, thread) = (traced.context, traced.trace, traced.context.terms().thread);
+    let mut finding =
+        finding.with_related(context.locate(test.span), format!("{thread}s part ways here"));
+    let mut named = Vec::new();
+    for term in divergence::chain(trace, test.passes) {
+        if let Some(&(variable, span)) =
+            trace.holders.get(&term).filter(|(it, _)| !named.contains(it))
+        {
+            named.push(variable);
+            let message = format!("`{}` differs between {thread}s", context.model[variable].name);
+            finding = finding.with_related(context.locate(span), message);
+        }
+        if let (Term::Geometry(_), Some(&span)) = (&trace.terms[term], trace.origins.get(&term)) {
+            finding = finding.with_related(context.locate(span), format!("the {thread}'s index"));
+        }
+    }
+    finding
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::rules::testing::{cuda, opencl, sycl};
+
+    fn check_opencl(body: &str) -> Vec<Finding> {
+        let head = "__kernel void k(__global int *p, int n) { int t = get_local_id(0), i = get_global_id(0);";
+        opencl(&format!("{head}\n{body}\n}}")).check(&BARRIER_DIVERGENCE)
+    }
+
+    #[test]
+    fn each_way_to_skip_a_barrier_is_found() {
+        check_opencl("if (i < n) «barrier(1)»;");
+        check_opencl("if (t == 0) p[0] = 1; else «barrier(1)»;");
+        check_opencl("if (i >= n) return; «barrier(1)»; barrier(1);");
+        check_opencl("for (int j = t; j < n; j += 64) «barrier(1)»;");
+        check_opencl("for (int j = 0; j < n; j++) { «barrier(1)»; if (p[i] > j) break; }");
+        check_opencl("for (int j = 0; j < n; j++) { if (j == t) continue; «barrier(1)»; }");
+        check_opencl("for (int s = 32; s > 0; s >>= 1) if (t < s) «barrier(1)»;");
+        check_opencl("switch (t & 3) { case 0: «barrier(1)»; break; default: p[i] = 0; }");
+        check_opencl("int done = 0; while (!done) { done = p[i] > 3; «barrier(1)»; }");
+        check_opencl("do { «barrier(1)»; t -= 7; } while (t > 0);");
+        check_opencl("if (atomic_inc(p) < 4) «barrier(1)»;");
+        check_opencl("if (t < 8) p[i] = «work_group_reduce_add(t)»;");
+    }
+
+    #[test]
+    fn what_the_whole_group_agrees_on_is_clean() {
+        check_opencl("if (get_group_id(0) < n) barrier(1);");
+        check_opencl("if (p[0] > 3) return; barrier(1);");
+        check_opencl("if (i - t >= n) return; barrier(1);");
+        check_opencl("if (i / get_local_size(0) >= n) return; barrier(1);");
+        check_opencl("if (get_global_id(1) >= n) return; barrier(1);");
+        check_opencl("for (int j = t; j < 1024; j += get_local_size(0)) barrier(1);");
+        check_opencl("for (int j = t; j < n; j += 64) p[j] = 0; barrier(1);");
+        check_opencl("for (int j = 0; j < n; j++) { if (t == j) break; } barrier(1);");
+        check_opencl("t = 0; if (t < n) barrier(1);");
+        check_opencl("if (work_group_any(t < n)) barrier(1);");
+        check_opencl("switch (t) { case 0: p[0] = 1; break; } barrier(1);");
+    }
+
+    #[test]
+    fn helpers_are_followed_in_both_directions() {
+        let helpers = "bool inside(int n) { return get_global_id(0) < n; }
+            void wait(int limit) { if (limit > 3) «barrier(1)»; }";
+        opencl(&format!("{helpers} __kernel void k(int n) {{ wait(n); if (inside(n)) wait(5); }}"))
+            .check(&BARRIER_DIVERGENCE);
+        opencl(
+            "void store(__global int *p) { if (get_local_id(0)) return; *p = 1; }
+            __kernel void k(__global int *p) { store(p); barrier(1); }",
+        )
+        .check(&BARRIER_DIVERGENCE);
+    }
+
+    #[test]
+    fn the_chain_leads_to_the_index() {
+        let findings = check_opencl("int row = i / 4; if (row < n) «barrier(1)»;");
+        let places: Vec<_> = findings[0].related.iter().map(|it| it.location.text()).collect();
+        assert_eq!(places, ["row < n", "row", "i", "get_global_id(0)"]);
+    }
+
+    #[test]
+    fn cuda_allows_leaving_the_kernel_and_not_a_helper() {
+        cuda("__global__ void k(int n) { if (threadIdx.x >= n) return; __syncthreads(); }")
+            .check(&BARRIER_DIVERGENCE);
+        cuda(
+            "__device__ void f(int n) { if (threadIdx.x >= n) return; «__syncthreads()»; }
+            __global__ void k(int n) { f(n); }",
+        )
+        .check(&BARRIER_DIVERGENCE);
+    }
+
+    #[test]
+    fn a_launch_decides_what_it_can() {
+        let kernel = |barrier, count| {
+            format!("__global__ void k(int n) {{ if (blockIdx.x * blockDim.x + threadIdx.x < n) {barrier}; }}
+            void run() {{ k<<<8, 128>>>({count}); }}")
+        };
+        cuda(&kernel("«__syncthreads()»", 1000)).check(&BARRIER_DIVERGENCE);
+        cuda(&kernel("__syncthreads()", 1024)).check(&BARRIER_DIVERGENCE);
+    }
+
+    #[test]
+    fn sycl_groups_and_sub_groups_are_told_apart() {
+        let check = |body: &str| {
+            let text = format!(
+                "void f(sycl::queue &q, sycl::nd_range<1> r, int n) {{ q.parallel_for(r, [=](auto it) {{ auto sg = it.get_sub_group(); {body} }}); }}"
+            );
+            sycl(&text).check(&BARRIER_DIVERGENCE)
+        };
+        check("if (it.get_global_id(0) >= n) return; «sycl::group_barrier(it.get_group())»;");
+        check("if (it.get_group().leader()) «it.barrier()»;");
+        check("if (sg.get_group_linear_id() == 0) sycl::group_barrier(sg);");
+        check(
+            "if (sg.get_local_linear_id() < 4) «sycl::reduce_over_group(sg, 1, sycl::plus<>())»;",
+        );
+    }
+
+    #[test]
+    fn a_mask_names_the_lanes_that_call() {
+        let check = |body: &str| {
+            cuda(&format!("__global__ void k(int v) {{ int t = threadIdx.x; {body} }}"))
+                .check(&WARP_SYNC_MASK)
+        };
+        check("if (t % 32 < 16) «__shfl_down_sync(0xffffffff, v, 1)»;");
+        check("«__shfl_down_sync(0xffff, v, 1)»;");
+        check("if (t % 32 < 16) __shfl_down_sync(0xffff, v, 1);");
+        check("if (t < 32) __shfl_down_sync(0xffffffff, v, 1);");
+        check("if (t >= v) return; __shfl_down_sync(0xffffffff, v, 1);");
+        check("if (t < 5) __shfl_down_sync(__activemask(), v, 1);");
+    }
+}

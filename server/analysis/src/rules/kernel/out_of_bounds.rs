@@ -1,0 +1,115 @@
+use super::traced::Traced;
+use crate::flow::bounds::{self, Overrun};
+use crate::flow::terms::Depends;
+use gpulint_base::{Finding, declare_rule};
+
+declare_rule! {
+    /// An index that falls outside its array.
+    ///
+    /// A GPU checks no bounds. An array in shared or local memory that is smaller than the group
+    /// that indexes it, or a loop that runs one step too far, silently overwrites its neighbours.
+    /// The group's size comes from a launch or from `reqd_work_group_size`; without either, only
+    /// an index that is outside at every usual size is reported.
+    ///
+    /// ## Example
+    ///
+    /// ```cuda
+    /// __global__ void clear(int *out) {
+    ///     __shared__ int bins[32];
+    ///     bins[threadIdx.x] = 0;
+    /// }
+    /// void run(int *out) { clear<<<1, 256>>>(out); }
+    /// ```
+    ///
+    /// ## Remedy
+    ///
+    /// Size the array for the group, or let only as many threads in as it has elements.
+    ///
+    /// ```cuda
+    /// __global__ void clear(int *out) {
+    ///     __shared__ int bins[32];
+    ///     if (threadIdx.x < 32)
+    ///         bins[threadIdx.x] = 0;
+    /// }
+    /// void run(int *out) { clear<<<1, 256>>>(out); }
+    /// ```
+    pub const OUT_OF_BOUNDS = ("out-of-bounds", "memory", Warning);
+}
+
+pub fn check(traced: &Traced, findings: &mut Vec<Finding>) {
+    let mut reported = Vec::new();
+    for overrun in bounds::find(traced.trace, traced.setting, traced.is_cuda()) {
+        if !reported.contains(&overrun.region) {
+            reported.push(overrun.region);
+            findings.push(finding(traced, &overrun));
+        }
+    }
+}
+
+fn finding(traced: &Traced, overrun: &Overrun) -> Finding {
+    let (context, region) = (traced.context, &traced.trace[overrun.region]);
+    let access = traced.trace[overrun.event].access();
+    let is_per_thread =
+        access.is_some_and(|it| traced.trace.terms.has(it.address, Depends::VARYING));
+    let who =
+        if is_per_thread { traced.thread(&overrun.world, overrun.lane) } else { "this".into() };
+    let message = format!(
+        "out of bounds: {who} reaches `{}`, and `{}` has {} elements",
+        traced.element(overrun.region, overrun.offset),
+        region.name,
+        overrun.bytes / region.element_bytes,
+    );
+    let mut finding = traced
+        .finding(&OUT_OF_BOUNDS, overrun.event, message)
+        .with_related(context.locate(region.span), "declared here");
+    if is_per_thread {
+        finding = traced.with_size(finding, &overrun.world);
+    }
+    match traced.setting.launch_span.filter(|_| region.bytes.is_none()) {
+        Some(launch) => finding
+            .with_related(context.locate(launch), format!("this launch gives it {} bytes", overrun.bytes))
+            .with_help("the third launch parameter counts bytes: multiply the number of elements by their size"),
+        None => finding.with_help("test the index before the access, or make the array larger"),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::rules::testing::{cuda, opencl};
+
+    fn check(body: &str, launch: &str) {
+        let head = "__global__ void k(int *p, int n) { int t = threadIdx.x;";
+        cuda(&format!("{head} {body} }} void run(int *p, int n) {{ {launch} }}"))
+            .check(&OUT_OF_BOUNDS);
+    }
+
+    #[test]
+    fn a_launch_gives_the_range_of_the_index() {
+        let launch = "dim3 block(256); k<<<n, block>>>(p, n);";
+        check("__shared__ int s[128]; «s[t]» = 0;", launch);
+        check("__shared__ int s[256]; p[t] = «s[t + 1]»;", launch);
+        check("__shared__ int s[128]; if (blockIdx.x * blockDim.x + t < n) «s[t]» = 0;", launch);
+        check("__shared__ int s[128]; if (t < 128) s[t] = 0;", launch);
+        check("__shared__ int s[128]; if (t < n) s[t] = 0;", launch);
+        check("__shared__ int s[128]; if (t >= 128) return; s[t] = 0;", launch);
+        check("__shared__ int s[256]; int *end = &s[256]; p[t] = t < 255 ? s[t + 1] : 0;", launch);
+        check("extern __shared__ int s[]; «s[t]» = 0;", "k<<<1, 256, 256>>>(p, n);");
+        check("extern __shared__ int s[]; s[t] = 0;", "k<<<1, 256, 256 * sizeof(int)>>>(p, n);");
+    }
+
+    #[test]
+    fn without_a_size_only_what_is_always_outside_counts() {
+        check("__shared__ int s[32]; s[t] = 0;", "");
+        check("__shared__ int s[256]; p[t] = «s[t - 1]»;", "");
+        check("int a[8]; for (int i = 0; i <= 8; i++) «a[i]» = i;", "");
+        check("int a[8]; for (int i = 0; i < n; i++) a[i] = i;", "");
+        check("int a[8]; for (int i = 0; i < 99; i++) { if (p[i] == 0) break; a[i] = i; }", "");
+    }
+
+    #[test]
+    fn a_required_size_counts_as_a_launch() {
+        opencl("__kernel __attribute__((reqd_work_group_size(16, 16, 1))) void k() { __local int s[8][16]; «s[get_local_id(1)][get_local_id(0)]» = 0; }")
+            .check(&OUT_OF_BOUNDS);
+    }
+}

@@ -1,0 +1,90 @@
+use super::traced::Traced;
+use crate::flow::terms::Depends;
+use crate::flow::updates;
+use gpulint_base::{Finding, Language, declare_rule};
+
+declare_rule! {
+    /// Several threads update one address with a plain `+=` or `++`.
+    ///
+    /// An update is a read and then a write. Threads that do it at once read the same old value,
+    /// and all but one of their updates are lost.
+    ///
+    /// ## Example
+    ///
+    /// ```cuda
+    /// __global__ void sum(const float *data, float *total, int count) {
+    ///     int i = blockIdx.x * blockDim.x + threadIdx.x;
+    ///     if (i < count)
+    ///         *total += data[i];
+    /// }
+    /// ```
+    ///
+    /// ## Remedy
+    ///
+    /// Use an atomic operation, or reduce within the group and let one thread write.
+    ///
+    /// ```cuda
+    /// __global__ void sum(const float *data, float *total, int count) {
+    ///     int i = blockIdx.x * blockDim.x + threadIdx.x;
+    ///     if (i < count)
+    ///         atomicAdd(total, data[i]);
+    /// }
+    /// ```
+    pub const UPDATE_RACE = ("update-race", "synchronization", Warning);
+}
+
+pub fn check(traced: &Traced, findings: &mut Vec<Finding>) {
+    let thread = traced.context.terms().thread;
+    let atomic = match traced.context.unit.language {
+        Language::Cuda => "`atomicAdd`",
+        Language::OpenCl => "`atomic_add`",
+        Language::Sycl | Language::OpenClHost => "a `sycl::atomic_ref`",
+    };
+    for event in updates::find(traced.trace, traced.setting) {
+        let is_bin = traced.trace[event]
+            .access()
+            .is_some_and(|it| traced.trace.terms.has(it.address, Depends::VARYING));
+        let who = if is_bin {
+            format!("{thread}s whose data picks the same element")
+        } else {
+            format!("several {thread}s")
+        };
+        let message = format!(
+            "race on `{}`: {who} update it at once, so updates are lost",
+            traced.quote(event)
+        );
+        let help = format!("use an atomic operation such as {atomic}, or a reduction");
+        findings.push(traced.finding(&UPDATE_RACE, event, message).with_help(help));
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::rules::testing::{cuda, sycl};
+
+    fn check(body: &str) {
+        let head = "__global__ void k(int *p, int *total, int n) { __shared__ int s[256]; int t = threadIdx.x;";
+        cuda(&format!("{head} {body} }}")).check(&UPDATE_RACE);
+    }
+
+    #[test]
+    fn one_address_for_many_threads_is_found() {
+        check("«*total» += p[t];");
+        check("if (p[t] > 0) «s[0]»++;");
+        check("«total[blockIdx.x]» = total[blockIdx.x] + p[t];");
+        check("«s[p[t] & 255]» += 1;");
+        sycl("void f(sycl::queue &q, int *sum) { q.parallel_for(sycl::range<1>(64), [=](sycl::id<1> i) { «*sum» += i[0]; }); }").check(&UPDATE_RACE);
+    }
+
+    #[test]
+    fn one_thread_for_each_address_is_clean() {
+        check("total[t] += p[t];");
+        check("if (t == 0) *total += p[t];");
+        check("if (t == p[0]) *total += 1;");
+        check("for (int i = 0; i < n; i++) { if (t == i) s[0] += p[t]; __syncthreads(); }");
+        check("if (atomicCAS(p, 0, 1) == 0) *total += t;");
+        check("total[p[t]] += p[t + n];");
+        cuda("__global__ void k(int *total) { *total += 1; }").check(&UPDATE_RACE);
+    }
+}
