@@ -11,6 +11,7 @@ use std::time::Duration;
 
 /// How long one compile may take, unless the user says otherwise.
 pub const DEFAULT_TIMEOUT: Duration = Duration::from_secs(120);
+const DEFAULT_MEMORY_MIB: u64 = 8192;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -99,9 +100,11 @@ pub struct Options {
 
 impl Default for Options {
     fn default() -> Self {
+        let memory_mib =
+            std::env::var("GPULINT_COMPILE_MEMORY_MIB").ok().and_then(|it| it.parse().ok());
         Self {
             jobs: std::thread::available_parallelism().map_or(1, usize::from),
-            memory_limit_bytes: 8 << 30,
+            memory_limit_bytes: memory_mib.unwrap_or(DEFAULT_MEMORY_MIB).saturating_mul(1 << 20),
             cache_folder: dirs::cache_dir().map(|folder| folder.join("gpulint").join("compiles")),
             programs: BTreeMap::new(),
             opencl_device: None,

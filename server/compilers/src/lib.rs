@@ -1,72 +1,123 @@
 //! Finds, runs and supervises the vendors' compilers, and reads their logs.
+//!
+//! A [`Request`] is staged as a `program`. For each target a `task` asks `backend` what to run,
+//! has `runner` run it under `supervise`, and has `verdict` judge what `log` reads in its output.
+
+/// A pattern that is compiled when it is first used.
+macro_rules! regex {
+    ($pattern:literal) => {{
+        static REGEX: std::sync::LazyLock<regex::Regex> =
+            std::sync::LazyLock::new(|| regex::Regex::new($pattern).expect("a valid pattern"));
+        &*REGEX
+    }};
+}
 
 mod api;
+mod backend;
+mod cache;
 mod cancel;
+mod discovery;
+mod doctor;
+mod explain;
+mod installed;
+mod log;
 mod overlap;
+mod program;
 pub mod rules;
+mod runner;
+mod supervise;
+mod task;
+mod verdict;
+mod worker;
 
 pub use api::{Compiler, DEFAULT_TIMEOUT, KernelResources, Options, Outcome, Request, Status};
 pub use cancel::CancelToken;
+pub use doctor::{Check, Health, examine};
+pub use explain::explain_log;
 pub use overlap::drop_explained;
 pub use rules::RULES;
+pub use verdict::undefined_macros;
+pub use worker::worker_main;
 
-use gpulint_base::{Finding, Language, Location, Target};
-use std::process::ExitCode;
+use discovery::Discovery;
+use gpulint_base::{Language, Target};
+use program::Program;
+use runner::Runner;
 use std::sync::Arc;
+use std::thread;
+use task::{Skip, Task};
 
 /// The hidden subcommand of this executable that must call [`worker_main`].
 pub const WORKER_SUBCOMMAND: &str = "worker";
 
-/// Serves the process that started this one, until its standard input closes.
-pub fn worker_main() -> ExitCode {
-    ExitCode::SUCCESS
-}
-
-/// The macros that a `macros-undefined` finding names; none for any other finding.
-pub fn undefined_macros(finding: &Finding) -> Vec<String> {
-    if finding.rule != rules::MACROS_UNDEFINED.name {
-        return Vec::new();
-    }
-    finding.message.split('`').skip(1).step_by(2).map(str::to_owned).collect()
-}
-
-/// Every compiler on this machine. It looks for none until it is asked to compile.
+/// Every compiler on this machine. It looks for none until it is asked to compile. Dropping it
+/// ends its workers and removes their files.
 pub struct Compilers {
-    options: Options,
+    discovery: Discovery,
+    runner: Runner,
 }
 
 impl Compilers {
     pub fn new(options: Options) -> Self {
-        Self { options }
-    }
-
-    pub fn options(&self) -> &Options {
-        &self.options
+        Self { discovery: Discovery::new(&options), runner: Runner::new(&options) }
     }
 
     /// Blocks until each target has a verdict. A cancelled request gives no outcomes.
     pub fn compile(&self, request: &Request<'_>, cancel: &CancelToken) -> Vec<Outcome> {
-        let compiler = match request.unit.language {
-            _ if cancel.is_cancelled() => return Vec::new(),
-            Language::OpenClHost => return Vec::new(),
-            Language::OpenCl => Compiler::OpenCl,
-            Language::Cuda => Compiler::Nvcc,
-            Language::Sycl => Compiler::Icpx,
+        if request.unit.language == Language::OpenClHost || cancel.is_cancelled() {
+            return Vec::new();
+        }
+        let (program, Self { discovery, runner }) = (&Program::new(request), self);
+        let task = Task { request, program, target: None, discovery, runner, cancel };
+        let targets = match self.targets(request) {
+            Ok(targets) => targets,
+            Err(skip) => {
+                return vec![verdict::skipped(&task, backend::usual_compiler(&task), skip)];
+            }
         };
-        let reason = "no compiler was found".to_owned();
-        let top = Location::line(&request.unit.file, 1);
-        let note = Finding::new(&rules::COMPILE_SKIPPED, top, format!("not compiled: {reason}"));
-        let (status, reason) = (Status::Skipped, Some(reason));
-        let (findings, resources) = (vec![note], Vec::new());
-        vec![Outcome { compiler, target: None, status, reason, findings, resources }]
+        let outcomes: Option<Vec<_>> = thread::scope(|scope| {
+            let tasks = targets.iter().skip(1).map(|target| Task { target: Some(target), ..task });
+            let others: Vec<_> = tasks.map(|task| scope.spawn(move || task.outcomes())).collect();
+            let first = Task { target: targets.first().map(Arc::as_ref), ..task }.outcomes();
+            let others = others
+                .into_iter()
+                .map(|it| it.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)));
+            [first].into_iter().chain(others).collect()
+        });
+        let mut outcomes = outcomes.unwrap_or_default().concat();
+        overlap::unify_wording(&mut outcomes);
+        outcomes
+    }
+
+    /// Those of the request, or else the OpenCL devices that the user chose.
+    fn targets(&self, request: &Request<'_>) -> Result<Vec<Arc<Target>>, Skip> {
+        if let Some(reason) = &request.unit.not_compilable {
+            let help = "to compile it here, give the `preludes` and `defines` that it needs in gpulint.toml";
+            return Err(Skip::new(reason, help));
+        }
+        let is_open = request.targets.is_empty() && request.unit.language == Language::OpenCl;
+        let Some(choice) = self.discovery.device_choice.as_deref().filter(|_| is_open) else {
+            return Ok(request.targets.to_vec());
+        };
+        let chosen = installed::chosen(
+            self.discovery.opencl_devices(&self.runner).unwrap_or_default(),
+            choice,
+        );
+        if chosen.is_empty() {
+            return Err(Skip::new(
+                format!("no OpenCL device matches `{choice}`"),
+                "`gpulint doctor` lists the devices",
+            ));
+        }
+        Ok(chosen)
     }
 
     /// What `--target installed` stands for. `known` gives a plugin's target by name, and the
     /// device's own properties are laid over it. The error says why there is none.
     pub fn installed_targets(
         &self,
-        _known: &dyn Fn(&str) -> Option<Arc<Target>>,
+        known: &dyn Fn(&str) -> Option<Arc<Target>>,
     ) -> Result<Vec<Arc<Target>>, String> {
-        Err("no device was found".to_owned())
+        installed::targets(&self.discovery, &self.runner, known)
     }
 }

@@ -1,12 +1,36 @@
-//! Which of a compiler's findings a rule has already explained.
+//! Findings that say the same thing: two compilers', or a compiler's and a rule's.
 
-use crate::rules::{COMPILE_ERROR, COMPILE_WARNING};
+use crate::Outcome;
+use crate::rules::{COMPILE_ERROR, COMPILE_WARNING, MACROS_UNDEFINED};
 use gpulint_base::{Finding, Location, Severity};
+
+/// Gives findings that differ only in their compiler's manner the first one's words, so that they
+/// merge into one that lists their targets.
+pub(crate) fn unify_wording(outcomes: &mut [Outcome]) {
+    let gist =
+        |finding: &Finding| finding.message.split([';', '[']).next().map(|it| it.trim().to_owned());
+    let mut seen: Vec<Finding> = Vec::new();
+    for outcome in outcomes {
+        let earlier = seen.len();
+        for finding in &mut outcome.findings {
+            let same = seen[..earlier].iter().find(|it| {
+                let is_alike = it.location == finding.location && gist(it) == gist(finding);
+                it.rule == finding.rule && (is_alike || it.rule == MACROS_UNDEFINED.name)
+            });
+            match same {
+                Some(same) => {
+                    *finding = Finding { targets: finding.targets.clone(), ..same.clone() }
+                }
+                None => seen.push(finding.clone()),
+            }
+        }
+    }
+}
 
 /// Drops from `compiled` what `explained`, the findings of the rules, already says.
 ///
 /// A compiler's message is explained by a rule's finding that is at least as severe and shares a
-/// line with it. It is kept for the targets that the rule does not name.
+/// line or a cause with it. It is kept for the targets that the rule does not name.
 pub fn drop_explained(compiled: &mut Vec<Finding>, explained: &[Finding]) {
     compiled.retain_mut(|message| {
         if message.rule != COMPILE_ERROR.name && message.rule != COMPILE_WARNING.name {
@@ -14,7 +38,7 @@ pub fn drop_explained(compiled: &mut Vec<Finding>, explained: &[Finding]) {
         }
         for finding in explained {
             if finding.severity < message.severity.max(Severity::Warning)
-                || !share_a_line(finding, message)
+                || !(share_a_line(finding, message) || share_a_cause(finding, message))
             {
                 continue;
             }
@@ -25,6 +49,22 @@ pub fn drop_explained(compiled: &mut Vec<Finding>, explained: &[Finding]) {
         }
         true
     });
+}
+
+/// A rule reports these causes once, where a compiler reports each use or the whole kernel.
+fn share_a_cause(finding: &Finding, message: &Finding) -> bool {
+    let causes = [
+        ("fp64", regex!(r"fp64|[Dd]ouble type is not supported|'double\d+'")),
+        ("local-memory", regex!(r"too much shared data|local memory \(\d+\) exceeds")),
+    ];
+    let is_in_same_file = [&finding.location]
+        .into_iter()
+        .chain(finding.related.iter().map(|it| &it.location))
+        .any(|place| place.file.path() == message.location.file.path());
+    is_in_same_file
+        && causes
+            .iter()
+            .any(|(rule, words)| finding.rule.starts_with(rule) && words.is_match(&message.message))
 }
 
 /// Two related places do not count: unrelated faults often share a declaration.

@@ -1,0 +1,108 @@
+//! CUDA: NVRTC for device code alone, and nvcc for the rest.
+
+use super::{Inputs, Setup, Tool, flags, how_to_install, strings};
+use crate::discovery::{Toolkit, capability};
+use crate::program::{Program, text};
+use crate::task::{Skip, Task};
+use crate::{Compiler, explain};
+use std::sync::Arc;
+
+/// What is built where no target is named. CUDA 11, 12 and 13 all have it.
+pub(crate) const DEFAULT_ARCHITECTURE: &str = "sm_80";
+
+pub(super) fn candidates(task: &Task<'_>) -> Result<Vec<Setup>, Skip> {
+    let architecture = match (task.target, task.architecture()) {
+        (None, _) => DEFAULT_ARCHITECTURE,
+        (_, Some(name)) if capability(name).is_some() => name,
+        (Some(_), _) => {
+            let reason = "NVIDIA's compilers do not build for {targets}";
+            return Err(Skip::new(reason, "name an NVIDIA target too, such as `--target sm_80`"));
+        }
+    };
+    let device_only = is_device_only(task.program);
+    let toolkit = choose_toolkit(task, architecture, device_only)?;
+    let nvrtc = toolkit.nvrtc.clone().map(|library| Tool::Nvrtc(library, Arc::clone(toolkit)));
+    let nvcc = toolkit.nvcc.clone().map(|program| Tool::Nvcc(program, Arc::clone(toolkit)));
+    let tools = nvrtc.filter(|_| device_only || nvcc.is_none()).into_iter().chain(nvcc);
+    Ok(tools.map(|tool| Setup::new(tool, Some(architecture), task)).collect())
+}
+
+/// The first that builds the architecture; better, one of the release that the project names.
+fn choose_toolkit<'a>(
+    task: &Task<'a>,
+    architecture: &str,
+    device_only: bool,
+) -> Result<&'a Arc<Toolkit>, Skip> {
+    let toolkits = task.discovery.toolkits();
+    let Some(first) = toolkits.first() else {
+        let reason = "no CUDA compiler (nvcc or NVRTC) was found";
+        return Err(Skip::new(reason, how_to_install(Compiler::Nvcc)));
+    };
+    let able = || toolkits.iter().filter(|toolkit| toolkit.builds(architecture, task.runner));
+    let suited = || able().filter(|toolkit| device_only || toolkit.nvcc.is_some());
+    let named = suited().find(|toolkit| !is_other_release(toolkit, task));
+    named.or_else(|| suited().next()).or_else(|| able().next()).ok_or_else(|| {
+        let reason = format!("{} cannot build for {architecture}", first.title(task.runner));
+        Skip::new(reason, explain::unsupported_architecture(architecture))
+    })
+}
+
+/// Whether the project names a major release that is not this toolkit's.
+pub(crate) fn is_other_release(toolkit: &Toolkit, task: &Task<'_>) -> bool {
+    let installed = toolkit.release(task.runner).version;
+    task.unit().cuda_toolkit.zip(installed).is_some_and(|(named, it)| named.major != it.major)
+}
+
+/// Whether NVRTC, which is much the faster, is worth a try.
+pub(super) fn is_device_only(program: &Program) -> bool {
+    let has_host_code =
+        |code: &str| code.contains("<<<") || text::occurrences(code, "main").next().is_some();
+    !program.has_foreign_includes() && !program.files().any(|file| has_host_code(file.text()))
+}
+
+fn shared_arguments(setup: &Setup, task: &Task<'_>, inputs: &Inputs<'_>) -> Vec<String> {
+    // CUDA 12 brought C++20, and stops there.
+    let version = setup.tool.toolkit().and_then(|toolkit| toolkit.release(task.runner).version);
+    let newest = if version.is_some_and(|version| version.major < 12) { 17 } else { 20 };
+    let standard = setup.cpp_standard.min(newest);
+    [
+        vec![format!("-std=c++{standard}"), format!("-rdc={}", setup.relocatable)],
+        strings(["--ptxas-options=-v", "-I."]),
+        flags::allowed(task.unit(), Compiler::Nvcc),
+        inputs.options.to_vec(),
+    ]
+    .concat()
+}
+
+/// `compute_90` is checked as `sm_90`, which is what a driver would make of it.
+fn suffix(setup: &Setup) -> &str {
+    let name = setup.architecture.as_deref().unwrap_or(DEFAULT_ARCHITECTURE);
+    name.rsplit('_').next().unwrap_or(name)
+}
+
+pub(super) fn nvrtc_arguments(
+    setup: &Setup,
+    toolkit: &Toolkit,
+    task: &Task<'_>,
+    inputs: &Inputs<'_>,
+) -> Vec<String> {
+    let mut arguments = shared_arguments(setup, task, inputs);
+    arguments.push(format!("-arch=sm_{}", suffix(setup)));
+    arguments.extend(toolkit.include_folders().iter().map(|it| format!("-I{}", it.display())));
+    arguments
+}
+
+pub(super) fn nvcc_arguments(setup: &Setup, task: &Task<'_>, inputs: &Inputs<'_>) -> Vec<String> {
+    // Unlike `-arch`, this builds `sm_90a` without plain `compute_90` beside it.
+    let code = format!("-gencode=arch=compute_{0},code=sm_{0}", suffix(setup));
+    [
+        // The PTX that is kept leads from ptxas's messages back to the source.
+        strings(["-x", "cu", "-c", &code, "-lineinfo", "--keep", "-Wno-deprecated-gpu-targets"]),
+        // Both only allow more, and a build that needs them may not have been seen.
+        strings(["--expt-relaxed-constexpr", "--extended-lambda"]),
+        strings([if cfg!(windows) { "-Xcompiler=/Zs" } else { "-Xcompiler=-fsyntax-only" }]),
+        shared_arguments(setup, task, inputs),
+        strings([inputs.file]),
+    ]
+    .concat()
+}

@@ -1,0 +1,115 @@
+//! Finds compilers and devices, each kind when it is first needed.
+
+pub(crate) mod places;
+mod toolkit;
+
+pub(crate) use toolkit::{Toolkit, capability};
+
+use crate::runner::Runner;
+use crate::worker::protocol::{Call, CudaDriver, Device, Library};
+use crate::{Compiler, Options};
+use places::{matching, program_in};
+use std::collections::BTreeMap;
+use std::env;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, OnceLock};
+
+pub(crate) struct Discovery {
+    named: BTreeMap<Compiler, PathBuf>,
+    /// Part of the name of the OpenCL devices that the user chose, or `all`.
+    pub device_choice: Option<String>,
+    programs: [OnceLock<Option<PathBuf>>; Compiler::ALL.len()],
+    toolkits: OnceLock<Vec<Arc<Toolkit>>>,
+    opencl_devices: OnceLock<Result<Vec<Device>, String>>,
+    cuda_driver: OnceLock<Result<CudaDriver, String>>,
+}
+
+/// The environment variable that names a compiler's program.
+pub(crate) fn variable_for(compiler: Compiler) -> String {
+    format!("GPULINT_{}", compiler.name().to_uppercase())
+}
+
+impl Discovery {
+    pub fn new(options: &Options) -> Self {
+        let named = Compiler::ALL.into_iter().filter_map(|compiler| {
+            let from_environment = || env::var_os(variable_for(compiler)).map(PathBuf::from);
+            let path = options.programs.get(&compiler).cloned().or_else(from_environment)?;
+            (!path.as_os_str().is_empty()).then_some((compiler, path))
+        });
+        let from_environment = env::var("GPULINT_OPENCL_DEVICE").ok().filter(|it| !it.is_empty());
+        Self {
+            named: named.collect(),
+            device_choice: options.opencl_device.clone().or(from_environment),
+            programs: Default::default(),
+            toolkits: OnceLock::new(),
+            opencl_devices: OnceLock::new(),
+            cuda_driver: OnceLock::new(),
+        }
+    }
+
+    /// What the user named. It is used even if it does not exist, so that the mistake shows.
+    fn named(&self, compiler: Compiler) -> Option<PathBuf> {
+        let path = self.named.get(&compiler)?;
+        let is_bare_name = path.components().count() == 1;
+        let on_path = || first_in(&places::listed("PATH"), path.to_str().filter(|_| is_bare_name)?);
+        match on_path() {
+            None if !is_bare_name => std::path::absolute(path).ok(),
+            found => found.or_else(|| Some(path.clone())),
+        }
+    }
+
+    /// The program for `clang`, `ocloc`, `icpx` or `acpp`.
+    pub fn program(&self, compiler: Compiler) -> Option<&Path> {
+        let search = || match compiler {
+            Compiler::Clang => find_clang(),
+            Compiler::Icpx => first_in(&places::sycl_folders(), "icpx").or_else(find_dpcpp_clang),
+            _ => first_in(&places::sycl_folders(), compiler.name()),
+        };
+        let slot = &self.programs[compiler as usize];
+        slot.get_or_init(|| self.named(compiler).or_else(search)).as_deref()
+    }
+
+    pub fn toolkits(&self) -> &[Arc<Toolkit>] {
+        self.toolkits.get_or_init(|| {
+            let (nvcc, nvrtc) = (self.named(Compiler::Nvcc), self.named(Compiler::Nvrtc));
+            if let Some(named) = nvcc.as_ref().or(nvrtc.as_ref()) {
+                let root = named.ancestors().nth(2).unwrap_or(named).to_owned();
+                return Toolkit::new(root, nvcc, nvrtc).map(Arc::new).into_iter().collect();
+            }
+            let mut roots = Vec::new();
+            for root in places::cuda_roots().iter().flat_map(dunce::canonicalize) {
+                if !roots.contains(&root) {
+                    roots.push(root);
+                }
+            }
+            roots.into_iter().filter_map(Toolkit::at).map(Arc::new).collect()
+        })
+    }
+
+    pub fn opencl_devices(&self, runner: &Runner) -> Result<&[Device], &str> {
+        let ask = || runner.ask(&Library::OpenCl, &Call::OpenClDevices);
+        self.opencl_devices.get_or_init(ask).as_deref().map_err(String::as_str)
+    }
+
+    pub fn cuda_driver(&self, runner: &Runner) -> Result<&CudaDriver, &str> {
+        let ask = || runner.ask(&Library::CudaDriver, &Call::CudaDriver);
+        self.cuda_driver.get_or_init(ask).as_ref().map_err(String::as_str)
+    }
+}
+
+fn first_in(folders: &[PathBuf], name: &str) -> Option<PathBuf> {
+    folders.iter().find_map(|folder| program_in(folder, name))
+}
+
+/// In the first folder that has one, the newest: Debian keeps `clang-19` beside an older `clang`.
+fn find_clang() -> Option<PathBuf> {
+    places::clang_folders().iter().find_map(|folder| {
+        let versioned = matching(folder, "clang-[0-9][0-9]").into_iter().next();
+        versioned.or_else(|| program_in(folder, "clang"))
+    })
+}
+
+fn find_dpcpp_clang() -> Option<PathBuf> {
+    let mut clangs = places::sycl_folders().into_iter().filter_map(|it| program_in(&it, "clang++"));
+    clangs.find(|clang| clang.parent().and_then(|bin| program_in(bin, "sycl-post-link")).is_some())
+}

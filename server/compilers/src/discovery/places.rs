@@ -1,0 +1,128 @@
+//! Where compilers are installed.
+//!
+//! Only absolute paths count. A relative one would name the working directory, which may be a
+//! checkout that nobody has read yet.
+
+use std::env;
+use std::path::{Path, PathBuf};
+
+/// The folders that an environment variable lists.
+pub(crate) fn listed(variable: &str) -> Vec<PathBuf> {
+    let value = env::var_os(variable).unwrap_or_default();
+    env::split_paths(&value).filter(|folder| folder.is_absolute()).collect()
+}
+
+/// What matches `pattern` under `folder`, the highest version first.
+pub(super) fn matching(folder: &Path, pattern: &str) -> Vec<PathBuf> {
+    let pattern = format!("{}/{pattern}", glob::Pattern::escape(&folder.to_string_lossy()));
+    let mut paths: Vec<_> = glob::glob(&pattern).into_iter().flatten().flatten().collect();
+    paths.retain(|path| path.is_absolute());
+    paths.sort_by_cached_key(|path| std::cmp::Reverse(numbers_in(path)));
+    paths
+}
+
+fn numbers_in(path: &Path) -> Vec<u64> {
+    let text = path.to_string_lossy();
+    text.split(|c: char| !c.is_ascii_digit()).filter_map(|digits| digits.parse().ok()).collect()
+}
+
+fn under(variables: &[&str], patterns: &[&str]) -> Vec<PathBuf> {
+    let roots = variables.iter().flat_map(|variable| listed(variable));
+    roots.flat_map(|root| patterns.iter().flat_map(move |it| matching(&root, it))).collect()
+}
+
+fn in_system(patterns: &[&str]) -> Vec<PathBuf> {
+    patterns.iter().flat_map(|pattern| matching(Path::new("/"), pattern)).collect()
+}
+
+/// The `PATH`, then the active conda environment.
+fn program_folders() -> Vec<PathBuf> {
+    [listed("PATH"), under(&["CONDA_PREFIX"], &["bin", "Library/bin"])].concat()
+}
+
+pub(super) fn program_in(folder: &Path, name: &str) -> Option<PathBuf> {
+    which::which(folder.join(name)).ok()
+}
+
+pub(super) fn clang_folders() -> Vec<PathBuf> {
+    [
+        program_folders(),
+        under(&["ROCM_PATH", "HIP_PATH"], &["llvm/bin", "bin"]),
+        in_system(&["opt/rocm*/llvm/bin", "opt/homebrew/opt/llvm/bin", "usr/local/opt/llvm/bin"]),
+        under(&["ProgramFiles"], &["LLVM/bin", "AMD/ROCm/*/bin"]),
+    ]
+    .concat()
+}
+
+/// For icpx and ocloc, and for AdaptiveCpp.
+pub(super) fn sycl_folders() -> Vec<PathBuf> {
+    let oneapi = [
+        listed("ONEAPI_ROOT"),
+        under(&["HOME"], &["intel/oneapi"]),
+        in_system(&["opt/intel/oneapi"]),
+        under(&["ProgramFiles(x86)"], &["Intel/oneAPI"]),
+    ];
+    let parts = ["compiler/latest/bin", "compiler/latest/linux/bin", "ocloc/latest/bin"];
+    let in_oneapi = oneapi.concat().into_iter().flat_map(|root| parts.map(|part| root.join(part)));
+    [
+        program_folders(),
+        under(&["CMPLR_ROOT", "DPCPP_HOME"], &["bin", "llvm/build/bin"]),
+        in_oneapi.collect(),
+        in_system(&["opt/[Aa]daptive[Cc]pp/bin"]),
+    ]
+    .concat()
+}
+
+/// Folders that may hold a CUDA toolkit, the user's likeliest choice first.
+pub(super) fn cuda_roots() -> Vec<PathBuf> {
+    let with_nvcc = program_folders().into_iter().filter_map(|bin| {
+        // A link to nvcc belongs to the toolkit that it points into.
+        let nvcc = dunce::canonicalize(program_in(&bin, "nvcc")?).ok()?;
+        Some(nvcc.ancestors().nth(2)?.to_owned())
+    });
+    [
+        with_nvcc.collect(),
+        ["CUDA_HOME", "CUDA_PATH", "CUDA_ROOT", "CONDA_PREFIX"].map(listed).concat(),
+        under(&["CONDA_PREFIX"], &["Library"]),
+        in_system(&["usr/local/cuda", "usr/local/cuda-*", "opt/cuda"]),
+        in_system(&["opt/nvidia/hpc_sdk/*/*/cuda/[0-9]*"]),
+        under(&["ProgramFiles"], &["NVIDIA GPU Computing Toolkit/CUDA/v*"]),
+        wheel_roots(),
+        listed("LD_LIBRARY_PATH").iter().filter_map(|lib| Some(lib.parent()?.to_owned())).collect(),
+        in_system(&["usr"]),
+    ]
+    .concat()
+}
+
+/// NVIDIA's wheels: one folder for all of CUDA 13, and one for each part of 12.
+fn wheel_roots() -> Vec<PathBuf> {
+    let with_python = listed("PATH").into_iter().filter(|bin| program_in(bin, "python3").is_some());
+    let prefixes = [
+        ["VIRTUAL_ENV", "CONDA_PREFIX"].map(listed).concat(),
+        with_python.filter_map(|bin| Some(bin.parent()?.to_owned())).collect(),
+        under(&["HOME"], &[".local"]),
+    ];
+    let mut sites = listed("PYTHONPATH");
+    for prefix in prefixes.concat() {
+        sites.extend(matching(&prefix, "lib/python3*/*-packages"));
+        sites.push(prefix.join("Lib/site-packages"));
+    }
+    let parts = |site| ["nvidia/cu[0-9]*", "nvidia/cuda_nvrtc"].map(|part| matching(site, part));
+    sites.iter().map(PathBuf::as_path).flat_map(parts).flatten().collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn versions_order_by_number_and_a_folder_is_not_a_pattern() {
+        let root = tempfile::tempdir().unwrap();
+        let folder = root.path().join("tools [old]");
+        for name in ["cuda-9.2", "cuda-12.10", "cuda-12.9"] {
+            std::fs::create_dir_all(folder.join(name)).unwrap();
+        }
+        let expected = ["cuda-12.10", "cuda-12.9", "cuda-9.2"].map(|name| folder.join(name));
+        assert_eq!(matching(&folder, "cuda-*"), expected);
+    }
+}

@@ -1,0 +1,75 @@
+//! How a compile ended.
+
+use crate::supervise::Stop;
+use serde::{Deserialize, Serialize};
+use std::process::ExitStatus;
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) enum End {
+    Passed,
+    Failed,
+    /// By its own fault, in the way described.
+    Crashed(String),
+    /// From outside, by the signal described.
+    Killed(String),
+    OutOfMemory,
+    TimedOut,
+    /// The compiler could not be used, for this reason.
+    Unavailable(String),
+}
+
+impl End {
+    /// `None` where it was cancelled.
+    pub fn of(stop: Stop, log: &str) -> Option<Self> {
+        Some(match stop {
+            Stop::Cancelled => return None,
+            Stop::TimedOut => Self::TimedOut,
+            Stop::OutOfMemory => Self::OutOfMemory,
+            Stop::NotStarted(error) => Self::Unavailable(format!("no process started: {error}")),
+            Stop::Exited(status) if status.success() => Self::Passed,
+            Stop::Exited(status) => {
+                by_signal(status).or_else(|| in_log(log)).unwrap_or(Self::Failed)
+            }
+        })
+    }
+}
+
+#[cfg(unix)]
+fn by_signal(status: ExitStatus) -> Option<End> {
+    let signal = std::os::unix::process::ExitStatusExt::signal(&status)?;
+    let described = status.to_string().replace(':', "");
+    let from_outside = [libc::SIGKILL, libc::SIGTERM, libc::SIGINT, libc::SIGHUP].contains(&signal);
+    Some(if from_outside { End::Killed(described) } else { End::Crashed(described) })
+}
+
+/// Windows ends a process that faults with the fault's status code.
+#[cfg(windows)]
+fn by_signal(status: ExitStatus) -> Option<End> {
+    let code = status.code()? as u32;
+    (code >> 28 == 0xC && code != u32::MAX).then(|| End::Crashed(format!("exception {code:#x}")))
+}
+
+/// A compiler's driver outlives the helper that died, and says what became of it. Each pattern is
+/// tied to the start of a line, so that the user's own words cannot match.
+pub(super) fn in_log(log: &str) -> Option<End> {
+    let killed = regex!(
+        r"(?mx)^(?:
+            (?:Killed|Terminated)\s*$
+          | [\w+.-]+\s*:\ (?:fatal\ )?error:\ (?:unable\ to\ execute\ command:\ )?(?:Killed|Terminated).*
+          | nvcc\ error\s*:.*died\ due\ to\ signal\ (?:9|15)\b.*
+        )"
+    );
+    let crashed = regex!(
+        r"(?mx)^(?:
+            (?:Segmentation\ fault|Aborted|Illegal\ instruction|Bus\ error)(?:\ \(core\ dumped\))?\s*$
+          | [\w+.-]+:\ error:\ (?:unable\ to\ execute\ command:\ (?:Seg|Abort|Illegal|Bus|Trace)
+                                 |.*command\ failed\ due\ to\ signal
+                                 |clang\ frontend\ command\ failed).*
+          | nvcc\ error\s*:.*died\ (?:due\ to\ signal|with\ status\ 0xC).*
+          | (?:\S+\ )?(?:[Ii]nternal\ (?:[Cc]ompiler\ )?[Ee]rror)(?:\ \(|:).*
+          | LLVM\ ERROR:.*
+        )"
+    );
+    let line = |pattern: &regex::Regex| Some(pattern.find(log)?.as_str().trim().to_owned());
+    line(killed).map(End::Killed).or_else(|| line(crashed).map(End::Crashed))
+}

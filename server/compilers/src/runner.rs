@@ -1,0 +1,231 @@
+//! Runs one job, or recalls its result.
+
+use crate::cache::DiskCache;
+use crate::log::{self, End, Usage};
+use crate::program::Program;
+use crate::supervise::{Limits, Slots, Stop, Supervisor, lock};
+use crate::worker::protocol::{Built, Call, Device, Input, Library};
+use crate::{CancelToken, Options};
+use blake3::{Hash, Hasher};
+use dashmap::DashMap;
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::sync::{Arc, Mutex};
+use std::time::Duration;
+use std::{env, fs, io};
+
+const PROBE_TIMEOUT: Duration = Duration::from_secs(30);
+const MAX_RECENT_RUNS: usize = 256;
+
+/// The environment that changes what a compiler does.
+const COMPILER_VARIABLES: [&str; 9] = [
+    "CPATH",
+    "CPLUS_INCLUDE_PATH",
+    "C_INCLUDE_PATH",
+    "INCLUDE",
+    "MKLROOT",
+    "NVCC_APPEND_FLAGS",
+    "NVCC_CCBIN",
+    "NVCC_PREPEND_FLAGS",
+    "POCL_EXTRA_BUILD_FLAGS",
+];
+
+#[derive(Clone, Debug)]
+pub(crate) enum Executor {
+    Program(PathBuf),
+    OpenCl(Device),
+    Nvrtc(PathBuf),
+}
+
+/// One call of a compiler. Its paths are relative to the folder that the program is staged in.
+#[derive(Clone, Debug)]
+pub(crate) struct Job {
+    pub executor: Executor,
+    pub arguments: Vec<String>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct Run {
+    pub end: End,
+    pub log: String,
+    /// What was learnt from the driver or the built binary, beyond the log.
+    pub kernels: Vec<Usage>,
+}
+
+pub(crate) struct Runner {
+    /// Each slot is locked while its job runs, so that the same job never runs twice at once.
+    recent: DashMap<Hash, Arc<Mutex<Option<Arc<Run>>>>>,
+    disk: Option<DiskCache>,
+    slots: Slots,
+    supervisor: Supervisor,
+    pub memory_limit_bytes: u64,
+}
+
+impl Runner {
+    pub fn new(options: &Options) -> Self {
+        Self {
+            recent: DashMap::new(),
+            disk: options.cache_folder.clone().map(DiskCache::new),
+            slots: Slots::new(options.jobs),
+            supervisor: Supervisor::new(options.jobs),
+            memory_limit_bytes: options.memory_limit_bytes,
+        }
+    }
+
+    /// `None` where it was cancelled.
+    pub fn run(
+        &self,
+        job: &Job,
+        program: &Program,
+        timeout: Duration,
+        cancel: &CancelToken,
+    ) -> Option<Arc<Run>> {
+        let key = key(job, program.digest().as_bytes());
+        if self.recent.len() > MAX_RECENT_RUNS {
+            self.recent.clear();
+        }
+        let with_timeout = blake3::keyed_hash(key.as_bytes(), &timeout.as_millis().to_le_bytes());
+        let slot = Arc::clone(&self.recent.entry(with_timeout).or_default());
+        let mut recent = lock(&slot);
+        if let Some(run) = recent.clone().or_else(|| self.recall(&key).map(Arc::new)) {
+            return Some(run);
+        }
+        let limits = self.limits(timeout, cancel.clone());
+        let run = Arc::new(self.execute(job, program, &limits)?);
+        match run.end {
+            // These depend on the machine's state, which the key does not hold.
+            End::Killed(_) | End::Unavailable(_) => {}
+            End::Failed if !program.is_cause_of(&run.log) => {}
+            End::Crashed(_) | End::TimedOut | End::OutOfMemory => *recent = Some(Arc::clone(&run)),
+            End::Passed | End::Failed => {
+                *recent = Some(Arc::clone(&run));
+                self.keep(&key, &run);
+            }
+        }
+        Some(run)
+    }
+
+    /// What a program prints when it is asked about itself, if it succeeds.
+    pub fn probe(&self, program: &Path, arguments: &[&str]) -> Option<String> {
+        let arguments: Vec<_> = arguments.iter().map(|&argument| argument.to_owned()).collect();
+        let job = Job { executor: Executor::Program(program.to_owned()), arguments };
+        let key = key(&job, &[]);
+        self.recall(&key).or_else(|| {
+            let folder = self.supervisor.folder().ok()?;
+            let (limits, mut log) = (self.limits(PROBE_TIMEOUT, CancelToken::new()), String::new());
+            let command = command(program, &job.arguments);
+            let stop = self.supervisor.run(command, folder.path(), &limits, &mut log);
+            matches!(stop, Stop::Exited(status) if status.success()).then_some(())?;
+            self.keep(&key, &log);
+            Some(log)
+        })
+    }
+
+    /// What a library says about itself or its devices, or why it says nothing.
+    pub fn ask<T: DeserializeOwned>(&self, library: &Library, call: &Call) -> Result<T, String> {
+        let (limits, mut log) = (self.limits(PROBE_TIMEOUT, CancelToken::new()), String::new());
+        self.supervisor.call(library, call, &limits, &mut log).unwrap_or_else(|stop| {
+            Err(match End::of(stop, &log) {
+                Some(End::Unavailable(reason)) => reason,
+                Some(End::TimedOut) => "the driver hangs while it is loaded".into(),
+                _ => "the driver crashes while it is loaded".into(),
+            })
+        })
+    }
+
+    fn limits(&self, timeout: Duration, cancel: CancelToken) -> Limits {
+        Limits { timeout, memory_bytes: self.memory_limit_bytes, cancel }
+    }
+
+    fn recall<T: DeserializeOwned>(&self, key: &Hash) -> Option<T> {
+        self.disk.as_ref()?.get(key)
+    }
+
+    fn keep(&self, key: &Hash, value: &impl Serialize) {
+        if let Some(disk) = &self.disk {
+            disk.put(key, value);
+        }
+    }
+
+    fn execute(&self, job: &Job, program: &Program, limits: &Limits) -> Option<Run> {
+        let _slot = self.slots.take(&limits.cancel)?;
+        tracing::debug!("compiling {:?} with {:?}", program.main(), job.arguments);
+        let staged = self.supervisor.folder().and_then(|folder| {
+            program.write(folder.path())?;
+            io::Result::Ok(folder)
+        });
+        let folder = match staged {
+            Ok(folder) => folder,
+            Err(error) => {
+                let end = End::Unavailable(format!("no temporary file could be written: {error}"));
+                return Some(Run { end, log: String::new(), kernels: Vec::new() });
+            }
+        };
+        let (folder, source) = (folder.path(), program.entry().to_owned());
+        let input = Input { folder: folder.to_owned(), source, arguments: job.arguments.clone() };
+        match &job.executor {
+            Executor::Program(path) => self.run_program(path, &input, limits),
+            Executor::OpenCl(device) => {
+                let call = Call::OpenClBuild { device: device.index, input };
+                self.run_in_worker(&Library::OpenCl, &call, limits)
+            }
+            Executor::Nvrtc(library) => {
+                let call = Call::NvrtcBuild { library: library.clone(), input };
+                self.run_in_worker(&Library::Nvrtc(library.clone()), &call, limits)
+            }
+        }
+    }
+
+    fn run_program(&self, path: &Path, input: &Input, limits: &Limits) -> Option<Run> {
+        let mut log = String::new();
+        let command = command(path, &input.arguments);
+        let end = match self.supervisor.run(command, &input.folder, limits, &mut log) {
+            Stop::NotStarted(error) => {
+                End::Unavailable(format!("{} could not be started: {error}", path.display()))
+            }
+            stop => End::of(stop, &log)?,
+        };
+        let log = log::ptx::with_source_lines(&log, &input.folder);
+        let log = log.replace(&format!("{}/", input.folder.display()), "");
+        Some(Run { end, log, kernels: log::usage::in_intel_binary(&input.folder) })
+    }
+
+    fn run_in_worker(&self, library: &Library, call: &Call, limits: &Limits) -> Option<Run> {
+        let mut printed = String::new();
+        let end = match self.supervisor.call(library, call, limits, &mut printed) {
+            Ok(Ok(Built { passed, log, kernels })) => {
+                return Some(Run {
+                    end: if passed { End::Passed } else { End::Failed },
+                    log,
+                    kernels,
+                });
+            }
+            Ok(Err(reason)) => End::Unavailable(reason),
+            Err(stop) => match End::of(stop, &printed)? {
+                End::Passed | End::Failed => End::Crashed("it ended its own process".into()),
+                end => end,
+            },
+        };
+        Some(Run { end, log: printed, kernels: Vec::new() })
+    }
+}
+
+fn command(program: &Path, arguments: &[String]) -> Command {
+    let mut command = Command::new(program);
+    command.args(arguments);
+    command
+}
+
+fn key(job: &Job, input: &[u8]) -> Hash {
+    let stamp = match &job.executor {
+        Executor::Program(path) | Executor::Nvrtc(path) => {
+            fs::metadata(path).ok().map(|metadata| (metadata.len(), metadata.modified().ok()))
+        }
+        Executor::OpenCl(_) => None,
+    };
+    let environment = COMPILER_VARIABLES.map(env::var_os);
+    let identity = format!("{:?}", (env!("CARGO_PKG_VERSION"), job, stamp, environment));
+    Hasher::new().update(identity.as_bytes()).update(input).finalize()
+}

@@ -1,0 +1,143 @@
+//! A small process that cleans up after gpulint, even when gpulint is killed.
+//!
+//! It is told each process group as it starts (`+ID`) and ends (`-ID`). When its standard input
+//! closes, it kills the groups that are left and removes the temporary folder.
+
+use super::lock;
+use crate::WORKER_SUBCOMMAND;
+use std::collections::BTreeSet;
+use std::io::{self, Write};
+use std::path::Path;
+use std::process::{Child, Command, Stdio};
+use std::sync::Mutex;
+use std::time::Duration;
+use std::{env, fs, thread};
+use tempfile::TempDir;
+
+/// The argument after the worker's subcommand that selects [`serve`].
+pub(crate) const ROLE: &str = "janitor";
+
+pub(super) struct Janitor {
+    state: Mutex<State>,
+    root: TempDir,
+}
+
+struct State {
+    process: Child,
+    groups: BTreeSet<u32>,
+}
+
+impl Janitor {
+    pub fn start() -> io::Result<Self> {
+        let root = TempDir::with_prefix("gpulint-")?;
+        let state = State { process: start_process(root.path())?, groups: BTreeSet::new() };
+        Ok(Self { state: Mutex::new(state), root })
+    }
+
+    pub fn folder(&self) -> io::Result<TempDir> {
+        // Systems sweep their temporary folder, and a server may run for weeks.
+        fs::create_dir_all(self.root.path())?;
+        TempDir::with_prefix_in("job", self.root.path())
+    }
+
+    /// Starts a command as a process group of its own.
+    pub fn spawn(&self, command: &mut Command) -> io::Result<Child> {
+        let mut state = lock(&self.state);
+        if state.process.try_wait()?.is_some() {
+            state.process = start_process(self.root.path())?;
+            for group in state.groups.clone() {
+                state.tell('+', group);
+            }
+        }
+        let child = in_own_group(command).spawn()?;
+        state.groups.insert(child.id());
+        state.tell('+', child.id());
+        Ok(child)
+    }
+
+    pub fn end(&self, child: &mut Child) {
+        kill_group(child.id());
+        let _ = child.wait();
+        let mut state = lock(&self.state);
+        state.groups.remove(&child.id());
+        state.tell('-', child.id());
+    }
+}
+
+impl State {
+    /// A janitor that has died is replaced, and told again, at the next spawn.
+    fn tell(&mut self, sign: char, group: u32) {
+        if let Some(input) = &mut self.process.stdin {
+            let _ = input.write_all(format!("{sign}{group}\n").as_bytes());
+        }
+    }
+}
+
+impl Drop for Janitor {
+    fn drop(&mut self) {
+        // `wait` closes its standard input first.
+        let _ = lock(&self.state).process.wait();
+    }
+}
+
+fn start_process(root: &Path) -> io::Result<Child> {
+    let mut command = Command::new(env::current_exe()?);
+    command.args([WORKER_SUBCOMMAND, ROLE]).arg(root);
+    command.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null());
+    in_own_group(&mut command).spawn()
+}
+
+/// The janitor's side.
+pub(crate) fn serve(root: &Path) {
+    #[cfg(unix)]
+    for signal in [libc::SIGHUP, libc::SIGINT, libc::SIGTERM] {
+        // SAFETY: Ignoring a signal installs no handler.
+        unsafe { libc::signal(signal, libc::SIG_IGN) };
+    }
+    let mut groups = BTreeSet::new();
+    for change in io::stdin().lines().map_while(Result::ok) {
+        match change.parse::<i64>() {
+            Ok(group @ 2..) => groups.insert(group as u32),
+            Ok(group) => groups.remove(&(group.unsigned_abs() as u32)),
+            Err(_) => false,
+        };
+    }
+    groups.into_iter().for_each(kill_group);
+    if !root.file_name().is_some_and(|name| name.to_string_lossy().starts_with("gpulint-")) {
+        return;
+    }
+    // A process that is dying may still create a file, or hold one open.
+    for _ in 0..40 {
+        if fs::remove_dir_all(root).is_ok() || !root.exists() {
+            return;
+        }
+        thread::sleep(Duration::from_millis(50));
+    }
+}
+
+/// A group can be killed whole, and does not get the terminal's Ctrl-C.
+#[cfg(unix)]
+fn in_own_group(command: &mut Command) -> &mut Command {
+    std::os::unix::process::CommandExt::process_group(command, 0)
+}
+
+#[cfg(windows)]
+fn in_own_group(command: &mut Command) -> &mut Command {
+    const CREATE_NEW_PROCESS_GROUP: u32 = 0x0000_0200;
+    const CREATE_NO_WINDOW: u32 = 0x0800_0000;
+    let flags = CREATE_NEW_PROCESS_GROUP | CREATE_NO_WINDOW;
+    std::os::windows::process::CommandExt::creation_flags(command, flags)
+}
+
+#[cfg(unix)]
+pub(super) fn kill_group(leader: u32) {
+    // SAFETY: `killpg` takes no pointers.
+    unsafe { libc::killpg(leader as libc::pid_t, libc::SIGKILL) };
+}
+
+#[cfg(windows)]
+pub(super) fn kill_group(leader: u32) {
+    let Some(windows) = env::var_os("SystemRoot") else { return };
+    let mut command = Command::new(Path::new(&windows).join(r"System32\taskkill.exe"));
+    let _ = in_own_group(&mut command).args(["/T", "/F", "/PID", &leader.to_string()]).output();
+}

@@ -1,0 +1,27 @@
+//! How much memory a process group holds.
+//!
+//! A limit on address space would not do: GPU drivers reserve far more than they use.
+
+#[cfg(target_os = "linux")]
+pub(super) fn resident_bytes(group: u32) -> u64 {
+    use std::fs;
+
+    let pages_in_group = |process: fs::DirEntry| {
+        process.file_name().to_str()?.parse::<u32>().ok()?;
+        let status = fs::read_to_string(process.path().join("stat")).ok()?;
+        // After the command's name, proc(5) has the group third and the resident pages 22nd.
+        let mut fields = status.rsplit_once(')')?.1.split_whitespace();
+        fields.nth(2).filter(|field| field.parse() == Ok(group))?;
+        fields.nth(18)?.parse::<u64>().ok()
+    };
+    let processes = fs::read_dir("/proc").into_iter().flatten().flatten();
+    // SAFETY: `sysconf` takes no pointers.
+    let page_bytes = unsafe { libc::sysconf(libc::_SC_PAGESIZE) } as u64;
+    processes.filter_map(pages_in_group).sum::<u64>() * page_bytes
+}
+
+/// Other systems are not measured, so only the timeout bounds a compiler there.
+#[cfg(not(target_os = "linux"))]
+pub(super) fn resident_bytes(_group: u32) -> u64 {
+    0
+}

@@ -1,0 +1,140 @@
+//! Runs foreign code in child processes, within limits, and leaves nothing behind.
+
+mod child;
+pub(crate) mod janitor;
+mod memory;
+mod slots;
+
+pub(crate) use child::{Limits, Stop};
+pub(crate) use slots::Slots;
+
+use crate::WORKER_SUBCOMMAND;
+use crate::discovery::places;
+use crate::worker::protocol::{Call, Library, REPLY_MARK};
+use child::Child;
+use janitor::Janitor;
+use serde::de::DeserializeOwned;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::{env, io};
+use tempfile::TempDir;
+
+/// Drivers leak, so a worker is replaced after this many calls.
+const CALLS_PER_WORKER: u32 = 200;
+
+pub(crate) struct Supervisor {
+    idle: Mutex<Vec<Worker>>,
+    most_idle: usize,
+    janitor: Mutex<Option<Arc<Janitor>>>,
+}
+
+/// A child that keeps a vendor's library loaded between compiles.
+struct Worker {
+    library: Library,
+    calls: u32,
+    child: Child,
+    _folder: TempDir,
+}
+
+/// None of this crate's locks guards data that a panic could leave half-written.
+pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+impl Supervisor {
+    pub fn new(jobs: usize) -> Self {
+        Self { idle: Mutex::default(), most_idle: jobs + 1, janitor: Mutex::default() }
+    }
+
+    fn janitor(&self) -> io::Result<Arc<Janitor>> {
+        let mut janitor = lock(&self.janitor);
+        let started = janitor.take().map_or_else(|| Janitor::start().map(Arc::new), Ok)?;
+        Ok(Arc::clone(janitor.insert(started)))
+    }
+
+    /// An empty folder that is removed however this process ends.
+    pub fn folder(&self) -> io::Result<TempDir> {
+        self.janitor()?.folder()
+    }
+
+    /// Runs a program in `folder` to its end. What it prints is added to `log`.
+    pub fn run(&self, command: Command, folder: &Path, limits: &Limits, log: &mut String) -> Stop {
+        match self.spawn(command, folder) {
+            Ok(mut child) => child.read_to_end(limits, log),
+            Err(error) => Stop::NotStarted(error),
+        }
+    }
+
+    /// Has a worker with `library` loaded serve a call. Whatever else it prints is added to `log`.
+    pub fn call<T: DeserializeOwned>(
+        &self,
+        library: &Library,
+        call: &Call,
+        limits: &Limits,
+        log: &mut String,
+    ) -> Result<T, Stop> {
+        let request =
+            serde_json::to_string(call).map_err(|error| Stop::NotStarted(error.into()))?;
+        let mut worker = self.worker(library).map_err(Stop::NotStarted)?;
+        worker.child.send(&request);
+        let reply = worker.child.read_until(limits, log, |line| {
+            serde_json::from_str(line.strip_prefix(REPLY_MARK)?).ok()
+        })?;
+        worker.calls += 1;
+        if worker.calls < CALLS_PER_WORKER {
+            let mut idle = lock(&self.idle);
+            if idle.len() == self.most_idle {
+                idle.remove(0);
+            }
+            idle.push(worker);
+        }
+        Ok(reply)
+    }
+
+    fn worker(&self, library: &Library) -> io::Result<Worker> {
+        {
+            let mut idle = lock(&self.idle);
+            idle.retain_mut(|worker| worker.child.is_running());
+            if let Some(index) = idle.iter().rposition(|worker| worker.library == *library) {
+                return Ok(idle.remove(index));
+            }
+        }
+        let folder = self.folder()?;
+        let mut command = Command::new(env::current_exe()?);
+        command.arg(WORKER_SUBCOMMAND);
+        if let Library::Nvrtc(path) = library {
+            prefer_nvrtc(&mut command, path, folder.path())?;
+        }
+        let child = self.spawn(command, folder.path())?;
+        Ok(Worker { library: library.clone(), calls: 0, child, _folder: folder })
+    }
+
+    fn spawn(&self, mut command: Command, folder: &Path) -> io::Result<Child> {
+        command.current_dir(folder);
+        if command.get_envs().all(|(name, _)| name != "PATH") {
+            command.env("PATH", env::join_paths(places::listed("PATH")).map_err(io::Error::other)?);
+        }
+        for name in ["TMPDIR", "TEMP", "TMP", "POCL_CACHE_DIR"] {
+            command.env(name, folder);
+        }
+        // A driver's own cache gives a stale log or an empty one.
+        command.envs([("POCL_KERNEL_CACHE", "0"), ("NEO_CACHE_PERSISTENT", "0")]);
+        command.envs([("CUDA_CACHE_DISABLE", "1"), ("LLVM_DISABLE_SYMBOLIZATION", "1")]);
+        // Logs are read in English.
+        command.envs([("LC_ALL", "C"), ("VSLANG", "1033")]);
+        Child::spawn(command, self.janitor()?)
+    }
+}
+
+/// Makes `library` the NVRTC that cudarc finds, which looks for it by its bare name.
+fn prefer_nvrtc(command: &mut Command, library: &Path, folder: &Path) -> io::Result<()> {
+    #[cfg(unix)]
+    std::os::unix::fs::symlink(library, folder.join("libnvrtc.so"))?;
+    let variable = if cfg!(windows) { "PATH" } else { "LD_LIBRARY_PATH" };
+    let first = [Some(folder), library.parent()].into_iter().flatten().map(PathBuf::from);
+    let search =
+        env::join_paths(first.chain(places::listed(variable))).map_err(io::Error::other)?;
+    command.env(variable, search);
+    Ok(())
+}

@@ -1,0 +1,112 @@
+//! Failures that, after every guess, may still be this machine's and not the code's.
+
+use super::findings::{MAX_ERRORS, tidy};
+use super::{names, place};
+use crate::backend::{Tool, cuda};
+use crate::log::Message;
+use crate::program::text;
+use crate::task::{Attempt, Skip, Task};
+use gpulint_base::{ClVersion, Location};
+
+const NAME_TARGETS: &str = "name the devices with `--target`, or with `targets` in gpulint.toml";
+const USE_THE_DEVICE: &str = "on a machine with that device, pass `--target installed`";
+const INSTALL_THAT_RELEASE: &str = "install the release that the code is for, first on the PATH";
+
+pub(super) fn find(task: &Task<'_>, attempt: &Attempt) -> Option<Skip> {
+    attempt.errors().take(MAX_ERRORS).find_map(|error| {
+        let (cause, help) = if task.target.is_none() && depends_on_device(task, attempt, error) {
+            ("it needs a particular device, and no target is named".to_owned(), NAME_TARGETS)
+        } else if is_beyond_stand_in(task, attempt, error) {
+            ("clang lacks a built-in that {targets} may have".to_owned(), USE_THE_DEVICE)
+        } else {
+            (other_release(task, attempt, error)?, INSTALL_THAT_RELEASE)
+        };
+        let skip = Skip::new(format!("{cause}: {}", tidy(&error.text)), help);
+        Some(skip.at(place::of(task.program, error)))
+    })
+}
+
+pub(super) fn names_an_architecture(error: &Message) -> bool {
+    let pattern =
+        regex!(r"(?i)\.target|\b(?:sm|compute)_\d|architecture|compute capability|__CUDA_ARCH");
+    pattern.is_match(&error.text)
+}
+
+pub(super) fn is_legacy_warp_call(error: &Message) -> bool {
+    let legacy = regex!(r"^__(?:shfl(?:_up|_down|_xor)?|any|all|ballot)$");
+    error.text.contains("without '.sync'")
+        || error.undeclared_name().is_some_and(|it| legacy.is_match(it))
+}
+
+fn depends_on_device(task: &Task<'_>, attempt: &Attempt, error: &Message) -> bool {
+    let name = error.undeclared_name();
+    let refusal = place::own(task.program, error)
+        .filter(|at| matches!(text::directive(text::line_of(at)), Some(("error", _))));
+    let declaration = name.and_then(|name| names::inactive_declaration(task, attempt, name));
+    if refusal.or(declaration).is_some_and(|at| is_under_a_test_of_the_device(&at)) {
+        return true;
+    }
+    let optional = regex!(
+        r"(?x)requires\ .*(?:cl_|__opencl_c|support|extension)|half.*(?:not\ allowed|directly)|directly.*half
+            |\basm\b|Cannot\ find\ symbol\ _|exceeds?\ .*(?:limit|max)|too\ much"
+    );
+    match attempt.setup.tool {
+        Tool::Nvcc(..) | Tool::Nvrtc(..) => {
+            names_an_architecture(error) || is_legacy_warp_call(error)
+        }
+        Tool::Icpx(_) | Tool::Acpp(_) => name.is_some_and(|name| name.starts_with("__")),
+        _ => {
+            optional.is_match(&error.text)
+                || name.is_some_and(|name| is_optional_built_in(task, name))
+        }
+    }
+}
+
+fn is_under_a_test_of_the_device(location: &Location) -> bool {
+    let is_set_by_compiler = |name: &&str| name.starts_with("__") || name.starts_with("cl_");
+    text::guards(location).iter().any(is_set_by_compiler)
+}
+
+/// A vendor's function, or one of a later OpenCL C where the version allows it.
+fn is_optional_built_in(task: &Task<'_>, name: &str) -> bool {
+    let unit = task.unit();
+    let later =
+        regex!(r"^(?:work_group_|memory_|atomic_.*explicit|enqueue_|to_(?:global|local|private))");
+    let may_be_later =
+        !unit.builds_without_cl_std && unit.opencl_version.is_none_or(|it| it >= ClVersion::V2_0);
+    vendor_of(name).is_some()
+        || regex!(r"sub_group|^half\d*$|^asm$|^__builtin_|^dot_").is_match(name)
+        || may_be_later && later.is_match(name)
+}
+
+fn vendor_of(name: &str) -> Option<&str> {
+    Some(regex!(r"^_*(intel|amd|qcom|arm|img|nv)_").captures(name)?.get(1)?.as_str())
+}
+
+fn is_beyond_stand_in(task: &Task<'_>, attempt: &Attempt, error: &Message) -> bool {
+    let (Tool::Clang(_), Some(target)) = (&attempt.setup.tool, task.target) else { return false };
+    let name = error.undeclared_name().unwrap_or_default();
+    let Some(vendor) = vendor_of(name) else {
+        return name.starts_with("__builtin_") && attempt.setup.architecture.is_none();
+    };
+    let prefix = format!("cl_{vendor}_");
+    // clang declares all of AMD's.
+    vendor != "amd"
+        && target.features.as_ref().is_none_or(|all| all.iter().any(|it| it.starts_with(&prefix)))
+}
+
+/// Libraries change between releases; the user's own names do not.
+fn other_release(task: &Task<'_>, attempt: &Attempt, error: &Message) -> Option<String> {
+    let Some(toolkit) = attempt.setup.tool.toolkit() else {
+        let extension = regex!(r"in namespace 'sycl::(?:_V1::)?ext|'(?:hipsycl|acpp|adaptivecpp)'");
+        let tool = attempt.setup.tool.title();
+        return extension
+            .is_match(&error.text)
+            .then(|| format!("this {tool} lacks an extension of SYCL"));
+    };
+    let library = regex!(r#"(?i)"(?:__|cuda|tex|surf|thrust|cub\b)|has no member|not a template"#);
+    let named = task.unit().cuda_toolkit?;
+    (cuda::is_other_release(toolkit, task) && library.is_match(&error.text)).then(|| {
+        format!("the project is for CUDA {named}, and {} differs", toolkit.title(task.runner))
+    })
+}

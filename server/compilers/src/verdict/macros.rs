@@ -1,0 +1,94 @@
+//! Failures that come of macros that only the build or the host program defines.
+
+use super::{names, place};
+use crate::log::Message;
+use crate::program::text;
+use crate::rules::MACROS_UNDEFINED;
+use crate::task::{Attempt, Skip, Task};
+use gpulint_base::{Finding, Language, Location};
+use std::collections::BTreeSet;
+
+/// The macros that a `macros-undefined` finding names; none for any other finding.
+pub fn undefined_macros(finding: &Finding) -> Vec<String> {
+    let quoted = finding.message.split('`').skip(1).step_by(2);
+    quoted.filter(|_| finding.rule == MACROS_UNDEFINED.name).map(str::to_owned).collect()
+}
+
+/// The note for a failure that macros with no value explain.
+pub(super) fn missing(task: &Task<'_>, attempt: &Attempt) -> Option<Skip> {
+    let (mut wanted, mut location, mut judged) = (Vec::new(), None, BTreeSet::new());
+    for error in attempt.errors() {
+        if judged.insert(error.undeclared_name().unwrap_or(&error.text)) {
+            wanted.extend(wanted_by(task, attempt, error));
+        }
+        if !wanted.is_empty() && location.is_none() {
+            location = place::of(task.program, error);
+        }
+    }
+    if !wanted.is_empty() || may_follow_from_runtime_macros(task, attempt) {
+        let is_in_use = |name: &&String| {
+            task.program.uses(name).next().is_some() && !names::is_defined(task, name)
+        };
+        wanted.extend(task.unit().runtime_macros.iter().filter(is_in_use).cloned());
+    }
+    let mut seen = BTreeSet::new();
+    wanted.retain(|name| seen.insert(name.clone()));
+    let help = format!(
+        "the build or the host program must define {}: give a typical value with `-D`, or in \
+         gpulint.toml, as in `defines = [\"{}=...\"]`",
+        if wanted.len() == 1 { "it" } else { "them" },
+        wanted.first()?
+    );
+    let listed: Vec<_> = wanted.iter().map(|name| format!("`{name}`")).collect();
+    Some(Skip::new(format!("no value is known for {}", listed.join(", ")), help).at(location))
+}
+
+/// Such a macro in an `#if` can lead to almost any error, but not to a typo or a slip elsewhere.
+fn may_follow_from_runtime_macros(task: &Task<'_>, attempt: &Attempt) -> bool {
+    attempt.errors().next().is_some_and(|first| match place::of(task.program, first) {
+        Some(at) if first.is_about_syntax() => {
+            text::names(text::line_of(&at)).any(|(_, name)| names::is_runtime_macro(task, name))
+        }
+        _ => !names::is_typo(task, first),
+    })
+}
+
+/// The macros whose definition would, it seems, mend an error.
+fn wanted_by(task: &Task<'_>, attempt: &Attempt, error: &Message) -> Vec<String> {
+    let Some(location) = place::of(task.program, error) else { return Vec::new() };
+    let Some(name) = error.undeclared_name() else {
+        return match text::directive(text::line_of(&location)) {
+            Some(("error", _)) => open_guards(task, &location),
+            // `#include KERNEL_HEADER`, or `#if HAS(x)`.
+            Some(("include" | "if" | "elif", rest)) if !rest.starts_with(['"', '<']) => {
+                open_names(task, text::names(rest).map(|(_, name)| name))
+            }
+            _ => Vec::new(),
+        };
+    };
+    let declaration = names::inactive_declaration(task, attempt, name);
+    let guards = declaration.map(|at| open_guards(task, &at)).unwrap_or_default();
+    if !guards.is_empty() {
+        return guards;
+    }
+    // Hosts often pass the element type: `-Dreal=float`.
+    let is_unknown_type = task.unit().language == Language::OpenCl
+        && error.text.starts_with("unknown type name")
+        && task.program.uses(name).nth(1).is_some()
+        && !regex!(r"^(?:u?(?:char|short|int|long)|half|float|double)\d*$").is_match(name);
+    let is_wanted = names::is_runtime_macro(task, name)
+        || (names::looks_like_a_macro(name) || is_unknown_type)
+            && !names::is_slip_for_a_macro(task, name);
+    if is_wanted { vec![name.to_owned()] } else { Vec::new() }
+}
+
+fn open_guards(task: &Task<'_>, location: &Location) -> Vec<String> {
+    open_names(task, text::guards(location).into_iter())
+}
+
+/// Those that neither the text, the options nor a compiler would define.
+fn open_names<'a>(task: &Task<'_>, tested: impl Iterator<Item = &'a str>) -> Vec<String> {
+    let reserved = regex!(r"^(?:_|cl(?:es)?_|CL_VERSION|CUDART_|CUDA_VERSION)");
+    let open = tested.filter(|name| !reserved.is_match(name) && !names::is_defined(task, name));
+    open.map(str::to_owned).collect()
+}

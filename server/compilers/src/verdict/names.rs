@@ -1,0 +1,95 @@
+//! What the text tells of a name that a compiler found undeclared.
+
+use super::place;
+use crate::log::Message;
+use crate::program::text;
+use crate::task::{Attempt, Task};
+use gpulint_base::Location;
+
+/// `TILE`, `T` or `REAL_t`, but not the languages' own constants.
+pub(super) fn looks_like_a_macro(name: &str) -> bool {
+    regex!(r"^_*[A-Z][A-Z0-9_]*$|^[A-Z][A-Z0-9]+_").is_match(name)
+        && !regex!(r"^(?:CLK_|DBL_|HALF_|M_(?:PI|E|LN\d+|SQRT)(?:_|\d|$))").is_match(name)
+}
+
+/// Whether some device, architecture or later standard may provide the name.
+pub(super) fn may_be_built_in(name: &str) -> bool {
+    let pattern = regex!(
+        r"(?x)^(?:_|(?:intel|amd|qcom|arm|img|cl|clk|atom|memory|ndrange|enqueue|to|dot)_|atomic|CLK_
+            |ATOMIC_|(?:half|double)\d*$|asm$|ctz$|generic$|pipe$|queue_t$|bit(?:field)?_|(?:DBL|HALF)_)
+            |(?:sub|work)_group|_(?:half|double)|_linear_id|_enqueued_|_pipe|_image"
+    );
+    pattern.is_match(name)
+}
+
+pub(super) fn is_runtime_macro(task: &Task<'_>, name: &str) -> bool {
+    task.unit().runtime_macros.iter().any(|known| known == name)
+}
+
+/// Whether an option or any `#define` gives it, under whatever condition.
+pub(super) fn is_defined(task: &Task<'_>, name: &str) -> bool {
+    task.unit().defines.iter().any(|define| define.name.split('(').next() == Some(name))
+        || task.program.uses(name).any(|used| is_in_definition(&used))
+}
+
+fn is_in_definition(name: &Location) -> bool {
+    text::directive(text::around(name).0) == Some(("define", ""))
+}
+
+/// A declaration of the name that the compiler passed over, under a false condition.
+pub(super) fn inactive_declaration(
+    task: &Task<'_>,
+    attempt: &Attempt,
+    name: &str,
+) -> Option<Location> {
+    let reported = attempt.errors().find(|error| error.undeclared_name() == Some(name))?;
+    let first_error = place::of(task.program, reported)?;
+    let declarator = regex!(r"^\s*(?:\}|(?:[\w:<>,]+[\s*&]+)+)\s*$");
+    task.program.uses(name).find(|used| {
+        let before = text::around(used).0;
+        let declares =
+            is_in_definition(used) || declarator.is_match(before) && !before.contains("return");
+        let is_earlier = used.file != first_error.file || used.range.end < first_error.range.start;
+        declares && is_earlier && !text::guards(used).is_empty()
+    })
+}
+
+/// Whether the name is used once, and is a defined macro's with a letter dropped or two swapped.
+/// Another letter, or one more at the end, as often makes another macro: `TILE_M`, `TILE_N`.
+pub(super) fn is_slip_for_a_macro(task: &Task<'_>, name: &str) -> bool {
+    let is_slip_for = |known: &str| {
+        let same = name.bytes().zip(known.bytes()).take_while(|(a, b)| a == b).count();
+        match (&name.as_bytes()[same..], &known.as_bytes()[same..]) {
+            ([_, _], [_, _]) | ([] | [_], _) | (_, []) => false,
+            ([a, b, rest @ ..], [c, d, others @ ..]) if a == d && b == c => rest == others,
+            (rest, [dropped, others @ ..]) => rest == others && dropped.is_ascii_alphabetic(),
+        }
+    };
+    name.len() > 5
+        && task.program.uses(name).nth(1).is_none()
+        && task.program.names().any(|known| is_slip_for(known) && is_defined(task, known))
+}
+
+/// Whether an error is sure, whatever else is missing: its name is used once, and is nearly another.
+pub(super) fn is_typo(task: &Task<'_>, error: &Message) -> bool {
+    let Some(name) = error.undeclared_name() else { return false };
+    let without_digits = |name: &str| name.replace(char::is_numeric, "");
+    let is_near = |other: &str| {
+        other.len().abs_diff(name.len()) < 2
+            && strsim::osa_distance(name, other) == 1
+            && without_digits(name) != without_digits(other)
+    };
+    // In `QUALIFIER REAL name`, a compiler may take the new name for a use.
+    let is_declared_here = |used: &Location| {
+        let before = text::around(used).0.trim_end_matches([' ', '\t', '*']);
+        text::names(before)
+            .last()
+            .is_some_and(|(_, it)| before.ends_with(it) && looks_like_a_macro(it))
+    };
+    let mut uses = task.program.uses(name);
+    name.len() > 3
+        && !(looks_like_a_macro(name) || may_be_built_in(name) || is_runtime_macro(task, name))
+        && uses.next().is_some_and(|used| !is_declared_here(&used))
+        && uses.next().is_none()
+        && task.program.names().any(is_near)
+}

@@ -1,0 +1,95 @@
+//! Failures that come of what is, or is not, installed.
+
+use super::findings::tidy;
+use super::place;
+use crate::backend::{Tool, how_to_install};
+use crate::log::{End, Message};
+use crate::task::{Attempt, Skip, Task};
+use crate::{Compiler, explain};
+
+const SEE_DOCTOR: &str = "run `gpulint doctor` to test each compiler";
+
+/// Whether the next compiler in line may do better.
+pub(crate) fn wants_another_compiler(task: &Task<'_>, attempt: &Attempt) -> bool {
+    // nvcc keeps the PTX that leads from these errors to a line.
+    let is_from_ptxas = |error: &Message| error.place.is_none() && error.symbol().is_none();
+    let wants_nvcc = attempt.setup.tool.compiler() == Compiler::Nvrtc
+        && attempt.errors().any(|error| needs_host_compiler(error) || is_from_ptxas(error));
+    wants_nvcc || unusable_compiler(task, attempt).is_some()
+}
+
+pub(super) fn find(task: &Task<'_>, attempt: &Attempt) -> Option<Skip> {
+    missing_input(task, attempt)
+        .or_else(|| unusable_compiler(task, attempt))
+        .or_else(|| lone_header(task, attempt))
+}
+
+/// What no other guess about the build would supply.
+pub(super) fn missing_input(task: &Task<'_>, attempt: &Attempt) -> Option<Skip> {
+    host_code(task, attempt).or_else(|| missing_header(task, attempt))
+}
+
+fn host_code(task: &Task<'_>, attempt: &Attempt) -> Option<Skip> {
+    let Tool::Nvrtc(..) = attempt.setup.tool else { return None };
+    let error = attempt.errors().find(|error| needs_host_compiler(error))?;
+    let reason = format!("only NVRTC is installed, and this needs nvcc: {}", tidy(&error.text));
+    Some(Skip::new(reason, how_to_install(Compiler::Nvcc)).at(place::of(task.program, error)))
+}
+
+/// NVRTC takes no host code, and lacks the C library that nvcc includes unasked.
+fn needs_host_compiler(error: &Message) -> bool {
+    let from_library = regex!(
+        r"(?x)^(?:.*_t|u(?:int|short|long)|std|cuda[A-Z].*|__builtin.*|__u?int\d+.*|FILE|NULL|NAN|INFINITY
+            |(?:M|FLT|DBL|U?INT\d*|U?L?LONG|[SU]?CHAR|U?SHRT|SIZE|RAND|HUGE|EXIT|FP|CUDA|CUDART)_.*
+            |(?:mem|str|is)[a-z]+|[a-z]*printf|[a-z]*alloca?|free|exit|abort|s?rand|offsetof|assert)$"
+    );
+    let about_host = regex!(r#"\bhost\b|JIT mode|must be a class or namespace|namespace "std""#);
+    error.missing_header().is_some()
+        || about_host.is_match(&error.text)
+        || error.undeclared_name().is_some_and(|name| from_library.is_match(name))
+}
+
+fn missing_header(task: &Task<'_>, attempt: &Attempt) -> Option<Skip> {
+    let (error, header) = attempt.errors().find_map(|it| Some((it, it.missing_header()?)))?;
+    let help = "install what provides it, or name its folder with `-I` or with `includes` in \
+                gpulint.toml";
+    let skip = Skip::new(format!("the header `{header}` was not found"), help);
+    Some(skip.at(place::of(task.program, error)))
+}
+
+fn unusable_compiler(task: &Task<'_>, attempt: &Attempt) -> Option<Skip> {
+    match &attempt.run.end {
+        End::Unavailable(reason) => return Some(Skip::new(tidy(reason), SEE_DOCTOR)),
+        End::Failed => {}
+        _ => return None,
+    }
+    let first = attempt.errors().next();
+    if first
+        .is_some_and(|it| it.missing_header().is_some() || place::of(task.program, it).is_some())
+    {
+        return None;
+    }
+    if let Some(known) = explain::toolchain_fault(&attempt.run.log) {
+        return Some(Skip::new(known.message, known.help));
+    }
+    let (first, tool) = (first?, attempt.setup.tool.title());
+    let path = &first.place.as_ref().filter(|place| !task.program.is_entry(&place.path))?.path;
+    let header = path.rsplit(['/', '\\']).next()?;
+    let reason = format!("{tool} fails in `{header}`, outside the project: {}", tidy(&first.text));
+    Some(Skip::new(reason, format!("check the macros and the standard in use, and {SEE_DOCTOR}")))
+}
+
+/// A header may lean on what its includer declares, so only a slip in its syntax is sure.
+fn lone_header(task: &Task<'_>, attempt: &Attempt) -> Option<Skip> {
+    let file = task.program.main();
+    let extension = file.path().extension()?.to_str()?.to_lowercase();
+    let is_header = regex!(r"^(?:h|hh|hpp|hxx|cuh|clh|inc|inl|ipp|tpp|tcc)$").is_match(&extension);
+    (is_header && file.embedding().is_none()).then_some(())?;
+    let guard = regex!(r"(?m)^\s*#\s*(?:pragma\s+once|ifndef\s+\w+\s*#\s*define)");
+    let is_guarded = guard.is_match(file.text());
+    let error = attempt.errors().find(|error| !(is_guarded && error.is_about_syntax()))?;
+    let reason = format!("this header does not build alone: {}", tidy(&error.text));
+    let help = "it is compiled with each file that includes it; to check it alone too, include \
+                what it uses";
+    Some(Skip::new(reason, help).at(place::of(task.program, error)))
+}
