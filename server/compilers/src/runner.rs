@@ -35,7 +35,7 @@ const COMPILER_VARIABLES: [&str; 9] = [
 #[derive(Clone, Debug)]
 pub(crate) enum Executor {
     Program(PathBuf),
-    OpenCl(Device),
+    OpenCl(Box<Device>),
     Nvrtc(PathBuf),
 }
 

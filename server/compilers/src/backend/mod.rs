@@ -77,7 +77,7 @@ impl Tool {
 
     fn executor(&self) -> Executor {
         match self {
-            Self::Runtime(device) => Executor::OpenCl(device.clone()),
+            Self::Runtime(device) => Executor::OpenCl(Box::new(device.clone())),
             Self::Nvrtc(library, _) => Executor::Nvrtc(library.clone()),
             Self::Ocloc(path)
             | Self::Clang(path)
