@@ -5,12 +5,13 @@ use crate::discovery::{Toolkit, capability, variable_for};
 use crate::program::Program;
 use crate::task::Task;
 use crate::worker::protocol::{CudaDriver, CudaRelease, Device};
-use crate::{CancelToken, Compiler, Compilers, DEFAULT_TIMEOUT, Options, Request, Status};
+use crate::{CancelToken, Compiler, Compilers, Options, Request, Status};
 use crate::{explain, verdict};
 use gpulint_base::{Language, MemorySources, Unit, feature};
 use serde::Serialize;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+use std::time::Duration;
 use std::{env, thread};
 
 const OPENCL_SAMPLE: &str = "__kernel void fill(__global int *out) { out[get_global_id(0)] = 1; }";
@@ -41,12 +42,13 @@ pub struct Check {
 }
 
 /// Finds every compiler, driver and device, and builds a small kernel with each compiler.
-pub fn examine(options: Options) -> Vec<Check> {
+pub fn examine(options: Options, timeout: Duration) -> Vec<Check> {
     let compilers = Compilers::new(Options { cache_folder: None, ..options });
     let languages = [Language::OpenCl, Language::Cuda, Language::Sycl];
     thread::scope(|scope| {
         let examinations = languages.map(|language| {
-            let mut it = Examination { compilers: &compilers, language, checks: Vec::new() };
+            let mut it =
+                Examination { compilers: &compilers, timeout, language, checks: Vec::new() };
             scope.spawn(move || {
                 match language {
                     Language::Cuda => it.cuda(),
@@ -62,6 +64,7 @@ pub fn examine(options: Options) -> Vec<Check> {
 
 struct Examination<'a> {
     compilers: &'a Compilers,
+    timeout: Duration,
     language: Language,
     checks: Vec<Check>,
 }
@@ -236,13 +239,8 @@ impl Examination<'_> {
             _ => OPENCL_SAMPLE,
         };
         let unit = &Unit::new(sources.add("/sample", sample), self.language);
-        let request = &Request {
-            unit,
-            targets: &[],
-            headers: &[],
-            sources: &sources,
-            timeout: DEFAULT_TIMEOUT,
-        };
+        let request =
+            &Request { unit, targets: &[], headers: &[], sources: &sources, timeout: self.timeout };
         let (program, cancel) = (&Program::new(request), &CancelToken::new());
         let Compilers { discovery, runner } = self.compilers;
         let task = Task { request, program, target: None, discovery, runner, cancel };

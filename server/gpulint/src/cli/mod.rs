@@ -2,8 +2,11 @@
 
 mod check;
 mod completions;
+mod doctor;
 mod explain;
+mod log;
 mod options;
+mod report;
 mod rules;
 mod server;
 
@@ -41,6 +44,12 @@ enum Command {
     Check(Box<check::Args>),
     /// Serve an editor: LSP over standard input and output
     Server(server::Args),
+    /// Test the installed compilers, drivers and devices
+    Doctor(doctor::Args),
+    /// Explain what a failed build or run printed
+    Log(log::Args),
+    /// Show where each kernel builds, and its registers, memory and occupancy
+    Report(Box<report::Args>),
     /// List the rules
     Rules(rules::Args),
     /// Print a rule's documentation
@@ -55,6 +64,9 @@ impl Command {
         match self {
             Self::Check(args) => check::run(*args),
             Self::Server(args) => server::run(args),
+            Self::Doctor(args) => doctor::run(args),
+            Self::Log(args) => log::run(args),
+            Self::Report(args) => report::run(*args),
             Self::Rules(args) => rules::run(args),
             Self::Explain(args) => explain::run(args),
             Self::Completions(args) => completions::run(args),

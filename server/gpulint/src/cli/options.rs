@@ -13,6 +13,12 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
+#[derive(Clone, Copy, clap::ValueEnum)]
+pub enum TextOrJson {
+    Text,
+    Json,
+}
+
 /// Where rules and targets come from.
 #[derive(clap::Args)]
 pub struct PluginArgs {
@@ -129,6 +135,10 @@ impl BuildArgs {
 }
 
 impl CompilerArgs {
+    pub fn timeout(&self) -> Duration {
+        self.compile_timeout.unwrap_or(gpulint_compilers::DEFAULT_TIMEOUT)
+    }
+
     pub fn options(&self) -> gpulint_compilers::Options {
         let defaults = gpulint_compilers::Options::default();
         gpulint_compilers::Options {
