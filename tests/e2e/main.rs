@@ -2,5 +2,12 @@
 
 use gpulint_test_support as support;
 
+mod check;
 mod commands;
+mod corpus;
+mod files;
+mod fixes;
+mod formats;
+mod rule_examples;
+mod selection;
 mod server;

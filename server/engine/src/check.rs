@@ -95,7 +95,10 @@ impl Engine {
     fn examine(&self, checked: &mut Checked, sources: &dyn Sources, is_named: bool) {
         match sources.read(checked.file.path()) {
             Ok(file) => checked.file = file,
-            Err(error) => note_unreadable(checked, &error, is_named),
+            Err(error) => {
+                note_unreadable(checked, &error, is_named);
+                return self.sift(checked, false);
+            }
         }
         let found = self.project.units(&checked.file, sources);
         let is_build_file = gpulint_project::is_build_file(checked.file.path());
@@ -114,10 +117,8 @@ impl Engine {
         if !is_config {
             checked.raw.extend(found.findings);
         }
-        if !checked.file.text().is_empty() {
-            checked.record.gpu_files = usize::from(!found.units.is_empty());
-            found.units.iter().for_each(|unit| self.analyse(unit, checked, sources));
-        }
+        checked.record.gpu_files = usize::from(!found.units.is_empty());
+        found.units.iter().for_each(|unit| self.analyse(unit, checked, sources));
         self.sift(checked, is_build_file);
     }
 
