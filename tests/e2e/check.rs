@@ -203,6 +203,7 @@ fn the_examples_show_the_headline_findings_with_no_compiler() {
     let outline: Vec<_> =
         problems.iter().map(|d| format!("{}:{} {}", d.file, d.line, d.rule)).collect();
     let expected = [
+        "cuda/norm.cu:16 barrier-divergence",
         "cuda/norm.cu:20 unsupported-architecture",
         "opencl/blur.cl:13 fp64-unsupported",
         "opencl/orbit.cl:2 fp64-pragma-missing",
