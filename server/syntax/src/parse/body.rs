@@ -50,9 +50,10 @@ impl fmt::Debug for Body {
     }
 }
 
-/// The contents of the block at `span`, braces included.
+/// The contents of the block at `span`, or the `try` that stands for a function's body.
 pub(super) fn steps(source: &Arc<Source>, span: Span, depth: usize) -> Vec<Step> {
-    let inside = Span { start: span.start + 1, end: span.end - 1 };
+    let is_braced = source.text[span.range()].starts_with('{');
+    let inside = if is_braced { Span { start: span.start + 1, end: span.end - 1 } } else { span };
     let tokens = Tokens::new(&source.text, inside, None, source.dialect);
     let whole = Piece::whole(source, &tokens, Place::Function, depth);
     let parse = |piece: &Piece, guesses| piece.parse(guesses, |it, node| it.steps_in(node));
@@ -85,7 +86,7 @@ fn statement_end(tokens: &Tokens, start: usize) -> usize {
             return at;
         }
         open_loops += usize::from(text == "do");
-        if text == ";" || text == "{" && opens_statements(tokens, start, at) {
+        if text == ";" || text == "{" && (at == start || tokens.opens_block(at)) {
             match tokens.text(end) {
                 "else" | "catch" => {}
                 "while" if open_loops > 0 => open_loops -= 1,
@@ -103,14 +104,4 @@ fn follows_unfinished_statement(tokens: &Tokens, at: usize) -> bool {
     matches!(tokens.text(at), "if" | "for" | "switch" | "return")
         && !matches!(tokens.before(at), ")" | "]" | ":" | "else" | "do")
         && !super::words::looks_like_macro(tokens.before(at))
-}
-
-/// Tells the `{` of a block from that of an initialiser, a record or a lambda.
-fn opens_statements(tokens: &Tokens, start: usize, at: usize) -> bool {
-    match tokens.before(at) {
-        _ if at == start => true,
-        "else" | "do" | "try" | ":" => true,
-        ")" => !matches!(tokens.text(tokens.skip(at)), ";" | "," | ")" | "."),
-        _ => false,
-    }
 }

@@ -110,6 +110,7 @@ fn parse(
         text: text.clone(),
         dialect,
         casts,
+        compared: survey.compared().map(SmolStr::from).collect(),
         is_eager: survey.may_be_too_deep,
         too_deep: survey.too_deep.map_or_else(OnceLock::new, OnceLock::from),
     });

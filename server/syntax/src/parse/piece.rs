@@ -19,6 +19,8 @@ pub(super) struct Source {
     pub dialect: Dialect,
     /// The names that make a cast when they stand alone in parentheses.
     pub casts: FxHashSet<SmolStr>,
+    /// The declaration's own variables that a `<` follows.
+    pub compared: FxHashSet<SmolStr>,
     /// Bodies are parsed at once, so that `too_deep` is known when the declaration is.
     pub is_eager: bool,
     pub too_deep: OnceLock<Span>,
@@ -31,7 +33,7 @@ pub(super) enum Place {
     Function,
     /// An attribute's arguments.
     Arguments,
-    /// The type that an operator converts to.
+    /// A type alone.
     Parameter,
 }
 
@@ -41,7 +43,8 @@ impl Place {
         match self {
             Self::File => ("", ""),
             Self::Record => ("struct x { ", "};"),
-            Self::Function => ("void x() { ", "}"),
+            // Without the `;`, a block at the start would be taken for an initialiser.
+            Self::Function => ("void x() { ; ", "}"),
             Self::Arguments => ("int x = { ", "};"),
             Self::Parameter => ("void x( ", ");"),
         }

@@ -18,7 +18,7 @@ pub(super) enum Part {
 #[derive(Clone, Copy)]
 pub(super) struct Extent {
     pub span: Span,
-    /// Where the body starts, if this defines a function.
+    /// Where the body starts, if this defines a function: at its `{`, or at its `try`.
     pub body: Option<u32>,
 }
 
@@ -68,16 +68,21 @@ impl<'a> Splitter<'a> {
             }
             let is_closed = token.text != "{" || self.skip_braces();
             end = self.lexer.offset();
-            if token.text == ";" || !is_closed {
+            // A block with no head is left over from a function in the style of K&R.
+            if token.text == ";" || !is_closed || token.text == "{" && token.start == start {
                 break;
             }
-            if token.text == "{" && head.takes_body() {
+            if token.text == "try" && head.takes_body() && self.lexer.peek() == "{" {
                 body = Some(token.start);
-                break;
+            } else if token.text == "{" && (head.takes_body() || body.is_some()) {
+                body = body.or(Some(token.start));
+                if self.lexer.peek() != "catch" {
+                    return Extent { span: Span { start, end }, body };
+                }
             }
             head.read(token, self.dialect);
         }
-        Extent { span: Span { start, end }, body }
+        Extent { span: Span { start, end }, body: None }
     }
 
     /// Whether a token must start a declaration, so that the one before it was left unfinished.

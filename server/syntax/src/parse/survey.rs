@@ -9,6 +9,7 @@ use rustc_hash::FxHashSet;
 pub(super) struct Survey<'a> {
     /// The `T` of each `(T)-x`, `(T)*x` and `(T)(x)`, which is a cast only if `T` is a type.
     doubts: FxHashSet<&'a str>,
+    before_less: FxHashSet<&'a str>,
     types: FxHashSet<&'a str>,
     values: FxHashSet<&'a str>,
     /// The first bracket that nests past the limit.
@@ -49,6 +50,7 @@ impl<'a> Survey<'a> {
             {
                 self.doubts.insert(name);
             }
+            ([.., name], "<") => drop(self.before_less.insert(name)),
             ([.., before, name], "=" | ";" | "," | ")" | "[" | ">" | "{" | ":")
                 if is_word(name) =>
             {
@@ -65,6 +67,10 @@ impl<'a> Survey<'a> {
             }
             _ => {}
         }
+    }
+
+    pub fn compared(&self) -> impl Iterator<Item = &'a str> {
+        self.before_less.intersection(&self.values).copied()
     }
 
     /// Each doubtful name, and whether it is a type where the declaration itself tells.

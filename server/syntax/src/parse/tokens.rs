@@ -24,13 +24,14 @@ impl<'a> Tokens<'a> {
         let mut lexer = Lexer::new(text, span);
         let mut list: Vec<Token> = Vec::new();
         let mut record_head = None;
-        while let Some(token) = lexer.next() {
-            if token.text == "{" {
+        while let Some(mut token) = lexer.next() {
+            if Some(token.start) == body {
+                token = Token { kind: TokenKind::Punctuator, text: "{", ..token };
+                lexer.seek(span.end - 1);
+            } else if token.text == "{" {
                 let is_record = record_head.is_some_and(|at| is_record_head(&list[at + 1..]));
                 let may_be_table = list.last().is_some_and(|last| matches!(last.text, "=" | "]"));
-                if Some(token.start) == body {
-                    lexer.seek(span.end - 1);
-                } else if is_record || may_be_table {
+                if is_record || may_be_table {
                     let mut after = lexer.clone();
                     let is_closed = after.skip_braces();
                     let contents = Span { start: token.end(), end: after.offset() };
@@ -91,6 +92,38 @@ impl<'a> Tokens<'a> {
         let close = self.partner(open).unwrap_or(open);
         std::iter::successors(Some(open + 1), |&at| Some(self.skip(at)))
             .take_while(move |&at| at < close)
+    }
+
+    /// Whether a `{` opens the block of a statement, or of a macro that stands for one.
+    pub fn opens_block(&self, at: usize) -> bool {
+        let head = self.before_attributes(at);
+        match self.before(head) {
+            "else" | "do" | "try" | ":" => true,
+            ")" => self.partner(head - 1).is_some_and(|open| {
+                matches!(
+                    self.before(open),
+                    "if" | "for" | "while" | "switch" | "catch" | "constexpr"
+                ) || self.is_name(open.wrapping_sub(1))
+                    && matches!(self.before(open - 1), "" | ";" | "{" | "}")
+            }),
+            _ => false,
+        }
+    }
+
+    pub fn opens_lambda_body(&self, at: usize) -> bool {
+        let head = self.before_attributes(at);
+        let open = self.partner(head.wrapping_sub(1));
+        match self.before(head) {
+            ")" => open.is_some_and(|open| matches!(self.before(open), "]" | "__device__")),
+            "]" => open.is_some_and(|open| matches!(self.before(open), "(" | "," | "=")),
+            word => word == "mutable",
+        }
+    }
+
+    /// The start of the `[[...]]` that ends just before a token, or else that token.
+    fn before_attributes(&self, at: usize) -> usize {
+        let open = self.partner(at.wrapping_sub(1));
+        open.filter(|&open| (self.text(open), self.text(open + 1)) == ("[", "[")).unwrap_or(at)
     }
 
     /// From the start of one token to the end of another.

@@ -110,7 +110,7 @@ impl Converter<'_> {
             return TemplateParameter { name, value_type: Some(ty), default, is_pack };
         }
         let name = node.children().find(|child| child.field() != Field::DefaultType);
-        let default = node.get(Field::DefaultType).map(|ty| self.specifier(ty, None));
+        let default = node.get(Field::DefaultType).map(|ty| self.type_at(ty.span()));
         TemplateParameter {
             name: name.map(|name| self.ident(name)),
             value_type: None,
@@ -156,7 +156,12 @@ impl Converter<'_> {
     ) -> Option<Declaration> {
         if shared.modifiers.is_typedef {
             let name = self.ident(declarator.name?);
-            let alias = Alias { name, template: None, ty: declarator.into_type() };
+            let mut alias = Alias { name, template: None, ty: declarator.into_type() };
+            self.take_marks(child.reach().start, child.reach().end, &mut shared.modifiers);
+            let mut attributes = shared.modifiers.attributes.iter();
+            if attributes.any(|it| it.name == "ext_vector_type" || it.name == "vector_size") {
+                alias.ty.kind = TypeKind::Unknown;
+            }
             return Some(Declaration::Alias(Box::new(alias)));
         }
         if let Some(signature) = declarator.function {

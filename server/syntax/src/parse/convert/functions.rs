@@ -11,7 +11,6 @@ use crate::ast::{
     TypeKind, Variable,
 };
 use crate::parse::grammar::{Field, Kind, Node};
-use crate::parse::piece::Place;
 
 impl Converter<'_> {
     /// `outer` is the whole declarator, and `signature` its part with the parameters.
@@ -74,9 +73,7 @@ impl Converter<'_> {
     fn converted_type(&mut self, name: &Ident) -> Option<Type> {
         (name.text == CONVERSION).then(|| {
             let span = Span { start: name.span.start + "operator".len() as u32, ..name.span };
-            let convert = |it: &mut Converter, list: Node| Some(it.parameter(list.first()?).ty);
-            let ty = self.parse_apart(span, Place::Parameter, convert).flatten();
-            ty.unwrap_or(plain(TypeKind::Unknown, span))
+            self.type_at(span)
         })
     }
 

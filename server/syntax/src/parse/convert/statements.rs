@@ -27,7 +27,7 @@ pub(in crate::parse) fn block(steps: Vec<Step>, span: Span) -> Stmt {
 impl Converter<'_> {
     pub fn steps_in(&mut self, parent: Node) -> Vec<Step> {
         let mut steps = Vec::new();
-        let mut pending: Vec<Node> = parent.children().collect();
+        let mut pending: Vec<Node> = parent.children().filter(|it| !it.is_inserted()).collect();
         pending.reverse();
         while let Some(node) = pending.pop() {
             let span = node.span();

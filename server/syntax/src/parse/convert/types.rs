@@ -17,6 +17,13 @@ impl Converter<'_> {
         self.declarator(node.get(Field::Declarator), base).into_type()
     }
 
+    /// A type that the repair may have hidden from the grammar.
+    pub(super) fn type_at(&mut self, span: Span) -> Type {
+        let convert = |it: &mut Converter, list: Node| Some(it.parameter(list.first()?).ty);
+        let ty = self.parse_apart(span, Place::Parameter, convert).flatten();
+        ty.unwrap_or(plain(TypeKind::Unknown, span))
+    }
+
     /// The `type` of a declaration, with the qualifiers beside it.
     pub(super) fn base_type(&mut self, node: Node) -> Type {
         let mut ty = match node.get(Field::Type) {
@@ -129,7 +136,10 @@ impl Converter<'_> {
         });
         Enum {
             enumerators: enumerators.collect(),
-            name: node.get(Field::Name).map(|name| self.segment(name).name),
+            name: node
+                .get(Field::Name)
+                .filter(|it| !it.is_inserted())
+                .map(|name| self.segment(name).name),
             is_scoped: self.has_token(node, "class") || self.has_token(node, "struct"),
             underlying: underlying.map(|ty| self.specifier(ty, None)),
         }

@@ -19,6 +19,7 @@ impl Repairer<'_> {
             _ if !matches!(follower, "(" | "*" | "&" | "+" | "-") => None,
             _ if self.starts_vector_literal(at + 1) => None,
             _ if self.holds_cast(at) => Some("const"),
+            _ if self.precedes_cast(at) => None,
             _ => self.reads_both_ways(at).then_some("*"),
         };
         self.write("(", at, at);
@@ -40,6 +41,19 @@ impl Repairer<'_> {
         let is_template_type = end > name + 1 && !tokens.text(name).ends_with("_v");
         let is_type = is_template_type || self.piece.source.casts.contains(tokens.text(name));
         is_type && tokens.partner(open) == Some(end)
+    }
+
+    /// The `(A)` of `(A)(B)x` and of `(A)(B *)&x` can only be a cast.
+    fn precedes_cast(&self, open: usize) -> bool {
+        let tokens = self.tokens;
+        let next = tokens.skip(open);
+        let after = tokens.skip(next);
+        let starts_operand = tokens.is_name(after)
+            || matches!(tokens.text(after), "sizeof" | "~" | "!")
+            || matches!(tokens.kind(after), Some(TokenKind::Number | TokenKind::Char));
+        let ends_type =
+            tokens.before(after - 1) == "*" || words::is_keyword_type(tokens.before(after - 1));
+        tokens.text(next) == "(" && (starts_operand || ends_type || self.holds_cast(next))
     }
 
     /// Whether a group holds an expression that would also pass for a type: `a`, `a[i]`, `f(x)`.
@@ -74,6 +88,31 @@ impl Repairer<'_> {
         });
         matches!(tokens.text(tokens.skip(open)), ";" | ",")
             && (is_product || self.reads_both_ways(open))
+    }
+
+    /// `float (*p)[4] = q;` would also pass for an assignment to the result of a call.
+    pub(super) fn declares_through_parentheses(&self, at: usize) -> bool {
+        let tokens = self.tokens;
+        if !matches!(self.kept_text(), "" | ";" | "{" | "}") || !self.in_function() {
+            return false;
+        }
+        let is_keyword = words::is_keyword_type(tokens.text(at));
+        let Some((open, name)) = tokens.skip_path(at).or(is_keyword.then_some((at + 1, at))) else {
+            return false;
+        };
+        let name = tokens.text(name);
+        let is_type = || {
+            is_keyword
+                || name.starts_with(char::is_uppercase)
+                || name.ends_with("_t")
+                || words::is_standard_type(name)
+                || self.piece.source.casts.contains(name)
+        };
+        matches!((tokens.text(open), tokens.text(open + 1)), ("(", "*" | "&"))
+            && tokens.is_name(tokens.skip(open) - 2)
+            && (open + 2..tokens.skip(open) - 1).all(|it| tokens.is_word(it))
+            && matches!(tokens.text(tokens.skip(open)), "[" | "(")
+            && is_type()
     }
 
     /// `(float4)(x)`, or `(T)(a, b)` for a type of the user's.
@@ -112,7 +151,18 @@ impl Repairer<'_> {
             _ => false,
         };
         let is_called = follower == "(" && self.starts_statement(at - 1);
-        is_operand && !is_called && self.in_function() && holds(at, &["&&", "||", "?"])
+        let name = tokens.before(at);
+        let is_value = match tokens.before(at - 1) {
+            "." | "->" => matches!(name, "x" | "y" | "z" | "w"),
+            "::" | "template" => false,
+            _ => self.piece.source.compared.contains(name),
+        };
+        // A variable in another scope may share a template's name, as `id` does in SYCL.
+        let is_plain_argument = close == at + 2 && !tokens.is_name(at + 1);
+        is_operand
+            && !is_called
+            && self.in_function()
+            && (is_value && !is_plain_argument || holds(at, &["&&", "||", "?"]))
     }
 
     fn starts_statement(&self, mut name: usize) -> bool {

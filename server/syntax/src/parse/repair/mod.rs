@@ -12,10 +12,10 @@ mod spelling;
 pub(super) use guesses::Guess;
 pub(super) use marks::{Mark, MarkKind};
 
-use super::Dialect;
 use super::lexer::TokenKind;
 use super::piece::{Piece, Place};
 use super::tokens::Tokens;
+use super::{Dialect, words};
 use crate::Span;
 use std::ops::Range;
 
@@ -104,6 +104,13 @@ impl<'a> Repairer<'a> {
             "(" => return self.parenthesis(at),
             "<" if self.is_comparison(at) => return self.write("<=", at, at),
             ".*" | "->*" | "<=>" => return self.write("/", at, at),
+            // A bit-field with no name.
+            ":" if self.piece.place == Place::Record
+                && self.is_cpp()
+                && words::is_keyword_type(self.kept_text()) =>
+            {
+                self.insert("x", at)
+            }
             "[" | "{" => self.brackets.push(at),
             ")" | "]" | "}" => drop(self.brackets.pop()),
             _ => {}
@@ -124,15 +131,19 @@ impl<'a> Repairer<'a> {
         if !self.piece.is_shallow || tokens.partner(at).is_none() {
             return false;
         }
-        let header = tokens.partner(at.wrapping_sub(1)).map_or("", |open| tokens.before(open));
         at == self.piece.range.start
-            || matches!(header, "if" | "for" | "while" | "switch" | "constexpr")
-            || matches!(tokens.before(at), "else" | "do")
+            || tokens.opens_block(at) && tokens.before(at) != ":"
+            || tokens.opens_lambda_body(at)
             || tokens.children(at).any(|it| matches!(tokens.text(it), ";" | "if" | "for" | "while"))
     }
 
     /// Joins adjacent strings, and the macros of system headers between them such as `PRIu64`.
     fn string(&mut self, at: usize) -> usize {
+        // nvcc lets the operands of `asm` go without commas.
+        let callee = self.brackets.last().map_or("", |&open| self.tokens.before(open));
+        if self.kept_text() == ")" && matches!(callee.trim_matches('_'), "asm" | "volatile") {
+            self.insert(",", at);
+        }
         let mut last = at;
         while self.tokens.kind(last + 1) == Some(TokenKind::String) || self.tokens.is_name(last + 1)
         {

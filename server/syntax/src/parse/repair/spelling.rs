@@ -10,6 +10,9 @@ impl Repairer<'_> {
         if let Some(end) = self.is_cpp().then(|| self.cpp_word(at)).flatten() {
             return end;
         }
+        if self.declares_through_parentheses(at) {
+            self.insert("const", at);
+        }
         let spelling = match word {
             "typeof" | "__typeof" | "__typeof__" | "alignof" | "_Alignof" | "__alignof"
             | "__alignof__" | "offsetof" | "__builtin_offsetof" | "va_arg" | "__builtin_va_arg"
@@ -44,9 +47,24 @@ impl Repairer<'_> {
             "template" if matches!(self.kept_text(), "." | "->" | "::") => at + 1,
             "typename" if next == "::" || matches!(tokens.text(at + 2), "::" | "<") => at + 1,
             "typeof" | "__typeof" | "__typeof__" if next == "(" => self.write("decltype", at, at),
+            "decltype"
+                if tokens.text(tokens.skip(at + 1)) == "{"
+                    && self.kept_text() != "->"
+                    && self.in_function() =>
+            {
+                self.opaque(at)
+            }
+            "enum" if next == ":" => {
+                self.write("enum", at, at);
+                self.insert("x", at + 1);
+                at + 1
+            }
             "typeid" | "noexcept" if next == "(" => self.opaque(at),
             "sizeof" if next == "..." => {
                 self.write("x", at, tokens.skip(at + 2).min(tokens.list.len()) - 1)
+            }
+            "typename" | "class" if matches!(self.kept_text(), "<" | ",") => {
+                return self.default_type(at);
             }
             "operator" => self.operator_name(at),
             "new" => return self.new_pointer(at),
@@ -83,6 +101,23 @@ impl Repairer<'_> {
             }
         }
         self.write("x", at, last.min(self.piece.range.end - 1))
+    }
+
+    /// The grammar has no `typename T = int *`, so one name stands for such a default.
+    fn default_type(&mut self, at: usize) -> Option<usize> {
+        let tokens = self.tokens;
+        let equals = (at + 1..at + 3).find(|&it| tokens.text(it) == "=")?;
+        let mut end = equals + 1;
+        while !matches!(tokens.text(end), "," | ">" | ">>" | "") {
+            end = tokens.partner(end).filter(|&close| close > end).unwrap_or(end) + 1;
+        }
+        if !matches!(tokens.before(end), "*" | "&") && tokens.text(equals + 1) != "const" {
+            return None;
+        }
+        for head in at..=equals {
+            self.write(if tokens.is_name(head) { "x" } else { tokens.text(head) }, head, head);
+        }
+        Some(self.write("x", equals + 1, end - 1))
     }
 
     /// The grammar has no `new T *[n]`.
