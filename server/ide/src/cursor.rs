@@ -52,14 +52,15 @@ impl<'a> Cursor<'a> {
         &self.file.text()[start..self.offset]
     }
 
-    pub fn is_in_comment_or_string(&self) -> bool {
+    pub fn is_in_comment_or_literal(&self) -> bool {
         let text = self.file.text();
         let count = self.tokens.partition_point(|token| token.start < self.offset);
         let last = count.checked_sub(1).map_or(0..0, |index| self.tokens[index].clone());
         if last.end >= self.offset && last.start < self.offset {
             let token = &text[last.clone()];
             let is_closed = token.len() > 1 && token.ends_with(['"', '\'']);
-            return token.starts_with(['"', '\'']) && (last.end > self.offset || !is_closed);
+            return token.starts_with(|c: char| c.is_ascii_digit())
+                || token.starts_with(['"', '\'']) && (last.end > self.offset || !is_closed);
         }
         let gap = &text[last.end..self.offset];
         gap.rfind("/*") > gap.rfind("*/")

@@ -134,10 +134,7 @@ fn candidates(context: &Context, callee: &[&str]) -> Vec<Signature> {
             return of_builtin(library.member(owner, name));
         }
         let records = records(&context.pass.model, &ty);
-        index
-            .named(name)
-            .filter(|(_, it)| records.iter().any(|record| record.span.contains(it.span)))
-            .collect()
+        index.named(name).filter(|(_, it)| index.is_member_of(it, &records)).collect()
     } else {
         let mut macros = context.pass.source.definitions.iter().rev();
         if let Some(definition) = macros.find(|it| it.name == *name && it.parameters.is_some()) {

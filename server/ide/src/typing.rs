@@ -130,7 +130,7 @@ impl Typer<'_> {
         match tokens {
             [.., "]"] => {
                 let container = self.operand(before_group(tokens)?, steps)?;
-                container.pointee().or(container.as_library()?.type_argument(0)).cloned()
+                container.pointee().or_else(|| container.as_library()?.type_argument(0)).cloned()
             }
             [inside @ .., ")"] => {
                 let before = before_group(tokens)?;

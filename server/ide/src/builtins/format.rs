@@ -2,7 +2,9 @@
 //! what it does, and optionally `trap:`, `needs:` and `kind:` lines.
 //!
 //! - `{a,b}` in a signature stands for each alternative, and `\1` anywhere in the entry for what
-//!   its first such group chose. `{a=x,b=y}` lets `\1` give `x` or `y` instead.
+//!   its first such group chose. `{a=x,b=y}` lets `\1` give `x` or `y` instead. In a signature,
+//!   `;` stands for a comma.
+//! - `on TYPE: needs` gives what one overload needs.
 //! - `[needs]` on a line applies to the entries below it.
 //! - `#` starts a comment.
 
@@ -16,6 +18,7 @@ struct Entry<'a> {
     summary: Vec<&'a str>,
     trap: Vec<&'a str>,
     needs: Vec<&'a str>,
+    overloads: Vec<(String, String)>,
     kind: &'a str,
 }
 
@@ -38,6 +41,9 @@ pub fn read(text: &str) -> Vec<Builtin> {
             Some(("trap", trap)) => entry.trap.push(trap),
             Some(("needs", needs)) => entry.needs.push(needs),
             Some(("kind", kind)) => entry.kind = kind,
+            Some((on, needs)) if on.starts_with("on `") => {
+                entry.overloads.push((on.into(), needs.into()));
+            }
             Some(_) if entry.trap.is_empty() => entry.summary.push(line.trim()),
             Some(_) => entry.trap.push(line.trim()),
         }
@@ -50,34 +56,29 @@ impl Entry<'_> {
         let (summary, trap, needs) =
             (self.summary.join(" "), self.trap.join(" "), self.needs.join(" "));
         let build = |(signature, choices): (String, Vec<&str>)| {
-            let signature = fill(&signature, &choices);
+            let signature = fill(&signature, &choices).replace(';', ",");
             let qualified = declared_name(&signature).to_owned();
             Builtin {
-                kind: self.kind(&signature, &qualified),
+                kind: self.kind(&signature),
                 qualified,
                 signatures: vec![signature],
                 summary: fill(&summary, &choices),
                 trap: fill(&trap, &choices),
                 needs: fill(&needs, &choices),
+                overloads: self.overloads.clone(),
             }
         };
         self.signatures.iter().flat_map(|pattern| expand(pattern)).map(build).collect()
     }
 
-    fn kind(&self, signature: &str, name: &str) -> SymbolKind {
+    fn kind(&self, signature: &str) -> SymbolKind {
         match (self.kind, signature.split(' ').next().unwrap_or_default()) {
             ("type", _) | (_, "class" | "struct") => SymbolKind::Record,
             (_, "enum") => SymbolKind::Enum,
             (_, "namespace") => SymbolKind::Namespace,
             ("constant", _) => SymbolKind::Constant,
             ("extension", _) => SymbolKind::Extension,
-            (_, first)
-                if first.starts_with(name)
-                    || first.starts_with(['[', '_'])
-                        && !signature.contains(&format!(" {name}")) =>
-            {
-                SymbolKind::Keyword
-            }
+            (_, first) if first == signature || first.contains('(') => SymbolKind::Keyword,
             _ if signature.contains('(') => SymbolKind::Function,
             _ => SymbolKind::Variable,
         }
@@ -113,7 +114,7 @@ fn fill(text: &str, choices: &[&str]) -> String {
 /// The last qualified name before the parameters, template arguments apart.
 fn declared_name(signature: &str) -> &str {
     let signature = signature.trim_start_matches("__attribute__((").trim_start_matches('[');
-    let mut head = signature.split(['(', ']']).next().unwrap_or_default();
+    let mut head = signature.split(['(', ')', ']']).next().unwrap_or_default();
     if head.ends_with('>') {
         let mut depth = 0;
         let open = head.rfind(|c| {

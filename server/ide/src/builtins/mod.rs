@@ -23,6 +23,8 @@ pub struct Builtin {
     pub summary: String,
     trap: String,
     needs: String,
+    /// The types on which it needs more, and what it needs on them.
+    overloads: Vec<(String, String)>,
 }
 
 impl Builtin {
@@ -42,7 +44,10 @@ impl Builtin {
         let mut parts =
             vec![fenced(&self.signatures.join("\n"), analysis.unit.language), self.summary.clone()];
         parts.extend((!self.trap.is_empty()).then(|| format!("**Trap:** {}", self.trap)));
-        parts.extend(needs::describe(&self.needs, analysis));
+        parts.extend(needs::describe(&self.needs, analysis).map(|it| format!("**Needs** {it}")));
+        parts.extend(self.overloads.iter().filter_map(|(on, needs)| {
+            Some(format!("**Needs**, {on}, {}", needs::describe(needs, analysis)?))
+        }));
         parts.join("\n\n")
     }
 }
@@ -103,7 +108,11 @@ impl Library {
             let same_name = library.by_name.entry(builtin.name().into()).or_default();
             match same_name.iter().find(|&&id| library.builtins[id].qualified == builtin.qualified)
             {
-                Some(&id) => library.builtins[id].signatures.extend(builtin.signatures),
+                Some(&id) => {
+                    let signatures = &mut library.builtins[id].signatures;
+                    signatures.extend(builtin.signatures);
+                    signatures.dedup();
+                }
                 None => {
                     same_name.push(library.builtins.len());
                     library.builtins.push(builtin);

@@ -65,25 +65,19 @@ fn architecture(target: &Target) -> Option<u32> {
     number.trim_end_matches(char::is_alphabetic).parse().ok()
 }
 
-/// A sentence on the needs, and one on the unit's targets where they are known.
+/// The needs in words, and how the unit's targets stand where that is known.
 pub fn describe(needs: &str, analysis: &Analysis) -> Option<String> {
     let needs: Vec<Vec<Need>> =
         needs.split_whitespace().map(|any| any.split('|').map(Need::read).collect()).collect();
     let either = |any: &Vec<Need>| any.iter().map(Need::describe).collect::<Vec<_>>().join(" or ");
     let list: Vec<_> = needs.iter().map(either).collect();
-    let sentence = format!("**Needs** {}.", Some(list.join(", and ")).filter(|it| !it.is_empty())?);
-    Some(sentence + &verdict(&needs, analysis))
+    (!list.is_empty()).then(|| format!("{}.{}", list.join(", and "), verdict(&needs, analysis)))
 }
 
 fn verdict(needs: &[Vec<Need>], analysis: &Analysis) -> String {
-    let is_always = |met: bool, target| {
-        move |any: &Vec<Need>| {
-            any.iter().map(|it| it.is_met(&analysis.unit, target) == Some(met)).collect::<Vec<_>>()
-        }
-    };
-    let lacks =
-        |target| needs.iter().map(is_always(false, target)).any(|any| !any.contains(&false));
-    let has = |target| needs.iter().map(is_always(true, target)).all(|any| any.contains(&true));
+    let is = |met, need: &Need, target| need.is_met(&analysis.unit, target) == Some(met);
+    let lacks = |target| needs.iter().any(|any| any.iter().all(|need| is(false, need, target)));
+    let has = |target| needs.iter().all(|any| any.iter().any(|need| is(true, need, target)));
     if lacks(None) {
         return " **This file is built for an older version.**".into();
     }

@@ -30,7 +30,8 @@ pub fn of_object(context: &Context, before: &[&str], typed: &str) -> Vec<Complet
     let methods = context.index.declared.iter().filter(|it| {
         it.kind == SymbolKind::Method
             && is_name(it.name)
-            && records.iter().any(|record| record.span.contains(it.span) && record.name != it.name)
+            && context.index.is_member_of(it, &records)
+            && records.iter().all(|record| record.name != it.name)
     });
     items.extend(methods.map(|method| Completion::of_declared(method, context)));
     items

@@ -64,9 +64,7 @@ pub fn completions(
     let start = cursor.offset - typed.len();
     let mut items = match names_rule {
         true => rules.iter().map(rule_item).collect(),
-        false if cursor.is_in_comment_or_string() || !(typed.is_empty() || is_name(typed)) => {
-            Vec::new()
-        }
+        false if cursor.is_in_comment_or_literal() => Vec::new(),
         false => code_items(&cursor, start, typed),
     };
     let mut seen = FxHashSet::default();

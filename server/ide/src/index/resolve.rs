@@ -3,6 +3,7 @@
 use super::{Declared, Index, Role, Syntax, Use, holds};
 use crate::SymbolKind;
 use crate::typing::{Hint, Hints};
+use gpulint_analysis::model::{Record, Span};
 
 impl<'a> Index<'a> {
     pub fn resolve(&self, used: &Use, hints: &Hints) -> Option<usize> {
@@ -59,6 +60,13 @@ impl<'a> Index<'a> {
         members.all(|(_, other)| other.parent == first.parent).then_some(id)
     }
 
+    pub fn is_member_of(&self, declared: &Declared, records: &[&Record]) -> bool {
+        let owner = declared.parent.map(|id| &self.declared[id]);
+        owner.is_some_and(|it| {
+            records.iter().any(|record| it.name == record.name && it.span.contains(record.span))
+        })
+    }
+
     /// The namespace that an alias stands for, or the name itself.
     pub fn behind_alias<'n>(&'n self, name: &'n str) -> &'n str {
         let target = self.named(name).find_map(|(_, it)| match it.syntax {
@@ -70,7 +78,7 @@ impl<'a> Index<'a> {
 
     /// What a name would mean if it were written at an offset.
     pub fn look_up(&self, name: &str, qualifier: Option<&str>, offset: u32) -> Option<usize> {
-        let span = gpulint_syntax::Span { start: offset, end: offset };
+        let span = Span { start: offset, end: offset };
         let used =
             Use { name, span, role: Role::Value, qualifier, parent: self.container_at(offset) };
         self.resolve(&used, &Hints::default())

@@ -1,0 +1,32 @@
+use crate::builtins::Library;
+use crate::cursor::is_name;
+use gpulint_base::Language;
+
+#[test]
+fn every_entry_is_whole() {
+    for language in [Language::OpenCl, Language::Cuda, Language::Sycl] {
+        let analysis = &super::opencl("").analyses[0];
+        assert!(Library::of(language).all().count() > 400);
+        for builtin in Library::of(language).all() {
+            let text = builtin.describe(analysis);
+            assert!(builtin.qualified.split("::").all(is_name), "{text}");
+            assert!(builtin.summary.ends_with('.'), "{text}");
+            assert!(!text.contains(['\\', '$', '{', '}']), "{text}");
+        }
+    }
+}
+
+#[test]
+fn a_name_is_found_in_its_own_language_and_scope() {
+    let find =
+        |language, name, scope| Some(&Library::of(language).find(name, scope)?.signatures[0]);
+    assert_eq!(find(Language::Cuda, "sqrtf", None).unwrap(), "float sqrtf(float x)");
+    assert_eq!(
+        find(Language::OpenCl, "convert_uchar4_sat_rte", None).unwrap(),
+        "uchar4 convert_uchar4_sat_rte(gentype4 x)"
+    );
+    assert_eq!(find(Language::Sycl, "sin", Some("native")).unwrap(), "T sycl::native::sin(T x)");
+    assert_eq!(find(Language::OpenCl, "sqrtf", None), None);
+    assert_eq!(find(Language::Sycl, "sqrt", Some("std")), None);
+    assert_eq!(find(Language::Sycl, "get_local_id", None), None);
+}
