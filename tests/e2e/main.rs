@@ -8,6 +8,7 @@ mod corpus;
 mod files;
 mod fixes;
 mod formats;
+mod plugins;
 mod rule_examples;
 mod selection;
 mod server;

@@ -9,7 +9,7 @@ mod sandbox;
 mod session;
 
 pub use manifest::is_kebab_case;
-pub use plugin::Failure;
+pub use plugin::{Failure, built_in_names};
 
 use gpulint_base::facts::Facts;
 use gpulint_base::{Finding, RuleInfo, Target, nearest};

@@ -22,6 +22,10 @@ const BUILT_IN: [(&str, &[u8]); 4] = [
     ("embedded", include_bytes!("../../../plugins/modules/embedded.wasm")),
 ];
 
+pub fn built_in_names() -> impl Iterator<Item = &'static str> {
+    BUILT_IN.into_iter().map(|(name, _)| name)
+}
+
 const MAX_MODULE_BYTES: u64 = 16 << 20;
 
 /// A plugin that has run out of fuel this often is not called again: each time takes seconds.

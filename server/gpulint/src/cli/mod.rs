@@ -6,9 +6,11 @@ mod doctor;
 mod explain;
 mod log;
 mod options;
+mod plugin;
 mod report;
 mod rules;
 mod server;
+mod targets;
 
 use crate::output::terminal;
 use clap::builder::styling::{AnsiColor, Styles};
@@ -50,10 +52,14 @@ enum Command {
     Log(log::Args),
     /// Show where each kernel builds, and its registers, memory and occupancy
     Report(Box<report::Args>),
+    /// List the targets, or show one's limits and features
+    Targets(targets::Args),
     /// List the rules
     Rules(rules::Args),
     /// Print a rule's documentation
     Explain(explain::Args),
+    /// Start a plugin of your own
+    Plugin(plugin::Args),
     /// Print a shell's completion script
     Completions(completions::Args),
 }
@@ -67,6 +73,8 @@ impl Command {
             Self::Doctor(args) => doctor::run(args),
             Self::Log(args) => log::run(args),
             Self::Report(args) => report::run(*args),
+            Self::Targets(args) => targets::run(args),
+            Self::Plugin(args) => plugin::run(args),
             Self::Rules(args) => rules::run(args),
             Self::Explain(args) => explain::run(args),
             Self::Completions(args) => completions::run(args),

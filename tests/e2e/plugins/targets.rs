@@ -1,0 +1,76 @@
+//! Naming targets, and `gpulint targets`.
+
+use super::expect;
+use crate::support::Sandbox;
+use serde_json::{Value, json};
+
+pub fn described(names: &[&str]) -> Vec<Value> {
+    let run = Sandbox::new().run(&[&["targets", "--format", "json"], names].concat());
+    run.expect_status(0).json().as_array().unwrap().clone()
+}
+
+#[test]
+fn the_list_has_every_vendor() {
+    let listed = Sandbox::new().run(&["targets"]).expect_status(0).stdout;
+    for name in
+        "sm_10 sm_90a sm_100f gfx803 gfx1201 intel-hsw intel-pvc embedded-1.1 vivante-gc2000"
+            .split(' ')
+    {
+        assert!(listed.contains(&format!("  {name} ")), "{name}");
+    }
+}
+
+#[test]
+fn one_target_shows_its_limits() {
+    let shown = Sandbox::new().run(&["targets", "gfx90a"]).expect_status(0).stdout;
+    assert!(shown.contains("65536 (64 KiB)") && shown.contains("cl_amd_media_ops"), "{shown}");
+}
+
+#[test]
+fn other_spellings_name_the_same_part() {
+    let spellings =
+        ["intel_gpu_acm_g10", "pvc", "nvidia_gpu_sm_80", "amd_gpu_gfx90a", "gfx90a:xnack+"];
+    let names: Vec<_> = described(&spellings).iter().map(|it| it["name"].clone()).collect();
+    assert_eq!(names, ["intel-dg2", "intel-pvc", "sm_80", "gfx90a", "gfx90a"]);
+}
+
+#[test]
+fn a_mistyped_target_gets_a_suggestion() {
+    let slips = [
+        ("sm80", "sm_80"),
+        ("SM_90A", "sm_90a"),
+        ("sm_800", "sm_80"),
+        ("gfx1o30", "gfx1030"),
+        ("intel-dg3", "intel-dg"),
+    ];
+    for (slip, meant) in slips {
+        let said = Sandbox::new().run(&["targets", slip]).expect_status(2).stderr;
+        assert!(said.contains(&format!("did you mean `{meant}")), "{said}");
+    }
+}
+
+#[test]
+fn an_architecture_newer_than_the_tables_is_no_error() {
+    for target in described(&["sm_130", "sm_140a", "gfx1310", "intel-nvl-s"]) {
+        assert_eq!((&target["features"], &target["limits"]), (&Value::Null, &json!({})));
+    }
+    let kernel = "__global__ void k() { asm volatile(\"tcgen05.fence::before_thread_sync;\"); }\n";
+    let report =
+        expect("unsupported-architecture", "k.cu", "--target sm_130a --cuda-toolkit 13.2", kernel);
+    assert!(report.problems().is_empty());
+}
+
+#[test]
+fn gl_sharing_needs_the_extension_or_a_look_for_it() {
+    let host = "#include <CL/cl_gl.h>
+cl_mem share(cl_context context, unsigned buffer, cl_int *status) {
+  return clCreateFromGLBuffer(context, CL_MEM_READ_WRITE, buffer, status); // here
+}
+";
+    let (rule, clean) = ("gl-sharing-unsupported", host.replace("// here", ""));
+    expect(rule, "host.c", "--target vivante-gc2000", host);
+    expect(rule, "host.c", "--target vivante-gc7000", &clean);
+    let careful =
+        clean + "int shares(const char *all) { return !!strstr(all, \"cl_khr_gl_sharing\"); }\n";
+    expect(rule, "host.c", "--target vivante-gc2000", &careful);
+}
