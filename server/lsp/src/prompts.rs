@@ -14,7 +14,7 @@ use tower_lsp::lsp_types::notification::{DidChangeWatchedFiles, Notification, Pr
 use tower_lsp::lsp_types::request::WorkDoneProgressCreate;
 use tower_lsp::lsp_types::*;
 
-/// The server's own watch cannot know of a new one in a folder where no check has looked.
+/// The server's own watch sees a new one only in the folders that lead to an open document.
 const PROJECT_FILES: &str = "**/{gpulint.toml,compile_commands.json,CMakeLists.txt,Makefile,makefile,GNUmakefile,*.cmake,*.mk}";
 
 pub fn start(client: &Client, session: &Arc<Session>, settings_wanted: &Arc<Notify>) {

@@ -48,14 +48,16 @@ fn a_header_applies_when_it_appears_and_changes_on_the_disk() {
 }
 
 #[test]
-fn a_build_file_applies_when_it_changes() {
+fn a_build_file_applies_when_it_appears_and_changes() {
     let makefile = |target| format!("k: k.cu\n\tnvcc -arch={target} -c k.cu\n");
-    let project = Sandbox::with(&[("Makefile", &makefile("sm_80")), ("k.cu", SHUFFLE)]);
+    let project = Sandbox::with(&[("k.cu", SHUFFLE)]);
     let mut editor = Editor::linting(&project);
     editor.open("k.cu");
-    assert_eq!(editor.settled("k.cu")["targets"], json!(["sm_80"]));
-    project.write("Makefile", makefile("sm_90a"));
-    editor.diagnostics_where("k.cu", |list| json!(list).to_string().contains("sm_90a"));
+    assert_eq!(editor.settled("k.cu")["targets"], json!([]));
+    for target in ["sm_80", "sm_90a"] {
+        project.write("Makefile", makefile(target));
+        editor.diagnostics_where("k.cu", |list| json!(list).to_string().contains(target));
+    }
 }
 
 #[test]

@@ -44,7 +44,7 @@ impl Session {
     fn check(&self, job: &Job) {
         let started = SystemTime::now();
         let checked = Arc::new(job.engine.check(&job.path));
-        let changed_meanwhile = self.stamps.add(&checked.dependencies, started);
+        let changed_meanwhile = self.stamps.add(&checked, started);
         if !changed_meanwhile.is_empty() {
             self.files_changed(&changed_meanwhile);
         }

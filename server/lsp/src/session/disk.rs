@@ -5,7 +5,9 @@
 
 use super::Session;
 use dashmap::DashMap;
+use gpulint_engine::Checked;
 use rustc_hash::{FxBuildHasher, FxHashSet};
+use std::borrow::Cow;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant, SystemTime};
@@ -13,6 +15,21 @@ use std::time::{Duration, Instant, SystemTime};
 const INTERVAL: Duration = Duration::from_millis(250);
 /// On a slow disk the interval grows, so that looking takes at most this share of the time.
 const REST_PER_WORK: u32 = 100;
+
+/// What would apply to a document if it appeared in its folder, or in one above.
+const PROJECT_FILES: [&str; 5] = [
+    gpulint_project::config::FILE_NAME,
+    "compile_commands.json",
+    "build/compile_commands.json",
+    "CMakeLists.txt",
+    "Makefile",
+];
+
+fn paths_to_watch(checked: &Checked) -> impl Iterator<Item = Cow<'_, Path>> {
+    let folders = checked.file.path().ancestors().skip(1);
+    let awaited = folders.flat_map(|folder| PROJECT_FILES.map(|name| folder.join(name).into()));
+    checked.dependencies.iter().map(Cow::from).chain(awaited)
+}
 
 /// A file's length and time of change; `None` where there is no file.
 type Stamp = Option<(u64, SystemTime)>;
@@ -33,22 +50,22 @@ struct Watched {
 
 impl Stamps {
     /// Starts to watch what a check read. Gives the new files that changed after the check began.
-    pub fn add(&self, paths: &[PathBuf], began: SystemTime) -> Vec<PathBuf> {
+    pub fn add(&self, checked: &Checked, began: SystemTime) -> Vec<PathBuf> {
         let mut changed = Vec::new();
-        for path in paths {
+        for path in paths_to_watch(checked) {
             if let Some(mut watched) = self.0.get_mut(path.as_os_str()) {
                 watched.is_fresh = true;
                 continue;
             }
-            let stamp = stamp(path);
-            self.0.entry(path.into()).or_insert(Watched { stamp, is_fresh: true });
-            changed.extend(stamp.filter(|&(_, time)| time >= began).map(|_| path.clone()));
+            let stamp = stamp(&path);
+            self.0.entry(path.as_os_str().into()).or_insert(Watched { stamp, is_fresh: true });
+            changed.extend(stamp.filter(|&(_, time)| time >= began).map(|_| path.into_owned()));
         }
         changed
     }
 
     /// Gives the files that changed, and forgets those that no document needs any more.
-    fn poll(&self, needed: &FxHashSet<&Path>) -> Vec<PathBuf> {
+    fn poll(&self, needed: &FxHashSet<Cow<'_, Path>>) -> Vec<PathBuf> {
         let mut stamps = Vec::new();
         self.0.retain(|path, watched| {
             let is_kept = std::mem::take(&mut watched.is_fresh) || needed.contains(Path::new(path));
@@ -72,7 +89,7 @@ impl Session {
             let started = Instant::now();
             let checks: Vec<_> =
                 self.lock().documents.values().filter_map(|it| it.checked.clone()).collect();
-            let needed = checks.iter().flat_map(|it| &it.dependencies).map(PathBuf::as_path);
+            let needed = checks.iter().flat_map(|checked| paths_to_watch(checked));
             let changed = self.stamps.poll(&needed.collect());
             rest = (started.elapsed() * REST_PER_WORK).clamp(INTERVAL, INTERVAL * 20);
             if !changed.is_empty() {
