@@ -11,4 +11,5 @@ mod formats;
 mod plugins;
 mod rule_examples;
 mod selection;
+mod limits;
 mod server;

@@ -16,12 +16,12 @@ const MAX_GOALS: usize = 256;
 /// Of the combinations of values that are tried for one group.
 const MAX_TRIALS: usize = 512;
 
-/// What is supposed of the macros that nothing defines.
+/// What is supposed of the macros that the project leaves open.
 type Options = BTreeMap<SmolStr, Setting>;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Setting {
-    Undefined,
+    AsItIs,
     /// The condition asks for this very value.
     Exactly(i64),
     /// The condition would take other values too, so nothing else may rest on this one.
@@ -31,7 +31,7 @@ enum Setting {
 impl Setting {
     fn value(self) -> Option<Number> {
         match self {
-            Self::Undefined => None,
+            Self::AsItIs => None,
             Self::Exactly(value) | Self::Suchlike(value) => Some(Number::signed(value)),
         }
     }
@@ -62,7 +62,7 @@ fn with_options(predefined: &Predefined, options: &Options) -> Arc<Predefined> {
     let mut predefined = predefined.clone();
     for (name, setting) in options {
         match *setting {
-            Setting::Undefined => {}
+            Setting::AsItIs => {}
             Setting::Exactly(value) => predefined.define(name, &value.to_string()),
             Setting::Suchlike(value) => predefined.define_unknown(name, value),
         }
@@ -77,19 +77,36 @@ struct Planner<'a> {
     /// For each pass so far, what it skipped in the unit's own file, in order.
     skipped: Vec<Vec<&'a Skipped>>,
     kernel_words: OnceCell<FxHashSet<&'a str>>,
+    /// The macros that were undefined when tested: where one has a value later, it is a default.
+    found_undefined: FxHashSet<&'a SmolStr>,
 }
 
 impl<'a> Planner<'a> {
     fn new(unit: &'a Unit, base: &'a Preprocessed, all: &[&'a Preprocessed]) -> Self {
         let skipped = all.iter().map(|source| own_skipped(unit, source).collect()).collect();
-        Self { unit, base, skipped, kernel_words: OnceCell::new() }
+        let found_undefined =
+            base.conditionals.iter().flat_map(|it| it.condition.undefined()).collect();
+        Self { unit, base, skipped, kernel_words: OnceCell::new(), found_undefined }
+    }
+
+    /// The names in a group's conditions that are undefined, unknown or only given a default.
+    fn open_names<'g>(&self, group: &'g Skipped) -> impl Iterator<Item = &'g SmolStr> {
+        let terms = group.needs.iter().flat_map(|(condition, _)| &condition.terms);
+        terms.filter_map(|term| match term {
+            Term::Defined { name, is_defined } => (!is_defined).then_some(name),
+            Term::Name { name, value, is_unknown } => {
+                let is_open = value.is_none() || *is_unknown || self.found_undefined.contains(name);
+                is_open.then_some(name)
+            }
+            Term::Number(_) | Term::Symbol(_) => None,
+        })
     }
 
     /// Adds to the options that gave `base`, for as many groups as one pass can serve.
     fn plan(&self, given: &Options, tried: &mut FxHashSet<(usize, usize)>) -> Option<Options> {
         let mut options = given.clone();
         let goals = own_skipped(self.unit, self.base)
-            .filter(|group| tested_names(group).any(|name| self.may_be_an_option(name)))
+            .filter(|group| self.open_names(group).any(|name| self.may_be_an_option(name)))
             .filter(|group| self.holds_unread_kernel(group));
         let mut is_new = false;
         for group in goals.take(MAX_GOALS) {
@@ -104,7 +121,8 @@ impl<'a> Planner<'a> {
     /// A name that the project defines elsewhere is reached through the group that defines it.
     fn switch_on(&self, group: &Skipped, options: &mut Options) -> bool {
         self.solve(group, options)
-            || tested_names(group)
+            || self
+                .open_names(group)
                 .filter_map(|name| self.group_defining(name))
                 .any(|defining| !meets_needs(defining, options) && self.solve(defining, options))
     }
@@ -112,7 +130,7 @@ impl<'a> Planner<'a> {
     /// Tries values for the names that are still open, and keeps the first that meet the needs.
     fn solve(&self, group: &Skipped, options: &mut Options) -> bool {
         let mut open: Vec<(&SmolStr, Vec<Setting>)> = Vec::new();
-        for name in tested_names(group) {
+        for name in self.open_names(group) {
             if !options.contains_key(name)
                 && open.iter().all(|(seen, _)| *seen != name)
                 && self.may_be_an_option(name)
@@ -137,8 +155,7 @@ impl<'a> Planner<'a> {
     }
 
     fn settings_to_try(&self, name: &str, group: &Skipped) -> Vec<Setting> {
-        let is_defined = self.base.predefined.get(name).is_some();
-        let mut settings = if is_defined { vec![] } else { vec![Setting::Undefined] };
+        let mut settings = vec![Setting::AsItIs];
         for (condition, wanted) in group.needs.iter().filter(|(it, _)| reads_value(it, name)) {
             let is_equality = *wanted && condition.terms.contains(&Term::Symbol("==".into()));
             for value in numbers(condition) {
@@ -180,7 +197,7 @@ impl<'a> Planner<'a> {
     fn group_defining(&self, name: &str) -> Option<&'a Skipped> {
         self.base.skipped.iter().find(|group| {
             let text = group.location.text();
-            let is_default = || tested_names(group).any(|tested| tested == name);
+            let is_default = || self.open_names(group).any(|tested| tested == name);
             text.match_indices(name).any(|(at, _)| {
                 text[..at].trim_end().ends_with("define")
                     && tokens(&text[at..]).next().is_some_and(|word| word == name)
@@ -205,13 +222,8 @@ fn own_skipped<'a>(unit: &Unit, source: &'a Preprocessed) -> impl Iterator<Item 
     source.skipped.iter().filter(|group| group.location.file == unit.file)
 }
 
-/// The names in a group's conditions that have no known value.
-fn tested_names(group: &Skipped) -> impl Iterator<Item = &SmolStr> {
-    group.needs.iter().flat_map(|(condition, _)| condition.undefined().chain(condition.unknown()))
-}
-
 fn meets_needs(group: &Skipped, options: &Options) -> bool {
-    let supposed = |name: &str| options.get(name).map(|setting| setting.value());
+    let supposed = |name: &str| options.get(name)?.value().map(Some);
     group.needs.iter().all(|(condition, wanted)| condition.holds_if(&supposed) == *wanted)
 }
 
@@ -221,7 +233,7 @@ fn reads_value(condition: &Condition, wanted: &str) -> bool {
 
 fn numbers(condition: &Condition) -> impl Iterator<Item = i64> {
     condition.terms.iter().filter_map(|term| match term {
-        Term::Number(number) => Some(number.value),
+        Term::Number(number) | Term::Name { value: Some(number), .. } => Some(number.value),
         _ => None,
     })
 }

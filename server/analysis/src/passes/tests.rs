@@ -120,6 +120,16 @@ fn kernels_behind_options_get_passes_of_their_own() {
 }
 
 #[test]
+fn a_default_is_an_option_too() {
+    let text = "#define WIDE 64\n#ifndef BITS\n#define BITS 32\n#endif\n\
+                #if BITS == WIDE\nkernel a BITS\n#else\nkernel b\n#endif";
+    assert_eq!(
+        passes(&unit(Language::OpenCl, text), &[]),
+        ["device: kernel b", "speculative: kernel a 64"]
+    );
+}
+
+#[test]
 fn nothing_is_supposed_that_no_option_can_bring_about() {
     for condition in ["0", "0 && X", "defined(cl_amd_printf)", "defined(__APPLE__)", "OFF", "AMD"] {
         let text = format!(

@@ -21,7 +21,7 @@ pub enum Term {
         name: SmolStr,
         is_defined: bool,
     },
-    /// A predefined macro that is one number, or a name that is no macro and so has no value.
+    /// A macro that is one number, or a name that is no macro and so has no value.
     Name {
         name: SmolStr,
         value: Option<Number>,

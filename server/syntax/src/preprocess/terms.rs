@@ -55,15 +55,18 @@ impl Reader<'_, '_> {
             return Ok(Some(Term::Number(Number::truth(self.probe(&name)?))));
         }
         let definition = self.run.table.read(token.name, Interest::Term).cloned();
-        let value =
-            definition.as_ref().filter(|it| it.is_predefined).and_then(|it| it.plain_value());
-        if definition.is_none()
-            && let Some(term) = keyword_term(&name)
-        {
-            return Ok(Some(term));
-        }
-        if definition.is_some() && value.is_none() && self.expand(token)? {
-            return Ok(None);
+        let value = definition.as_ref().and_then(|it| it.plain_value());
+        match &definition {
+            None if let Some(term) = keyword_term(&name) => return Ok(Some(term)),
+            None => {}
+            Some(_) if value.is_none() => {
+                if self.expand(token)? {
+                    return Ok(None);
+                }
+            }
+            Some(definition) => {
+                self.writer.chunk.add_use(definition, &token, None);
+            }
         }
         // A call of a macro from a system header, such as a version test.
         if self.is_before_parenthesis() {
