@@ -24,6 +24,14 @@ fn each_file_past_a_limit_is_named_and_the_rest_are_checked() {
     assert_eq!(report.summary.kernels_analysed, 1);
 }
 
+#[test]
+fn deep_code_with_no_brackets_gets_a_note() {
+    let deep = format!("__kernel void deep(__global int *p) {{ *p = {}*p; }}\n", "!".repeat(5000));
+    let report = Sandbox::with(&[("k.cl", &format!("{KERNEL}{deep}"))]).lint(&[]);
+    let note = report.only("input-over-limit");
+    assert_eq!((note.line, note.severity.as_str()), (2, "info"));
+}
+
 #[cfg(unix)]
 #[test]
 fn a_header_that_is_a_pipe_is_named_and_not_waited_for() {

@@ -132,7 +132,7 @@ impl Engine {
             Ok(analysis) => analysis,
             Err(past_a_limit) => return checked.record.failures.push(past_a_limit.in_host_file()),
         };
-        checked.raw.extend(passes::missing_includes(&analysis));
+        checked.raw.extend(passes::not_checked(&analysis));
         // A rule's panic leaves the analysis to the plugins, the compilers and the editor.
         match guard(|| gpulint_analysis::rules::check(&analysis)) {
             Ok(findings) => checked.raw.extend(findings),

@@ -2,7 +2,10 @@
 
 use super::system_macros::is_system_header;
 use crate::Analysis;
-use gpulint_base::{Finding, Location, ReadError, RuleInfo, SourceFile, Unit, declare_rule};
+use gpulint_base::{
+    Finding, Location, ReadError, RuleInfo, Severity, SourceFile, Unit, declare_rule,
+};
+use gpulint_syntax::parse::MAX_NESTING;
 use gpulint_syntax::preprocess::{Include, Limit, OverLimit, Preprocessed};
 use rustc_hash::FxHashSet;
 use std::sync::Arc;
@@ -33,7 +36,7 @@ declare_rule! {
 }
 
 declare_rule! {
-    /// The file is past one of gpulint's limits, and was not checked.
+    /// The file is past one of gpulint's limits, so it or a part of it was not checked.
     ///
     /// Limits on nesting, include depth and macro expansion keep any input from taking more than
     /// seconds. They lie far above what real kernels need, so the usual cause is a mistake that
@@ -68,12 +71,19 @@ pub fn headers(analysis: &Analysis) -> Vec<Arc<SourceFile>> {
     files.filter(|&file| seen.insert(file)).cloned().collect()
 }
 
-/// One finding, in the unit's own file, for all of the project's headers that were not found.
-pub fn missing_includes(analysis: &Analysis) -> Option<Finding> {
+/// What was left out of a unit that was checked otherwise.
+pub fn not_checked(analysis: &Analysis) -> impl Iterator<Item = Finding> {
     let real = analysis.passes.iter().filter(|pass| !pass.audience.is_speculative);
-    missing_in(&analysis.unit, real.map(|pass| &pass.source))
+    let too_deep = analysis.passes.iter().find_map(|pass| {
+        let location = pass.source.locate(*pass.tree.too_deep.first()?).before();
+        let message = format!("code is nested more than {MAX_NESTING} deep, and is not checked");
+        let finding = Finding::new(&INPUT_OVER_LIMIT, location, message);
+        Some(finding.with_severity(Severity::Info).with_help("split it into smaller parts"))
+    });
+    missing_in(&analysis.unit, real.map(|pass| &pass.source)).into_iter().chain(too_deep)
 }
 
+/// One finding, in the unit's own file, for all of the project's headers that were not read.
 pub(super) fn missing_in<'a>(
     unit: &Unit,
     sources: impl Iterator<Item = &'a Preprocessed>,

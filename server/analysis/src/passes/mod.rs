@@ -7,7 +7,7 @@ mod system_macros;
 #[cfg(test)]
 mod tests;
 
-pub use findings::{RULES, headers, missing_includes};
+pub use findings::{RULES, headers, not_checked};
 
 use compiler_macros::{Build, Side};
 use gpulint_base::{Finding, Language, Sources, Target, Unit};
