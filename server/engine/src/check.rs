@@ -2,6 +2,7 @@
 
 use crate::engine::INSTALLED;
 use crate::files::Snapshot;
+use crate::other_files::OtherFiles;
 use crate::rules::{INTERNAL_ERROR, PLUGIN_FAILURE, UNREADABLE_FILE};
 use crate::sieve::Sieve;
 use crate::{BaselineChoice, Catalogue, Engine, Record};
@@ -134,7 +135,8 @@ impl Engine {
         };
         checked.raw.extend(passes::not_checked(&analysis));
         // A rule's panic leaves the analysis to the plugins, the compilers and the editor.
-        match guard(|| gpulint_analysis::rules::check(&analysis)) {
+        let neighbours = OtherFiles { engine: self, unit, sources };
+        match guard(|| gpulint_analysis::rules::check(&analysis, &neighbours)) {
             Ok(findings) => checked.raw.extend(findings),
             Err(cause) => checked.record.failures.push(internal_error(top, &cause)),
         }

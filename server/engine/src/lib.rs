@@ -14,6 +14,7 @@ mod engine;
 mod files;
 mod fixes;
 mod merge;
+mod other_files;
 pub mod rules;
 mod selection;
 mod sieve;

@@ -8,6 +8,7 @@
 
 pub mod bounds;
 pub mod divergence;
+pub mod host;
 mod lanes;
 pub mod overflow;
 pub mod patterns;

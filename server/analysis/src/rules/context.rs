@@ -1,5 +1,6 @@
 //! What a rule can see.
 
+use super::Neighbours;
 use super::live::LiveCode;
 use crate::Pass;
 use crate::model::{FunctionId, Model, Span};
@@ -13,6 +14,7 @@ pub struct Context<'a> {
     pub audience: &'a Audience,
     pub source: &'a Preprocessed,
     pub model: &'a Model,
+    pub neighbours: &'a dyn Neighbours,
     live: OnceCell<LiveCode<'a>>,
 }
 
@@ -23,8 +25,13 @@ impl<'a> Context<'a> {
             audience: &pass.audience,
             source: &pass.source,
             model: &pass.model,
+            neighbours: &(),
             live: OnceCell::new(),
         }
+    }
+
+    pub fn with_neighbours(self, neighbours: &'a dyn Neighbours) -> Self {
+        Self { neighbours, ..self }
     }
 
     pub fn live(&self) -> &LiveCode<'a> {

@@ -7,12 +7,14 @@ mod host;
 mod kernel;
 mod language;
 mod live;
+mod neighbours;
 mod opencl;
 mod portability;
 #[cfg(test)]
 mod testing;
 
 pub use context::Context;
+pub use neighbours::{Neighbourhood, Neighbours};
 
 use crate::Analysis;
 use gpulint_base::{Finding, RuleInfo};
@@ -32,10 +34,10 @@ pub fn all() -> impl Iterator<Item = &'static RuleInfo> {
 }
 
 /// Passes and instantiations may repeat a finding: the caller merges them.
-pub fn check(analysis: &Analysis) -> Vec<Finding> {
+pub fn check(analysis: &Analysis, neighbours: &dyn Neighbours) -> Vec<Finding> {
     let mut findings = Vec::new();
     for pass in &analysis.passes {
-        let context = Context::new(&analysis.unit, pass);
+        let context = Context::new(&analysis.unit, pass).with_neighbours(neighbours);
         checks().for_each(|check| (check.run)(&context, &mut findings));
     }
     findings

@@ -1,5 +1,6 @@
 //! Runs the rules on snippets whose expected findings are marked in place, between `«` and `»`.
 
+use super::{Neighbourhood, Neighbours};
 use crate::{Analysis, Analyzer};
 use gpulint_base::{Finding, Fix, Language, MemorySources, RuleInfo, Target, Unit};
 use std::collections::BTreeSet;
@@ -10,6 +11,7 @@ pub struct Snippet {
     unit: Unit,
     sources: MemorySources,
     targets: Vec<Arc<Target>>,
+    neighbours: Vec<Arc<Analysis>>,
 }
 
 pub fn opencl(marked: &str) -> Snippet {
@@ -24,6 +26,21 @@ pub fn sycl(marked: &str) -> Snippet {
     Snippet::new("/project/main.cpp", Language::Sycl, marked)
 }
 
+/// Host code, and the one program that it builds.
+pub fn opencl_host(marked: &str, program: &str) -> Snippet {
+    Snippet::new("/project/host.cpp", Language::OpenClHost, marked).with_neighbour(&opencl(program))
+}
+
+impl Neighbours for Snippet {
+    fn programs(&self) -> Neighbourhood {
+        Neighbourhood { analyses: self.neighbours.clone(), is_complete: true }
+    }
+
+    fn linked(&self, _: &[&str]) -> Neighbourhood {
+        self.programs()
+    }
+}
+
 impl Snippet {
     pub fn new(path: &str, language: Language, marked: &str) -> Self {
         let mut sources = MemorySources::default();
@@ -33,11 +50,17 @@ impl Snippet {
             unit: Unit::new(file, language),
             sources,
             targets: Vec::new(),
+            neighbours: Vec::new(),
         }
     }
 
     pub fn with_header(mut self, name: &str, text: &str) -> Self {
         self.sources.add(format!("/project/{name}"), text);
+        self
+    }
+
+    pub fn with_neighbour(mut self, other: &Self) -> Self {
+        self.neighbours.push(Arc::new(other.analysis()));
         self
     }
 
@@ -62,7 +85,7 @@ impl Snippet {
     }
 
     fn findings(&self, rule: &RuleInfo) -> Vec<Finding> {
-        super::check(&self.analysis()).into_iter().filter(|it| it.rule == rule.name).collect()
+        super::check(&self.analysis(), self).into_iter().filter(|it| it.rule == rule.name).collect()
     }
 
     /// Asserts that the rule reports the marked ranges and no others, and returns its findings.

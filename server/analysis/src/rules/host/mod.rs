@@ -1,5 +1,83 @@
 //! Faults between the host and the device.
 
-use super::Check;
+mod copy_direction;
+mod kernel_arguments;
+mod kernel_name;
+mod mismatched_free;
+mod missing_sync;
+mod pointer_side;
+mod signatures;
+mod transfer_size;
+mod unchecked;
+mod unlinked_function;
 
-pub const CHECKS: &[Check] = &[];
+use super::{Check, Context};
+use crate::flow::host::{self, Allocation, Fault};
+use gpulint_base::{Finding, Language};
+use signatures::Signatures;
+
+pub const CHECKS: &[Check] = &[
+    Check {
+        rules: &[
+            pointer_side::HOST_POINTER_IN_KERNEL,
+            pointer_side::DEVICE_POINTER_ON_HOST,
+            copy_direction::COPY_DIRECTION,
+            transfer_size::TRANSFER_SIZE,
+            mismatched_free::MISMATCHED_FREE,
+            missing_sync::MISSING_HOST_SYNC,
+            missing_sync::QUEUE_RACE,
+            kernel_name::UNKNOWN_KERNEL_NAME,
+            kernel_arguments::KERNEL_ARGUMENT_MISMATCH,
+            kernel_arguments::KERNEL_ARGUMENT_NOT_SET,
+        ],
+        run: check_host_flow,
+    },
+    unlinked_function::CHECK,
+    unchecked::CHECK,
+];
+
+/// Follows the host code once, for all the rules that read what it does.
+fn check_host_flow(context: &Context, findings: &mut Vec<Finding>) {
+    if !context.audience.is_host || context.is(Language::OpenCl) {
+        return;
+    }
+    let flow = host::follow(context.model);
+    findings.extend(flow.faults.iter().filter_map(|fault| finding(context, fault)));
+    if !flow.kernel_handles.is_empty() {
+        let signatures = Signatures::new(context.neighbours.programs());
+        for handle in &flow.kernel_handles {
+            findings.extend(kernel_name::check(context, handle, &signatures));
+            kernel_arguments::check(context, handle, &signatures, findings);
+        }
+    }
+}
+
+fn finding(context: &Context, fault: &Fault) -> Option<Finding> {
+    Some(match fault {
+        Fault::HostMemoryInKernel { at, allocation, capture } => {
+            pointer_side::in_kernel(context, *at, allocation, *capture)?
+        }
+        Fault::DeviceMemoryOnHost { at, allocation } => {
+            pointer_side::on_host(context, *at, allocation)
+        }
+        Fault::CopyDirection { kind, wrong, is_destination, right_kind } => {
+            copy_direction::finding(context, kind, wrong, *is_destination, *right_kind)
+        }
+        Fault::Size { size, problem, allocation } => {
+            transfer_size::finding(context, size, *problem, allocation)
+        }
+        Fault::WrongRelease { at, used, allocation } => {
+            mismatched_free::finding(context, *at, *used, allocation)
+        }
+        Fault::NotWaitedFor { at, verb, pending, allocation } => {
+            missing_sync::on_host(context, *at, verb, *pending, allocation)
+        }
+        Fault::Unordered { at, earlier, queue, allocation } => {
+            missing_sync::on_queue(context, [*at, *earlier, *queue], allocation)
+        }
+    })
+}
+
+fn with_allocation(context: &Context, finding: Finding, allocation: &Allocation) -> Finding {
+    finding.with_related(context.locate(allocation.span), "the memory comes from here")
+}

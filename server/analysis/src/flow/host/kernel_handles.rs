@@ -1,0 +1,87 @@
+//! OpenCL's kernel objects: what each is named, and which arguments it is given.
+
+use super::calls::LibraryCall;
+use super::runner::Runner;
+use super::values::Value;
+use super::{ArgumentSet, KernelHandle};
+use crate::model::{Expr, ExprKind, Type};
+
+impl<'a> Runner<'a, '_> {
+    pub fn create_kernel(&mut self, name: Option<&'a Expr>) -> Value {
+        let Some(Expr { kind: ExprKind::String(name), span, .. }) =
+            name.map(|it| self.model.definition_of(it).without_casts())
+        else {
+            return Value::Unknown;
+        };
+        let handle = KernelHandle {
+            name,
+            name_span: *span,
+            arguments: Vec::new(),
+            first_launch: None,
+            is_escaped: false,
+        };
+        self.flow.kernel_handles.push(handle);
+        Value::KernelHandle(self.flow.kernel_handles.len() - 1)
+    }
+
+    pub fn kernel_handle_call(&mut self, call: &LibraryCall<'a>) -> Option<Value> {
+        match call.name {
+            "clCreateKernel" => {
+                self.escape(call.value(2));
+                return Some(self.create_kernel(call.argument(1)));
+            }
+            "clSetKernelArg" => self.set_argument(call, call.value(0), 1),
+            "setArg" => self.set_argument(call, &call.object, 0),
+            "clEnqueueNDRangeKernel" | "clEnqueueTask" => self.enqueue(call, call.value(1)),
+            "enqueueNDRangeKernel" | "enqueueTask" => self.enqueue(call, call.value(0)),
+            "clReleaseKernel"
+            | "clGetKernelWorkGroupInfo"
+            | "clGetKernelInfo"
+            | "clFinish"
+            | "clFlush" => {}
+            _ => return None,
+        }
+        Some(Value::Unknown)
+    }
+
+    /// `first` is the position of the argument's index among the call's own.
+    fn set_argument(&mut self, call: &LibraryCall<'a>, kernel: &Value, first: usize) {
+        let &Value::KernelHandle(handle) = kernel else { return };
+        let (&Value::Int(index), Some(written), Some(size)) =
+            (call.value(first), call.argument(first), call.argument(first + 1))
+        else {
+            return self.escape(kernel);
+        };
+        let (bytes, is_null) = match call.argument(first + 2) {
+            Some(pointer) => {
+                let is_null = matches!(pointer.without_casts().kind, ExprKind::Null)
+                    || pointer.constant == Some(0);
+                let is_address =
+                    matches!(call.value(first + 2), Value::AddressOf(_) | Value::Pointer { .. });
+                (self.size_in_bytes(size), (is_null || is_address).then_some(is_null))
+            }
+            // The C++ interface takes the size from the value's type.
+            None if size.ty.scalar().is_arithmetic() => (self.model.size_of(&size.ty), Some(false)),
+            None => (None, None),
+        };
+        let set =
+            ArgumentSet { index, index_span: written.span, bytes, size_span: size.span, is_null };
+        self.flow.kernel_handles[handle].arguments.push(set);
+    }
+
+    fn size_in_bytes(&self, size: &Expr) -> Option<u64> {
+        match &self.model.definition_of(size).kind {
+            ExprKind::SizeOf(Type::Library(handle)) if handle.name == "cl_mem" => Some(8),
+            _ => u64::try_from(self.model.value_of(size)?).ok(),
+        }
+    }
+
+    fn enqueue(&mut self, call: &LibraryCall<'a>, kernel: &Value) {
+        if let &Value::KernelHandle(handle) = kernel {
+            let handle = &mut self.flow.kernel_handles[handle];
+            if !handle.is_escaped {
+                handle.first_launch.get_or_insert((call.call.name_span, handle.arguments.len()));
+            }
+        }
+    }
+}

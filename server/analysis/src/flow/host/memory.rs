@@ -1,0 +1,421 @@
+//! Where memory lives: allocating it, touching it, copying it and freeing it.
+
+use super::calls::LibraryCall;
+use super::runner::{Runner, Use};
+use super::sizes::Size;
+use super::values::{Allocation, Memory, Queue, Release, Value};
+use super::{Fault, SizeProblem};
+use crate::model::{Call, Expr, ExprKind, Span, TemplateArgument, Type, VariableId};
+use std::rc::Rc;
+
+/// A copy of this many bytes or fewer may well mean one element, or a few.
+const SMALL_COPY: u64 = 16;
+
+/// An allocator's memory, how that is freed, and where it takes its size.
+fn allocator(name: &str) -> Option<(Memory, Release, Option<usize>)> {
+    Some(match name {
+        "malloc" | "std::malloc" => (Memory::Host, Release::Free, Some(0)),
+        "calloc" | "std::calloc" | "aligned_alloc" | "std::aligned_alloc" => {
+            (Memory::Host, Release::Free, None)
+        }
+        "cudaMalloc" | "cudaMallocAsync" => (Memory::Device, Release::CudaFree, Some(1)),
+        "cudaMallocPitch" => (Memory::Device, Release::CudaFree, None),
+        "cudaMallocManaged" => (Memory::Managed, Release::CudaFree, Some(1)),
+        "cudaMallocHost" | "cudaHostAlloc" => (Memory::Pinned, Release::CudaFreeHost, Some(1)),
+        "sycl::malloc_device" => (Memory::Device, Release::SyclFree, Some(0)),
+        "sycl::malloc_shared" => (Memory::Managed, Release::SyclFree, Some(0)),
+        "sycl::malloc_host" => (Memory::Pinned, Release::SyclFree, Some(0)),
+        "sycl::aligned_alloc_device" => (Memory::Device, Release::SyclFree, Some(1)),
+        "sycl::aligned_alloc_shared" => (Memory::Managed, Release::SyclFree, Some(1)),
+        _ => return None,
+    })
+}
+
+/// Which arguments of a standard function are memory that it writes, and that it reads.
+fn host_accesses(name: &str) -> Option<(&'static [usize], &'static [usize])> {
+    Some(match name.trim_start_matches("std::") {
+        "memcpy" | "memmove" | "strcpy" | "strncpy" => (&[0], &[1]),
+        "memset" | "fread" | "fill" | "fill_n" | "iota" | "sort" | "generate" | "qsort" => {
+            (&[0], &[])
+        }
+        "memcmp" => (&[], &[0, 1]),
+        "fwrite" | "accumulate" | "max_element" | "min_element" | "equal" => (&[], &[0]),
+        "copy" | "copy_n" => (&[2], &[0]),
+        _ => return None,
+    })
+}
+
+impl<'a> Runner<'a, '_> {
+    /// The storage of an array or a container, or a queue that is built by default.
+    pub fn new_object(&mut self, id: VariableId) -> Option<Value> {
+        let variable = &self.model[id];
+        let (source, size) = match (&variable.ty, variable.ty.as_library()) {
+            (Type::Array(..), _) => (
+                "an array",
+                self.model
+                    .size_of(&variable.ty)
+                    .and_then(|bytes| Size::constant(1).times_element(bytes)),
+            ),
+            (_, Some(class)) if class.name == "sycl::queue" && variable.initializer.is_none() => {
+                return Some(Value::Queue(Queue {
+                    span: variable.name_span,
+                    is_in_order: Some(false),
+                }));
+            }
+            // A vector with an allocator of its own may live anywhere.
+            (_, Some(class)) if class.name == "std::vector" && class.arguments.len() == 1 => {
+                let element =
+                    class.type_argument(0).and_then(|element| self.model.size_of(element));
+                (
+                    "a `std::vector`",
+                    element.and_then(|bytes| Size::of_variable(id).times_element(bytes)),
+                )
+            }
+            (_, Some(class)) if class.name == "std::array" => ("a `std::array`", None),
+            _ => return None,
+        };
+        let (span, source) = (variable.name_span, source.into());
+        Some(Value::start_of(Allocation {
+            memory: Memory::Host,
+            source,
+            span,
+            release: None,
+            size,
+            size_span: span,
+        }))
+    }
+
+    pub fn new_expression(&mut self, expr: &Expr, count: Option<&'a Expr>) -> Value {
+        // A class may have an `operator new` of its own, most often for managed memory.
+        let Some(element) = expr.ty.pointee().filter(|it| it.scalar().is_arithmetic()) else {
+            return Value::Unknown;
+        };
+        let size = count.and_then(|count| {
+            Size::of(self.model, count)?.times_element(self.model.size_of(element)?)
+        });
+        let release = Some(if count.is_some() { Release::DeleteArray } else { Release::Delete });
+        Value::start_of(Allocation {
+            memory: Memory::Host,
+            source: "`new`".into(),
+            span: expr.span,
+            release,
+            size,
+            size_span: expr.span,
+        })
+    }
+
+    pub fn memory_call(&mut self, call: &LibraryCall<'a>) -> Option<Value> {
+        if call.call.object.is_some() {
+            return self.container_call(call);
+        }
+        if let Some(allocator) = allocator(call.name) {
+            return Some(self.allocate(call, allocator));
+        }
+        if let Some((written, read)) = host_accesses(call.name) {
+            for (indices, usage) in [(written, Use::Write), (read, Use::Read)] {
+                for (&index, argument) in
+                    indices.iter().filter_map(|index| Some((index, call.argument(*index)?)))
+                {
+                    self.touch(call.value(index), usage, argument.span);
+                    self.escape(call.value(index));
+                }
+            }
+            return Some(Value::Unknown);
+        }
+        match call.name {
+            "free" | "std::free" => self.release(call.value(0), Release::Free, call.call.name_span),
+            "cudaFree" => self.release(call.value(0), Release::CudaFree, call.call.name_span),
+            "cudaFreeHost" => {
+                self.release(call.value(0), Release::CudaFreeHost, call.call.name_span)
+            }
+            "sycl::free" => self.release(call.value(0), Release::SyclFree, call.call.name_span),
+            "cudaMemcpy" | "cudaMemcpyAsync" => self.cuda_copy(call),
+            "cudaMemcpy2D" | "cudaMemcpy2DAsync" => self.check_direction(call, [0, 2], 6),
+            "cudaMemset" | "cudaMemsetAsync" => self.check_size(call, &[0], 2, 1),
+            "cudaMemcpyToSymbol" | "cudaMemcpyToSymbolAsync" => self.check_size(call, &[1], 2, 1),
+            "cudaHostRegister" | "cudaMemPrefetchAsync" | "cudaMemAdvise" => {
+                self.forget_allocation(call.value(0))
+            }
+            "clCreateBuffer" => return Some(self.create_buffer(call)),
+            "clEnqueueReadBuffer" | "clEnqueueWriteBuffer" => self.check_size(call, &[5, 1], 4, 1),
+            _ => return None,
+        }
+        Some(Value::Unknown)
+    }
+
+    fn container_call(&mut self, call: &LibraryCall<'a>) -> Option<Value> {
+        call.object
+            .allocation()
+            .filter(|_| call.class().is_some_and(|class| class.starts_with("std::")))?;
+        match call.name {
+            "data" | "begin" | "cbegin" => return Some(call.object.clone()),
+            "at" | "front" | "back" => self.touch(&call.object, Use::Read, call.whole.span),
+            _ => call.values.iter().for_each(|value| self.escape(value)),
+        }
+        Some(Value::Unknown)
+    }
+
+    fn allocate(
+        &mut self,
+        call: &LibraryCall<'a>,
+        (memory, release, size_index): (Memory, Release, Option<usize>),
+    ) -> Value {
+        let written = size_index.and_then(|index| call.argument(index));
+        let mut size = written.and_then(|size| Size::of(self.model, size));
+        if let (Release::SyclFree, Some(element)) = (release, call.call.template_arguments.first())
+        {
+            let bytes = if let TemplateArgument::Type(element) = element {
+                self.model.size_of(element)
+            } else {
+                None
+            };
+            size = size.zip(bytes).and_then(|(count, bytes)| count.times_element(bytes));
+        }
+        let (source, span) = (format!("`{}`", call.name), call.whole.span);
+        let size_span = written.map_or(span, |size| size.span);
+        let pointer = Value::start_of(Allocation {
+            memory,
+            source,
+            span,
+            release: Some(release),
+            size,
+            size_span,
+        });
+        if !call.name.starts_with("cuda") {
+            return pointer;
+        }
+        if let Value::AddressOf(path) = call.value(0) {
+            self.set(path.clone(), pointer);
+        }
+        Value::Unknown
+    }
+
+    fn create_buffer(&mut self, call: &LibraryCall<'a>) -> Value {
+        self.check_size(call, &[3], 2, 1);
+        self.escape(call.value(4));
+        let Some(size) = call.argument(2) else { return Value::Unknown };
+        Value::start_of(Allocation {
+            memory: Memory::Buffer,
+            source: "`clCreateBuffer`".into(),
+            span: call.whole.span,
+            release: None,
+            size: Size::of(self.model, size),
+            size_span: size.span,
+        })
+    }
+
+    /// The program has arranged for devices to reach this memory.
+    fn forget_allocation(&mut self, pointer: &Value) {
+        if let Some(allocation) = pointer.allocation().filter(|it| it.memory == Memory::Host) {
+            self.state
+                .values
+                .retain(|_, value| value.allocation().is_none_or(|it| !Rc::ptr_eq(it, allocation)));
+        }
+    }
+
+    /// The host reads or writes through a pointer.
+    pub fn touch(&mut self, pointer: &Value, usage: Use, at: Span) {
+        let Some(allocation) = pointer.allocation().filter(|_| usage != Use::Address) else {
+            return;
+        };
+        if allocation.memory == Memory::Device {
+            self.flow
+                .faults
+                .push(Fault::DeviceMemoryOnHost { at, allocation: Rc::clone(allocation) });
+        } else {
+            self.check_waited_for(
+                pointer,
+                if usage == Use::Write { "writes" } else { "reads" },
+                at,
+            );
+        }
+    }
+
+    pub fn release(&mut self, pointer: &Value, used: Release, at: Span) {
+        let Some(allocation) = pointer.allocation() else { return };
+        // What plain C++ frees wrongly is for other tools to say.
+        if allocation.release != Some(used)
+            && (used.is_for_gpu() || allocation.release.is_some_and(Release::is_for_gpu))
+        {
+            self.flow.faults.push(Fault::WrongRelease {
+                at,
+                used,
+                allocation: Rc::clone(allocation),
+            });
+        } else if !matches!(used, Release::CudaFree | Release::CudaFreeHost) {
+            self.check_waited_for(pointer, "frees", at);
+        }
+    }
+
+    /// What a kernel is given for a pointer.
+    pub fn check_reachable(&mut self, pointer: &Value, at: Span, capture: Option<VariableId>) {
+        let allocation = match pointer {
+            Value::Pointer { into, .. } if into.memory == Memory::Host => Rc::clone(into),
+            Value::AddressOf((variable, fields))
+                if self.model[*variable].storage == crate::model::Storage::Automatic
+                    && fields.is_empty() =>
+            {
+                let (source, span) = ("a local variable".into(), self.model[*variable].name_span);
+                Rc::new(Allocation {
+                    memory: Memory::Host,
+                    source,
+                    span,
+                    release: None,
+                    size: None,
+                    size_span: span,
+                })
+            }
+            _ => return,
+        };
+        self.flow.faults.push(Fault::HostMemoryInKernel { at, allocation, capture });
+    }
+
+    pub fn launch(&mut self, call: &'a Call, values: &[Value], span: Span) {
+        let kernel = call.function().filter(|_| !call.is_uncertain);
+        let mut uses = Vec::new();
+        for (index, (argument, value)) in call.arguments.iter().zip(values).enumerate() {
+            let parameter =
+                kernel.and_then(|kernel| self.model[kernel].parameters.get(index).copied());
+            let usage = kernel
+                .zip(parameter)
+                .and_then(|(kernel, parameter)| self.kernel_use(kernel, parameter));
+            let is_pointer = argument.ty.pointee().is_some()
+                && parameter.is_none_or(|it| self.model[it].ty.pointee().is_some());
+            if is_pointer
+                && (usage.is_some() || kernel.is_some_and(|it| self.model[it].body.is_none()))
+            {
+                self.check_reachable(value, argument.span, None);
+            }
+            let is_shared = value
+                .allocation()
+                .is_some_and(|it| matches!(it.memory, Memory::Managed | Memory::Pinned));
+            uses.extend(usage.filter(|_| is_shared).map(|usage| (value.clone(), usage)));
+        }
+        self.start_command(None, uses, span);
+    }
+
+    fn cuda_copy(&mut self, call: &LibraryCall<'a>) {
+        self.check_direction(call, [0, 1], 3);
+        self.check_size(call, &[0, 1], 2, 1);
+        self.escape(call.value(0));
+        // A copy to pageable memory has ended when the call returns.
+        match call.value(0).allocation().map(|it| it.memory) {
+            Some(Memory::Pinned) if call.name.ends_with("Async") => {
+                self.start_command(
+                    None,
+                    vec![(call.value(0).clone(), Use::Write)],
+                    call.call.name_span,
+                );
+            }
+            Some(Memory::Device) => {}
+            _ => self.state.pending.clear(),
+        }
+    }
+
+    fn check_direction(
+        &mut self,
+        call: &LibraryCall<'a>,
+        [destination, source]: [usize; 2],
+        kind_index: usize,
+    ) {
+        const KINDS: [[&str; 2]; 2] = [
+            ["cudaMemcpyHostToHost", "cudaMemcpyHostToDevice"],
+            ["cudaMemcpyDeviceToHost", "cudaMemcpyDeviceToDevice"],
+        ];
+        let Some(kind @ Expr { kind: ExprKind::Library(name), .. }) = call.argument(kind_index)
+        else {
+            return;
+        };
+        let Some(claimed) = KINDS.as_flattened().iter().position(|known| known == name) else {
+            return;
+        };
+        let sides = [source, destination].map(|index| call.value(index).allocation());
+        let on_device = sides
+            .map(|side| side.map(|it| it.memory != Memory::Host && it.memory != Memory::Pinned));
+        for (index, is_claimed_device) in
+            [claimed / 2 == 1, claimed % 2 == 1].into_iter().enumerate().rev()
+        {
+            let contradicts = |it: &&Rc<Allocation>| {
+                it.memory == if is_claimed_device { Memory::Host } else { Memory::Device }
+            };
+            if let Some(wrong) = sides[index].filter(contradicts) {
+                let right_kind = on_device[0]
+                    .zip(on_device[1])
+                    .map(|(from, to)| KINDS[usize::from(from)][usize::from(to)]);
+                return self.flow.faults.push(Fault::CopyDirection {
+                    kind,
+                    wrong: Rc::clone(wrong),
+                    is_destination: index == 1,
+                    right_kind,
+                });
+            }
+        }
+    }
+
+    /// Compares the size of a transfer, which counts units of `unit` bytes, with its memory.
+    pub fn check_size(
+        &mut self,
+        call: &LibraryCall<'a>,
+        pointers: &[usize],
+        size_index: usize,
+        unit: u64,
+    ) {
+        let Some(written) = call.argument(size_index) else { return };
+        let Some(mut size) = Size::of(self.model, written) else { return };
+        if unit > 1 {
+            let Some(bytes) = size.times_element(unit) else { return };
+            size = bytes;
+        }
+        let element_of = |&index: &usize| {
+            self.model.size_of(call.argument(index)?.without_casts().ty.pointee()?)
+        };
+        let element = pointers.iter().find_map(element_of).unwrap_or(1);
+        let problems = pointers.iter().filter_map(|&index| {
+            let allocation = call.value(index).whole()?;
+            let problem = self.size_problem(
+                written,
+                &size,
+                allocation,
+                element_of(&index).unwrap_or(element),
+                call.argument(index)?,
+            )?;
+            Some(Fault::Size { size: written, problem, allocation: Rc::clone(allocation) })
+        });
+        let first = problems.into_iter().next();
+        self.flow.faults.extend(first);
+    }
+
+    fn size_problem(
+        &self,
+        written: &Expr,
+        size: &Size,
+        allocation: &Allocation,
+        element: u64,
+        pointer: &Expr,
+    ) -> Option<SizeProblem> {
+        let held = allocation.size.as_ref()?;
+        let is_of_pointer = matches!(&written.without_casts().kind, ExprKind::SizeOf(ty @ Type::Pointer(..)) if *ty == pointer.without_casts().ty);
+        let is_small = size.symbols.is_empty() && size.factor <= SMALL_COPY;
+        // A variable that changes may have been a count at first, and bytes later.
+        let is_steady = size.symbols.iter().all(|&it| {
+            !self.model[it].is_modified
+                || !self.model[it].ty.is_arithmetic()
+                || self.model[it].function.is_none()
+                || held.symbols.contains(&it) && (held.has_size_of != size.has_size_of)
+        });
+        if is_of_pointer {
+            (held != size
+                && !matches!(pointer.without_casts().ty.pointee(), Some(Type::Pointer(..))))
+            .then_some(SizeProblem::SizeOfPointer)
+        } else if !is_steady || element <= 1 && !size.symbols.is_empty() {
+            None
+        } else if element > 1 && !size.has_size_of && !is_small && held.is_multiple(size, element) {
+            Some(SizeProblem::CountInCopy(element))
+        } else if element > 1 && !held.has_size_of && size.is_multiple(held, element) {
+            Some(SizeProblem::CountInAllocation(element))
+        } else {
+            (held.symbols == size.symbols && size.factor > held.factor)
+                .then_some(SizeProblem::LargerThanAllocation)
+        }
+    }
+}

@@ -1,0 +1,108 @@
+//! What host code does with memory, queues and kernel handles.
+//!
+//! Each function is run once from its top, with helpers entered. A value is kept only where every
+//! path agrees on it, so each fault holds on all the paths that lead to it.
+
+mod calls;
+mod kernel_handles;
+mod memory;
+mod ordering;
+mod runner;
+mod sizes;
+mod values;
+
+pub use values::{Allocation, Memory, Release};
+
+use crate::model::{Expr, Model, Span, Specifiers, VariableId};
+use std::rc::Rc;
+
+pub enum Fault<'a> {
+    /// A kernel is given, or captures, memory that only the host can reach.
+    HostMemoryInKernel {
+        at: Span,
+        allocation: Rc<Allocation>,
+        capture: Option<VariableId>,
+    },
+    DeviceMemoryOnHost {
+        at: Span,
+        allocation: Rc<Allocation>,
+    },
+    /// `wrong` is the side that the copy's kind contradicts.
+    CopyDirection {
+        kind: &'a Expr,
+        wrong: Rc<Allocation>,
+        is_destination: bool,
+        right_kind: Option<&'static str>,
+    },
+    Size {
+        size: &'a Expr,
+        problem: SizeProblem,
+        allocation: Rc<Allocation>,
+    },
+    WrongRelease {
+        at: Span,
+        used: Release,
+        allocation: Rc<Allocation>,
+    },
+    /// The host touches memory that work started at `pending` may still be using.
+    NotWaitedFor {
+        at: Span,
+        verb: &'static str,
+        pending: Span,
+        allocation: Rc<Allocation>,
+    },
+    /// Two commands on an out-of-order queue use the same memory, and nothing orders them.
+    Unordered {
+        at: Span,
+        earlier: Span,
+        queue: Span,
+        allocation: Rc<Allocation>,
+    },
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum SizeProblem {
+    /// A copy counts elements of this size.
+    CountInCopy(u64),
+    /// The allocation counted elements of this size, which the copy shows.
+    CountInAllocation(u64),
+    SizeOfPointer,
+    LargerThanAllocation,
+}
+
+/// What the host does with one OpenCL kernel object.
+pub struct KernelHandle<'a> {
+    pub name: &'a str,
+    pub name_span: Span,
+    pub arguments: Vec<ArgumentSet>,
+    /// The first launch, if every argument that was set before it is in `arguments`.
+    pub first_launch: Option<(Span, usize)>,
+    is_escaped: bool,
+}
+
+pub struct ArgumentSet {
+    pub index: i128,
+    pub index_span: Span,
+    pub bytes: Option<u64>,
+    pub size_span: Span,
+    /// The value's pointer is null, as for local memory.
+    pub is_null: Option<bool>,
+}
+
+#[derive(Default)]
+pub struct HostFlow<'a> {
+    pub faults: Vec<Fault<'a>>,
+    pub kernel_handles: Vec<KernelHandle<'a>>,
+}
+
+pub fn follow(model: &Model) -> HostFlow<'_> {
+    let mut flow = HostFlow::default();
+    for (id, function) in model.functions() {
+        let is_host =
+            function.on_device.is_none() || function.specifiers.contains(Specifiers::HOST);
+        if is_host && function.closure.is_none() && function.body.is_some() {
+            runner::Runner::new(model, &mut flow).run_function(id);
+        }
+    }
+    flow
+}

@@ -1,0 +1,83 @@
+use super::with_allocation;
+use crate::flow::host::{Allocation, Memory};
+use crate::model::Expr;
+use crate::rules::Context;
+use gpulint_base::{Finding, Fix, Safety, declare_rule};
+
+declare_rule! {
+    /// A `cudaMemcpy` whose kind contradicts where its pointers' memory lives.
+    ///
+    /// The result is undefined: it fails with an invalid argument, or happens to work. Either the
+    /// kind is wrong, or the destination and the source are swapped.
+    ///
+    /// ## Example
+    ///
+    /// ```cuda
+    /// void upload() {
+    ///     float values[4] = {}, *data;
+    ///     cudaMalloc(&data, sizeof(values));
+    ///     cudaMemcpy(data, values, sizeof(values), cudaMemcpyDeviceToHost);
+    /// }
+    /// ```
+    ///
+    /// ## Remedy
+    ///
+    /// The destination comes first. Name the real direction, or use `cudaMemcpyDefault`.
+    ///
+    /// ```cuda
+    /// void upload() {
+    ///     float values[4] = {}, *data;
+    ///     cudaMalloc(&data, sizeof(values));
+    ///     cudaMemcpy(data, values, sizeof(values), cudaMemcpyHostToDevice);
+    /// }
+    /// ```
+    pub const COPY_DIRECTION = ("copy-direction", "host", Warning);
+}
+
+pub fn finding(
+    context: &Context,
+    kind: &Expr,
+    wrong: &Allocation,
+    is_destination: bool,
+    right_kind: Option<&str>,
+) -> Finding {
+    let side = if is_destination { "destination" } else { "source" };
+    let memory = if wrong.memory == Memory::Device { "device" } else { "host" };
+    let message = format!(
+        "wrong direction: the copy says `{}`, and its {side} is {memory} memory from {}",
+        context.quote(kind.span),
+        wrong.source
+    );
+    // The author may have meant the kind, and swapped the pointers.
+    let fix = right_kind
+        .zip(context.source.spelling(kind.span))
+        .map(|(right, written)| Fix::new(format!("Use `{right}`"), Safety::Unsafe, written, right));
+    with_allocation(context, context.finding(&COPY_DIRECTION, kind.span, message), wrong)
+        .with_help("correct the kind, or swap the pointers: the destination comes first")
+        .with_fix(fix)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::rules::testing::{Snippet, cuda};
+
+    fn host(copy: &str) -> Snippet {
+        cuda(&format!(
+            "void run(int *any) {{ int h[4], *d, *m; cudaMalloc(&d, 16); cudaMallocManaged(&m, 16); {copy} }}"
+        ))
+    }
+
+    #[test]
+    fn one_known_side_is_enough_and_two_give_the_fix() {
+        host("cudaMemcpy(any, d, 16, «cudaMemcpyHostToDevice»);").check(&COPY_DIRECTION);
+        let fixed = host("cudaMemcpy(h, d, 16, «cudaMemcpyDeviceToDevice»);").fix(&COPY_DIRECTION);
+        assert!(fixed.contains("cudaMemcpyDeviceToHost"));
+    }
+
+    #[test]
+    fn managed_memory_is_on_either_side() {
+        host("cudaMemcpy(d, m, 16, cudaMemcpyHostToDevice); cudaMemcpy(h, m, 16, cudaMemcpyDeviceToHost); cudaMemcpy(d, h, 16, cudaMemcpyDefault);")
+            .check(&COPY_DIRECTION);
+    }
+}

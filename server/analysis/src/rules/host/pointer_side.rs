@@ -1,0 +1,165 @@
+use super::with_allocation;
+use crate::flow::host::Allocation;
+use crate::model::{Span, VariableId};
+use crate::rules::Context;
+use gpulint_base::{Finding, Language, declare_rule};
+
+declare_rule! {
+    /// A kernel is given a pointer to ordinary host memory.
+    ///
+    /// Most GPUs cannot reach the host's heap, its stack or a `std::vector`, and the kernel stops
+    /// with an illegal address. It works on the few systems that share all memory, so a file that
+    /// asks for `pageableMemoryAccess` or `usm_system_allocations` is not reported.
+    ///
+    /// ## Example
+    ///
+    /// ```cuda
+    /// __global__ void clear(float *data) { data[threadIdx.x] = 0.0f; }
+    /// void run() {
+    ///     float *data = new float[256];
+    ///     clear<<<1, 256>>>(data);
+    /// }
+    /// ```
+    ///
+    /// ## Remedy
+    ///
+    /// Allocate device or managed memory, and pass that.
+    ///
+    /// ```cuda
+    /// __global__ void clear(float *data) { data[threadIdx.x] = 0.0f; }
+    /// void run() {
+    ///     float *data;
+    ///     cudaMallocManaged(&data, 256 * sizeof(float));
+    ///     clear<<<1, 256>>>(data);
+    /// }
+    /// ```
+    pub const HOST_POINTER_IN_KERNEL = ("host-pointer-in-kernel", "host", Warning);
+}
+
+declare_rule! {
+    /// Host code reads or writes device memory through its pointer.
+    ///
+    /// What `cudaMalloc` and `sycl::malloc_device` return is an address on the device. Touching it
+    /// on the host crashes, except on a device that happens to share the host's memory.
+    ///
+    /// ## Example
+    ///
+    /// ```cuda
+    /// float first() {
+    ///     float *data;
+    ///     cudaMalloc(&data, sizeof(float));
+    ///     return data[0];
+    /// }
+    /// ```
+    ///
+    /// ## Remedy
+    ///
+    /// Copy it to or from the host, or use managed or shared memory.
+    ///
+    /// ```cuda
+    /// float first() {
+    ///     float *data, value;
+    ///     cudaMalloc(&data, sizeof(float));
+    ///     cudaMemcpy(&value, data, sizeof(float), cudaMemcpyDeviceToHost);
+    ///     return value;
+    /// }
+    /// ```
+    pub const DEVICE_POINTER_ON_HOST = ("device-pointer-on-host", "host", Warning);
+}
+
+pub fn in_kernel(
+    context: &Context,
+    at: Span,
+    allocation: &Allocation,
+    capture: Option<VariableId>,
+) -> Option<Finding> {
+    if ["ageableMemoryAccess", "usm_system_allocations"]
+        .iter()
+        .any(|query| context.source.text.contains(query))
+    {
+        return None;
+    }
+    let (verb, help) = match capture {
+        Some(_) => (
+            "uses",
+            "allocate it with `sycl::malloc_device` or `sycl::malloc_shared`, or use a buffer",
+        ),
+        None => (
+            "is given",
+            "pass a copy in memory from `cudaMalloc`, or allocate it with `cudaMallocManaged`",
+        ),
+    };
+    let message = format!(
+        "the kernel {verb} `{}`, which is host memory from {}",
+        context.quote(at),
+        allocation.source
+    );
+    Some(
+        with_allocation(context, context.finding(&HOST_POINTER_IN_KERNEL, at, message), allocation)
+            .with_help(help),
+    )
+}
+
+pub fn on_host(context: &Context, at: Span, allocation: &Allocation) -> Finding {
+    let message = format!(
+        "the host touches `{}`, which is device memory from {}",
+        context.quote(at),
+        allocation.source
+    );
+    let help = match context.is(Language::Cuda) {
+        true => "copy it with `cudaMemcpy`, or allocate it with `cudaMallocManaged`",
+        false => "copy it with the queue's `memcpy`, or allocate it with `sycl::malloc_shared`",
+    };
+    with_allocation(context, context.finding(&DEVICE_POINTER_ON_HOST, at, message), allocation)
+        .with_help(help)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::rules::testing::{Snippet, cuda, sycl};
+
+    fn host(body: &str) -> Snippet {
+        cuda(&format!(
+            "__global__ void k(int *p) {{ p[0] = 1; }}
+            int *upload() {{ int *p; cudaMalloc((void **)&p, 64); return p; }}
+            void start(int *p) {{ k<<<1, 1>>>(p); }}
+            void run(int n) {{ {body} }}"
+        ))
+    }
+
+    #[test]
+    fn every_kind_of_host_memory_is_found() {
+        for body in [
+            "int *p = (int *)malloc(64); k<<<1, 1>>>(«p + 2»);",
+            "int a[4]; k<<<1, 1>>>(«a»);",
+            "int one; k<<<1, 1>>>(«&one»);",
+            "std::vector<int> v(4); k<<<1, 1>>>(«&v[0]»);",
+            "struct { int *in; } job; job.in = new int[4]; k<<<1, 1>>>(«job.in»);",
+        ] {
+            host(body).check(&HOST_POINTER_IN_KERNEL);
+        }
+        sycl("void f(sycl::queue &q) { int *p = new int[4]; q.single_task([=] { «p»[0] = 1; }); }")
+            .check(&HOST_POINTER_IN_KERNEL);
+    }
+
+    #[test]
+    fn memory_that_a_device_may_reach_is_clean() {
+        for body in [
+            "start(upload());",
+            "int *p; cudaMallocHost(&p, 64); k<<<1, 1>>>(p);",
+            "int *p = new int[4]; cudaHostRegister(p, 16, 0); k<<<1, 1>>>(p);",
+            "int *p = new int[4]; if (n) p = upload(); k<<<1, 1>>>(p);",
+            "int *p = new int[4]; replace(&p); k<<<1, 1>>>(p);",
+        ] {
+            host(body).check(&HOST_POINTER_IN_KERNEL);
+        }
+    }
+
+    #[test]
+    fn device_memory_may_be_pointed_into_and_not_touched() {
+        host("int *p = upload(); «p[1]» = 0; n = «*p»; memset(«p», 0, 4);")
+            .check(&DEVICE_POINTER_ON_HOST);
+        host("int *p = upload(); start(&p[1]); n = sizeof(*p);").check(&DEVICE_POINTER_ON_HOST);
+    }
+}

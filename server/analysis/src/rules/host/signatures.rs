@@ -1,0 +1,106 @@
+//! The kernels of the OpenCL programs that host code builds.
+
+use crate::model::{AddressSpace, Model, Type, Variable};
+use crate::rules::neighbours::Neighbourhood;
+use gpulint_base::Location;
+
+pub struct Signatures {
+    programs: Neighbourhood,
+    pub kernels: Vec<Signature>,
+}
+
+pub struct Signature {
+    pub name: String,
+    pub location: Location,
+    pub parameters: Vec<Parameter>,
+}
+
+pub struct Parameter {
+    pub name: String,
+    pub location: Location,
+    pub type_name: String,
+    pub kind: ParameterKind,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum ParameterKind {
+    /// A number or a vector of this many bytes.
+    Value(u64),
+    Buffer,
+    LocalMemory,
+    Unknown,
+}
+
+impl Signatures {
+    pub fn new(programs: Neighbourhood) -> Self {
+        let mut kernels = Vec::new();
+        for pass in programs.analyses.iter().flat_map(|analysis| &analysis.passes) {
+            let model = &pass.model;
+            for (_, kernel) in model.kernels() {
+                let parameters =
+                    kernel.parameters.iter().map(|&id| &model[id]).map(|variable| Parameter {
+                        name: variable.name.to_string(),
+                        location: pass.source.locate(variable.name_span).in_host_file(),
+                        type_name: model.type_name(&variable.ty),
+                        // A macro or a typedef may stand for another type under the host's options.
+                        kind: kind_of(
+                            model,
+                            variable,
+                            pass.source.locate(variable.type_span).text(),
+                        ),
+                    });
+                let location = pass.source.locate(kernel.name_span).in_host_file();
+                // So may a conditional change the list.
+                let list =
+                    kernel.name_span.end..kernel.body.as_ref().map_or(0, |body| body.span.start);
+                if pass.source.conditionals.iter().all(|it| !list.contains(&it.span.start)) {
+                    kernels.push(Signature {
+                        name: kernel.name.to_string(),
+                        location,
+                        parameters: parameters.collect(),
+                    });
+                }
+            }
+        }
+        Self { programs, kernels }
+    }
+
+    pub fn is_complete(&self) -> bool {
+        self.programs.is_complete && !self.kernels.is_empty()
+    }
+
+    pub fn named(&self, name: &str) -> Vec<&Signature> {
+        self.kernels.iter().filter(|kernel| kernel.name == name).collect()
+    }
+
+    /// Whether a kernel of this name may exist that is not in the list: under a condition, in text
+    /// that did not parse, or pasted together by a macro.
+    pub fn may_hide(&self, name: &str) -> bool {
+        self.programs.analyses.iter().any(|analysis| {
+            let headers = analysis
+                .passes
+                .iter()
+                .flat_map(|pass| &pass.source.includes)
+                .filter_map(|it| it.file.as_ref());
+            let mut files =
+                std::iter::once(&analysis.unit.file).chain(&analysis.unit.preludes).chain(headers);
+            files.any(|file| {
+                gpulint_syntax::preprocess::tokens(file.text())
+                    .any(|token| token == name || token == "##")
+            })
+        })
+    }
+}
+
+fn kind_of(model: &Model, variable: &Variable, written: &str) -> ParameterKind {
+    match &variable.ty {
+        Type::Pointer(_, AddressSpace::Local) => ParameterKind::LocalMemory,
+        Type::Pointer(_, AddressSpace::Global | AddressSpace::Constant) => ParameterKind::Buffer,
+        ty if ty.scalar().is_arithmetic()
+            && (written == model.type_name(ty) || written.starts_with("unsigned")) =>
+        {
+            model.size_of(ty).map_or(ParameterKind::Unknown, ParameterKind::Value)
+        }
+        _ => ParameterKind::Unknown,
+    }
+}
