@@ -35,6 +35,8 @@ class Cost:
 
 
 def measure_check(bench: Bench) -> Iterator[Row]:
+    # The plugins are compiled on their first use, which is no part of any row.
+    check(bench, generate(bench, files=1, kernels=1, steps=1), "--no-compile", "--target=sm_80")
     for project in PROJECTS:
         folder = bench.corpus / project
         ours = check(bench, folder, "--no-compile")

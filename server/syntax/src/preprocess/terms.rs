@@ -56,17 +56,14 @@ impl Reader<'_, '_> {
         }
         let definition = self.run.table.read(token.name, Interest::Term).cloned();
         let value = definition.as_ref().and_then(|it| it.plain_value());
-        match &definition {
-            None if let Some(term) = keyword_term(&name) => return Ok(Some(term)),
-            None => {}
-            Some(_) if value.is_none() => {
-                if self.expand(token)? {
-                    return Ok(None);
-                }
-            }
-            Some(definition) => {
+        if let Some(definition) = &definition {
+            if value.is_some() {
                 self.writer.chunk.add_use(definition, &token, None);
+            } else if self.expand(token)? {
+                return Ok(None);
             }
+        } else if let Some(term) = keyword_term(&name) {
+            return Ok(Some(term));
         }
         // A call of a macro from a system header, such as a version test.
         if self.is_before_parenthesis() {
