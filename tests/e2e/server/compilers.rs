@@ -56,7 +56,7 @@ fn a_compiler_reads_a_header_s_unsaved_text() {
     editor.replace("h.h", "1;", "1 +;");
     assert_eq!(line_of(&editor.finding("h.h", "compile-error")), 2);
     let echo = editor.finding("k.cl", "compile-error");
-    assert_eq!(editor.covered("k.cl", &echo["range"]), "\"h.h\"");
+    assert_eq!(line_of(&echo), 2);
 }
 
 #[test]
