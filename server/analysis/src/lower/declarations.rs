@@ -144,6 +144,7 @@ impl<'a> Lowerer<'a> {
                 let name = ast.name.as_ref()?;
                 let text = name.name.text.clone();
                 if name.arguments.is_some() {
+                    self.model.specialised.push(text.clone());
                     self.specialisations.entry((place.scope, text)).or_default().push(record);
                 } else {
                     self.scopes[place.scope].tags.insert(text, Symbol::Record(record));

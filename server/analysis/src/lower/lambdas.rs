@@ -119,7 +119,13 @@ impl<'a> Lowerer<'a> {
                     None => lambda.default_capture,
                 };
                 let is_by_reference = mode == Some(CaptureMode::Reference);
-                self.model[closure].captures.push(Capture { variable, is_by_reference, first_use });
+                let capture = Capture {
+                    variable,
+                    is_by_reference,
+                    is_explicit: written.is_some(),
+                    first_use,
+                };
+                self.model[closure].captures.push(capture);
             }
             user = self.model[closure].parent;
         }

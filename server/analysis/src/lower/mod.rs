@@ -25,6 +25,8 @@ mod types;
 mod typing;
 mod variables;
 
+pub(crate) use library::is_function as is_library_function;
+
 use crate::model::{ClosureId, FunctionId, Model, RecordId, Span, TemplateArgument, VariableId};
 use declarations::Root;
 use functions::{Overload, OverloadId, PendingBody};

@@ -37,6 +37,7 @@ impl<'a> Lowerer<'a> {
             span: place.span(ast.span),
             type_span: place.span(ast.ty.span),
             specifiers: ast.specifiers,
+            qualifiers,
             space,
             storage,
             function: place.function,
@@ -132,6 +133,10 @@ impl<'a> Lowerer<'a> {
     fn define_variable(&mut self, id: VariableId, ast: &'a ast::Variable, place: Place) {
         let mut ty = self.written_type(&ast.ty, place, TypeRole::Variable);
         self.model[id].ty = ty.clone();
+        if let (Type::Array(_, None), ast::TypeKind::Array(_, Some(length))) = (&ty, &ast.ty.kind) {
+            let length = self.expr(length, Place { function: None, ..place });
+            self.model[id].unknown_length = Some(Box::new(length));
+        }
         let initializer =
             ast.initializer.as_ref().map(|value| self.initial_value(value, &ty, place));
         if let Some(value) = &initializer {

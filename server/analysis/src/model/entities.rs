@@ -2,6 +2,7 @@
 
 use super::{AddressSpace, ClosureId, Expr, FunctionId, RecordId, Span, Specifiers, Stmt};
 use super::{TemplateArgument, Type, VariableId};
+use gpulint_syntax::ast::Qualifiers;
 use smol_str::SmolStr;
 
 #[derive(Debug, Default)]
@@ -72,6 +73,8 @@ pub struct Variable {
     pub ty: Type,
     pub type_span: Span,
     pub specifiers: Specifiers,
+    /// Those of the variable itself, and not of what it points at.
+    pub qualifiers: Qualifiers,
     /// Where the variable itself lives.
     pub space: AddressSpace,
     pub storage: Storage,
@@ -79,6 +82,8 @@ pub struct Variable {
     pub function: Option<FunctionId>,
     /// Already converted to `Construct` where it is a list.
     pub initializer: Option<Expr>,
+    /// An array's written length, where that is not a known constant.
+    pub unknown_length: Option<Box<Expr>>,
     /// It is `const` or `constexpr` itself, or an array of or a reference to such things.
     pub is_const: bool,
     /// It, or what it points at, is `volatile`.
@@ -139,6 +144,8 @@ pub struct Capture {
     pub variable: VariableId,
     /// For `this`: the pointer was captured, and not `*this`.
     pub is_by_reference: bool,
+    /// The lambda's brackets name it.
+    pub is_explicit: bool,
     pub first_use: Span,
 }
 

@@ -66,6 +66,10 @@ impl Model {
             Type::Library(library) if library.name == "dim3" => {
                 Some(Layout { size: 12, alignment: 4 })
             }
+            Type::Library(library) if library.name == "std::array" => {
+                let length = u64::try_from(library.value_argument(1)?).ok();
+                self.layout(&Type::Array(library.type_argument(0)?.clone().into(), length), depth)
+            }
             _ => None,
         }
     }

@@ -16,11 +16,12 @@ pub use code::*;
 pub use constants::{fold_binary, fold_unary};
 pub use entities::*;
 pub use gpulint_syntax::Span;
-pub use gpulint_syntax::ast::{BinaryOp, Specifiers, UnaryOp};
+pub use gpulint_syntax::ast::{BinaryOp, Qualifiers, Specifiers, UnaryOp};
 pub use types::*;
 pub use walk::Node;
 
 use gpulint_base::Language;
+use smol_str::SmolStr;
 use std::ops::{Index, IndexMut};
 
 #[derive(Debug)]
@@ -35,6 +36,8 @@ pub struct Model {
     pub launches: Vec<Launch>,
     /// Each place where lowered code names a type.
     pub type_uses: Vec<TypeUse>,
+    /// The names of the class templates that the unit specialises, a library's among them.
+    pub specialised: Vec<SmolStr>,
     /// Kernels that did not parse.
     pub damaged_kernels: Vec<Span>,
 }
@@ -83,6 +86,7 @@ impl Model {
             closures: Vec::new(),
             launches: Vec::new(),
             type_uses: Vec::new(),
+            specialised: Vec::new(),
             damaged_kernels: Vec::new(),
         }
     }

@@ -44,6 +44,27 @@ impl Model {
         }
     }
 
+    /// What a function returns, where it has one `return` only.
+    pub fn only_result(&self, function: FunctionId) -> Option<&Expr> {
+        let mut results = Vec::new();
+        self.each_stmt(function, |stmt| {
+            if let StmtKind::Return(Some(result)) = &stmt.kind {
+                results.push(result);
+            }
+        });
+        results.pop().filter(|_| results.is_empty())
+    }
+
+    /// Whether the expression, or any part of it, passes the test.
+    pub fn any_part<'a>(&'a self, expr: &'a Expr, mut test: impl FnMut(&'a Expr) -> bool) -> bool {
+        let mut is_found = false;
+        self.walk(Node::Expr(expr), &mut |node| {
+            is_found = is_found || matches!(node, Node::Expr(part) if test(part));
+            !is_found
+        });
+        is_found
+    }
+
     /// The `if constexpr` statements that could not be decided. A compiler drops one branch of
     /// each, so what is inside them may never be built.
     pub fn undecided_spans(&self, function: FunctionId) -> Vec<Span> {

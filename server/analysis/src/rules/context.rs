@@ -71,6 +71,17 @@ impl<'a> Context<'a> {
         finding
     }
 
+    /// A finding in a function, with how a kernel comes to run it.
+    pub fn finding_in(
+        &self,
+        rule: &RuleInfo,
+        function: FunctionId,
+        span: Span,
+        message: impl Into<String>,
+    ) -> Finding {
+        self.with_origin(self.finding(rule, span, message), function)
+    }
+
     /// Adds how a kernel comes to run `function`, and where its template was instantiated.
     pub fn with_origin(&self, mut finding: Finding, function: FunctionId) -> Finding {
         let mut outermost = function;

@@ -1,6 +1,6 @@
 //! Made-up targets and builds for the tests of rules.
 
-use super::testing::{Snippet, opencl};
+use super::testing::{Snippet, cuda, opencl, sycl};
 use gpulint_base::{ClVersion, Language, Target};
 
 /// A device that runs every language and version, and has only these features.
@@ -18,4 +18,23 @@ pub fn device(name: &str, features: &[&str]) -> Target {
 
 pub fn built_as(version: ClVersion, marked: &str) -> Snippet {
     opencl(marked).with_unit(|unit| unit.opencl_version = Some(version))
+}
+
+pub fn limited(limits: &[(&str, u64)]) -> Target {
+    let limits = limits.iter().map(|&(name, value)| (name.into(), value)).collect();
+    Target { limits, features: None, ..device("small", &[]) }
+}
+
+/// A SYCL function with a queue `q` and a pointer `p`, which submits `body` as a single task.
+pub fn sycl_task(before: &str, body: &str) -> Snippet {
+    sycl(&format!(
+        "{before}\nvoid run(sycl::queue q, int *p) {{ q.single_task([=] {{ {body} }}); }}"
+    ))
+}
+
+/// A CUDA kernel `k` with a pointer `p`, and a host function that runs `host`.
+pub fn cuda_program(before: &str, kernel: &str, host: &str) -> Snippet {
+    cuda(&format!(
+        "{before}\n__global__ void k(int *p) {{ {kernel} }}\nvoid run(int *p, int n) {{ {host} }}"
+    ))
 }

@@ -3,10 +3,12 @@
 //! Left out are undecided `if constexpr` statements, branches that a constant rules out, and what
 //! the compiler works out by itself.
 
+use crate::model::{AddressSpace, Variable};
 use crate::model::{Call, Expr, ExprKind, Function, FunctionId, Intrinsic, Launch, Model, Node};
 use crate::model::{Span, Specifiers, Stmt, StmtKind, TypeUse, UnaryOp, VariableId};
 use gpulint_base::Language;
 use rustc_hash::FxHashSet;
+use std::collections::BTreeSet;
 
 pub struct LiveCode<'a> {
     model: &'a Model,
@@ -63,6 +65,16 @@ impl<'a> LiveCode<'a> {
 
     pub fn launches(&self) -> impl Iterator<Item = &'a Launch> {
         self.model.launches.iter().filter(|launch| self.body(launch.host).holds(launch.span))
+    }
+
+    /// The variables in an address space that a kernel, or anything that it calls, names.
+    pub fn variables_used(&self, kernel: FunctionId, space: AddressSpace) -> Vec<&'a Variable> {
+        let exprs = self.reached_from([kernel]).flat_map(|body| &body.exprs);
+        let named = exprs.filter_map(|expr| match expr.kind {
+            ExprKind::Variable(id) if self.model[id].space == space => Some(id),
+            _ => None,
+        });
+        named.collect::<BTreeSet<_>>().into_iter().map(|id| &self.model[id]).collect()
     }
 
     /// The functions themselves, and all that they call, the nearest first.

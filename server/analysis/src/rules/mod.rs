@@ -1,5 +1,6 @@
 //! The vendor-neutral rules: a folder for each family, and a file for each rule.
 
+mod builds;
 mod context;
 #[cfg(test)]
 mod devices;
@@ -8,8 +9,10 @@ mod kernel;
 mod language;
 mod live;
 mod neighbours;
+mod names;
 mod opencl;
 mod portability;
+mod spaces;
 #[cfg(test)]
 mod testing;
 

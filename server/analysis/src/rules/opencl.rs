@@ -1,9 +1,12 @@
 //! The version of OpenCL C that a pass is built as, and the extensions that it enables.
 
 use super::Context;
-use gpulint_base::{ClVersion, Finding, Fix, Language, Location, Safety, SourceFile, Target};
+use crate::model::Function;
+use gpulint_base::{ClVersion, Edit, Finding, Fix, Location, Safety, SourceFile, Target};
 use gpulint_syntax::preprocess::Pragma;
 use std::sync::Arc;
+
+pub const GENERIC_POINTERS: &str = "__opencl_c_generic_address_space";
 
 /// `#pragma OPENCL EXTENSION name : enable` or `disable`.
 pub struct ExtensionPragma<'a> {
@@ -12,13 +15,14 @@ pub struct ExtensionPragma<'a> {
     pub enables: bool,
 }
 
-impl<'a> Context<'a> {
-    /// Each target, or `None` once where the pass has none.
-    pub fn devices(&self) -> impl Iterator<Item = Option<&'a Target>> + use<'a> {
-        let targets = &self.audience.targets;
-        targets.iter().map(|target| Some(&**target)).chain(targets.is_empty().then_some(None))
-    }
+pub struct Obstacle {
+    pub reason: String,
+    pub remedy: String,
+    /// The preprocessor's test for the builds that have no such obstacle.
+    pub condition: String,
+}
 
+impl<'a> Context<'a> {
     /// The newest version that the code may be built as. `None` where nothing bounds it.
     pub fn newest_version(&self, target: Option<&Target>) -> Option<ClVersion> {
         self.unit.opencl_version.or(match (target, self.unit.builds_without_cl_std) {
@@ -33,12 +37,53 @@ impl<'a> Context<'a> {
         self.newest_version(target).is_some_and(|newest| newest < version)
     }
 
-    /// Whether text that was not read, with its pragmas and its functions, is part of the program.
-    pub fn is_fragment(&self) -> bool {
-        self.unit.not_compilable.is_some()
-            || self.source.includes.iter().any(|include| {
-                include.file.is_none() && (!include.is_angled || self.is(Language::OpenCl))
-            })
+    /// Why the code cannot use something, as the end of a sentence, and the way out. `feature` is
+    /// the macro under which OpenCL C 3.0 makes it optional.
+    pub fn obstacle(
+        &self,
+        since: ClVersion,
+        feature: Option<&str>,
+        target: Option<&Target>,
+    ) -> Option<Obstacle> {
+        let newest = self.newest_version(target)?;
+        let has = |version| target.is_none_or(|it| it.opencl_versions.contains(&version));
+        if newest >= since {
+            let may_be_2_0 = newest == ClVersion::V2_0
+                || self.unit.opencl_version.is_none() && has(ClVersion::V2_0);
+            let feature =
+                feature.filter(|it| !may_be_2_0 && target.is_some_and(|t| t.lacks(it)))?;
+            return Some(Obstacle {
+                reason: format!("needs `{feature}`, which is missing on {{targets}}"),
+                remedy: format!("put it under `#ifdef {feature}`"),
+                condition: format!("defined({feature})"),
+            });
+        }
+        let cause = match (self.unit.opencl_version, self.unit.builds_without_cl_std) {
+            (Some(_), _) => "the program is built as",
+            (None, true) => "with no `-cl-std` the program is built as",
+            (None, false) => "the newest on {targets} is",
+        };
+        let condition = format!("__OPENCL_C_VERSION__ >= {}", since.0);
+        let remedy = match [since, ClVersion::V3_0].into_iter().find(|&version| has(version)) {
+            Some(version) => format!("build it with `-cl-std={}`", version.flag()),
+            None => format!("put it under `#if {condition}`"),
+        };
+        let reason = format!("needs OpenCL C {since}, and {cause} {newest}");
+        Some(Obstacle { reason, remedy, condition })
+    }
+
+    /// The unsafe fix that leaves a whole kernel out of the builds where a condition is false.
+    pub fn guard_fix(&self, kernel: &Function, condition: &str) -> Option<Fix> {
+        let whole = self.source.spelling(kernel.span).filter(|_| kernel.is_kernel)?;
+        let starts_its_line = whole.start().column == 1 && whole == self.locate(kernel.span);
+        starts_its_line.then(|| Fix {
+            title: format!("Build `{}` only under `#if {condition}`", kernel.name),
+            safety: Safety::Unsafe,
+            edits: vec![
+                Edit::new(whole.before(), &format!("#if {condition}\n")),
+                Edit::new(whole.after(), "\n#endif\n"),
+            ],
+        })
     }
 
     pub fn extension_pragmas(&self) -> impl Iterator<Item = ExtensionPragma<'a>> + use<'a> {

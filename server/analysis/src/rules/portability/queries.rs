@@ -1,6 +1,6 @@
 //! Whether a SYCL program asks the device for something before it submits a kernel that needs it.
 
-use crate::model::{Expr, ExprKind, FunctionId, Model, Node, Span, Stmt, StmtKind};
+use crate::model::{Expr, ExprKind, FunctionId, Model, Span, Stmt, StmtKind};
 use crate::model::{TemplateArgument, UnaryOp};
 use crate::rules::Context;
 use crate::rules::live::{Body, leaves};
@@ -19,6 +19,12 @@ pub fn code_run_without<'c, 'a>(context: &'c Context<'a>, query: &str) -> Vec<&'
         launches.any(|launch| guards.let_through(launch.host, launch.span))
     };
     code.reached_from(code.kernels().map(|body| body.id).filter(is_run)).collect()
+}
+
+/// Whether the program reads one of these properties of its device, anywhere.
+pub fn asks_for(context: &Context, queries: &[&str]) -> bool {
+    let mut exprs = context.live().all().flat_map(|body| &body.exprs);
+    exprs.any(|expr| queries.iter().any(|query| names(expr, query)))
 }
 
 fn names(expr: &Expr, query: &str) -> bool {
@@ -127,20 +133,9 @@ fn test_of(model: &Model, condition: &Expr, query: &str, depth: u32) -> Option<(
         _ if depth > MAX_DEPTH => None,
         ExprKind::Unary(UnaryOp::Not, operand) => inner(operand).map(|(at, has)| (at, !has)),
         ExprKind::Call(call) => match call.function() {
-            Some(predicate) => inner(only_result(model, predicate)?),
+            Some(predicate) => inner(model.only_result(predicate)?),
             None => call.arguments.iter().find(|it| names(it, query)).map(|it| (it.span, true)),
         },
         _ => None,
     }
-}
-
-fn only_result(model: &Model, function: FunctionId) -> Option<&Expr> {
-    let mut results = Vec::new();
-    model.walk(Node::Stmt(model[function].body.as_ref()?), &mut |node| {
-        if let Node::Stmt(Stmt { kind: StmtKind::Return(Some(result)), .. }) = node {
-            results.push(result);
-        }
-        true
-    });
-    results.pop().filter(|_| results.is_empty())
 }

@@ -181,6 +181,9 @@ impl Scalar {
             return;
         }
         let remedy = match context.unit.language {
+            Language::OpenCl if self.feature == feature::FP16 => {
+                "read and write `half` with `vload_half` and `vstore_half`".into()
+            }
             Language::OpenCl => format!("choose the type under `#ifdef {}`", self.extension),
             _ => format!("submit the kernel only where `has(sycl::aspect::{})`", self.feature),
         };

@@ -1,0 +1,232 @@
+use crate::model::{AddressSpace, BinaryOp, Expr, ExprKind, FunctionId, Model, Node, Quantity};
+use crate::model::{Span, Specifiers, Stmt, StmtKind, UnaryOp, VariableId};
+use crate::rules::live::leaves;
+use crate::rules::{Check, Context};
+use gpulint_base::{Finding, Language, declare_rule};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+declare_rule! {
+    /// A kernel that uses `extern __shared__` memory is launched with no bytes for it.
+    ///
+    /// Such an array gets its size from the third launch parameter, which is zero by default. Every
+    /// access is then out of bounds. An access that a kernel argument can switch off is not
+    /// reported.
+    ///
+    /// ## Example
+    ///
+    /// ```cuda
+    /// __global__ void reverse(int *values) {
+    ///     extern __shared__ int tile[];
+    ///     tile[threadIdx.x] = values[threadIdx.x];
+    ///     __syncthreads();
+    ///     values[threadIdx.x] = tile[blockDim.x - 1 - threadIdx.x];
+    /// }
+    ///
+    /// void run(int *values) {
+    ///     reverse<<<1, 256>>>(values);
+    /// }
+    /// ```
+    ///
+    /// ## Remedy
+    ///
+    /// Give the size, in bytes.
+    ///
+    /// ```cuda
+    /// __global__ void reverse(int *values) {
+    ///     extern __shared__ int tile[];
+    ///     tile[threadIdx.x] = values[threadIdx.x];
+    ///     __syncthreads();
+    ///     values[threadIdx.x] = tile[blockDim.x - 1 - threadIdx.x];
+    /// }
+    ///
+    /// void run(int *values) {
+    ///     reverse<<<1, 256, 256 * sizeof(int)>>>(values);
+    /// }
+    /// ```
+    const RULE = ("dynamic-shared-memory-unsized", "host", Error);
+}
+
+pub const CHECK: Check = Check { rules: &[RULE], run };
+
+/// How many variables and calls a value is followed through.
+const MAX_STEPS: u32 = 8;
+
+fn run(context: &Context, findings: &mut Vec<Finding>) {
+    if !context.is(Language::Cuda) || !context.audience.is_device {
+        return;
+    }
+    let mut accesses = FxHashMap::default();
+    for launch in context.live().launches() {
+        let (Some(kernel), None | Some((Some(0), _))) = (launch.kernel, launch.dynamic_local_bytes)
+        else {
+            continue;
+        };
+        let search = || Search::first_access(context.model, kernel);
+        let Some(access) = *accesses.entry(kernel).or_insert_with(search) else { continue };
+        let message = format!(
+            "`{}` uses dynamic shared memory, but this launch gives it a size of 0 bytes",
+            context.model[kernel].name
+        );
+        let finding = context.finding_in(&RULE, launch.host, launch.span, message);
+        let finding = finding.with_related(context.locate(access), "it is accessed here");
+        findings.push(finding.with_help(
+            "give the bytes of the `extern __shared__` array as the third launch parameter",
+        ));
+    }
+}
+
+/// Looks for an access that some thread makes whatever the kernel's arguments are.
+struct Search<'a> {
+    model: &'a Model,
+    entered: FxHashSet<FunctionId>,
+    /// Parameters that were given a pointer into dynamic shared memory.
+    aliases: FxHashSet<VariableId>,
+}
+
+impl<'a> Search<'a> {
+    fn first_access(model: &'a Model, kernel: FunctionId) -> Option<Span> {
+        Self { model, entered: FxHashSet::default(), aliases: FxHashSet::default() }
+            .function(kernel)
+    }
+
+    fn function(&mut self, id: FunctionId) -> Option<Span> {
+        let body = self.model[id].body.as_ref().filter(|_| self.entered.insert(id))?;
+        self.node(Node::Stmt(body))
+    }
+
+    fn node(&mut self, node: Node<'a>) -> Option<Span> {
+        match node {
+            Node::Stmt(stmt) => match &stmt.kind {
+                StmtKind::Block(stmts) => {
+                    let end = stmts.iter().position(|stmt| self.may_end_all_threads(stmt));
+                    let reached = &stmts[..end.map_or(stmts.len(), |end| end + 1)];
+                    reached.iter().find_map(|stmt| self.node(Node::Stmt(stmt)))
+                }
+                StmtKind::If { condition, then, otherwise, .. } => {
+                    match self.model.value_of(condition) {
+                        Some(0) => self.node(Node::Stmt(otherwise.as_deref()?)),
+                        Some(_) => self.node(Node::Stmt(then)),
+                        None => self.picks_threads(condition, 0).then(|| self.parts(node))?,
+                    }
+                }
+                StmtKind::Switch { .. } => None,
+                _ => self.parts(node),
+            },
+            Node::Expr(expr) => match &expr.kind {
+                ExprKind::Index(pointer, _) | ExprKind::Unary(UnaryOp::Deref, pointer)
+                    if self.is_dynamic(pointer, 0) =>
+                {
+                    Some(expr.span)
+                }
+                ExprKind::Conditional(..) | ExprKind::Unary(UnaryOp::AddressOf, _) => None,
+                ExprKind::Call(call)
+                    if let Some(callee) = call.function().filter(|_| !call.is_uncertain) =>
+                {
+                    let pairs = self.model[callee].parameters.iter().zip(&call.arguments);
+                    let given: Vec<_> =
+                        pairs.filter(|(_, argument)| self.is_dynamic(argument, 0)).collect();
+                    self.aliases.extend(given.into_iter().map(|(&parameter, _)| parameter));
+                    self.parts(node).or_else(|| self.function(callee))
+                }
+                _ => self.parts(node),
+            },
+        }
+    }
+
+    fn parts(&mut self, node: Node<'a>) -> Option<Span> {
+        let mut access = None;
+        self.model.each_part(node, &mut |part| access = access.or_else(|| self.node(part)));
+        access
+    }
+
+    fn may_end_all_threads(&self, stmt: &Stmt) -> bool {
+        match &stmt.kind {
+            StmtKind::If { condition, then, .. } if leaves(self.model, then) => {
+                self.model.value_of(condition) != Some(0) && !self.picks_threads(condition, 0)
+            }
+            _ => leaves(self.model, stmt),
+        }
+    }
+
+    /// Whether each part of a condition depends on the thread's index, and so is no switch.
+    fn picks_threads(&self, condition: &Expr, steps: u32) -> bool {
+        if let ExprKind::Binary(BinaryOp::And | BinaryOp::Or, left, right) = &condition.kind {
+            return self.picks_threads(left, steps) && self.picks_threads(right, steps);
+        }
+        self.model.any_part(condition, |part| match &part.kind {
+            ExprKind::Geometry(geometry) => {
+                matches!(geometry.quantity, Quantity::LocalId | Quantity::GlobalId)
+            }
+            ExprKind::Variable(id) if steps < MAX_STEPS / 2 => self.model[*id]
+                .initializer
+                .as_ref()
+                .is_some_and(|it| self.picks_threads(it, steps + 1)),
+            _ => false,
+        })
+    }
+
+    fn is_dynamic(&self, pointer: &Expr, steps: u32) -> bool {
+        let through = |next: &Expr| steps < MAX_STEPS && self.is_dynamic(next, steps + 1);
+        match &pointer.kind {
+            ExprKind::Variable(id) => {
+                let variable = &self.model[*id];
+                let is_fixed_pointer = !variable.is_modified && variable.ty.pointee().is_some();
+                variable.space == AddressSpace::Local
+                    && variable.specifiers.contains(Specifiers::EXTERN)
+                    || self.aliases.contains(id)
+                    || is_fixed_pointer && variable.initializer.as_ref().is_some_and(through)
+            }
+            ExprKind::Cast { operand: base, .. } | ExprKind::Binary(BinaryOp::Add, base, _) => {
+                through(base)
+            }
+            ExprKind::Unary(UnaryOp::AddressOf, element) => {
+                matches!(&element.kind, ExprKind::Index(base, _) if through(base))
+            }
+            ExprKind::Call(call) => {
+                call.function().and_then(|it| self.model.only_result(it)).is_some_and(through)
+            }
+            _ => false,
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::rules::devices::cuda_program;
+
+    const TILE: &str = "extern __shared__ int tile[];";
+
+    #[test]
+    fn a_missing_size_and_a_zero_are_alike() {
+        let host =
+            "«k<<<1, 32>>>(p)»; «k<<<1, 32, 0, 0>>>(p)»; k<<<1, 32, n>>>(p); k<<<1, 32, 128>>>(p);";
+        cuda_program(
+            TILE,
+            "int i = threadIdx.x; if (i >= *p) return; if (i < 8) tile[i] = 0;",
+            host,
+        )
+        .check(&RULE);
+    }
+
+    #[test]
+    fn pointers_are_followed_through_helpers() {
+        let before = "template <class T> struct Shared {
+                __device__ operator T *() { extern __shared__ int raw[]; return (T *)raw; }
+            };
+            __device__ void clear(float *to) { to[threadIdx.x] = 0; }";
+        cuda_program(before, "float *all = Shared<float>(); clear(all + 1);", "«k<<<1, 32>>>(p)»;")
+            .check(&RULE);
+    }
+
+    #[test]
+    fn an_access_that_may_be_switched_off_is_clean() {
+        for kernel in [
+            "if (*p) tile[0] = 0;",
+            "if (blockDim.x <= 32) return; tile[0] = 0;",
+            "int *unused = &tile[1];",
+        ] {
+            cuda_program(TILE, kernel, "k<<<1, 32>>>(p);").check(&RULE);
+        }
+    }
+}
