@@ -3,6 +3,7 @@
 //! Left out are undecided `if constexpr` statements, branches that a constant rules out, and what
 //! the compiler works out by itself.
 
+use super::names::names;
 use crate::model::{AddressSpace, Variable};
 use crate::model::{Call, Expr, ExprKind, Function, FunctionId, Intrinsic, Launch, Model, Node};
 use crate::model::{Span, Specifiers, Stmt, StmtKind, TypeUse, UnaryOp, VariableId};
@@ -65,6 +66,12 @@ impl<'a> LiveCode<'a> {
 
     pub fn launches(&self) -> impl Iterator<Item = &'a Launch> {
         self.model.launches.iter().filter(|launch| self.body(launch.host).holds(launch.span))
+    }
+
+    /// Whether the program names one of these anywhere, as when it asks its device for a limit.
+    pub fn names_any(&self, queries: &[&str]) -> bool {
+        let mut exprs = self.all().flat_map(|body| &body.exprs);
+        exprs.any(|expr| queries.iter().any(|query| names(expr, query)))
     }
 
     /// The variables in an address space that a kernel, or anything that it calls, names.

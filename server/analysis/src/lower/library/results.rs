@@ -10,7 +10,7 @@ use crate::lower::typing;
 use crate::model::{
     AddressSpace, Axis, Call, Callee, Expr, ExprKind, Geometry, Intrinsic, Quantity,
 };
-use crate::model::{Span, TemplateArgument, Type};
+use crate::model::{IntType, Span, TemplateArgument, Type};
 use gpulint_base::Language;
 use smol_str::SmolStr;
 
@@ -111,6 +111,9 @@ fn of_function(language: Language, name: &str, call: &Call) -> Option<Type> {
         name if name.starts_with("work_group_") || name.starts_with("sub_group_reduce") => {
             argument(0)?
         }
+        "abs" | "abs_diff" if language == Language::OpenCl => {
+            Type::Int(IntType { is_signed: false, ..argument(0)?.as_int()? })
+        }
         name => return of_arithmetic(name, call),
     })
 }
@@ -127,8 +130,8 @@ fn of_arithmetic(name: &str, call: &Call) -> Option<Type> {
     let generic = name.trim_start_matches("native_").trim_start_matches("half_");
     if GENERIC_MATH.contains(generic) {
         let types = call.arguments.iter().map(|argument| argument.ty.clone());
-        let common =
-            written_type(call).or(types.reduce(|left, right| typing::common(&left, &right)))?;
+        let join = |left, right| if left == right { left } else { typing::common(&left, &right) };
+        let common = written_type(call).or(types.reduce(join))?;
         // Whether `sqrt(2)` is a float or a double depends on the library.
         let takes_integers =
             matches!(name, "min" | "max" | "clamp" | "abs" | "mul24" | "mad24" | "rotate");

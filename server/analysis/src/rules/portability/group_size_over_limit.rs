@@ -1,6 +1,6 @@
 use super::grid_and_block_swapped;
 use super::limits::{attribute_extent, axis_name, grouped, least_total, over_limit};
-use super::queries::asks_for;
+
 use crate::model::{Extent, FunctionId};
 use crate::rules::{Check, Context};
 use gpulint_base::{Finding, Language, declare_rule, limit};
@@ -43,7 +43,8 @@ declare_rule! {
 pub const CHECK: Check = Check { rules: &[RULE], run };
 
 fn run(context: &Context, findings: &mut Vec<Finding>) {
-    if context.is(Language::Sycl) && asks_for(context, &["max_work_group_size", "work_group_size"])
+    if context.is(Language::Sycl)
+        && context.live().names_any(&["max_work_group_size", "work_group_size"])
     {
         return;
     }

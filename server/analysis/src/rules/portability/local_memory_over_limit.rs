@@ -1,5 +1,5 @@
 use super::limits::{grouped, over_limit};
-use super::queries::asks_for;
+
 use crate::model::Variable;
 use crate::model::{AddressSpace, ExprKind, FunctionId, Launch, Model, Span, TemplateArgument};
 use crate::rules::{Check, Context};
@@ -47,7 +47,7 @@ type Part = (u64, Span);
 fn run(context: &Context, findings: &mut Vec<Finding>) {
     let queries =
         ["local_mem_size", "sharedMemPerBlockOptin", "cudaDevAttrMaxSharedMemoryPerBlockOptin"];
-    if context.audience.targets.is_empty() || asks_for(context, &queries) {
+    if context.audience.targets.is_empty() || context.live().names_any(&queries) {
         return;
     }
     if context.is(Language::OpenCl) {

@@ -1,9 +1,10 @@
 //! Whether a SYCL program asks the device for something before it submits a kernel that needs it.
 
+use crate::model::UnaryOp;
 use crate::model::{Expr, ExprKind, FunctionId, Model, Span, Stmt, StmtKind};
-use crate::model::{TemplateArgument, UnaryOp};
 use crate::rules::Context;
 use crate::rules::live::{Body, leaves};
+use crate::rules::names::names;
 use gpulint_base::Language;
 use rustc_hash::FxHashSet;
 
@@ -19,25 +20,6 @@ pub fn code_run_without<'c, 'a>(context: &'c Context<'a>, query: &str) -> Vec<&'
         launches.any(|launch| guards.let_through(launch.host, launch.span))
     };
     code.reached_from(code.kernels().map(|body| body.id).filter(is_run)).collect()
-}
-
-/// Whether the program reads one of these properties of its device, anywhere.
-pub fn asks_for(context: &Context, queries: &[&str]) -> bool {
-    let mut exprs = context.live().all().flat_map(|body| &body.exprs);
-    exprs.any(|expr| queries.iter().any(|query| names(expr, query)))
-}
-
-fn names(expr: &Expr, query: &str) -> bool {
-    let is_query = |name: &str| name.rsplit("::").next() == Some(query);
-    match &expr.kind {
-        ExprKind::Library(name) => is_query(name),
-        ExprKind::Field(_, name) => name == query,
-        ExprKind::String(extension) => extension.strip_prefix("cl_khr_") == Some(query),
-        ExprKind::Call(call) => call.template_arguments.iter().any(|argument| {
-            matches!(argument, TemplateArgument::Type(ty) if ty.library_name().is_some_and(is_query))
-        }),
-        _ => false,
-    }
 }
 
 struct Guards<'c, 'a> {

@@ -1,4 +1,3 @@
-use super::queries::asks_for;
 use crate::rules::{Check, Context};
 use gpulint_base::{Finding, declare_rule};
 
@@ -36,7 +35,7 @@ pub const CHECK: Check = Check { rules: &[RULE], run };
 fn run(context: &Context, findings: &mut Vec<Finding>) {
     if context.audience.targets.is_empty()
         || context.has_flag("wavefrontsize64")
-        || asks_for(context, &["sub_group_sizes"])
+        || context.live().names_any(&["sub_group_sizes"])
     {
         return;
     }

@@ -1,0 +1,46 @@
+//! Which side a function is declared for.
+
+use crate::model::{FunctionId, Model, Specifiers};
+use crate::rules::Context;
+use crate::rules::live::Body;
+use gpulint_base::Language;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Side {
+    Host,
+    Device,
+    Both,
+}
+
+/// In CUDA. `None` where the compiler decides, or where a macro that is not defined may.
+pub fn declared_side(model: &Model, id: FunctionId) -> Option<Side> {
+    let function = &model[id];
+    let has = |specifiers| function.specifiers.intersects(specifiers);
+    match (has(Specifiers::DEVICE | Specifiers::KERNEL), has(Specifiers::HOST)) {
+        _ if has(Specifiers::UNKNOWN_MACRO | Specifiers::DEFAULTED) => None,
+        (true, true) => Some(Side::Both),
+        // nvcc lets either side call these under `--expt-relaxed-constexpr`.
+        _ if has(Specifiers::CONSTEXPR) => None,
+        (true, false) => Some(Side::Device),
+        (false, _) => match function.closure {
+            Some(closure) => declared_side(model, model[closure].parent?),
+            None => Some(Side::Host),
+        },
+    }
+}
+
+/// The C++ that is built for the device. A host function that CUDA code calls by mistake is not.
+pub fn cpp_device_code<'c, 'a>(context: &'c Context<'a>) -> impl Iterator<Item = &'c Body<'a>> {
+    context.live().on_device().filter(|body| match context.unit.language {
+        Language::Cuda => declared_side(context.model, body.id).is_some_and(|it| it != Side::Host),
+        language => language == Language::Sycl,
+    })
+}
+
+/// The device code of a unit in this language.
+pub fn device_code<'c, 'a>(
+    context: &'c Context<'a>,
+    language: Language,
+) -> impl Iterator<Item = &'c Body<'a>> {
+    context.live().on_device().filter(move |_| context.is(language))
+}
