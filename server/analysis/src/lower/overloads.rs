@@ -117,7 +117,7 @@ impl<'a> Lowerer<'a> {
                 let is_written = |space: &AddressSpace| *space != AddressSpace::Generic;
                 match (&**given, &**expected, self.fit(given, expected)) {
                     // A fault, which a rule can report only if the call is resolved.
-_ if is_written(from) && is_written(to) && from != to => in_c,
+                    _ if is_written(from) && is_written(to) && from != to => in_c,
                     (_, _, fit @ (Fit::Exact | Fit::Unknown)) => fit,
                     (Void, _, _) | (_, Void, _) => Fit::Converted,
                     _ => in_c,

@@ -65,7 +65,15 @@ impl<'a> LiveCode<'a> {
     }
 
     pub fn launches(&self) -> impl Iterator<Item = &'a Launch> {
-        self.model.launches.iter().filter(|launch| self.body(launch.host).holds(launch.span))
+        self.model.launches.iter().filter(|launch| self.holds(launch))
+    }
+
+    pub fn launches_of(&self, kernel: FunctionId) -> impl Iterator<Item = &'a Launch> {
+        self.model.launches_of(kernel).filter(|launch| self.holds(launch))
+    }
+
+    fn holds(&self, launch: &Launch) -> bool {
+        self.body(launch.host).holds(launch.span)
     }
 
     /// Whether the program names one of these anywhere, as when it asks its device for a limit.

@@ -7,6 +7,7 @@ use gpulint_syntax::preprocess::Pragma;
 use std::sync::Arc;
 
 pub const GENERIC_POINTERS: &str = "__opencl_c_generic_address_space";
+pub const GLOBAL_VARIABLES: &str = "__opencl_c_program_scope_global_variables";
 
 /// `#pragma OPENCL EXTENSION name : enable` or `disable`.
 pub struct ExtensionPragma<'a> {
@@ -48,10 +49,12 @@ impl<'a> Context<'a> {
         let newest = self.newest_version(target)?;
         let has = |version| target.is_none_or(|it| it.opencl_versions.contains(&version));
         if newest >= since {
+            // A compiler that takes 2.0 has its address spaces, whatever built-ins it lacks.
             let may_be_2_0 = newest == ClVersion::V2_0
                 || self.unit.opencl_version.is_none() && has(ClVersion::V2_0);
-            let feature =
-                feature.filter(|it| !may_be_2_0 && target.is_some_and(|t| t.lacks(it)))?;
+            let feature = feature
+                .filter(|&it| !may_be_2_0 || it != GENERIC_POINTERS && it != GLOBAL_VARIABLES)
+                .filter(|it| target.is_some_and(|target| target.lacks(it)))?;
             return Some(Obstacle {
                 reason: format!("needs `{feature}`, which is missing on {{targets}}"),
                 remedy: format!("put it under `#ifdef {feature}`"),

@@ -56,8 +56,12 @@ fn captured(context: &Context, kernel: &Function, argument: &Argument) -> Findin
         "the kernel captures `{}` by reference, and so points into host memory",
         argument.name
     );
-    let brackets = context.source.spelling(kernel.name_span).filter(|it| it.text() == "[&]");
-    let fix = brackets.map(|it| Fix::new("Capture by copy", Safety::Unsafe, it, "[=]"));
+    let brackets =
+        context.source.spelling(kernel.name_span).filter(|it| it.text().starts_with("[&]"));
+    let fix = brackets.map(|head| {
+        let by_copy = head.text().replacen('&', "=", 1);
+        Fix::new("Capture by copy", Safety::Unsafe, head, &by_copy)
+    });
     let finding =
         context.finding(&RULE, kernel.name_span, message).with_help("capture by copy, with `[=]`");
     finding.with_related(context.locate(argument.span), "used here").with_fix(fix)

@@ -58,11 +58,11 @@ mod tests {
     #[test]
     fn helpers_count_and_host_code_does_not() {
         sycl_task(
-            "void f() { «throw 1»; } void host() { throw 1; }",
+            "void f() { «throw 1;» } void host() { throw 1; }",
             "«try» { f(); } catch (...) {}",
         )
         .check(&RULE);
-        cuda_program("", "«throw 1»;", "throw 1;").check(&RULE);
+        cuda_program("", "«throw 1;»", "throw 1;").check(&RULE);
     }
 
     #[test]

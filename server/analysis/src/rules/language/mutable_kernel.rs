@@ -70,7 +70,7 @@ mod tests {
             void run(sycl::queue q) {
                 q.single_task(A{});
                 q.single_task(B{});
-                q.single_task(«[=]»() mutable { auto inner = []() mutable {}; });
+                q.single_task(«[=]()» mutable { auto inner = []() mutable {}; });
             }",
         )
         .check(&RULE);

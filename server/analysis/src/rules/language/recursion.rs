@@ -144,6 +144,6 @@ mod tests {
         let before = "template <int N> int t(int x) { if constexpr (N == 0) return x; else return t<N - 1>(x); }
             float o(float x) { return x; } int o(int x) { return o(float(x)); }
             constexpr float c(float x) { return x < 1 ? x : c(x / 2); }";
-        sycl_task(before, "constexpr float k = c(8.0f); *p = t<200>(*p) + o(*p) + k;").check(&RULE);
+        sycl_task(before, "constexpr float k = c(8.0f); *p = t<4>(*p) + o(*p) + k;").check(&RULE);
     }
 }

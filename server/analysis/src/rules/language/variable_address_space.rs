@@ -1,5 +1,6 @@
 use crate::model::{AddressSpace, Specifiers, StmtKind, Storage, Type, Variable, VariableId};
 use crate::rules::live::Body;
+use crate::rules::opencl::GLOBAL_VARIABLES;
 use crate::rules::spaces::{is_understood, space_name};
 use crate::rules::{Check, Context};
 use gpulint_base::{ClVersion, Finding, Fix, Language, Safety, declare_rule};
@@ -114,9 +115,8 @@ fn check_static(context: &Context, variable: &Variable) -> Vec<Finding> {
             vec![report(message).with_help("declare it in the kernel, without `static`")]
         }
         AddressSpace::Generic | AddressSpace::Global => {
-            let feature = Some("__opencl_c_program_scope_global_variables");
             let findings = context.on_each_device(|target| {
-                let reason = context.obstacle(ClVersion::V2_0, feature, target)?.reason;
+                let reason = context.obstacle(ClVersion::V2_0, Some(GLOBAL_VARIABLES), target)?.reason;
                 let finding = report(format!("`{name}` outlives a kernel and is not in the `constant` address space, which {reason}"));
                 Some(finding.with_help("declare it `constant` at program scope, or pass a buffer").with_fix(constant_fix(context, variable)))
             });

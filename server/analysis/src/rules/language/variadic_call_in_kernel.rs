@@ -1,4 +1,5 @@
 use super::sides::device_code;
+use crate::model::Function;
 use crate::rules::names::matches_any;
 use crate::rules::{Check, Context};
 use gpulint_base::{Finding, Language, declare_rule};
@@ -43,7 +44,7 @@ fn run(context: &Context, findings: &mut Vec<Finding>) {
             let name =
                 match call.function().filter(|_| !call.is_uncertain).map(|id| &context.model[id]) {
                     Some(own) => Some(own.name.as_str())
-                        .filter(|&name| own.is_variadic && name != "printf")?,
+                        .filter(|&name| has_ellipsis(context, own) && name != "printf")?,
                     None => {
                         let name = call.library_name().filter(|_| context.is(Language::Sycl))?;
                         Some(name.trim_start_matches("std::"))
@@ -64,6 +65,14 @@ fn run(context: &Context, findings: &mut Vec<Finding>) {
             context.finding_in(&RULE, body.id, span, message).with_help(help)
         }));
     }
+}
+
+/// In a template or a lambda the dots are most likely a parameter pack.
+fn has_ellipsis(context: &Context, function: &Function) -> bool {
+    function.is_variadic
+        && function.closure.is_none()
+        && function.template_arguments.is_empty()
+        && function.record.is_none_or(|class| context.model[class].template_arguments.is_empty())
 }
 
 #[cfg(test)]

@@ -1,9 +1,9 @@
-use super::promotions::{promoting_calls, promoting_constants};
+use super::promotions::{narrowing_fix, promoting_calls, promoting_constants};
 use super::scalars::DOUBLE;
 use crate::model::{Expr, ExprKind};
 use crate::rules::live::Body;
 use crate::rules::{Check, Context};
-use gpulint_base::{Edit, Finding, Fix, Language, Safety, declare_rule};
+use gpulint_base::{Finding, Language, declare_rule};
 
 declare_rule! {
     /// Device code uses `double` on a target that has no double precision.
@@ -71,7 +71,7 @@ fn promoted_call(context: &Context, call: &Expr) -> Finding {
 }
 
 fn promoted_constants(context: &Context, body: &Body) -> Option<Finding> {
-    let constants = promoting_constants(context.model, body);
+    let constants = promoting_constants(context.model, body, |_| true);
     let (first, others) = constants.split_first()?;
     let message = format!(
         "`{}` is a `double`, so this computes in double precision, which {{targets}} cannot do",
@@ -88,38 +88,12 @@ fn promoted_constants(context: &Context, body: &Body) -> Option<Finding> {
     Some(finding.with_fix(narrowing_fix(context, body, &constants)))
 }
 
-fn narrowing_fix(context: &Context, body: &Body, constants: &[&Expr]) -> Option<Fix> {
-    let mut edits = Vec::new();
-    // Other instances of a template, and other users of a macro, may want the precision.
-    let mut is_shared = context.instantiation_of(body.id).is_some();
-    for constant in constants {
-        let location = context.source.spelling(constant.span)?;
-        let written = location.text();
-        is_shared |= location != context.locate(constant.span);
-        let text = match constant.kind {
-            ExprKind::Float(value) if value != 0.0 && !(value as f32).is_normal() => return None,
-            ExprKind::Float(_) => format!("{}f", written.trim_end_matches(['l', 'L'])),
-            _ => format!("static_cast<float>({written})"),
-        };
-        let edit = Edit::new(location.clone(), &text);
-        if !edits.contains(&edit) {
-            edits.push(edit);
-        }
-    }
-    let title = match constants.iter().all(|it| matches!(it.kind, ExprKind::Float(_))) {
-        true => "Add the `f` suffix",
-        false => "Convert the constants to `float`",
-    };
-    let safety = if is_shared { Safety::Unsafe } else { Safety::Safe };
-    Some(Fix { title: title.into(), safety, edits })
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
     use crate::rules::devices::device;
     use crate::rules::testing::{Snippet, opencl, sycl};
-    use gpulint_base::Define;
+    use gpulint_base::{Define, Safety};
 
     fn without_fp64(snippet: Snippet) -> Snippet {
         snippet.with_target(device("small", &[]))

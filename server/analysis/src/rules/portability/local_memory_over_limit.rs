@@ -3,7 +3,7 @@ use super::limits::{grouped, over_limit};
 use crate::model::Variable;
 use crate::model::{AddressSpace, ExprKind, FunctionId, Launch, Model, Span, TemplateArgument};
 use crate::rules::{Check, Context};
-use gpulint_base::{Finding, Language, declare_rule, limit};
+use gpulint_base::{Finding, declare_rule, limit};
 
 declare_rule! {
     /// A kernel needs more local or shared memory than a target has.
@@ -50,29 +50,25 @@ fn run(context: &Context, findings: &mut Vec<Finding>) {
     if context.audience.targets.is_empty() || context.live().names_any(&queries) {
         return;
     }
-    if context.is(Language::OpenCl) {
-        for kernel in context.live().kernels() {
-            let parts = static_parts(context, kernel.id);
-            findings.extend(report(context, kernel.id, parts.iter().max().copied(), &parts));
+    for kernel in context.live().kernels() {
+        let fixed = static_parts(context, kernel.id);
+        let of_fixed = report(context, kernel.id, &fixed, &[]);
+        for launch in context.live().launches_of(kernel.id).filter(|_| of_fixed.is_empty()) {
+            findings.extend(report(context, kernel.id, &dynamic_parts(context, launch), &fixed));
         }
-    }
-    for launch in context.live().launches() {
-        let Some(kernel) = launch.kernel else { continue };
-        let dynamic = dynamic_parts(context, launch);
-        let parts = [static_parts(context, kernel), dynamic.clone()].concat();
-        // CUDA has a lower limit for static memory alone, which its vendor's plugin checks.
-        let candidates = if context.is(Language::Cuda) { &dynamic } else { &parts };
-        findings.extend(report(context, kernel, candidates.iter().max().copied(), &parts));
+        findings.extend(of_fixed);
     }
 }
 
+/// The finding stands at the largest of `suspects`.
 fn report(
     context: &Context,
     kernel: FunctionId,
-    blamed: Option<Part>,
-    parts: &[Part],
+    suspects: &[Part],
+    others: &[Part],
 ) -> Vec<Finding> {
-    let Some((1.., span)) = blamed else { return Vec::new() };
+    let Some(&(1.., span)) = suspects.iter().max() else { return Vec::new() };
+    let parts = [suspects, others].concat();
     let total = parts.iter().fold(0, |total: u64, &(bytes, _)| total.saturating_add(bytes));
     over_limit(context, limit::LOCAL_MEMORY_BYTES, total, |excess| {
         let (name, memory) = (context.model.function_name(kernel), context.terms().local);

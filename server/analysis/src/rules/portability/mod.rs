@@ -1,5 +1,6 @@
 //! What a target, or a version of the language, lacks, and the sizes that a launch may have.
 
+mod accidental_double;
 mod atomic64_unsupported;
 mod builtins;
 mod constant_memory_over_limit;
@@ -31,6 +32,7 @@ mod sub_group_size_unsupported;
 use super::Check;
 
 pub const CHECKS: &[Check] = &[
+    accidental_double::CHECK,
     atomic64_unsupported::CHECK,
     constant_memory_over_limit::CHECK,
     dynamic_shared_memory_unsized::CHECK,

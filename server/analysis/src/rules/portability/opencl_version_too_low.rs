@@ -139,7 +139,9 @@ mod tests {
             ..device("t", &[])
         };
         opencl(REDUCE).with_target(with(&[ClVersion::V1_1])).check(&RULE);
-        opencl(&clean()).with_target(with(&[ClVersion::V2_0, ClVersion::V3_0])).check(&RULE);
+        opencl(&clean())
+            .with_target(device("t", &["__opencl_c_work_group_collective_functions"]))
+            .check(&RULE);
         let findings = opencl(REDUCE).with_target(with(&[ClVersion::V3_0])).check(&RULE);
         assert!(findings[0].message.contains("__opencl_c_work_group_collective_functions"));
     }

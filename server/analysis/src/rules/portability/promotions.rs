@@ -1,18 +1,25 @@
 //! Arithmetic that is done in `double` only because of how its constants are written.
 
 use crate::model::{BinaryOp, Expr, ExprKind, Model, Span, Type, UnaryOp};
+use crate::rules::Context;
 use crate::rules::live::{Body, is_constant};
+use gpulint_base::{Edit, Fix, Language, Safety};
 use rustc_hash::FxHashSet;
 
-/// The literals and named constants of type `double` that make a function compute in it.
-pub fn promoting_constants<'a>(model: &'a Model, body: &Body<'a>) -> Vec<&'a Expr> {
+/// The literals and named constants of type `double` that make a function compute in it, in the
+/// computations that `counts` accepts.
+pub fn promoting_constants<'a>(
+    model: &'a Model,
+    body: &Body<'a>,
+    counts: impl Fn(&'a Expr) -> bool,
+) -> Vec<&'a Expr> {
     let mut constants = Vec::new();
     let mut seen = FxHashSet::default();
     for &expr in &body.exprs {
         if !seen.contains(&expr.span) && computes_in_double(expr) && !is_constant(model, expr) {
             let mut leaves = Vec::new();
             collect_leaves(expr, &mut leaves, &mut seen);
-            if leaves.iter().all(|leaf| is_constant(model, leaf)) {
+            if leaves.iter().all(|leaf| is_constant(model, leaf)) && counts(expr) {
                 constants.extend(leaves);
             }
         }
@@ -69,4 +76,31 @@ fn collect_leaves<'a>(expr: &'a Expr, leaves: &mut Vec<&'a Expr>, seen: &mut FxH
             false => leaves.push(operand),
         }
     }
+}
+
+pub fn narrowing_fix(context: &Context, body: &Body, constants: &[&Expr]) -> Option<Fix> {
+    let mut edits = Vec::new();
+    // Other instances of a template, and other users of a macro, may want the precision.
+    let mut is_shared = context.instantiation_of(body.id).is_some();
+    for constant in constants {
+        let location = context.source.spelling(constant.span)?;
+        let written = location.text();
+        is_shared |= location != context.locate(constant.span);
+        let text = match constant.kind {
+            ExprKind::Float(value) if value != 0.0 && !(value as f32).is_normal() => return None,
+            ExprKind::Float(_) => format!("{}f", written.trim_end_matches(['l', 'L'])),
+            _ if context.is(Language::OpenCl) => format!("(float){written}"),
+            _ => format!("static_cast<float>({written})"),
+        };
+        let edit = Edit::new(location.clone(), &text);
+        if !edits.contains(&edit) {
+            edits.push(edit);
+        }
+    }
+    let title = match constants.iter().all(|it| matches!(it.kind, ExprKind::Float(_))) {
+        true => "Add the `f` suffix",
+        false => "Convert the constants to `float`",
+    };
+    let safety = if is_shared { Safety::Unsafe } else { Safety::Safe };
+    Some(Fix { title: title.into(), safety, edits })
 }

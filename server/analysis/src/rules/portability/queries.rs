@@ -16,8 +16,7 @@ pub fn code_run_without<'c, 'a>(context: &'c Context<'a>, query: &str) -> Vec<&'
     }
     let guards = Guards::new(context, query);
     let is_run = |kernel: &FunctionId| {
-        let mut launches = code.launches().filter(|launch| launch.kernel == Some(*kernel));
-        launches.any(|launch| guards.let_through(launch.host, launch.span))
+        code.launches_of(*kernel).any(|launch| guards.let_through(launch.host, launch.span))
     };
     code.reached_from(code.kernels().map(|body| body.id).filter(is_run)).collect()
 }

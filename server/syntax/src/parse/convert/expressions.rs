@@ -115,7 +115,9 @@ impl Converter<'_> {
     pub(super) fn name(&mut self, node: Node) -> Expr {
         let kind = match literals::word(self.text(node)) {
             Some(literal) => literal,
-            None if self.is_opaque(node) => ExprKind::Unknown(Vec::new()),
+            None if self.is_opaque(node) && !self.text(node).starts_with("typeid") => {
+                ExprKind::Unknown(Vec::new())
+            }
             None => ExprKind::Name(self.path(node)),
         };
         Expr { kind, span: node.span() }
