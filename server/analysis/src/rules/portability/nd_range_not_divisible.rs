@@ -74,7 +74,7 @@ mod tests {
         sycl(
             "void run(sycl::queue q, size_t n) {
             auto k = [=](auto item) {};
-            sycl::range<2> all(n, 100), group(8, 8);
+            const sycl::range<2> all(n, 100), group(8, 8);
             q.parallel_for(sycl::nd_range(«all», group), k);
             q.parallel_for(sycl::nd_range<1>{«4», 64}, k);
             q.parallel_for(sycl::nd_range<1>(n, 64), k);
