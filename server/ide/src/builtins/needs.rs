@@ -46,15 +46,7 @@ impl<'a> Need<'a> {
                 let chosen = unit.opencl_version.or(default.filter(|_| unit.builds_without_cl_std));
                 Some(chosen.into_iter().chain(newest).min()? >= version)
             }
-            Self::Feature(name) => {
-                // OpenCL C 3.0 made features of what 2.0 requires.
-                let is_part_of_2_0 = name.starts_with("__opencl_c_")
-                    && !["subgroups", "integer_dot", "kernel_clock"]
-                        .iter()
-                        .any(|it| name.contains(it))
-                    && target?.opencl_versions.contains(&ClVersion::V2_0);
-                Some(is_part_of_2_0 || target?.features.as_ref()?.contains(name))
-            }
+            Self::Feature(name) => Some(target?.features.as_ref()?.contains(name)),
         }
     }
 }

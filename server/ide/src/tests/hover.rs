@@ -49,7 +49,10 @@ fn needs_are_judged_against_the_targets() {
     on_nvidia("__device__ void f() { __sh¦fl(1, 1); }").shows(&["**Not on sm_80.**"]);
     on_nvidia("__device__ void f() { atomic¦Add(0, 1); }")
         .shows(&["`double` and `__half2`, sm_60. **Not on sm_52.**"]);
-    let devices = [target("old", &[], ClVersion::V1_2), target("new", &["fp64"], ClVersion::V2_0)];
+    let devices = [
+        target("old", &[], ClVersion::V1_2),
+        target("new", &["fp64", "__opencl_c_work_group_collective_functions"], ClVersion::V2_0),
+    ];
     for text in ["void f() { work_group_¦all(1); }", "dou¦ble x;"] {
         project(&[("k.cl", text)], &devices).shows(&["**Not on old.** Available on new."]);
     }
