@@ -34,8 +34,9 @@ impl Body {
 
     /// A `Block`.
     pub fn statement(&self) -> &Stmt {
-        self.statement
-            .get_or_init(|| convert::block(steps(&self.source, self.span, self.depth), self.span))
+        self.statement.get_or_init(|| {
+            convert::block(whole_body(&self.source, self.span, self.depth), self.span)
+        })
     }
 
     /// The preprocessed text, braces included.
@@ -50,22 +51,27 @@ impl fmt::Debug for Body {
     }
 }
 
-/// The contents of the block at `span`, or the `try` that stands for a function's body.
-pub(super) fn steps(source: &Arc<Source>, span: Span, depth: usize) -> Vec<Step> {
+/// Parses a function's body at one go if it can.
+fn whole_body(source: &Arc<Source>, span: Span, depth: usize) -> Vec<Step> {
+    // A `try` may stand in place of the braces.
     let is_braced = source.text[span.range()].starts_with('{');
     let inside = if is_braced { Span { start: span.start + 1, end: span.end - 1 } } else { span };
     let tokens = Tokens::new(&source.text, inside, None, source.dialect);
+    let piece = Piece::whole(source, &tokens, Place::Function, depth);
+    let parse = || piece.parse(&[Guess::None], |it, node| it.steps_in(node));
+    tokens.is_balanced.then(parse).flatten().unwrap_or_else(|| statements(source, inside, depth))
+}
+
+/// Parses each statement alone, and each block inside it likewise.
+pub(super) fn statements(source: &Arc<Source>, span: Span, depth: usize) -> Vec<Step> {
+    let tokens = Tokens::new(&source.text, span, None, source.dialect);
     let whole = Piece::whole(source, &tokens, Place::Function, depth);
-    let parse = |piece: &Piece, guesses| piece.parse(guesses, |it, node| it.steps_in(node));
-    if let Some(steps) = tokens.is_balanced.then(|| parse(&whole, &[Guess::None])).flatten() {
-        return steps;
-    }
     let mut steps = Vec::new();
     let mut start = 0;
     while start < tokens.list.len() {
         let end = statement_end(&tokens, start);
         let piece = Piece { range: start..end, is_shallow: true, ..whole };
-        steps.extend(parse(&piece, Guess::ALL).unwrap_or_else(|| {
+        steps.extend(piece.parse(Guess::ALL, |it, node| it.steps_in(node)).unwrap_or_else(|| {
             let span = tokens.span_of(start, end - 1);
             vec![Step::Statement(Stmt { kind: StmtKind::Damaged, span })]
         }));

@@ -14,7 +14,8 @@ use tree_sitter::{Language, ParseOptions, ParseState, Parser};
 macro_rules! names {
     ($name:ident: $($variant:ident)*) => {
         #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-        pub(super) enum $name { $($variant,)* Other }
+        #[allow(clippy::enum_variant_names)]
+pub(super) enum $name { $($variant,)* Other }
 
         impl $name {
             fn named(name: Option<&str>) -> Self {

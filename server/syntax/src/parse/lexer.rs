@@ -36,11 +36,13 @@ impl Token<'_> {
 pub(super) struct Lexer<'a> {
     text: &'a str,
     at: usize,
+    /// For `'` and for `"`, the end of the last line that is known to leave one open.
+    unclosed_until: [usize; 2],
 }
 
 impl<'a> Lexer<'a> {
     pub fn new(text: &'a str, span: Span) -> Self {
-        Self { text: &text[..span.end as usize], at: span.start as usize }
+        Self { text: &text[..span.end as usize], at: span.start as usize, unclosed_until: [0; 2] }
     }
 
     pub fn offset(&self) -> u32 {
@@ -49,6 +51,7 @@ impl<'a> Lexer<'a> {
 
     pub fn seek(&mut self, offset: u32) {
         self.at = offset as usize;
+        self.unclosed_until = [0; 2];
     }
 
     pub fn peek(&self) -> &'a str {
@@ -120,9 +123,12 @@ impl<'a> Lexer<'a> {
     /// A quote that its line does not close is a token alone.
     fn quoted(&mut self) -> TokenKind {
         let quote = self.byte(0);
+        let kind = usize::from(quote == b'"');
         let mut length = 1;
         while self.byte(length) != quote {
-            if self.at + length >= self.text.len() || self.byte(length) == b'\n' {
+            let is_line_end = self.at + length >= self.text.len() || self.byte(length) == b'\n';
+            if is_line_end || self.at < self.unclosed_until[kind] {
+                self.unclosed_until[kind] = self.unclosed_until[kind].max(self.at + length);
                 self.at += 1;
                 return TokenKind::Punctuator;
             }

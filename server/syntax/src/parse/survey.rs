@@ -5,6 +5,9 @@ use super::{Dialect, MAX_NESTING, words};
 use crate::Span;
 use rustc_hash::FxHashSet;
 
+/// A chain of this many operators is surely too deep, and would take tree-sitter long to read.
+const LONGEST_CHAIN: usize = 8 * MAX_NESTING;
+
 #[derive(Default)]
 pub(super) struct Survey<'a> {
     /// The `T` of each `(T)-x`, `(T)*x` and `(T)(x)`, which is a cast only if `T` is a type.
@@ -12,7 +15,7 @@ pub(super) struct Survey<'a> {
     before_less: FxHashSet<&'a str>,
     types: FxHashSet<&'a str>,
     values: FxHashSet<&'a str>,
-    /// The first bracket that nests past the limit.
+    /// Where it is past the limit beyond doubt.
     pub too_deep: Option<Span>,
     /// A statement has so many tokens that its tree might pass the limit.
     pub may_be_too_deep: bool,
@@ -26,13 +29,13 @@ impl<'a> Survey<'a> {
         let mut recent = [""; 4];
         for token in Lexer::new(text, Span::new(0, text.len())) {
             nesting.read(token, recent[3]);
-            if nesting.brackets > MAX_NESTING {
+            if nesting.brackets.len() > MAX_NESTING || nesting.now.chain > LONGEST_CHAIN {
                 survey.too_deep = Some(token.span());
                 break;
             }
-            let in_typedef = typedef_depth == Some(nesting.brackets);
+            let in_typedef = typedef_depth == Some(nesting.brackets.len());
             match token.text {
-                "typedef" => typedef_depth = Some(nesting.brackets),
+                "typedef" => typedef_depth = Some(nesting.brackets.len()),
                 ";" if in_typedef => typedef_depth = None,
                 _ => {}
             }
@@ -45,9 +48,10 @@ impl<'a> Survey<'a> {
 
     fn read(&mut self, recent: [&'a str; 4], next: &str, in_typedef: bool, dialect: Dialect) {
         match (recent, next) {
-            ([callee, open @ ("(" | "::"), name, ")"], "(" | "*" | "&" | "+" | "-")
-                if is_word(name) && !(open == "(" && is_name(callee, dialect)) =>
-            {
+            (
+                [callee, open @ ("(" | "::"), name, ")"],
+                "(" | "*" | "&" | "+" | "-" | "++" | "--",
+            ) if is_word(name) && !(open == "(" && is_name(callee, dialect)) => {
                 self.doubts.insert(name);
             }
             ([.., name], "<") => drop(self.before_less.insert(name)),
@@ -96,35 +100,41 @@ fn is_name(text: &str, dialect: Dialect) -> bool {
     is_word(text) && words::is_name(text, dialect)
 }
 
-/// A cheap bound on a tree's depth: the operators and keywords of the statements that are open.
+/// A cheap measure of a tree's depth: the operators and keywords of the statements that are open.
 #[derive(Default)]
 struct Nesting {
-    brackets: usize,
-    /// The count at each open `{`.
-    blocks: Vec<usize>,
-    count: usize,
+    /// Whether each open bracket is a brace, and the counts just inside it.
+    brackets: Vec<(bool, Counts)>,
+    now: Counts,
     greatest: usize,
+}
+
+#[derive(Clone, Copy, Default)]
+struct Counts {
+    all: usize,
+    /// Without what closed brackets hold.
+    chain: usize,
 }
 
 impl Nesting {
     fn read(&mut self, token: Token, previous: &str) {
-        let continues = matches!(token.text, "else" | "catch" | ")");
-        if matches!(previous, ";" | "}") && !continues && self.brackets == self.blocks.len() {
-            self.count = self.blocks.last().copied().unwrap_or(0);
+        let has_ended =
+            matches!(previous, ";" | "}" | ",") && !matches!(token.text, "else" | "catch");
+        let (is_in_braces, base) =
+            self.brackets.last().copied().unwrap_or((true, Counts::default()));
+        if has_ended && is_in_braces {
+            self.now = base;
         }
+        let levels = usize::from(match token.kind {
+            TokenKind::Punctuator => !matches!(token.text, "," | ";" | ")" | "]" | "}"),
+            _ => matches!(token.text, "if" | "do" | "sizeof" | "delete" | "not" | "and" | "or"),
+        });
+        self.now = Counts { all: self.now.all + levels, chain: self.now.chain + levels };
+        self.greatest = self.greatest.max(self.now.all);
         match token.text {
-            "(" | "[" | "{" => self.brackets += 1,
-            ")" | "]" | "}" => self.brackets = self.brackets.saturating_sub(1),
+            "(" | "[" | "{" => self.brackets.push((token.text == "{", self.now)),
+            ")" | "]" | "}" => self.now.chain = self.brackets.pop().unwrap_or_default().1.chain,
             _ => {}
         }
-        let is_operand = token.kind != TokenKind::Punctuator
-            && !matches!(token.text, "if" | "do" | "sizeof" | "delete" | "not" | "and" | "or");
-        self.count += usize::from(!is_operand && !matches!(token.text, "," | ")" | "]"));
-        match token.text {
-            "{" => self.blocks.push(self.count),
-            "}" => drop(self.blocks.pop()),
-            _ => {}
-        }
-        self.greatest = self.greatest.max(self.count);
     }
 }

@@ -138,7 +138,8 @@ impl Converter<'_> {
             "++" if is_prefix => UnaryOp::PreIncrement,
             "--" if is_prefix => UnaryOp::PreDecrement,
             "++" => return Some(postfix(UnaryOp::PostIncrement, *operand, node).kind),
-            _ => return Some(postfix(UnaryOp::PostDecrement, *operand, node).kind),
+            "--" => return Some(postfix(UnaryOp::PostDecrement, *operand, node).kind),
+            _ => return Some(ExprKind::Unknown(vec![*operand])),
         };
         Some(ExprKind::Unary(operator, operand))
     }

@@ -1,9 +1,9 @@
 //! Statements.
 
-use super::Converter;
 use super::expressions::damaged;
 use super::literals;
 use super::paths::simple_path;
+use super::{Converter, inner_span};
 use crate::Span;
 use crate::ast::{Case, Declaration, Expr, ExprKind, Stmt, StmtKind};
 use crate::parse::body;
@@ -52,7 +52,7 @@ impl Converter<'_> {
 
     fn steps_of_block(&mut self, braces: Node) -> Vec<Step> {
         match self.is_left_out(braces) {
-            true => body::steps(self.source, braces.span(), self.depth),
+            true => body::statements(self.source, inner_span(braces), self.depth),
             false => self.steps_in(braces),
         }
     }

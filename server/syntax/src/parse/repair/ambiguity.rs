@@ -16,6 +16,10 @@ impl Repairer<'_> {
             _ if self.kept.is_some_and(is_callee) => self.may_construct(at).then_some("*"),
             "]" => None,
             ">" | ">>" if self.ends_template_arguments() => None,
+            // Where only a cast could go on, tree-sitter reads `&&` as `& &`.
+            _ if follower == "&&" || self.precedes_postfix(at) => {
+                self.reads_both_ways(at).then_some("*")
+            }
             _ if !matches!(follower, "(" | "*" | "&" | "+" | "-") => None,
             _ if self.starts_vector_literal(at + 1) => None,
             _ if self.holds_cast(at) => Some("const"),
@@ -41,6 +45,14 @@ impl Repairer<'_> {
         let is_template_type = end > name + 1 && !tokens.text(name).ends_with("_v");
         let is_type = is_template_type || self.piece.source.casts.contains(tokens.text(name));
         is_type && tokens.partner(open) == Some(end)
+    }
+
+    fn precedes_postfix(&self, open: usize) -> bool {
+        let (tokens, next) = (self.tokens, self.tokens.skip(open));
+        matches!(tokens.text(next), "++" | "--")
+            && !tokens.is_word(next + 1)
+            && tokens.text(next + 1) != "("
+            && !self.holds_cast(open)
     }
 
     /// The `(A)` of `(A)(B)x` and of `(A)(B *)&x` can only be a cast.
@@ -69,7 +81,14 @@ impl Repairer<'_> {
             _ if keyword_end.is_some() => false,
             (")" | ",", _) => true,
             ("[", next) => next != "]",
-            ("*" | "&" | "&&", "(") => tokens.text(end + 2) != "*" || tokens.text(end + 3) != ")",
+            ("*" | "&" | "&&", _) => {
+                let mut open = end;
+                while matches!(tokens.text(open), "*" | "&" | "&&") {
+                    open += 1;
+                }
+                tokens.text(open) == "("
+                    && (tokens.text(open + 1), tokens.text(open + 2)) != ("*", ")")
+            }
             _ => false,
         }
     }

@@ -13,6 +13,11 @@ fn nestings(depth: usize) -> Vec<String> {
         body(format!("x = {};", around("- ", "1", ""))),
         body(format!("x = {};", around("", "a", "[0]"))),
         body(format!("x = {};", around("a ? b : ", "c", ""))),
+        body(format!(
+            "x = {}1{};",
+            "(".repeat(depth / 10),
+            format!("{})", " + a".repeat(10)).repeat(depth / 10)
+        )),
         body(around("{", "", "}")),
         body(around("if (a) b; else ", "c;", "")),
         body(around("if (a) { b; } else ", "c;", "")),
@@ -48,6 +53,15 @@ fn nesting_past_the_limit_is_reported_and_costs_nothing_else() {
             assert!(shown(&parser, &code, Dialect::Cpp).ends_with("after: int;"), "{code:.40}");
         }
     });
+}
+
+#[test]
+fn endless_chains_are_refused_unparsed() {
+    for code in nestings(MAX_NESTING * 10).iter().filter(|code| !code.starts_with("namespace")) {
+        let unit = Parser::default().parse(code, Dialect::Cpp);
+        assert_eq!(unit.too_deep.len(), 1, "{code:.40}");
+        assert!(matches!(declarations(&unit, 0).1[..], [Declaration::Damaged { .. }]));
+    }
 }
 
 #[test]

@@ -1,3 +1,4 @@
+mod expressions;
 mod limits;
 mod render;
 
@@ -55,6 +56,16 @@ fn function(unit: &TranslationUnit, index: usize) -> &Function {
 fn each_case_gives_its_tree() {
     for Case { title, dialect, code, tree } in cases() {
         assert_eq!(shown(&Parser::default(), &code, dialect), tree, "{title}");
+    }
+}
+
+#[test]
+fn a_body_with_damage_reads_as_it_does_without() {
+    for Case { title, dialect, code, tree } in
+        cases().iter().filter(|it| it.title.contains("body:"))
+    {
+        let damaged = shown(&Parser::default(), &code.replacen('{', "{ ?;", 1), *dialect);
+        assert_eq!(damaged, tree.replacen('{', "{DAMAGED; ", 1), "{title}");
     }
 }
 
