@@ -10,6 +10,7 @@ mod fixes;
 mod formats;
 mod limits;
 mod plugins;
+mod project;
 mod rule_examples;
 mod selection;
 mod server;

@@ -110,7 +110,7 @@ impl Engine {
         }
         if is_build_file {
             for build in self.project.builds(&checked.file, sources) {
-                let toolkit = self.options.overrides.cuda_toolkit;
+                let toolkit = self.options.overrides.cuda_toolkit.or(checked.settings.cuda_toolkit);
                 checked.run_plugins(&mut BuildFacts::new(&build, toolkit, sources));
             }
         }

@@ -2,40 +2,62 @@
 
 use crate::{Overrides, Standard};
 use gpulint_base::{
-    ClVersion, Define, Language, Location, SourceFile, Sources, ToolkitVersion, Unit,
+    Build, ClVersion, Define, Language, Location, SourceFile, Sources, ToolkitVersion, Unit,
 };
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+/// Where a setting came from.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub(crate) enum Origin {
+pub enum Origin {
+    /// The command line, or the editor's settings.
     Options,
     Stated(Location),
+    /// What led to it, and how.
+    Inferred(Option<Location>, String),
 }
 
 pub(crate) type Sourced<T> = (T, Origin);
 
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) enum Prelude {
+    File(PathBuf),
+    Text(Arc<SourceFile>),
+}
+
 #[derive(Clone, Debug, Default, PartialEq)]
 pub(crate) struct Context {
     pub defines: Vec<Sourced<Define>>,
+    pub runtime_macros: Vec<Sourced<String>>,
     pub include_folders: Vec<Sourced<PathBuf>>,
-    pub preludes: Vec<Sourced<PathBuf>>,
+    pub preludes: Vec<Sourced<Prelude>>,
+    /// Each `-include` with the folder that its command runs in, until it has been looked for.
+    pub forced_includes: Vec<(String, PathBuf, Origin)>,
     pub opencl_version: Option<Sourced<ClVersion>>,
+    pub builds_without_cl_std: bool,
     pub cpp_standard: Option<Sourced<String>>,
     pub cuda_toolkit: Option<Sourced<ToolkitVersion>>,
     pub targets: Option<Vec<Sourced<String>>>,
+    /// The commands that the targets were read from.
+    pub builds: Vec<Arc<Build>>,
+    pub flags: Vec<Sourced<String>>,
+    pub relocatable_device_code: Option<bool>,
+    pub not_compilable: Option<String>,
 }
 
-/// One setting of a file, and where it came from.
+/// One setting of a unit, and where it came from.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Provenance {
     /// Such as `define` or `target`.
     pub setting: &'static str,
-    pub value: String,
-    /// The place that states it, or that it was inferred from.
-    pub location: Option<Location>,
-    /// How it was found, where the place does not say it all.
-    pub reason: Option<String>,
+    pub value: Value,
+    pub origin: Origin,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Value {
+    Text(String),
+    Path(PathBuf),
 }
 
 impl Context {
@@ -65,37 +87,119 @@ impl Context {
     }
 
     pub fn define(&mut self, define: Define, origin: Origin) {
+        self.runtime_macros.retain(|(name, _)| *name != define.name);
         self.defines.retain(|(old, _)| old.name != define.name);
         self.defines.push((define, origin));
     }
 
-    /// Lays `upper` over this context.
+    pub fn add_include_folder(&mut self, folder: PathBuf, origin: Origin) {
+        add_once(&mut self.include_folders, folder, origin);
+    }
+
+    pub fn add_flag(&mut self, flag: String, origin: Origin) {
+        add_once(&mut self.flags, flag, origin);
+    }
+
+    /// Lays what the user says over this context.
     pub fn apply(&mut self, upper: &Self) {
         for (define, origin) in &upper.defines {
             self.define(define.clone(), origin.clone());
         }
-        self.include_folders.splice(0..0, upper.include_folders.iter().cloned());
-        self.preludes.extend_from_slice(&upper.preludes);
+        for (folder, origin) in
+            std::mem::replace(&mut self.include_folders, upper.include_folders.clone())
+        {
+            self.add_include_folder(folder, origin);
+        }
+        for (prelude, origin) in &upper.preludes {
+            add_once(&mut self.preludes, prelude.clone(), origin.clone());
+        }
         self.opencl_version = upper.opencl_version.clone().or(self.opencl_version.take());
+        self.builds_without_cl_std &= self.opencl_version.is_none();
         self.cpp_standard = upper.cpp_standard.clone().or(self.cpp_standard.take());
         self.cuda_toolkit = upper.cuda_toolkit.clone().or(self.cuda_toolkit.take());
-        self.targets = upper.targets.clone().or(self.targets.take());
+        if upper.targets.is_some() {
+            self.targets.clone_from(&upper.targets);
+            self.builds.clear();
+        }
     }
 
     pub fn unit(&self, file: &Arc<SourceFile>, language: Language, sources: &dyn Sources) -> Unit {
         fn values<T: Clone>(list: &[Sourced<T>]) -> Vec<T> {
             list.iter().map(|(value, _)| value.clone()).collect()
         }
-        let preludes = self.preludes.iter().filter(|(path, _)| path != file.path());
+        // A prelude that is checked itself has only the earlier ones in front of it.
+        let preludes = self.preludes.iter().map(|(prelude, _)| prelude);
+        let preludes =
+            preludes.take_while(|it| !matches!(it, Prelude::File(path) if path == file.path()));
         Unit {
             defines: values(&self.defines),
             include_folders: values(&self.include_folders),
-            preludes: preludes.filter_map(|(path, _)| sources.read(path).ok()).collect(),
+            preludes: preludes.filter_map(|prelude| prelude.read(language, sources)).collect(),
+            runtime_macros: values(&self.runtime_macros),
             opencl_version: self.opencl_version.as_ref().map(|(version, _)| *version),
+            builds_without_cl_std: self.builds_without_cl_std,
             cpp_standard: self.cpp_standard.clone().map(|(name, _)| name),
             cuda_toolkit: self.cuda_toolkit.as_ref().map(|(version, _)| *version),
             targets: self.targets.as_deref().map(values).unwrap_or_default(),
+            targets_from_build: !self.builds.is_empty(),
+            builds: self.builds.clone(),
+            flags: values(&self.flags),
+            relocatable_device_code: self.relocatable_device_code,
+            not_compilable: self.not_compilable.clone(),
             ..Unit::new(Arc::clone(file), language)
+        }
+    }
+
+    pub fn provenance(&self) -> Vec<Provenance> {
+        fn rows<'a, T: 'a>(
+            setting: &'static str,
+            list: impl IntoIterator<Item = &'a Sourced<T>>,
+            show: impl Fn(&T) -> Value,
+        ) -> Vec<Provenance> {
+            let row = |(value, origin): &Sourced<T>| Provenance {
+                setting,
+                value: show(value),
+                origin: origin.clone(),
+            };
+            list.into_iter().map(row).collect()
+        }
+        let text = |text: &String| Value::Text(text.clone());
+        [
+            rows("target", self.targets.iter().flatten(), text),
+            rows("std", &self.opencl_version, |version| Value::Text(version.flag())),
+            rows("std", &self.cpp_standard, text),
+            rows("cuda-toolkit", &self.cuda_toolkit, |version| Value::Text(version.to_string())),
+            rows("define", &self.defines, |it| Value::Text(format!("{}={}", it.name, it.value))),
+            rows("run-time macro", &self.runtime_macros, text),
+            rows("include", &self.include_folders, |folder| Value::Path(folder.clone())),
+            rows("prelude", &self.preludes, |prelude| Value::Path(prelude.path().to_owned())),
+            rows("flag", &self.flags, text),
+        ]
+        .concat()
+    }
+}
+
+fn add_once<T: PartialEq>(list: &mut Vec<Sourced<T>>, value: T, origin: Origin) {
+    if list.iter().all(|(old, _)| *old != value) {
+        list.push((value, origin));
+    }
+}
+
+impl Prelude {
+    pub fn path(&self) -> &Path {
+        match self {
+            Self::File(path) => path,
+            Self::Text(text) => text.path(),
+        }
+    }
+
+    fn read(&self, language: Language, sources: &dyn Sources) -> Option<Arc<SourceFile>> {
+        match self {
+            Self::File(path) if language == Language::OpenCl => {
+                Some(crate::opencl::unwrapped(&sources.read(path).ok()?))
+            }
+            Self::File(path) => sources.read(path).ok(),
+            Self::Text(text) => Some(Arc::clone(text)),
         }
     }
 }

@@ -2,18 +2,31 @@
 //!
 //! Everything here is read, and nothing is run. What cannot be known from the files stays unknown.
 
+mod build;
 pub mod config;
 mod context;
+mod includer;
+mod memo;
+mod opencl;
 mod paths;
+mod planner;
 mod project;
 mod source;
+mod surroundings;
+mod traced;
+mod workspace;
 
 pub use config::{Overrides, Settings, Standard};
-pub use context::Provenance;
+pub use context::{Origin, Provenance, Value};
 pub use paths::{is_build_file, is_candidate};
 pub use project::{LinkedSources, ProgramSources, Project, Units};
 
 use gpulint_base::RuleInfo;
 
 /// The rules whose findings come from this crate.
-pub const RULES: &[&RuleInfo] = &[&config::INVALID_CONFIGURATION];
+pub const RULES: &[&RuleInfo] = &[
+    &config::INVALID_CONFIGURATION,
+    &build::UNREADABLE_COMPILE_COMMANDS,
+    &build::faults::IGNORED_ARCHITECTURE_FLAG,
+    &build::faults::LINK_WITHOUT_FSYCL,
+];

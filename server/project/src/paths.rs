@@ -1,7 +1,9 @@
 //! What a file's name says about it.
 
 use crate::config;
-use std::path::{Component, Path, PathBuf};
+use std::path::{Path, PathBuf};
+
+pub(crate) const OPENCL_EXTENSIONS: [&str; 4] = ["cl", "opencl", "ocl", "clh"];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum FileKind {
@@ -29,7 +31,7 @@ impl FileKind {
             ("cmakelists.txt", _) => Self::CMakeLists,
             ("compile_commands.json", _) => Self::CompileCommands,
             (config::FILE_NAME, _) => Self::Config,
-            (_, "cl" | "opencl" | "ocl" | "clh") => Self::OpenCl,
+            _ if OPENCL_EXTENSIONS.contains(&extension) => Self::OpenCl,
             (_, "cu") => Self::Cuda,
             (_, "cuh") => Self::CudaHeader,
             (_, "c") => Self::C,
@@ -59,17 +61,21 @@ pub fn is_build_file(path: &Path) -> bool {
 
 /// `path` as seen from `folder`, without `.` and `..`. The disk is not asked.
 pub(crate) fn resolve(folder: &Path, path: impl AsRef<Path>) -> PathBuf {
-    let mut resolved = PathBuf::new();
-    for component in folder.join(path).components() {
-        match component {
-            Component::CurDir => {}
-            Component::ParentDir => drop(resolved.pop()),
-            other => resolved.push(other),
-        }
-    }
-    resolved
+    gpulint_base::normalize(&folder.join(path))
 }
 
 pub(crate) fn folder_of(path: &Path) -> &Path {
     path.parent().unwrap_or(path)
+}
+
+/// Whether it is in a language other than C and C++ that has bindings for OpenCL.
+pub(crate) fn is_host_script(path: &Path) -> bool {
+    const EXTENSIONS: [&str; 11] =
+        ["py", "pyx", "rs", "java", "kt", "cs", "go", "jl", "js", "m", "mm"];
+    path.extension().is_some_and(|extension| EXTENSIONS.iter().any(|it| extension == *it))
+}
+
+/// The file's name in a path that a program spells, with either kind of slash.
+pub(crate) fn last_component(path: &str) -> &str {
+    path.rsplit(['/', '\\']).next().unwrap_or(path)
 }

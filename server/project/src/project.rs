@@ -1,18 +1,26 @@
 //! The entry point: a workspace, and the questions that can be asked of it.
 
+use crate::build::{Builds, Command, Files, faults};
 use crate::config::{self, Config, Overrides, Settings};
-use crate::context::Context;
+use crate::context::Provenance;
+use crate::memo::Memo;
+use crate::opencl::{Hosts, Recipe};
 use crate::paths::{FileKind, folder_of};
-use crate::source::{language, outline::Outline};
-use dashmap::DashMap;
-use gpulint_base::{Build, Finding, ReadError, SourceFile, Sources, Unit};
+use crate::planner::Planner;
+use crate::surroundings::Surroundings;
+use crate::workspace::{Change, Workspace};
+use gpulint_base::{Build, Finding, Language, Location, ReadError, SourceFile, Sources, Unit};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 pub struct Project {
-    roots: Vec<PathBuf>,
-    overrides: Overrides,
-    configs: DashMap<PathBuf, Arc<Config>>,
+    pub(crate) overrides: Overrides,
+    pub(crate) workspace: Workspace,
+    pub(crate) builds: Builds,
+    pub(crate) hosts: Hosts,
+    pub(crate) surroundings: Memo<Arc<Surroundings>>,
+    pub(crate) recipes: Memo<Arc<Recipe>>,
+    configs: Memo<Arc<Config>>,
 }
 
 /// What there is to check in one file.
@@ -23,7 +31,8 @@ pub struct Units {
     /// The faults in this file, where it is a build file or `gpulint.toml`.
     pub findings: Vec<Finding>,
     pub settings: Arc<Settings>,
-    /// The configuration, build and host files that the units were worked out from.
+    /// The configuration, build and host files that the units were worked out from, and those
+    /// that were looked for and are absent.
     pub depends_on: Vec<PathBuf>,
 }
 
@@ -47,11 +56,20 @@ impl Project {
     /// `roots` are the absolute paths of the folders that the user opened or named. Nothing is
     /// read until a file is asked about.
     pub fn new(roots: Vec<PathBuf>, overrides: Overrides) -> Self {
-        Self { roots, overrides, configs: DashMap::new() }
+        let (builds, hosts, surroundings, recipes, configs) = Default::default();
+        Self {
+            overrides,
+            workspace: Workspace::new(roots),
+            builds,
+            hosts,
+            surroundings,
+            recipes,
+            configs,
+        }
     }
 
     pub fn roots(&self) -> &[PathBuf] {
-        &self.roots
+        &self.workspace.roots
     }
 
     /// The settings for a file, which need not exist.
@@ -60,69 +78,159 @@ impl Project {
     }
 
     pub fn units(&self, file: &Arc<SourceFile>, sources: &dyn Sources) -> Units {
-        let path = file.path();
-        let config = self.config(folder_of(path), sources);
-        let mut found = Units { settings: config.settings(path), ..Units::default() };
-        let kind = FileKind::of(path);
-        if kind == Some(FileKind::Config) {
-            found.findings = Config::read(file).settings(path).errors.clone();
-            return found;
+        let settings = self.settings(file.path(), sources);
+        let mut found = Units {
+            depends_on: settings.path.iter().cloned().collect(),
+            settings,
+            ..Units::default()
+        };
+        match FileKind::of(file.path()) {
+            Some(FileKind::Config) => {
+                found.findings.clone_from(&Config::read(file).settings(file.path()).errors)
+            }
+            Some(kind) if kind.is_build() => self.check_build(file, sources, &mut found),
+            _ => {
+                let mut planner = self.planner(file, sources);
+                found.units = planner.plans().iter().map(|plan| plan.unit(sources)).collect();
+                found.depends_on.extend(planner.depends_on);
+                if !found.units.is_empty() {
+                    found.depends_on.extend(self.absent_files(file.path(), &found.settings));
+                }
+            }
         }
-        let recognised = || language::recognise(kind?, file.text(), &Outline::of(file.text()));
-        let language = self.overrides.language.or(config.language(path)).or_else(recognised);
-        let Some(language) = language else { return found };
-        for (variant, mut context) in config.contexts(path) {
-            context.apply(&Context::of_options(&self.overrides));
-            found.units.push(Unit { variant, ..context.unit(file, language, sources) });
-        }
+        found.depends_on.retain(|path| path != file.path());
+        found.depends_on.sort();
+        found.depends_on.dedup();
         found
     }
 
+    /// The file's units, each with its settings and where they came from.
+    pub fn explain(
+        &self,
+        file: &Arc<SourceFile>,
+        sources: &dyn Sources,
+    ) -> Vec<(Unit, Vec<Provenance>)> {
+        let plans = self.planner(file, sources).plans();
+        plans.iter().map(|plan| (plan.unit(sources), plan.context.provenance())).collect()
+    }
+
     /// The CUDA and SYCL commands that a build file takes part in, for plugins to judge.
-    pub fn builds(&self, _file: &Arc<SourceFile>, _sources: &dyn Sources) -> Vec<Build> {
-        Vec::new()
+    pub fn builds(&self, file: &Arc<SourceFile>, sources: &dyn Sources) -> Vec<Build> {
+        let (graph, _) = self.builds.of_build_file(file, self.files(sources));
+        graph
+            .commands
+            .iter()
+            .filter(|command| is_written_in(command, file))
+            .filter_map(Command::to_build)
+            .collect()
     }
 
     /// The OpenCL sources, in files and in strings, that a host file's programs may be built from.
-    pub fn program_sources(
-        &self,
-        _host: &Arc<SourceFile>,
-        _sources: &dyn Sources,
-    ) -> ProgramSources {
-        ProgramSources::default()
+    pub fn program_sources(&self, host: &Arc<SourceFile>, sources: &dyn Sources) -> ProgramSources {
+        let facts = self.hosts.host(host);
+        let mut certain = facts.is_closed;
+        let mut files = vec![Arc::clone(host)];
+        for mention in &facts.mentions {
+            match mention.find(&facts, &self.workspace).and_then(|path| sources.read(&path).ok()) {
+                Some(file) if files.contains(&file) => {}
+                Some(file) => files.push(file),
+                None => certain = false,
+            }
+        }
+        let units = files.iter().flat_map(|file| self.units(file, sources).units);
+        let units: Vec<_> = units.filter(|unit| unit.language == Language::OpenCl).collect();
+        ProgramSources {
+            certain: certain
+                && !units.is_empty()
+                && units.iter().all(|unit| unit.not_compilable.is_none()),
+            units,
+        }
     }
 
     /// The other CUDA or SYCL sources that are linked with a file.
-    pub fn linked_sources(&self, _path: &Path, _sources: &dyn Sources) -> LinkedSources {
-        LinkedSources::default()
+    pub fn linked_sources(&self, path: &Path, sources: &dyn Sources) -> LinkedSources {
+        let mut graphs = self.builds.scripts_above(path, self.files(sources));
+        let graph = graphs.find(|graph| graph.compile_of(path).is_some());
+        let (files, certain) = graph.map(|graph| graph.linked_with(path)).unwrap_or_default();
+        LinkedSources { files, certain }
     }
 
     /// Forgets what was read from a file that has been edited, created or deleted. Returns whether
     /// the units of other files may have changed with it.
     pub fn invalidate(&self, path: &Path) -> bool {
+        let change = self.workspace.refresh(path);
         let is_config = FileKind::of(path) == Some(FileKind::Config)
             || self.overrides.config.as_deref() == Some(path);
-        if is_config {
-            self.configs.clear();
+        if change == Change::Layout {
+            self.builds.clear();
         }
-        is_config
+        if self.builds.invalidate(path) || is_config || change != Change::Text {
+            self.configs.clear();
+            self.surroundings.clear();
+            self.recipes.clear();
+            return true;
+        }
+        let is_among = |paths: &[PathBuf]| paths.iter().any(|it| it == path);
+        self.surroundings.drop_if(|it| is_among(&it.depends_on))
+            | self.recipes.drop_if(|it| is_among(&it.depends_on))
+    }
+
+    /// The files that would change a source's units if they were created.
+    fn absent_files(&self, path: &Path, settings: &Settings) -> Vec<PathBuf> {
+        let applied = settings.path.as_deref().map(folder_of);
+        let nearer =
+            self.workspace.folders_above(path).take_while(|folder| Some(*folder) != applied);
+        let top = self.workspace.folders_above(path).last().unwrap_or(path);
+        let databases =
+            ["compile_commands.json", "build/compile_commands.json"].map(|name| top.join(name));
+        let absent = databases.into_iter().filter(|path| !self.workspace.is_file(path));
+        nearer.map(|folder| folder.join(config::FILE_NAME)).chain(absent).collect()
+    }
+
+    fn check_build(&self, file: &Arc<SourceFile>, sources: &dyn Sources, found: &mut Units) {
+        let (graph, fault) = self.builds.of_build_file(file, self.files(sources));
+        let commands = graph.commands.iter().filter(|command| is_written_in(command, file));
+        for finding in
+            commands.flat_map(|command| faults::of(command, &graph, sources)).chain(fault)
+        {
+            if found
+                .findings
+                .iter()
+                .all(|seen| (&seen.location, &seen.rule) != (&finding.location, &finding.rule))
+            {
+                found.findings.push(finding);
+            }
+        }
+        found.depends_on.extend(graph.files.iter().map(|file| file.path().to_owned()));
+    }
+
+    fn files<'a>(&'a self, sources: &'a dyn Sources) -> Files<'a> {
+        Files { workspace: &self.workspace, sources }
+    }
+
+    fn planner<'a>(&'a self, file: &'a Arc<SourceFile>, sources: &'a dyn Sources) -> Planner<'a> {
+        let config = self.config(folder_of(file.path()), sources);
+        Planner { project: self, config, file, files: self.files(sources), depends_on: Vec::new() }
     }
 
     fn config(&self, folder: &Path, sources: &dyn Sources) -> Arc<Config> {
-        if let Some(config) = self.configs.get(folder) {
-            return Arc::clone(&config);
-        }
-        let named = self.overrides.config.as_ref();
-        let path = named.cloned().unwrap_or_else(|| folder.join(config::FILE_NAME));
-        let config = match (sources.read(&path), folder.parent()) {
-            (Ok(file), _) => Arc::new(Config::read(&file)),
-            (Err(ReadError::NotFound), Some(parent)) if named.is_none() => {
-                self.config(parent, sources)
+        self.configs.get(folder, || {
+            let named = self.overrides.config.as_ref();
+            let path = named.cloned().unwrap_or_else(|| folder.join(config::FILE_NAME));
+            match (sources.read(&path), folder.parent()) {
+                (Ok(file), _) => Arc::new(Config::read(&file)),
+                (Err(ReadError::NotFound), Some(parent)) if named.is_none() => {
+                    self.config(parent, sources)
+                }
+                (Err(ReadError::NotFound), None) if named.is_none() => Arc::default(),
+                (Err(error), _) => Arc::new(Config::unreadable(&path, error)),
             }
-            (Err(ReadError::NotFound), None) if named.is_none() => Arc::default(),
-            (Err(error), _) => Arc::new(Config::unreadable(&path, error)),
-        };
-        self.configs.insert(folder.to_owned(), Arc::clone(&config));
-        config
+        })
     }
+}
+
+fn is_written_in(command: &Command, file: &Arc<SourceFile>) -> bool {
+    let is_here = |location: &Location| location.file == *file;
+    is_here(&command.location)
+        || command.flags.iter().flat_map(|flag| &flag.words).any(|word| word.origins().any(is_here))
 }

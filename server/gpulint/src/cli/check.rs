@@ -34,6 +34,10 @@ pub struct Args {
     #[arg(long, conflicts_with_all = ["write_baseline", "output_file"])]
     diff: bool,
 
+    /// Print each file's targets, macros and folders with their origins, and check nothing
+    #[arg(long, conflicts_with_all = ["fix", "diff", "format", "output_file", "write_baseline"])]
+    show_settings: bool,
+
     /// The report's format [default: text]
     #[arg(long)]
     format: Option<Format>,
@@ -122,6 +126,9 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     let scope = Scope { excludes, force_exclude: *force_exclude, shard: *shard };
     let inputs = Inputs::find(&engine, &paths, &scope)?;
     validate_names(&engine, &inputs.files)?;
+    if args.show_settings {
+        return super::settings::show(&engine, &inputs.files);
+    }
 
     let safety = if args.unsafe_fixes { Safety::Unsafe } else { Safety::Safe };
     let mut fixed = Fixed::default();

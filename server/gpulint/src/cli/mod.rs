@@ -4,12 +4,14 @@ mod check;
 mod completions;
 mod doctor;
 mod explain;
+mod init;
 mod log;
 mod options;
 mod plugin;
 mod report;
 mod rules;
 mod server;
+mod settings;
 mod targets;
 
 use crate::output::terminal;
@@ -58,6 +60,8 @@ enum Command {
     Rules(rules::Args),
     /// Print a rule's documentation
     Explain(explain::Args),
+    /// Write a gpulint.toml from what the project's files say
+    Init(init::Args),
     /// Start a plugin of your own
     Plugin(plugin::Args),
     /// Print a shell's completion script
@@ -74,6 +78,7 @@ impl Command {
             Self::Log(args) => log::run(args),
             Self::Report(args) => report::run(*args),
             Self::Targets(args) => targets::run(args),
+            Self::Init(args) => init::run(args),
             Self::Plugin(args) => plugin::run(args),
             Self::Rules(args) => rules::run(args),
             Self::Explain(args) => explain::run(args),

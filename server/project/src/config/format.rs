@@ -75,7 +75,6 @@ pub(super) struct Document {
 #[serde(deny_unknown_fields, rename_all = "kebab-case")]
 pub(super) struct Override {
     /// Patterns for the files and folders that this applies to.
-    #[serde(alias = "files")]
     #[schemars(with = "Vec<String>")]
     pub paths: Texts,
     /// The files' language, where their names and content do not tell it.
@@ -262,8 +261,8 @@ pub(super) struct Parsed<T> {
 
 impl<'de, T: FromStr<Err = String>> Deserialize<'de> for Parsed<T> {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        let text = Spanned::<Scalar>::deserialize(deserializer)?;
-        let value = text.get_ref().to_string().parse().map_err(D::Error::custom)?;
+        let text = Spanned::<String>::deserialize(deserializer)?;
+        let value = text.get_ref().parse().map_err(D::Error::custom)?;
         Ok(Self { value, span: text.span() })
     }
 }

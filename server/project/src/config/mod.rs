@@ -4,9 +4,11 @@ pub mod edit;
 mod format;
 mod patterns;
 mod read;
+mod starter;
 
 pub use format::{Format, Standard, json_schema};
 pub(crate) use read::Config;
+pub use starter::starter;
 
 use gpulint_base::{Define, Finding, Language, Location, Severity, ToolkitVersion, declare_rule};
 use std::collections::BTreeMap;
@@ -76,6 +78,8 @@ pub struct Settings {
     pub plugins: Vec<PathBuf>,
     /// By rule, then by option.
     pub options: BTreeMap<String, BTreeMap<String, String>>,
+    /// For a build file, it wins over the toolkit that the build names.
+    pub cuda_toolkit: Option<ToolkitVersion>,
     pub baseline: Option<PathBuf>,
     pub format: Option<Format>,
     pub no_compile: bool,

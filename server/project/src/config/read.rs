@@ -3,7 +3,7 @@
 use super::format::{Document, Level, Parsed, Texts};
 use super::patterns::Patterns;
 use super::{INVALID_CONFIGURATION, Mention, Settings, Standard};
-use crate::context::{Context, Origin};
+use crate::context::{Context, Origin, Prelude};
 use crate::paths::{folder_of, resolve};
 use crate::source::lexer::is_word_byte;
 use gpulint_base::{
@@ -67,6 +67,8 @@ impl Config {
         for entry in self.overrides_for(path) {
             let settings = Arc::make_mut(&mut shared);
             settings.select = entry.select.clone().or(settings.select.take());
+            settings.cuda_toolkit =
+                entry.context.cuda_toolkit.as_ref().map(|it| it.0).or(settings.cuda_toolkit);
             settings.ignore.extend_from_slice(&entry.ignore);
             settings.severity.extend(entry.severity.clone());
         }
@@ -78,12 +80,17 @@ impl Config {
     }
 
     /// The file's contexts: one for each variant that it has, or else one without a name.
-    pub fn contexts(&self, path: &Path) -> Vec<(Option<String>, Context)> {
+    /// A header also takes what applies to `includer`.
+    pub fn contexts(&self, path: &Path, includer: Option<&Path>) -> Vec<(Option<String>, Context)> {
+        let applies =
+            |paths: &Patterns| paths.matches(path) || includer.is_some_and(|it| paths.matches(it));
         let mut common = self.context.clone();
-        self.overrides_for(path).for_each(|entry| common.apply(&entry.context));
+        for entry in self.overrides.iter().filter(|entry| applies(&entry.paths)) {
+            common.apply(&entry.context);
+        }
         let mut contexts = Vec::new();
         for (name, paths, variant) in &self.variants {
-            if paths.as_ref().is_none_or(|paths| paths.matches(path)) {
+            if paths.as_ref().is_none_or(applies) {
                 let mut context = common.clone();
                 context.apply(variant);
                 contexts.push((Some(name.clone()), context));
@@ -143,6 +150,7 @@ impl Reader<'_> {
 
     fn config(mut self, document: Document) -> Config {
         let context = self.context(compiler_keys!(document));
+        self.settings.cuda_toolkit = context.cuda_toolkit.as_ref().map(|it| it.0);
         let exclude = Some(self.patterns(&document.exclude));
         let compile_commands = document.compile_commands.map(|path| self.path(path.get_ref()));
         self.settings.select = document.select.map(|names| self.rules(names));
@@ -207,12 +215,23 @@ impl Reader<'_> {
         }
         let stated = |path: &Spanned<String>| (self.path(path.get_ref()), origin(path.span()));
         context.include_folders = keys.includes.iter().map(stated).collect();
-        context.preludes = keys.preludes.iter().map(stated).collect();
+        for prelude in &keys.preludes {
+            let path = self.existing_path(prelude);
+            context.preludes.extend(path.map(|path| (Prelude::File(path), origin(prelude.span()))));
+        }
         context
     }
 
     fn path(&self, path: &str) -> PathBuf {
         resolve(folder_of(self.file.path()), path)
+    }
+
+    fn existing_path(&mut self, name: &Spanned<String>) -> Option<PathBuf> {
+        let path = Some(self.path(name.get_ref())).filter(|path| path.is_file());
+        if path.is_none() {
+            self.reject(name.span(), format!("there is no file `{}`", name.get_ref()));
+        }
+        path
     }
 
     fn patterns(&mut self, patterns: &Texts) -> Patterns {

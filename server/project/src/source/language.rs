@@ -2,24 +2,70 @@
 
 use super::outline::Outline;
 use crate::paths::FileKind;
+use crate::workspace::scan::Include;
 use gpulint_base::Language;
+use memchr::memmem;
 
 /// Common Lisp shares the extension `.cl`. No C starts with a parenthesis or a semicolon.
 pub(crate) fn is_lisp(text: &str) -> bool {
     let text = text.trim_start();
-    text.starts_with(['(', ';']) || ["#|", "#+", "#-", "#!"].iter().any(|s| text.starts_with(s))
+    text.starts_with(['(', ';'])
+        || ["#|", "#+", "#-", "#!"].iter().any(|start| text.starts_with(start))
 }
 
-pub(crate) fn recognise(kind: FileKind, text: &str, outline: &Outline) -> Option<Language> {
-    match kind {
-        FileKind::OpenCl => (!is_lisp(text)).then_some(Language::OpenCl),
-        FileKind::Cuda | FileKind::CudaHeader => Some(Language::Cuda),
-        FileKind::Cpp | FileKind::Header if outline.sycl => Some(Language::Sycl),
-        FileKind::Cpp | FileKind::Header if outline.cuda => Some(Language::Cuda),
-        FileKind::C | FileKind::Cpp | FileKind::Header if outline.opencl_host => {
-            Some(Language::OpenClHost)
-        }
-        FileKind::C | FileKind::Header if outline.opencl => Some(Language::OpenCl),
-        _ => None,
+/// A quick test that most C and C++ fails, and GPU code never does.
+pub(crate) fn may_hold_gpu_code(text: &str) -> bool {
+    const SIGNS: [&str; 16] = [
+        "__global",
+        "__device__",
+        "__shared__",
+        "__constant__",
+        "<<<",
+        "sycl",
+        "SYCL_",
+        "parallel_for",
+        "single_task",
+        "[=",
+        "kernel",
+        "cl::",
+        "clBuild",
+        "clCreate",
+        "clSetKernel",
+        "clEnqueue",
+    ];
+    SIGNS.iter().any(|sign| memmem::find(text.as_bytes(), sign.as_bytes()).is_some())
+}
+
+/// Whether a file certainly includes SYCL. Under conditions, two spellings are alternatives.
+pub(crate) fn includes_sycl(includes: &[Include]) -> bool {
+    let is_sycl = |include: &&Include| {
+        let name = include.name.as_str();
+        ["sycl/sycl.hpp", "CL/sycl.hpp", "SYCL/sycl.hpp", "sycl.hpp", "dpct/dpct.hpp"]
+            .contains(&name)
+    };
+    includes.iter().filter(is_sycl).map(|it| if it.conditional { 1 } else { 2 }).sum::<usize>() >= 2
+}
+
+/// The language of C or C++. `reaches_sycl` is asked only where the file's own text leaves doubt.
+pub(crate) fn by_content(
+    kind: FileKind,
+    outline: Outline,
+    includes: &[Include],
+    reaches_sycl: impl FnOnce() -> bool,
+) -> Option<Language> {
+    let includes_any = |prefix: &str| includes.iter().any(|it| it.name.starts_with(prefix));
+    let is_cpp = kind != FileKind::C;
+    let is_hip = includes_any("hip/") && !includes_any("cuda");
+    if is_cpp && (includes_sycl(includes) || outline.sycl && !outline.cuda) {
+        Some(Language::Sycl)
+    } else if is_cpp && outline.cuda {
+        (!is_hip).then_some(Language::Cuda)
+    } else if outline.opencl_host {
+        Some(Language::OpenClHost)
+    } else if outline.opencl && !includes_any("metal_") {
+        Some(Language::OpenCl)
+    } else {
+        (is_cpp && (outline.launches || outline.has_lambda) && reaches_sycl())
+            .then_some(Language::Sycl)
     }
 }

@@ -1,0 +1,211 @@
+//! Conditions, loops and functions.
+
+use super::syntax::{Body, Call, Statement};
+use super::{CMake, Function};
+use crate::build::variables::Variables;
+use crate::traced::Traced;
+
+const MOST_ITERATIONS: i64 = 1000;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Flow {
+    Next,
+    Break,
+    Continue,
+    Return,
+    /// CMake stops with an error, so a build that works does not come this way.
+    Fail,
+    /// It may have gone on, and may have left.
+    Unsure,
+}
+
+impl CMake<'_, '_> {
+    pub(super) fn run(&mut self, statements: &[Statement]) -> Flow {
+        if !self.reader.enter() {
+            self.has_gap = true;
+            return Flow::Next;
+        }
+        let mut flow = Flow::Next;
+        for (index, statement) in statements.iter().enumerate() {
+            flow = self.run_one(statement);
+            if flow == Flow::Unsure {
+                self.either(|cmake| cmake.run(&statements[index + 1..]), |_| Flow::Next);
+            }
+            if flow != Flow::Next || self.reader.is_spent() {
+                break;
+            }
+        }
+        self.reader.leave();
+        flow
+    }
+
+    fn run_one(&mut self, statement: &Statement) -> Flow {
+        match statement {
+            Statement::Call(call) => return self.call(call),
+            Statement::Block(parts) => match (parts[0].0.name.as_str(), &parts[0]) {
+                ("if", _) => return self.run_if(parts),
+                ("foreach", (head, body)) => return self.run_foreach(head, body),
+                ("function" | "macro", (head, body)) => self.define(head, body),
+                ("while", (_, body)) => _ = self.either(|cmake| cmake.run(body), |_| Flow::Next),
+                (_, (_, body)) => self.in_scope(|cmake| _ = cmake.run(body)),
+            },
+            Statement::Unreadable => self.has_gap = true,
+        }
+        Flow::Next
+    }
+
+    fn call(&mut self, call: &Call) -> Flow {
+        let arguments = self.arguments(call);
+        match call.name.as_str() {
+            "return" => return Flow::Return,
+            "break" => return Flow::Break,
+            "continue" => return Flow::Continue,
+            // Outside any doubt it asks for an option, which a build that works has been given.
+            "message"
+                if !self.branch.is_empty()
+                    && arguments.first().is_some_and(|it| **it == *"FATAL_ERROR") =>
+            {
+                return Flow::Fail;
+            }
+            name => match self.functions.get(name).cloned() {
+                Some(function) => self.call_function(&function, arguments),
+                None => self.run_command(call, &arguments),
+            },
+        }
+        Flow::Next
+    }
+
+    fn run_if(&mut self, parts: &[(Call, Body)]) -> Flow {
+        let Some(((head, body), rest)) = parts.split_first() else { return Flow::Next };
+        if !self.reader.enter() {
+            return Flow::Next;
+        }
+        let flow = match if head.name == "else" { Some(true) } else { self.holds(head) } {
+            Some(true) => self.run(body),
+            Some(false) => self.run_if(rest),
+            None => self.either(|cmake| cmake.run(body), |cmake| cmake.run_if(rest)),
+        };
+        self.reader.leave();
+        flow
+    }
+
+    /// Follows two ways that CMake may go, and keeps what holds after both.
+    pub(super) fn either(
+        &mut self,
+        first: impl FnOnce(&mut Self) -> Flow,
+        second: impl FnOnce(&mut Self) -> Flow,
+    ) -> Flow {
+        if !self.reader.spend(self.variables.len() * 16) {
+            return Flow::Next;
+        }
+        let before = self.variables.clone();
+        let first = (self.in_branch(first), std::mem::replace(&mut self.variables, before));
+        let second = (self.in_branch(second), std::mem::take(&mut self.variables));
+        let (flow, variables) = match (first, second) {
+            ((Flow::Fail, _), other) | (other, (Flow::Fail, _)) => other,
+            ((one, first), (other, second)) => {
+                let flow = if one == other { one } else { Flow::Unsure };
+                (flow, Variables::merge([first, second]).unwrap_or_default())
+            }
+        };
+        self.variables = variables;
+        if flow == Flow::Fail { Flow::Next } else { flow }
+    }
+
+    fn in_branch(&mut self, body: impl FnOnce(&mut Self) -> Flow) -> Flow {
+        self.branch_count += 1;
+        self.branch.push(self.branch_count);
+        let flow = body(self);
+        self.branch.pop();
+        flow
+    }
+
+    fn run_foreach(&mut self, head: &Call, body: &Body) -> Flow {
+        let arguments = self.arguments(head);
+        let Some((variable, rest)) = arguments.split_first() else { return Flow::Next };
+        for item in self.loop_items(rest) {
+            let is_certain = item.is_certain();
+            let pass = |cmake: &mut Self| {
+                cmake.variables.set(variable, item);
+                cmake.run(body)
+            };
+            match if is_certain { pass(self) } else { self.either(pass, |_| Flow::Next) } {
+                Flow::Break => break,
+                flow @ (Flow::Return | Flow::Fail) => return flow,
+                _ if self.reader.is_spent() => break,
+                _ => {}
+            }
+        }
+        Flow::Next
+    }
+
+    fn loop_items(&self, arguments: &[Traced]) -> Vec<Traced> {
+        let numbers = || {
+            arguments[1..].iter().map(|it| it.decided()?.parse().ok()).collect::<Option<Vec<i64>>>()
+        };
+        let range = |from: i64, to: i64, step: i64| {
+            let steps =
+                (from..=to.min(from.saturating_add(MOST_ITERATIONS))).step_by(step.max(1) as usize);
+            steps.map(|number| Traced::plain(number.to_string())).collect()
+        };
+        match arguments.first().map(Traced::as_str) {
+            Some("RANGE") => match numbers().as_deref() {
+                Some(&[to]) => range(0, to, 1),
+                Some(&[from, to]) => range(from, to, 1),
+                Some(&[from, to, step]) => range(from, to, step),
+                _ => vec![Traced::unknown()],
+            },
+            Some("IN") => {
+                let (mut items, mut are_lists) = (Vec::new(), false);
+                for argument in &arguments[1..] {
+                    match argument.as_str() {
+                        "LISTS" | "ITEMS" => are_lists = **argument == *"LISTS",
+                        "ZIP_LISTS" => return vec![Traced::unknown()],
+                        name if are_lists => items.extend(self.value(name).items(&[';'])),
+                        _ => items.push(argument.clone()),
+                    }
+                }
+                items
+            }
+            _ => arguments.iter().filter(|item| !item.is_empty()).cloned().collect(),
+        }
+    }
+
+    fn define(&mut self, head: &Call, body: &Body) {
+        if let Some((name, parameters)) = self.arguments(head).split_first() {
+            let function = Function {
+                parameters: parameters.to_vec(),
+                body: body.clone(),
+                is_macro: head.name == "macro",
+            };
+            self.functions.insert(name.to_ascii_lowercase(), function);
+        }
+    }
+
+    fn call_function(&mut self, function: &Function, arguments: Vec<Traced>) {
+        let extra = arguments.iter().skip(function.parameters.len()).cloned();
+        let mut bound = vec![
+            ("ARGN".to_owned(), Traced::join(extra, ";")),
+            ("ARGV".to_owned(), Traced::join(arguments.iter().cloned(), ";")),
+            ("ARGC".to_owned(), Traced::plain(arguments.len().to_string())),
+        ];
+        for (index, argument) in
+            arguments.into_iter().enumerate().take(function.parameters.len().max(10))
+        {
+            bound.extend(
+                function.parameters.get(index).map(|name| (name.to_string(), argument.clone())),
+            );
+            bound.push((format!("ARGV{index}"), argument));
+        }
+        let run = |cmake: &mut Self| {
+            let outer: Vec<_> =
+                bound.iter().map(|(name, _)| cmake.variables.get(name).cloned()).collect();
+            bound.iter().for_each(|(name, value)| cmake.variables.set(name, value.clone()));
+            cmake.run(&function.body);
+            for ((name, _), variable) in bound.iter().zip(outer) {
+                cmake.variables.replace(name, variable);
+            }
+        };
+        if function.is_macro { run(self) } else { self.in_scope(run) }
+    }
+}

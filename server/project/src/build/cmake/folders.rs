@@ -1,0 +1,123 @@
+//! The commands that lead to other files: subdirectories, modules and packages.
+
+use super::control::Flow;
+use super::values::position;
+use super::{CMake, LISTS};
+use crate::build::reader::{path_of, spell};
+use crate::paths::folder_of;
+use crate::traced::Traced;
+use std::path::Path;
+
+/// Holds the toolkit's version where `find_package` asks for exactly one.
+pub(super) const EXACT_TOOLKIT: &str = "exact toolkit";
+
+impl CMake<'_, '_> {
+    pub(super) fn enter_top(&mut self) {
+        if let Some(top) = self.route.last().cloned() {
+            self.variables.set("CMAKE_SOURCE_DIR", spell(&top));
+            self.enter_folder(&top);
+        }
+    }
+
+    pub(super) fn folder_command(&mut self, command: &str, arguments: &[Traced]) -> Option<()> {
+        let first = arguments.first()?;
+        match command {
+            "project" => {
+                self.variables.set("PROJECT_NAME", first.clone());
+                for prefix in ["PROJECT", first] {
+                    self.variables.set(&format!("{prefix}_SOURCE_DIR"), spell(&self.folder.path));
+                }
+            }
+            "add_subdirectory" => {
+                if let Some(folder) = path_of(&self.folder.path, first) {
+                    self.add_folder(&folder);
+                }
+            }
+            "include" => self.include(first, position(arguments, "OPTIONAL").is_some()),
+            "find_package" => self.find_package(first, &arguments[1..]),
+            _ => return None,
+        }
+        Some(())
+    }
+
+    fn add_folder(&mut self, folder: &Path) {
+        if self.route.last().is_some_and(|next| next == folder) {
+            self.enter_folder(folder);
+        } else if self.side_folders_left > 0 && !self.route.iter().any(|it| it == folder) {
+            self.side_folders_left -= 1;
+            self.enter_folder(folder);
+        }
+    }
+
+    fn enter_folder(&mut self, path: &Path) {
+        let is_on_route = self.route.pop_if(|next| next == path).is_some();
+        let outer = self.folder.clone();
+        let had_gap = self.has_gap;
+        self.folder.path = path.to_owned();
+        self.in_scope(|cmake| {
+            cmake.variables.set("CMAKE_CURRENT_SOURCE_DIR", spell(path));
+            cmake.run_file(&path.join(LISTS));
+            cmake.finish_targets();
+            // A folder that the default options leave out is read as if they had added it last.
+            if let Some(next) = cmake.route.last().cloned().filter(|_| is_on_route) {
+                cmake.either(
+                    |cmake| {
+                        cmake.enter_folder(&next);
+                        Flow::Next
+                    },
+                    |_| Flow::Next,
+                );
+            }
+        });
+        self.has_gap = had_gap;
+        self.folder = outer;
+    }
+
+    fn run_file(&mut self, path: &Path) -> Option<()> {
+        let body = self.syntax.parse(&self.reader.read(path)?);
+        let names =
+            [("CMAKE_CURRENT_LIST_DIR", folder_of(path)), ("CMAKE_CURRENT_LIST_FILE", path)];
+        let outer = names.map(|(name, _)| (name, self.variables.get(name).cloned()));
+        names.iter().for_each(|(name, path)| self.variables.set(name, spell(path)));
+        self.run(&body);
+        outer.into_iter().for_each(|(name, variable)| drop(self.variables.replace(name, variable)));
+        Some(())
+    }
+
+    fn include(&mut self, name: &Traced, optional: bool) {
+        let is_module = !name.contains(['/', '.']) && !name.has_unknown();
+        let candidates = match is_module {
+            true => {
+                let folders = self.value("CMAKE_MODULE_PATH").items(&[';']);
+                let folders =
+                    folders.iter().filter_map(|folder| path_of(&self.folder.path, folder));
+                folders.map(|folder| folder.join(format!("{}.cmake", name.as_str()))).collect()
+            }
+            false => Vec::from_iter(path_of(&self.folder.path, name)),
+        };
+        let was_read = candidates.iter().any(|path| self.run_file(path).is_some());
+        // A module that is not in the project is one of CMake's own, which set no flags.
+        self.has_gap |= !was_read && !is_module && !optional;
+    }
+
+    fn find_package(&mut self, name: &Traced, rest: &[Traced]) {
+        self.packages.push(format!("{}_", name.to_ascii_lowercase()));
+        if name.contains("SYCL") || name.contains("DPCPP") {
+            self.packages.push("sycl_".to_owned());
+        }
+        // This package adds `-fsycl` to every compile and link.
+        if **name == *"IntelDPCPP" {
+            let flags =
+                Traced::join([self.value("CMAKE_CXX_FLAGS"), name.respelled("-fsycl".into())], " ");
+            self.variables.set("CMAKE_CXX_FLAGS", flags);
+        }
+        if position(rest, "REQUIRED").is_some() {
+            for name in [name.to_string(), name.to_ascii_uppercase()] {
+                self.variables.set(&format!("{name}_FOUND"), Traced::plain("TRUE"));
+            }
+        }
+        if matches!(name.as_str(), "CUDA" | "CUDAToolkit") && position(rest, "EXACT") == Some(1) {
+            self.variables.set(EXACT_TOOLKIT, rest[0].clone());
+        }
+    }
+}

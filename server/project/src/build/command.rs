@@ -1,0 +1,334 @@
+//! One step of a build: a compile, a link or an archive, whichever kind of file it was read from.
+
+use super::options::{self, Flag};
+use super::reader::{Reader, path_of};
+use super::{architectures, shell};
+use crate::context::{Context, Origin};
+use crate::paths::FileKind;
+use crate::traced::Traced;
+use gpulint_base::{Build, Define, Fix, Language, Location, ToolkitVersion};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Program {
+    Nvcc,
+    Icpx,
+    /// icpx with `-fsycl` implied.
+    Dpcpp,
+    Clang,
+    Acpp,
+    Gcc,
+    Hipcc,
+    Archiver,
+}
+
+impl Program {
+    pub fn named(path: &str) -> Option<Self> {
+        let name = path.rsplit(['/', '\\']).next()?.trim_end_matches(".exe");
+        let name = name.trim_end_matches(|c: char| c.is_ascii_digit() || "-.".contains(c));
+        Some(match name.rsplit('-').next()? {
+            "nvcc" | "nvcc_wrapper" => Self::Nvcc,
+            "icpx" | "icx" => Self::Icpx,
+            "dpcpp" => Self::Dpcpp,
+            "acpp" | "syclcc" => Self::Acpp,
+            _ if name.starts_with("syclcc") => Self::Acpp,
+            "clang" | "clang++" => Self::Clang,
+            "gcc" | "g++" | "cc" | "c++" => Self::Gcc,
+            "hipcc" => Self::Hipcc,
+            "ar" => Self::Archiver,
+            _ => return None,
+        })
+    }
+
+    fn name(self) -> &'static str {
+        match self {
+            Self::Nvcc => "nvcc",
+            Self::Icpx | Self::Dpcpp => "icpx",
+            Self::Clang => "clang",
+            Self::Acpp => "acpp",
+            Self::Gcc => "gcc",
+            Self::Hipcc => "hipcc",
+            Self::Archiver => "ar",
+        }
+    }
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Command {
+    pub location: Location,
+    pub folder: PathBuf,
+    pub program: Option<Program>,
+    pub flags: Vec<Flag>,
+    pub sources: Vec<PathBuf>,
+    /// Objects and libraries, which other commands may make.
+    pub inputs: Vec<Traced>,
+    pub outputs: Vec<PathBuf>,
+    pub links: bool,
+    /// No option or input is unknown.
+    pub complete: bool,
+    pub toolkit: Option<(ToolkitVersion, Location)>,
+    /// Adds `-fsycl` to this link.
+    pub fsycl_fix: Option<Fix>,
+}
+
+impl Command {
+    pub fn new(location: Location, folder: &Path, program: Option<Program>) -> Self {
+        Self {
+            location,
+            folder: folder.to_owned(),
+            program,
+            flags: Vec::new(),
+            sources: Vec::new(),
+            inputs: Vec::new(),
+            outputs: Vec::new(),
+            links: false,
+            complete: true,
+            toolkit: None,
+            fsycl_fix: None,
+        }
+    }
+
+    /// Reads a command line, if it runs a compiler or an archiver.
+    pub(super) fn parse(
+        words: &[Traced],
+        folder: &Path,
+        location: Location,
+        reader: &mut Reader,
+    ) -> Option<Self> {
+        const WRAPPERS: [&str; 7] = ["ccache", "sccache", "distcc", "env", "time", "then", "do"];
+        let is_prefix = |word: &Traced| {
+            WRAPPERS.contains(&word.rsplit('/').next().unwrap_or_default())
+                || word.contains('=') && !word.starts_with('-')
+        };
+        let words = &words[words.iter().position(|word| !is_prefix(word))?..];
+        let first = words.first()?;
+        if ["echo", "printf", "rm", "cp", "install", "test", "["].contains(&first.as_str()) {
+            return None;
+        }
+        let mut command = Self::new(location, folder, Program::named(first));
+        // A compiler's name that the environment has to give leaves the line without one.
+        let is_nameless = first.starts_with('-') || is_source(first);
+        command.complete = words.iter().all(|w| w.decided().is_some() && !w.open_ended);
+        let arguments = command.with_option_files(&words[usize::from(!is_nameless)..], reader, 0);
+        let (flags, inputs) = options::parse(arguments);
+        command.flags = flags;
+        command.add_inputs(inputs);
+        command.toolkit = toolkit_in(first).or_else(|| toolkit_in(command.value("--cuda-path")?));
+        let compiles = !command.sources.is_empty() && (command.has("-c") || command.has("-o"));
+        (command.program.is_some() || compiles).then_some(command)
+    }
+
+    fn with_option_files(
+        &mut self,
+        words: &[Traced],
+        reader: &mut Reader,
+        depth: u8,
+    ) -> Vec<Traced> {
+        let (mut all, mut words) = (Vec::new(), words.iter());
+        while let Some(word) = words.next() {
+            let names = match word.split_once('=').unwrap_or((word, "")) {
+                ("--options-file" | "-optf", "") => words.next().cloned().unwrap_or_default(),
+                ("--options-file" | "-optf", names) => word.part(names),
+                _ if word.starts_with('@') => word.part(&word[1..]),
+                _ => {
+                    all.push(word.clone());
+                    continue;
+                }
+            };
+            for name in names.items(&[',']) {
+                let path = path_of(&self.folder, &name).filter(|_| depth < 4);
+                let Some(file) = path.and_then(|path| reader.read(&path)) else {
+                    self.complete = false;
+                    continue;
+                };
+                let inner = shell::words(&Traced::of_file(&file, 0..file.text().len()));
+                all.extend(self.with_option_files(&inner, reader, depth + 1));
+            }
+        }
+        all
+    }
+
+    fn add_inputs(&mut self, mut inputs: Vec<Traced>) {
+        let mut output = self.value("-o").cloned();
+        if self.program == Some(Program::Archiver) {
+            let archive = inputs.iter().position(|input| input.ends_with(".a"));
+            output = archive.and_then(|at| inputs.drain(..=at).next_back());
+        }
+        for input in inputs {
+            match path_of(&self.folder, &input).filter(|_| is_source(&input)) {
+                Some(path) => self.sources.push(path),
+                None => self.inputs.push(input),
+            }
+        }
+        const STOPS_EARLY: [&str; 16] = [
+            "-c",
+            "--compile",
+            "-dc",
+            "--device-c",
+            "-dw",
+            "-S",
+            "-E",
+            "-M",
+            "-MM",
+            "-ptx",
+            "--ptx",
+            "-cubin",
+            "--cubin",
+            "-fatbin",
+            "--fatbin",
+            "-fsyntax-only",
+        ];
+        self.links = self.program != Some(Program::Archiver)
+            && !STOPS_EARLY
+                .iter()
+                .chain(&["-dlink", "--device-link", "-lib"])
+                .any(|name| self.has(name));
+        let object =
+            |source: &PathBuf| Some(self.folder.join(source.with_extension("o").file_name()?));
+        self.outputs = match output {
+            Some(output) => path_of(&self.folder, &output).into_iter().collect(),
+            None if self.links => Vec::new(),
+            None => self.sources.iter().filter_map(object).collect(),
+        };
+    }
+
+    pub fn flag(&self, name: &str) -> Option<&Flag> {
+        self.flags.iter().rfind(|flag| flag.name == name)
+    }
+
+    pub fn has(&self, name: &str) -> bool {
+        self.flag(name).is_some()
+    }
+
+    pub fn value(&self, name: &str) -> Option<&Traced> {
+        self.flag(name)?.value.as_ref()
+    }
+
+    /// The GPU language that the command compiles or links.
+    pub fn language(&self) -> Option<Language> {
+        let is_cuda = |source: &PathBuf| FileKind::of(source) == Some(FileKind::Cuda);
+        match (self.program, self.value("-x").map(Traced::as_str)) {
+            (Some(Program::Hipcc | Program::Archiver), _) | (_, Some("hip")) => None,
+            (Some(Program::Acpp | Program::Dpcpp), _) => Some(Language::Sycl),
+            _ if self.has("-fsycl") || self.has("--acpp-targets") => Some(Language::Sycl),
+            (Some(Program::Nvcc), _) | (_, Some("cu" | "cuda")) => Some(Language::Cuda),
+            _ => self.sources.iter().any(is_cuda).then_some(Language::Cuda),
+        }
+    }
+
+    fn relocatable_device_code(&self) -> Option<bool> {
+        let setting = |flag: &Flag| match flag.name.as_str() {
+            "-dc" | "--device-c" | "-fgpu-rdc" | "-fcuda-rdc" | "-fsycl-rdc" => Some(Some(true)),
+            "-dw" | "-fno-gpu-rdc" | "-fno-sycl-rdc" => Some(Some(false)),
+            "-rdc" => Some(flag.value.as_ref().and_then(|value| value.parse().ok())),
+            _ => None,
+        };
+        match self.flags.iter().rev().find_map(|flag| Some((flag, setting(flag)?))) {
+            Some((flag, setting)) => setting.filter(|_| flag.is_certain()),
+            None if self.program == Some(Program::Acpp) => None,
+            None if self.language() == Some(Language::Sycl) => Some(true),
+            None => self.complete.then_some(false),
+        }
+    }
+
+    pub fn to_build(&self) -> Option<Build> {
+        let word = |text: &Traced| text.to_word(&self.location);
+        let certain = || self.flags.iter().filter(|flag| flag.is_certain());
+        let is_library = |input: &&Traced| {
+            input.is_certain()
+                && (input.contains("::") || !input.ends_with(".o") && input.contains('.'))
+        };
+        let mut libraries: Vec<_> = self.inputs.iter().filter(is_library).map(word).collect();
+        libraries.extend(certain().filter(|f| f.name == "-l").map(|f| f.spelling(&self.location)));
+        let options = certain().filter(|flag| flag.words[0].starts_with('-'));
+        Some(Build {
+            location: self.location.clone(),
+            language: self.language()?,
+            compiler: self.program.map(|program| program.name().to_owned()),
+            cuda_toolkit: self.toolkit.clone(),
+            architectures: architectures::of(self).into_iter().map(|it| it.fact).collect(),
+            flags: options.flat_map(|flag| &flag.words).map(word).collect(),
+            libraries,
+            sources: self.sources.clone(),
+            links: self.links,
+            relocatable_device_code: self.relocatable_device_code(),
+            complete: self.complete,
+        })
+    }
+
+    /// What the command tells the compiler about each of its sources.
+    pub fn context(&self) -> Context {
+        let mut context = Context::default();
+        for flag in &self.flags {
+            self.apply(flag, &mut context);
+        }
+        let stated = |location: &Location| Origin::Stated(location.clone());
+        context.cuda_toolkit = self.toolkit.as_ref().map(|(version, at)| (*version, stated(at)));
+        context.relocatable_device_code = self.relocatable_device_code();
+        let targets = architectures::targets(self);
+        if !targets.is_empty() {
+            context.targets =
+                Some(targets.iter().map(|(name, at)| (name.clone(), stated(at))).collect());
+            context.builds = self.to_build().map(Arc::new).into_iter().collect();
+        }
+        context
+    }
+
+    /// An option that is there under some conditions only is used where it cannot do harm.
+    fn apply(&self, flag: &Flag, context: &mut Context) {
+        let origin = Origin::Stated(flag.location().unwrap_or_else(|| self.location.clone()));
+        if let Some(allowed) = flag.allowed() {
+            return context.add_flag(allowed, origin);
+        }
+        let Some(value) = &flag.value else { return };
+        let takes_lists = self.program == Some(Program::Nvcc) && !value.contains(['(', '"', '\\']);
+        let values = if takes_lists { value.items(&[',']) } else { vec![value.clone()] };
+        let paths = values.iter().filter_map(|value| path_of(&self.folder, value));
+        match flag.name.as_str() {
+            "-I" | "-isystem" => paths
+                .filter(|folder| !crate::workspace::is_toolkit_folder(folder))
+                .for_each(|folder| context.add_include_folder(folder, origin.clone())),
+            "-include" if flag.is_certain() => {
+                context.forced_includes.extend(
+                    values
+                        .iter()
+                        .map(|name| (name.to_string(), self.folder.clone(), origin.clone())),
+                );
+            }
+            "-D" if flag.is_certain() => {
+                values
+                    .iter()
+                    .for_each(|value| context.define(Define::parse(value), origin.clone()));
+            }
+            "-U" => context.defines.retain(|(define, _)| define.name != **value),
+            "-std" => {
+                if let Ok(standard @ crate::Standard::Cpp(_)) = value.parse() {
+                    context.set_standard(standard, origin);
+                }
+            }
+            // nvcc preprocesses device code with the host compiler too.
+            "-Xcompiler" => {
+                let (inner, _) = options::parse(value.items(&[',', ' ']));
+                let shared = inner.iter().filter(|flag| matches!(&*flag.name, "-I" | "-D" | "-U"));
+                shared.for_each(|flag| self.apply(flag, context));
+            }
+            _ => {}
+        }
+    }
+}
+
+fn is_source(word: &str) -> bool {
+    matches!(FileKind::of(Path::new(word)), Some(FileKind::Cuda | FileKind::C | FileKind::Cpp))
+}
+
+/// The version in a toolkit's path: `cuda-12.9`, `cuda/12.9` or `CUDA/v12.9`.
+pub(super) fn toolkit_in(path: &Traced) -> Option<(ToolkitVersion, Location)> {
+    let lower = path.to_ascii_lowercase();
+    lower.match_indices("cuda").find_map(|(at, _)| {
+        let rest = path[at + 4..].trim_start_matches(['-', '_', '/', '\\', 'v']);
+        let number = rest.split(['/', '\\']).next().filter(|number| number.contains('.'))?;
+        let number = Some(path.part(number)).filter(Traced::is_certain)?;
+        Some((number.parse().ok()?, number.location()?))
+    })
+}

@@ -1,0 +1,167 @@
+//! Finds the build that a file belongs to, and reads it without running any of it.
+
+mod architectures;
+mod cmake;
+mod command;
+mod database;
+pub(crate) mod faults;
+mod graph;
+mod make;
+pub(crate) mod options;
+mod reader;
+pub(crate) mod shell;
+mod variables;
+
+pub(crate) use command::Command;
+pub(crate) use database::UNREADABLE_COMPILE_COMMANDS;
+pub(crate) use graph::Graph;
+
+use crate::memo::Memo;
+use crate::paths::{FileKind, folder_of};
+use crate::workspace::Workspace;
+use database::Database;
+use gpulint_base::{Finding, ReadError, SourceFile, Sources};
+use reader::Reader;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+const DATABASE: &str = "compile_commands.json";
+const LARGEST_DATABASE: u64 = 256 << 20;
+
+#[derive(Default)]
+pub(crate) struct Builds {
+    scripts: Memo<Arc<Graph>>,
+    databases: Memo<Option<Arc<Database>>>,
+    cmake_syntax: cmake::SyntaxCache,
+}
+
+/// Where to read from.
+#[derive(Clone, Copy)]
+pub(crate) struct Files<'a> {
+    pub workspace: &'a Workspace,
+    pub sources: &'a dyn Sources,
+}
+
+impl Builds {
+    /// The builds that may compile a file, the most trustworthy first.
+    pub fn around<'a>(
+        &'a self,
+        path: &'a Path,
+        named_database: Option<PathBuf>,
+        files: Files<'a>,
+    ) -> impl Iterator<Item = Arc<Graph>> {
+        let found =
+            files.workspace.folders_above(path).flat_map(move |folder| databases_in(folder, files));
+        let databases =
+            named_database.into_iter().chain(found).filter_map(move |at| self.database(&at, files));
+        let listed =
+            databases.filter_map(move |it| it.graph_of(path, files.workspace, files.sources));
+        listed.map(Arc::new).chain(self.scripts_above(path, files))
+    }
+
+    pub fn scripts_above<'a>(
+        &'a self,
+        path: &'a Path,
+        files: Files<'a>,
+    ) -> impl Iterator<Item = Arc<Graph>> {
+        let scripts =
+            files.workspace.folders_above(path).flat_map(move |folder| scripts_in(folder, files));
+        scripts.map(move |script| self.script(&script, files))
+    }
+
+    /// The build that a build file is a part of, and what kept it from being read.
+    pub fn of_build_file(
+        &self,
+        file: &Arc<SourceFile>,
+        files: Files,
+    ) -> (Arc<Graph>, Option<Finding>) {
+        let path = file.path();
+        if FileKind::of(path) == Some(FileKind::CompileCommands) {
+            let database = Database::read(Arc::clone(file));
+            return (Arc::new(database.gpu_graph(files.workspace, files.sources)), database.fault);
+        }
+        self.scripts
+            .drop_if(|graph| graph.files.iter().any(|read| read.path() == path && read != file));
+        let graph = self.scripts_above(path, files).find(|graph| graph.reads(path));
+        (graph.unwrap_or_default(), None)
+    }
+
+    /// Returns whether a build was read from the file.
+    pub fn invalidate(&self, path: &Path) -> bool {
+        let was_database = self.databases.peek(path).is_some();
+        self.databases.remove(path);
+        self.scripts.drop_if(|graph| graph.reads(path)) || was_database
+    }
+
+    pub fn clear(&self) {
+        self.scripts.clear();
+        self.databases.clear();
+    }
+
+    fn script(&self, path: &Path, files: Files) -> Arc<Graph> {
+        self.scripts.get(path, || {
+            let mut reader = Reader::new(files.workspace, files.sources);
+            let mut commands = match FileKind::of(path) {
+                Some(FileKind::CMakeLists) => {
+                    cmake::commands(folder_of(path), &self.cmake_syntax, &mut reader)
+                }
+                _ => make::commands(path, &mut reader),
+            };
+            if reader.is_spent() {
+                commands.clear();
+            }
+            Arc::new(Graph::new(commands, reader.files))
+        })
+    }
+
+    fn database(&self, path: &Path, files: Files) -> Option<Arc<Database>> {
+        self.databases.get(path, || {
+            let file = match files.sources.read(path) {
+                // The limit on sources is too low for a large project's database.
+                Err(ReadError::TooLarge) if path.metadata().ok()?.len() <= LARGEST_DATABASE => {
+                    SourceFile::new(path, std::fs::read_to_string(path).ok()?)
+                }
+                other => other.ok()?,
+            };
+            Some(Arc::new(Database::read(file)))
+        })
+    }
+}
+
+fn databases_in(folder: &Path, files: Files) -> Vec<PathBuf> {
+    let is_for_output =
+        |name: &&String| name.to_ascii_lowercase().contains("build") || *name == "out";
+    let below = |folder: &Path| -> Vec<PathBuf> {
+        files
+            .workspace
+            .listing(folder)
+            .folders
+            .iter()
+            .filter(is_for_output)
+            .map(|name| folder.join(name))
+            .collect()
+    };
+    let mut places = vec![folder.to_owned()];
+    for output in below(folder) {
+        let configurations = files.workspace.listing(&output);
+        places.push(output.clone());
+        places.extend(configurations.folders.iter().take(16).map(|name| output.join(name)));
+    }
+    let paths = places.into_iter().map(|place| place.join(DATABASE));
+    paths.filter(|path| files.workspace.is_file(path)).collect()
+}
+
+/// Where CMake has been run, the Makefile is its output and says nothing new.
+fn scripts_in(folder: &Path, files: Files) -> Vec<PathBuf> {
+    let listing = files.workspace.listing(folder);
+    let is_generated =
+        listing.has_file("CMakeCache.txt") || listing.has_file("cmake_install.cmake");
+    let makefile =
+        ["GNUmakefile", "makefile", "Makefile"].into_iter().find(|name| listing.has_file(name));
+    let lists = listing.has_file(cmake::LISTS).then_some(cmake::LISTS);
+    lists
+        .into_iter()
+        .chain(makefile.filter(|_| !is_generated))
+        .map(|name| folder.join(name))
+        .collect()
+}

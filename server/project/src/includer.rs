@@ -1,0 +1,176 @@
+//! Finds a file that includes a header, and the text that the compiler has read by then.
+
+use crate::paths::{FileKind, folder_of, resolve};
+use crate::source::lexer::{Kind, Lexer};
+use crate::workspace::includes::Closure;
+use crate::workspace::scan::{Include, Scan};
+use crate::workspace::{Side, Workspace};
+use gpulint_base::{EmbeddingBuilder, Language, Location, Quoting, SourceFile, Sources};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+const MOST_CANDIDATES: usize = 4;
+const MOST_VISITED: usize = 48;
+
+/// How a header is reached from a file that the compiler is given.
+#[derive(Default)]
+pub(crate) struct Inclusion {
+    /// The text before the include, in each file on the way.
+    pub earlier_text: Vec<(Arc<SourceFile>, Location)>,
+    pub files: Vec<PathBuf>,
+    /// Why the header cannot be compiled behind that text.
+    pub obstacle: Option<String>,
+}
+
+/// The files that include `header`, however indirectly, and that nothing else includes. The
+/// likeliest to be its own come first.
+pub(crate) fn roots(header: &Path, language: Language, workspace: &Workspace) -> Vec<PathBuf> {
+    let (mut visited, mut roots, mut next) = (vec![header.to_owned()], Vec::new(), 0);
+    while next < visited.len().min(MOST_VISITED) && roots.len() < MOST_CANDIDATES {
+        let path = visited[next].clone();
+        let includers = includers(&path, language, workspace);
+        if includers.is_empty() && next > 0 {
+            roots.push(path);
+        }
+        next += 1;
+        for includer in includers {
+            if !visited.contains(&includer) {
+                visited.push(includer);
+            }
+        }
+    }
+    let rank = |path: &PathBuf| match FileKind::of(path) {
+        Some(FileKind::Cuda | FileKind::OpenCl) => 0,
+        Some(FileKind::Cpp | FileKind::C) => 1,
+        _ => 2,
+    };
+    roots.sort_by_key(rank);
+    roots
+}
+
+fn includers(path: &Path, language: Language, workspace: &Workspace) -> Vec<PathBuf> {
+    let (sides, reach): (&[Side], usize) = match (FileKind::of(path), language) {
+        (Some(FileKind::Cpp | FileKind::C), _) => return Vec::new(),
+        (Some(FileKind::OpenCl), _) if workspace.scan(path).has_kernels => return Vec::new(),
+        (Some(FileKind::Cuda | FileKind::OpenCl), _) => (&[Side::Device], 3),
+        (_, Language::OpenCl | Language::Cuda) => (&[Side::Device, Side::Host], usize::MAX),
+        _ => (&[Side::Host], usize::MAX),
+    };
+    let name = path.file_name().unwrap_or_default().to_string_lossy();
+    // A host program that includes OpenCL C takes it as a string, or as C.
+    let fits = |includer: &Path| {
+        let kind = FileKind::of(includer);
+        includer != path
+            && match language {
+                Language::OpenCl => matches!(kind, Some(FileKind::OpenCl | FileKind::Header)),
+                _ => kind != Some(FileKind::OpenCl),
+            }
+            && workspace
+                .scan(includer)
+                .includes
+                .iter()
+                .any(|it| leads_to(includer, it, path, workspace))
+    };
+    for tree in workspace.trees_around(path).take(reach) {
+        for &side in sides {
+            let mut referrers = tree.referring_to(&name, side, workspace).to_vec();
+            referrers.sort_by_key(|includer| includer.file_stem() != path.file_stem());
+            let found: Vec<_> = referrers
+                .iter()
+                .filter(|it| fits(it))
+                .take(MOST_CANDIDATES)
+                .map(|it| it.to_path_buf())
+                .collect();
+            if !found.is_empty() {
+                return found;
+            }
+        }
+    }
+    Vec::new()
+}
+
+fn leads_to(includer: &Path, include: &Include, path: &Path, workspace: &Workspace) -> bool {
+    let name = Path::new(include.name.trim_start_matches("./"));
+    if name.file_name() != path.file_name() {
+        return false;
+    }
+    let beside = resolve(folder_of(includer), name);
+    match workspace.is_file(&beside) {
+        true => beside == path,
+        false => workspace.nearest(includer, name).iter().any(|nearest| nearest == path),
+    }
+}
+
+/// `closure` holds the headers of `root`.
+pub(crate) fn inclusion(
+    header: &Path,
+    root: &Path,
+    closure: &Closure,
+    sources: &dyn Sources,
+) -> Option<Inclusion> {
+    let last = closure.headers.iter().find(|reached| reached.path == header)?;
+    let mut steps: Vec<_> =
+        std::iter::successors(Some(last), |step| Some(&closure.headers[step.parent?])).collect();
+    steps.reverse();
+    let mut inclusion = Inclusion::default();
+    if last.conditional {
+        inclusion.obstacle =
+            Some(format!("{} includes it only under a condition", quoted_name(root)));
+    }
+    for step in steps {
+        let file =
+            sources.read(step.parent.map_or(root, |parent| &closure.headers[parent].path)).ok()?;
+        let &(offset, open_conditions) =
+            Scan::of_directives(file.text()).places.get(step.position)?;
+        inclusion.files.push(file.path().to_owned());
+        match Before::of(&file.text()[..offset]) {
+            Before::Nothing => {}
+            Before::Declarations => {
+                let include = Location::line(&file, file.line_of(offset));
+                inclusion.earlier_text.push((text_before(&file, offset, open_conditions), include));
+            }
+            Before::OpenBrace => {
+                inclusion.obstacle =
+                    Some(format!("{} includes it inside braces", quoted_name(file.path())));
+                break;
+            }
+        }
+    }
+    Some(inclusion)
+}
+
+pub(crate) fn quoted_name(path: &Path) -> String {
+    format!("`{}`", path.file_name().unwrap_or_default().to_string_lossy())
+}
+
+enum Before {
+    Nothing,
+    Declarations,
+    OpenBrace,
+}
+
+impl Before {
+    fn of(text: &str) -> Self {
+        let (mut depth, mut is_empty) = (0, true);
+        for token in Lexer::new(text) {
+            is_empty &=
+                token.kind == Kind::Directive && token.text.trim_end().ends_with("pragma once");
+            depth += i32::from(matches!(token.text, "{" | "("))
+                - i32::from(matches!(token.text, "}" | ")"));
+        }
+        match (depth, is_empty) {
+            (_, true) => Self::Nothing,
+            (0, _) => Self::Declarations,
+            _ => Self::OpenBrace,
+        }
+    }
+}
+
+/// As embedded code, so that a place in it maps to the whole file.
+fn text_before(file: &Arc<SourceFile>, offset: usize, open_conditions: usize) -> Arc<SourceFile> {
+    let (mut text, verbatim) =
+        (EmbeddingBuilder::new(file), Quoting::Raw { delimiter: "\n".into() });
+    text.push(&file.text()[..offset], 0..offset, &verbatim);
+    text.push(&"#endif\n".repeat(open_conditions), offset..offset, &verbatim);
+    text.finish()
+}

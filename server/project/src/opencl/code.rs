@@ -1,0 +1,237 @@
+//! A host program's tokens, with its brackets, functions and macros. Host code is not preprocessed,
+//! as its headers are seldom at hand, and so nothing here depends on a clean parse.
+
+use crate::source::lexer::{Kind, Lexer, Token};
+use gpulint_base::SourceFile;
+use rustc_hash::{FxHashMap, FxHashSet};
+use std::ops::Range;
+use std::sync::Arc;
+
+pub(super) struct Code<'a> {
+    pub file: &'a Arc<SourceFile>,
+    /// `#define NAME body` stands here as `const NAME = body ;`. Of the other directives, only
+    /// `#include "..."` is kept.
+    pub tokens: Vec<Token<'a>>,
+    /// For each token, the innermost bracket that is open there.
+    parents: Vec<Option<usize>>,
+    /// For each opening bracket, its closing one.
+    closers: FxHashMap<usize, usize>,
+    /// For each token, its innermost branch of an `#if`, as an index into `branch_ends`.
+    branches: Vec<usize>,
+    branch_ends: Vec<usize>,
+    uses: FxHashMap<&'a str, Vec<usize>>,
+    /// The macros that turn their argument into a string.
+    stringifiers: FxHashSet<&'a str>,
+    pub functions: Vec<Function>,
+}
+
+pub(super) struct Function {
+    pub name: usize,
+    /// From the `(` of its parameters to the `}` of its body.
+    pub tokens: Range<usize>,
+}
+
+impl<'a> Code<'a> {
+    pub fn new(file: &'a Arc<SourceFile>) -> Self {
+        let (tokens, parents, closers, branches, uses, stringifiers, functions) =
+            Default::default();
+        let branch_ends = vec![usize::MAX];
+        let mut code = Self {
+            file,
+            tokens,
+            parents,
+            closers,
+            branches,
+            branch_ends,
+            uses,
+            stringifiers,
+            functions,
+        };
+        let mut open_branches = Vec::new();
+        for token in Lexer::new(file.text()) {
+            match token.kind {
+                Kind::Directive => code.add_directive(token, &mut open_branches),
+                _ => code.tokens.push(token),
+            }
+            code.branches.resize(code.tokens.len(), open_branches.last().copied().unwrap_or(0));
+        }
+        code.match_brackets();
+        code.find_functions();
+        code
+    }
+
+    fn add_directive(&mut self, line: Token<'a>, open_branches: &mut Vec<usize>) {
+        let words: Vec<_> = Lexer::within(self.file.text(), line.start + 1..line.end()).collect();
+        let made_up = |kind, text| Token { kind, text, start: line.start };
+        let keyword = words.first().map_or("", |word| word.text);
+        if keyword.starts_with("el") || keyword == "endif" {
+            open_branches.pop().inspect(|&branch| self.branch_ends[branch] = self.tokens.len());
+        }
+        match (keyword, &words[..]) {
+            ("if" | "ifdef" | "ifndef" | "elif" | "else", _) => {
+                open_branches.push(self.branch_ends.len());
+                self.branch_ends.push(usize::MAX);
+            }
+            ("include", [_, name, ..]) if name.kind == Kind::Text => {
+                self.tokens.push(Token { kind: Kind::Directive, ..*name })
+            }
+            ("define", [_, name, open, rest @ ..])
+                if open.text == "(" && open.start == name.end() =>
+            {
+                let body = rest.split(|token| token.text == ")").nth(1).unwrap_or_default();
+                if body
+                    .first()
+                    .is_some_and(|it| it.text == "#" || self.stringifiers.contains(it.text))
+                {
+                    self.stringifiers.insert(name.text);
+                }
+            }
+            ("define", [_, name, body @ ..]) if !body.is_empty() => {
+                self.tokens.extend([
+                    made_up(Kind::Mark, ";"),
+                    made_up(Kind::Word, "const"),
+                    *name,
+                    made_up(Kind::Mark, "="),
+                ]);
+                self.tokens.extend(body.iter().filter(|token| !matches!(token.text, "{" | "}")));
+                self.tokens.push(made_up(Kind::Mark, ";"));
+            }
+            _ => {}
+        }
+    }
+
+    fn match_brackets(&mut self) {
+        let mut open: Vec<usize> = Vec::new();
+        for (index, token) in self.tokens.iter().enumerate() {
+            // The two branches of an `#if` may each open a bracket that is closed once.
+            while token.text == "}" && open.last().is_some_and(|&it| self.tokens[it].text != "{") {
+                open.pop();
+            }
+            if matches!(token.text, ")" | "]" | "}") {
+                let closes = |it: &mut usize| token.text == "}" || self.tokens[*it].text != "{";
+                self.closers.extend(open.pop_if(closes).map(|opener| (opener, index)));
+            }
+            self.parents.push(open.last().copied());
+            if matches!(token.text, "(" | "[" | "{") {
+                open.push(index);
+            } else if token.kind == Kind::Word {
+                self.uses.entry(token.text).or_default().push(index);
+            }
+        }
+    }
+
+    fn find_functions(&mut self) {
+        let (mut index, mut head) = (0, None);
+        while index < self.tokens.len() {
+            match (self.text(index), head) {
+                ("(", _) => {
+                    head = head.or(index.checked_sub(1).filter(|&name| self.is_word(name)));
+                    index = self.closer(index);
+                }
+                ("{", Some(name)) => {
+                    index = self.closer(index);
+                    self.functions.push(Function { name, tokens: name + 1..index });
+                    head = None;
+                }
+                (";" | "}", _) => head = None,
+                _ => {}
+            }
+            index += 1;
+        }
+    }
+
+    /// Empty past either end.
+    pub fn text(&self, index: usize) -> &'a str {
+        self.tokens.get(index).map_or("", |token| token.text)
+    }
+
+    pub fn before(&self, index: usize) -> &'a str {
+        self.text(index.wrapping_sub(1))
+    }
+
+    pub fn is_word(&self, index: usize) -> bool {
+        self.tokens.get(index).is_some_and(|token| token.kind == Kind::Word)
+    }
+
+    pub fn parent(&self, index: usize) -> Option<usize> {
+        *self.parents.get(index)?
+    }
+
+    /// The bracket that closes the one at `index`. Any other token closes itself.
+    pub fn closer(&self, index: usize) -> usize {
+        self.closers.get(&index).copied().unwrap_or(index)
+    }
+
+    pub fn uses(&self, name: &str) -> &[usize] {
+        self.uses.get(name).map_or(&[], Vec::as_slice)
+    }
+
+    pub fn function_at(&self, index: usize) -> Option<&Function> {
+        let after = self.functions.partition_point(|function| function.tokens.end <= index);
+        self.functions.get(after).filter(|function| function.tokens.contains(&index))
+    }
+
+    /// The `(` of each call of a function or a method.
+    pub fn calls(&self, name: &str) -> impl Iterator<Item = usize> {
+        let opens =
+            self.uses(name).iter().map(|name| name + 1).filter(|&open| self.text(open) == "(");
+        opens.filter(|&open| {
+            self.function_at(open).is_some_and(|function| function.tokens.start != open)
+        })
+    }
+
+    /// The tokens from `start` that lie outside further brackets, up to the end of the enclosing one.
+    pub fn level(&self, start: usize) -> impl Iterator<Item = usize> {
+        let all = std::iter::successors(Some(start), |&index| Some(self.closer(index) + 1));
+        all.take_while(|&index| !matches!(self.text(index), "" | ")" | "]" | "}"))
+    }
+
+    /// The expression that starts at `start`, up to a comma or a semicolon.
+    pub fn expression(&self, start: usize) -> Range<usize> {
+        let last =
+            self.level(start).take_while(|&index| !matches!(self.text(index), "," | ";")).last();
+        start..last.map_or(start, |last| self.closer(last) + 1)
+    }
+
+    pub fn arguments(&self, open: usize) -> Vec<Range<usize>> {
+        let next = |last: &Range<usize>| {
+            (self.text(last.end) == ",").then(|| self.expression(last.end + 1))
+        };
+        std::iter::successors(
+            Some(self.expression(open + 1)).filter(|first| !first.is_empty()),
+            next,
+        )
+        .collect()
+    }
+
+    /// Whether the token at `later` is reached only after the one at `earlier`.
+    pub fn dominates(&self, earlier: usize, later: usize) -> bool {
+        let brackets = std::iter::successors(self.parent(earlier), |&open| self.parent(open));
+        let block = brackets.take(16).find(|&open| self.text(open) == "{");
+        let is_global = self.function_at(earlier).is_none();
+        self.branch_ends[self.branches[earlier]] > later
+            && (is_global || block.is_none_or(|open| self.closer(open) > later))
+    }
+
+    pub fn in_one_branch(&self, first: usize, second: usize) -> bool {
+        self.branches.get(first) == self.branches.get(second)
+    }
+
+    /// Whether the token names a macro whose argument here becomes a string.
+    pub fn stringifies(&self, index: usize) -> bool {
+        let name = self.text(index);
+        if !self.is_word(index)
+            || self.closer(index + 1) == index + 1
+            || self.text(index + 1) != "("
+        {
+            return false;
+        }
+        // A macro from a header is known by its argument: host code cannot define a kernel.
+        let is_kernel = |at: usize| {
+            matches!(self.text(at), "__kernel" | "kernel") && self.text(at + 1) == "void"
+        };
+        self.stringifiers.contains(name)
+            || !name.bytes().any(|byte| byte.is_ascii_lowercase())
+                && (name.contains("STRINGI") || self.level(index + 2).any(is_kernel))
+    }
+}

@@ -1,0 +1,205 @@
+//! Finds the OpenCL C that a host program holds in string literals.
+
+use super::code::Code;
+use super::sites::Sites;
+use crate::source::lexer::{Kind, Lexer};
+use crate::source::outline::Outline;
+use crate::traced::{Traced, UNKNOWN};
+use gpulint_base::SourceFile;
+use rustc_hash::FxHashSet;
+use std::sync::Arc;
+
+pub(crate) struct Embedded {
+    pub code: Arc<SourceFile>,
+    /// Without kernels it is only there to be put in front of another source.
+    pub has_kernels: bool,
+    /// It is all that its program is created from.
+    pub is_whole_program: bool,
+    /// Text that is made at run time is joined to it.
+    pub is_extended: bool,
+    pub options: Vec<Traced>,
+    pub(super) literals: Vec<usize>,
+}
+
+/// Each run of literals that the compiler joins into one.
+pub(super) fn runs(code: &Code) -> Vec<Vec<usize>> {
+    let literals: Vec<_> = code.literals().collect();
+    literals
+        .chunk_by(|&first, &second| code.literal_end(first) == second)
+        .map(<[usize]>::to_vec)
+        .collect()
+}
+
+/// The code, and whether no string with a kernel in it had to be left out.
+pub(super) fn find(code: &Code, sites: &Sites) -> (Vec<Embedded>, bool) {
+    let mut finder = Finder {
+        code,
+        sites,
+        literals: code.literals().collect(),
+        taken: FxHashSet::default(),
+        found: Vec::new(),
+    };
+    for creation in sites.creations.iter().filter(|site| site.value.is_certain()) {
+        let literals = finder.literals_in(&creation.value);
+        finder.add(literals, true);
+    }
+    let mut is_whole = true;
+    for run in runs(code) {
+        let text = Traced::join(run.iter().map(|&literal| code.literal_value(literal)), "");
+        let names_kernel = text.contains("kernel") && Outline::of(&text).opencl;
+        let is_code =
+            names_kernel || text.contains("typedef ") || text.contains('{') && text.contains(';');
+        if is_code
+            && !finder.taken.contains(&run[0])
+            && !finder.add(run.clone(), false)
+            && names_kernel
+        {
+            let assembled = finder.assembled_with(run[0]);
+            is_whole &= assembled.is_some_and(|literals| finder.add(literals, false));
+        }
+    }
+    (finder.found, is_whole)
+}
+
+struct Finder<'a> {
+    code: &'a Code<'a>,
+    sites: &'a Sites<'a>,
+    literals: Vec<usize>,
+    taken: FxHashSet<usize>,
+    found: Vec<Embedded>,
+}
+
+impl Finder<'_> {
+    /// The literals that a string is made of, or none if anything else went into it.
+    fn literals_in(&self, value: &Traced) -> Vec<usize> {
+        let mut literals: Vec<usize> = Vec::new();
+        for origin in value.origins() {
+            let after = self
+                .literals
+                .partition_point(|&it| self.code.tokens[it].start <= origin.range.start);
+            let literal = after.checked_sub(1).map(|at| self.literals[at]);
+            literals.extend(literal.filter(|literal| literals.last() != Some(literal)));
+        }
+        let spelled: String =
+            literals.iter().map(|&it| self.code.literal_value(it).to_string()).collect();
+        if spelled == **value { literals } else { Vec::new() }
+    }
+
+    /// The literals of the variable that this one is added to, as it stands at its last use.
+    fn assembled_with(&self, literal: usize) -> Option<Vec<usize>> {
+        let code = self.code;
+        let owner = code.owner(literal)?;
+        let scope =
+            code.function_at(owner).map_or(0..usize::MAX, |function| function.tokens.clone());
+        let last_use = *code.uses(code.text(owner)).iter().rfind(|it| scope.contains(it))?;
+        let value = match (last_use > literal, code.parent(literal)) {
+            (true, _) => self.sites.values().variable(last_use, 0),
+            (false, list) => self.sites.values().of(list? + 1..code.closer(list?)),
+        };
+        Some(self.literals_in(&value))
+            .filter(|literals| value.is_certain() && literals.contains(&literal))
+    }
+
+    fn add(&mut self, literals: Vec<usize>, is_whole_program: bool) -> bool {
+        let (Some(&first), Some(&last)) = (literals.first(), literals.last()) else { return false };
+        let text = self.code.embed(&literals);
+        // Literals under `#if` are alternatives, and only the host's compiler knows which it takes.
+        let is_fixed =
+            is_whole_program || literals.iter().all(|&it| self.code.in_one_branch(it, first));
+        if !is_fixed
+            || !is_complete_code(text.text())
+            || !is_whole_program && self.is_template(first)
+        {
+            return false;
+        }
+        if self.found.iter().all(|other| other.literals != literals) {
+            self.taken.extend(&literals);
+            self.found.push(Embedded {
+                has_kernels: Outline::of(text.text()).opencl && text.text().contains("kernel"),
+                is_whole_program,
+                is_extended: !is_whole_program && self.is_extended(first, last),
+                options: self.sites.options_for(last),
+                code: text,
+                literals,
+            });
+        }
+        true
+    }
+
+    /// The literal's own place, and each use of the variable that holds it.
+    fn appearances(&self, first: usize, last: usize) -> Vec<(usize, usize)> {
+        let code = self.code;
+        let uses = code.owner(first).map_or(&[][..], |owner| code.uses(code.text(owner)));
+        let later = uses.iter().filter(|&&it| it > last).take(64).map(|&it| (it, it + 1));
+        later.chain([(first, code.literal_end(last))]).collect()
+    }
+
+    /// Whether it is a format, which `printf` or its like fills in.
+    fn is_template(&self, first: usize) -> bool {
+        let code = self.code;
+        self.appearances(first, first).into_iter().any(|(start, end)| {
+            let callee =
+                code.parent(start).map_or("", |open| code.before(open)).to_ascii_lowercase();
+            let is_filled = callee.ends_with("sprintf")
+                || callee.ends_with("snprintf")
+                || callee.contains("format");
+            is_filled && code.text(end) == ","
+                || callee.contains("replace")
+                || code.text(end + 1) == "replace"
+        })
+    }
+
+    fn is_extended(&self, first: usize, last: usize) -> bool {
+        let code = self.code;
+        let offset = code.tokens[first].start..code.tokens[code.literal_end(last) - 1].end();
+        let holds_it =
+            |value: &&Traced| value.origins().any(|origin| offset.contains(&origin.range.start));
+        match self.sites.creations.iter().map(|site| &site.value).find(holds_it) {
+            // The values of macros are dealt with as options.
+            Some(program) => program
+                .lines()
+                .any(|line| line.contains(UNKNOWN) && !line.trim_start().starts_with("#define")),
+            None => self.appearances(first, last).into_iter().any(|(start, end)| {
+                let is_operator = |text: &str| matches!(text, "+" | "<");
+                let is_include =
+                    |at: usize| code.tokens.get(at).is_some_and(|it| it.kind == Kind::Directive);
+                let beside = [start.wrapping_sub(1), end];
+                beside.into_iter().any(|at| {
+                    is_operator(code.text(at))
+                        || is_include(at)
+                        || start == first
+                            && code.is_word(at)
+                            && code.text(at) != "return"
+                            && code.text(at) != "s"
+                }) || code.before(start) == "=" && code.before(start - 1) == "+"
+                    || code.parent(start).is_some_and(|open| {
+                        matches!(code.before(open), "append" | "strcat" | "push_back")
+                    })
+            }),
+        }
+    }
+}
+
+/// Whether the text is whole declarations of OpenCL C, with no placeholder left in them.
+fn is_complete_code(text: &str) -> bool {
+    let (mut depth, mut before, mut has_declaration) = (0, "", false);
+    for token in Lexer::new(text).filter(|token| token.kind != Kind::Directive) {
+        depth += i32::from(token.text == "{") - i32::from(token.text == "}");
+        let is_foreign = match token.text {
+            "@" | "`" | "__global__" | "namespace" => true,
+            // Metal's attributes, and a `%` that no operand stands before.
+            "[" => before == "[",
+            "%" => matches!(
+                before,
+                "" | "(" | "," | "=" | ";" | "{" | "}" | "[" | "void" | "__global" | "const"
+            ),
+            other => token.kind == Kind::Word && other.contains('$'),
+        };
+        if is_foreign || depth < 0 {
+            return false;
+        }
+        has_declaration |= matches!(token.text, "}" | ";");
+        before = token.text;
+    }
+    depth == 0 && has_declaration && (matches!(before, "}" | ";") || text.contains('{'))
+}

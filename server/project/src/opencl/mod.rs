@@ -1,0 +1,16 @@
+//! OpenCL's host side: what a program adds to a source before the driver sees it.
+
+mod code;
+mod embedded;
+mod fragments;
+mod host;
+mod literals;
+mod names;
+mod options;
+mod recipe;
+mod sites;
+mod values;
+
+pub(crate) use host::Host;
+pub(crate) use literals::unwrapped;
+pub(crate) use recipe::{Hosts, Recipe};

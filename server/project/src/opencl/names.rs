@@ -1,0 +1,184 @@
+//! The names that OpenCL C text declares and uses, which tell what must stand in front of it.
+
+use crate::source::lexer::{Kind, Lexer, Token};
+use rustc_hash::FxHashSet;
+
+type Set = FxHashSet<Box<str>>;
+
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Names {
+    pub macros: Set,
+    /// Functions, types and constants, which cannot be defined twice.
+    pub globals: Set,
+    locals: Set,
+    used: Set,
+    /// What `#if` and its like ask about.
+    pub tested: Set,
+}
+
+fn insert(set: &mut Set, name: &str) {
+    if !set.contains(name) {
+        set.insert(name.into());
+    }
+}
+
+impl Names {
+    pub fn of(text: &str) -> Self {
+        let mut names = Self::default();
+        let (directives, code): (Vec<_>, Vec<_>) =
+            Lexer::new(text).partition(|it| it.kind == Kind::Directive);
+        directives.iter().for_each(|line| names.add_directive(text, line));
+        names.add_code(&code);
+        names
+    }
+
+    fn add_directive(&mut self, text: &str, line: &Token) {
+        let tokens: Vec<_> = Lexer::within(text, line.start + 1..line.end()).collect();
+        let words = |tokens: &[Token]| -> Vec<Box<str>> {
+            tokens.iter().filter(|it| it.kind == Kind::Word).map(|it| it.text.into()).collect()
+        };
+        match &tokens[..] {
+            [keyword, name, rest @ ..] if keyword.text == "define" => {
+                insert(&mut self.macros, name.text);
+                let has_parameters =
+                    rest.first().is_some_and(|open| open.text == "(" && open.start == name.end());
+                let body = rest
+                    .iter()
+                    .position(|it| it.text == ")")
+                    .filter(|_| has_parameters)
+                    .unwrap_or(0);
+                let parameters = words(&rest[..body]);
+                self.used.extend(
+                    words(&rest[body..]).into_iter().filter(|word| !parameters.contains(word)),
+                );
+            }
+            [keyword, rest @ ..] if keyword.text.starts_with("if") || keyword.text == "elif" => {
+                self.tested.extend(words(rest))
+            }
+            _ => {}
+        }
+    }
+
+    fn add_code(&mut self, tokens: &[Token]) {
+        let text = |index: usize| tokens.get(index).map_or("", |token| token.text);
+        let is_word =
+            |index: usize| tokens.get(index).is_some_and(|token| token.kind == Kind::Word);
+        let (mut depth, mut in_enum) = (0, false);
+        for (index, token) in tokens.iter().enumerate() {
+            depth += i32::from(matches!(token.text, "{" | "(" | "["))
+                - i32::from(matches!(token.text, "}" | ")" | "]"));
+            in_enum =
+                token.text == "enum" || in_enum && !matches!(token.text, "}" | ";" | "(" | ")");
+            let previous = index.wrapping_sub(1);
+            let (before, after) = (text(previous), text(index + 1));
+            if token.kind != Kind::Word
+                || before == "."
+                || before == ">" && text(index.wrapping_sub(2)) == "-"
+            {
+                continue;
+            }
+            let follows_type =
+                is_word(previous) && !matches!(before, "return" | "else" | "case" | "goto");
+            let ends_declarator = matches!(after, "=" | ";" | "," | "[" | ")");
+            let is_lower_case = token.text.bytes().any(|byte| byte.is_ascii_lowercase());
+            let set = if depth <= 0
+                && (follows_type || matches!(before, "*" | "}" | ","))
+                && (ends_declarator || matches!(after, "(" | "{"))
+                || in_enum && matches!(before, "{" | ",")
+            {
+                &mut self.globals
+            } else if ends_declarator
+                && (follows_type || is_lower_case && matches!(before, "*" | ","))
+            {
+                &mut self.locals
+            } else {
+                &mut self.used
+            };
+            insert(set, token.text);
+        }
+    }
+
+    pub fn extend(&mut self, other: &Self) {
+        self.macros.extend(other.macros.iter().cloned());
+        self.globals.extend(other.globals.iter().cloned());
+        self.locals.extend(other.locals.iter().cloned());
+        self.used.extend(other.used.iter().cloned());
+        self.tested.extend(other.tested.iter().cloned());
+    }
+
+    pub fn provides(&self, name: &str) -> bool {
+        self.macros.contains(name) || self.globals.contains(name)
+    }
+
+    pub fn uses(&self, name: &str) -> bool {
+        self.used.contains(name) || self.locals.contains(name)
+    }
+
+    /// What it uses and does not declare, sorted. Built-ins that files often define for
+    /// themselves are left out.
+    pub fn needs(&self) -> Vec<&str> {
+        let is_needed = |name: &&str| {
+            !self.provides(name) && !self.locals.contains(*name) && !is_built_in(name)
+        };
+        let mut needs: Vec<_> = self.used.iter().map(|name| &**name).filter(is_needed).collect();
+        needs.sort_unstable();
+        needs
+    }
+}
+
+fn is_built_in(name: &str) -> bool {
+    const PREFIXES: [&str; 19] = [
+        "__",
+        "get_",
+        "sub_group_",
+        "work_group_",
+        "atomic_",
+        "atom_",
+        "convert_",
+        "as_",
+        "vload",
+        "vstore",
+        "native_",
+        "half_",
+        "read_image",
+        "write_image",
+        "CLK_",
+        "FLT_",
+        "DBL_",
+        "M_",
+        "INT_M",
+    ];
+    const WORDS: [&str; 37] = [
+        "char", "uchar", "short", "ushort", "int", "uint", "long", "ulong", "half", "float",
+        "double", "bool", "size_t", "void", "const", "inline", "static", "restrict", "global",
+        "local", "constant", "kernel", "true", "false", "NULL", "INFINITY", "NAN", "min", "max",
+        "clamp", "abs", "mad", "fma", "sqrt", "select", "barrier", "printf",
+    ];
+    let is_project_getter = name.starts_with("get_")
+        && !["global", "local", "group", "num_", "work_", "image"]
+            .iter()
+            .any(|it| name.contains(it));
+    PREFIXES.iter().any(|prefix| name.starts_with(prefix)) && !is_project_getter
+        || WORDS.contains(&name.trim_end_matches(|c: char| c.is_ascii_digit()))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::Names;
+
+    #[test]
+    fn needs_are_what_is_used_and_not_declared() {
+        let names = Names::of(
+            "#define TWICE(v) (SCALE * (v))\n#ifdef FAST\n#endif\ntypedef struct { real x; } point;\nenum { RED, GREEN = 2 };\n\
+             kernel void k(global point *p, int n) { real a = helper(p->x, n * WIDTH), b; p[0].y = TWICE(a) + RED; }",
+        );
+        let needs: Vec<_> = names
+            .needs()
+            .into_iter()
+            .filter(|it| !["enum", "struct", "typedef"].contains(it))
+            .collect();
+        assert_eq!(needs, ["SCALE", "WIDTH", "helper", "real"]);
+        assert!(names.provides("point") && names.provides("k") && names.provides("GREEN"));
+        assert!(names.tested.contains("FAST"));
+    }
+}

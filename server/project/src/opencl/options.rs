@@ -1,0 +1,177 @@
+//! Turns the strings that a host program builds with into a file's macros and options.
+
+use super::names::Names;
+use crate::build::options::{self, Flag};
+use crate::build::shell;
+use crate::context::{Context, Origin};
+use crate::paths::{folder_of, resolve};
+use crate::source::lexer::is_word_byte;
+use crate::traced::Traced;
+use crate::workspace::Workspace;
+use gpulint_base::{ClVersion, Define, Location};
+use std::collections::BTreeMap;
+
+/// All that is known of the ways in which one source is built.
+#[derive(Default)]
+pub(crate) struct BuildOptions {
+    macros: BTreeMap<String, Macro>,
+    context: Context,
+    /// How many builds were followed from the source to their options.
+    builds: usize,
+    may_name_version: bool,
+}
+
+struct Macro {
+    /// `None` where it is computed, or differs between builds.
+    value: Option<String>,
+    /// How many builds certainly define it.
+    builds: usize,
+    location: Option<Location>,
+}
+
+/// Whether an unknown part stands anywhere but in a macro's value.
+fn may_hide_options(text: &Traced) -> bool {
+    let (flags, others) = options::parse(text.words());
+    let words = flags.iter().filter(|flag| flag.name != "-D").flat_map(|flag| &flag.words);
+    words.chain(&others).any(Traced::has_unknown)
+}
+
+fn origin(location: Option<Location>) -> Origin {
+    location
+        .map_or_else(|| Origin::Inferred(None, "the host program's options".into()), Origin::Stated)
+}
+
+impl BuildOptions {
+    /// `builds` are known to be the source's options, and `loose` strings only might be.
+    pub fn new<'a>(
+        builds: &[Traced],
+        loose: impl Iterator<Item = &'a Traced>,
+        workspace: &Workspace,
+    ) -> Self {
+        let mut options =
+            Self { builds: builds.len(), may_name_version: builds.is_empty(), ..Self::default() };
+        for text in builds {
+            options.add(text, workspace, &|_| true);
+            options.may_name_version |= may_hide_options(text);
+        }
+        let followed: Vec<_> = options.macros.keys().cloned().collect();
+        // Where every option is known, a string can still reach the source as a `#define`.
+        let is_open = options.may_name_version;
+        for text in loose.filter(|text| is_open || text.contains("#define")) {
+            options.add(text, workspace, &|name| !followed.iter().any(|it| it == name));
+        }
+        options
+    }
+
+    fn add(&mut self, text: &Traced, workspace: &Workspace, is_wanted: &dyn Fn(&str) -> bool) {
+        let mut definitions = Vec::new();
+        if text.contains("#define") {
+            for line in text.lines().filter_map(|line| line.trim_start().strip_prefix("#define ")) {
+                let (name, value) = line
+                    .trim_start()
+                    .split_once([' ', '\t'])
+                    .unwrap_or((line.trim_start(), &line[line.len()..]));
+                definitions.push((text.part(name), text.part(value.trim())));
+            }
+        } else {
+            let has_quotes = text.contains(['"', '\'']) && !text.contains(['(', ';']);
+            for flag in options::parse(if has_quotes { shell::words(text) } else { text.words() }).0
+            {
+                definitions.extend(self.add_flag(&flag, workspace));
+            }
+        }
+        for (name, value) in definitions {
+            let bare = name.split('(').next().unwrap_or_default();
+            if !bare.is_empty()
+                && bare.bytes().all(is_word_byte)
+                && !name.has_unknown()
+                && is_wanted(&name)
+            {
+                self.add_macro(&name, &value);
+            }
+        }
+    }
+
+    /// Gives the name and the value of a `-D`.
+    fn add_flag(&mut self, flag: &Flag, workspace: &Workspace) -> Option<(Traced, Traced)> {
+        if let Some(allowed) = flag.allowed().filter(|it| it.starts_with("-cl-")) {
+            self.context.add_flag(allowed, origin(flag.location()));
+        }
+        let value = flag.value.as_ref()?;
+        match flag.name.as_str() {
+            "-D" => {
+                let parts =
+                    value.split_once('=').map(|(name, text)| (value.part(name), value.part(text)));
+                return parts.or_else(|| Some((value.clone(), Traced::plain("1"))));
+            }
+            // The program's working folder is unknown, and is most often at or above its source.
+            "-I" if !value.has_unknown() => {
+                let host = flag.location()?.file;
+                let mut folders = workspace
+                    .folders_above(host.path())
+                    .map(|above| resolve(above, value.as_str()));
+                let folder = folders.find(|folder| {
+                    folder.is_dir() && workspace.surrounds(folder_of(host.path()), folder)
+                })?;
+                self.context.add_include_folder(folder, origin(flag.location()));
+            }
+            "-cl-std" => {
+                self.may_name_version = true;
+                // Of several, the highest rejects the least.
+                let version = value.parse::<ClVersion>().ok()?;
+                let is_plain = flag.is_certain() || version >= ClVersion::V2_0;
+                if is_plain
+                    && self.context.opencl_version.as_ref().is_none_or(|old| old.0 < version)
+                {
+                    self.context.opencl_version = Some((version, origin(flag.location())));
+                }
+            }
+            _ => {}
+        }
+        None
+    }
+
+    fn add_macro(&mut self, name: &Traced, value: &Traced) {
+        let is_fixed = !value.has_unknown() && (name.is_doubtful() || !value.is_doubtful());
+        let value = is_fixed.then(|| value.to_string());
+        let new = Macro { value: value.clone(), builds: 0, location: name.location() };
+        let entry = self.macros.entry(name.to_string()).or_insert(new);
+        entry.builds += usize::from(!name.is_doubtful());
+        entry.value.take_if(|old| Some(&*old) != value.as_ref());
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.macros.is_empty()
+    }
+
+    pub fn defines(&self, name: &str) -> bool {
+        self.macros.contains_key(name)
+    }
+
+    /// The options that hold whatever the source says.
+    pub fn context(&self) -> Context {
+        Context { builds_without_cl_std: !self.may_name_version, ..self.context.clone() }
+    }
+
+    /// Adds the macros that matter to a program with these names. Where the program has a default
+    /// for a macro or asks whether it is defined, leaving it out is a way to build that works.
+    pub fn add_macros(&self, names: &Names, context: &mut Context) {
+        for (spelled, found) in &self.macros {
+            let name = spelled.split('(').next().unwrap_or_default();
+            let is_certain = self.builds > 0 && found.builds >= self.builds;
+            let (is_used, is_tested) = (names.uses(name), names.tested.contains(name));
+            let is_required =
+                is_used && !names.provides(name) && !(is_tested && found.value.is_some());
+            let origin = origin(found.location.clone());
+            match &found.value {
+                Some(value) if is_certain || is_required => {
+                    context.define(Define::new(spelled, value), origin)
+                }
+                None if is_required || is_certain && is_tested && !names.provides(name) => {
+                    context.runtime_macros.push((name.to_owned(), origin));
+                }
+                _ => {}
+            }
+        }
+    }
+}

@@ -1,0 +1,189 @@
+//! Puts together all that is known of one source file: its language, its surroundings, its host
+//! programs, and on top of those what the user says.
+
+use crate::build::Files;
+use crate::config::Config;
+use crate::context::Context;
+use crate::opencl::{Host, unwrapped};
+use crate::paths::FileKind;
+use crate::project::Project;
+use crate::source::language::{self, includes_sycl};
+use crate::source::outline::Outline;
+use crate::surroundings::{Surroundings, Survey};
+use crate::workspace::scan::{Include, Scan};
+use gpulint_base::{Language, SourceFile, Sources, Unit};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+pub(crate) struct Planner<'a> {
+    pub project: &'a Project,
+    pub config: Arc<Config>,
+    pub file: &'a Arc<SourceFile>,
+    pub files: Files<'a>,
+    pub depends_on: Vec<PathBuf>,
+}
+
+/// A unit that still knows where its settings came from.
+pub(crate) struct Plan {
+    code: Arc<SourceFile>,
+    language: Language,
+    variant: Option<String>,
+    pub context: Context,
+}
+
+impl Plan {
+    pub fn unit(&self, sources: &dyn Sources) -> Unit {
+        Unit {
+            variant: self.variant.clone(),
+            ..self.context.unit(&self.code, self.language, sources)
+        }
+    }
+}
+
+impl<'a> Planner<'a> {
+    pub fn plans(&mut self) -> Vec<Plan> {
+        let (path, text) = (self.file.path(), self.file.text());
+        let kind = FileKind::of(path);
+        let is_c_family = matches!(kind, Some(FileKind::C | FileKind::Cpp | FileKind::Header));
+        let named = self.project.overrides.language.or_else(|| self.config.language(path));
+        let language = named.or(match kind {
+            Some(FileKind::OpenCl) => (!language::is_lisp(text)).then_some(Language::OpenCl),
+            Some(FileKind::Cuda | FileKind::CudaHeader) => Some(Language::Cuda),
+            _ => None,
+        });
+        match (language, kind) {
+            (Some(Language::OpenClHost), _) => {
+                [self.of_source(Language::OpenClHost), self.of_embedded()]
+                    .into_iter()
+                    .flatten()
+                    .collect()
+            }
+            (Some(language), _) => self.of_source(language),
+            (None, Some(kind)) if is_c_family && language::may_hold_gpu_code(text) => {
+                self.by_content(kind)
+            }
+            _ => Vec::new(),
+        }
+    }
+
+    fn by_content(&mut self, kind: FileKind) -> Vec<Plan> {
+        let text = self.file.text();
+        let has_kernel = ["__kernel", "kernel void"].iter().any(|sign| text.contains(sign));
+        let embedded = if has_kernel { self.of_embedded() } else { Vec::new() };
+        let mut outline = Outline::of(text);
+        outline.opencl &= embedded.is_empty();
+        let includes = Scan::of_directives(text).includes;
+        let reaches_sycl = || {
+            let closure = self.survey(Language::Sycl).of_includes(self.file.path(), &includes);
+            closure.iter().any(|path| includes_sycl(&self.files.workspace.scan(path).includes))
+        };
+        let own = language::by_content(kind, outline, &includes, reaches_sycl)
+            .map(|it| self.of_source(it));
+        own.into_iter().flatten().chain(embedded).collect()
+    }
+
+    fn of_source(&mut self, language: Language) -> Vec<Plan> {
+        let path = self.file.path();
+        let code =
+            if language == Language::OpenCl { unwrapped(self.file) } else { Arc::clone(self.file) };
+        if language != Language::OpenCl {
+            let around = self.surroundings(language, &code, Context::default());
+            return self.with_settings(&code, language, &around.context, around.root.as_deref());
+        }
+        let (hosts, files) = (&self.project.hosts, self.files);
+        let recipe_of = |path: &Path| {
+            self.project.recipes.get(path, || Arc::new(hosts.recipe_for_file(path, files)))
+        };
+        let mut recipe = recipe_of(path);
+        let around = self.surroundings(language, &code, recipe.options.context());
+        // A header is built as its includer is.
+        if let Some(root) = &around.root {
+            recipe = recipe_of(root);
+        }
+        let mut context = recipe.options.context();
+        context.apply(&around.context);
+        context.not_compilable.clone_from(&around.context.not_compilable);
+        let read_with_it = around.headers.iter().chain(&around.root).cloned().collect::<Vec<_>>();
+        recipe.complete(code.text(), || hosts.names_in(&read_with_it, files), &mut context);
+        self.depends_on.extend_from_slice(&recipe.depends_on);
+        self.with_settings(&code, language, &context, around.root.as_deref())
+    }
+
+    fn of_embedded(&mut self) -> Vec<Plan> {
+        let (hosts, files) = (&self.project.hosts, self.files);
+        let host: Arc<Host> = hosts.host(self.file);
+        let mut plans = Vec::new();
+        for embedded in host.embedded.iter().filter(|embedded| embedded.has_kernels) {
+            let recipe = hosts.recipe_for_embedded(&host, embedded, files);
+            let (mut context, text) = (recipe.options.context(), embedded.code.text());
+            let survey = self.survey(Language::OpenCl);
+            let closure =
+                survey.follow(self.file.path(), &Scan::of_directives(text).includes, &mut context);
+            let headers: Vec<_> = closure.headers.into_iter().map(|header| header.path).collect();
+            recipe.complete(text, || hosts.names_in(&headers, files), &mut context);
+            self.depends_on.extend(recipe.depends_on);
+            plans.extend(self.with_settings(&embedded.code, Language::OpenCl, &context, None));
+        }
+        plans
+    }
+
+    fn survey(&self, language: Language) -> Survey<'a> {
+        let contexts = self.config.contexts(self.file.path(), None);
+        let configured = contexts[0].1.include_folders.iter().map(|(folder, _)| folder);
+        Survey {
+            builds: &self.project.builds,
+            files: self.files,
+            language,
+            named_database: self.config.compile_commands.clone(),
+            named_folders: self
+                .project
+                .overrides
+                .includes
+                .iter()
+                .chain(configured)
+                .cloned()
+                .collect(),
+        }
+    }
+
+    /// `host` has the include folders that are known already.
+    fn surroundings(
+        &mut self,
+        language: Language,
+        code: &SourceFile,
+        host: Context,
+    ) -> Arc<Surroundings> {
+        let includes: Vec<Include> = Scan::of_directives(code.text()).includes;
+        let is_current =
+            |known: &Arc<Surroundings>| known.key.0 == language && known.key.1 == includes;
+        let around = self.project.surroundings.get_current(code.path(), is_current, || {
+            let mut survey = self.survey(language);
+            survey.named_folders.extend(host.include_folders.into_iter().map(|(folder, _)| folder));
+            Arc::new(survey.of(code.path(), includes.clone()))
+        });
+        self.depends_on.extend_from_slice(&around.depends_on);
+        around
+    }
+
+    fn with_settings(
+        &self,
+        code: &Arc<SourceFile>,
+        language: Language,
+        found: &Context,
+        includer: Option<&Path>,
+    ) -> Vec<Plan> {
+        let options = Context::of_options(&self.project.overrides);
+        let plan = |(variant, configured): (Option<String>, Context)| {
+            let mut context = found.clone();
+            // Whoever lists an OpenCL source's preludes knows better than any guess.
+            if language == Language::OpenCl && !configured.preludes.is_empty() && includer.is_none()
+            {
+                (context.preludes, context.not_compilable) = Default::default();
+            }
+            context.apply(&configured);
+            context.apply(&options);
+            Plan { code: Arc::clone(code), language, variant, context }
+        };
+        self.config.contexts(code.path(), includer).into_iter().map(plan).collect()
+    }
+}

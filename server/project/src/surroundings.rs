@@ -1,0 +1,181 @@
+//! What the rest of the project says of a file: its build, its includer and its headers. It changes
+//! only with the file's includes, so it is kept across edits.
+
+use crate::build::{Builds, Command, Files, Graph};
+use crate::context::{Context, Origin, Prelude};
+use crate::includer::{self, quoted_name};
+use crate::paths::{FileKind, folder_of, resolve};
+use crate::workspace::includes::Closure;
+use crate::workspace::scan::Include;
+use gpulint_base::Language;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+pub(crate) struct Surroundings {
+    /// What it was worked out for.
+    pub key: (Language, Vec<Include>),
+    pub context: Context,
+    /// The file that the compiler is given, where this one is only ever included.
+    pub root: Option<PathBuf>,
+    /// The project's headers that are read for the file, those before it among them.
+    pub headers: Vec<PathBuf>,
+    pub depends_on: Vec<PathBuf>,
+}
+
+pub(crate) struct Survey<'a> {
+    pub builds: &'a Builds,
+    pub files: Files<'a>,
+    pub language: Language,
+    pub named_database: Option<PathBuf>,
+    /// The include folders that the user names.
+    pub named_folders: Vec<PathBuf>,
+}
+
+impl Survey<'_> {
+    pub fn of(&self, path: &Path, includes: Vec<Include>) -> Surroundings {
+        let is_header = matches!(FileKind::of(path), Some(FileKind::Header | FileKind::CudaHeader));
+        let own_build = (!is_header).then(|| self.build_of(path)).flatten();
+        let included = own_build.is_none().then(|| self.as_included(path)).flatten();
+        let mut found = included.unwrap_or_else(|| self.as_source(path, own_build));
+        if found.root.is_none()
+            && path.extension().is_some_and(|it| {
+                ["inl", "ipp", "tpp"].iter().any(|part| it.eq_ignore_ascii_case(part))
+            })
+        {
+            found.context.not_compilable =
+                Some("it is a part of a header, and no file includes it".into());
+        }
+        let closure = self.follow(path, &includes, &mut found.context);
+        if found.root.is_some() && closure.is_cyclic {
+            found.context.not_compilable = Some("it is included by one of its own headers".into());
+        }
+        found.headers.extend(closure.headers.into_iter().map(|header| header.path));
+        found.key.1 = includes;
+        found
+    }
+
+    /// The build that compiles a file.
+    pub fn build_of(&self, path: &Path) -> Option<Arc<Graph>> {
+        let mut builds = self.builds.around(path, self.named_database.clone(), self.files);
+        let is_built = self.language != Language::OpenCl;
+        is_built.then(|| builds.find(|graph| graph.compile_of(path).is_some()))?
+    }
+
+    fn as_source(&self, path: &Path, build: Option<Arc<Graph>>) -> Surroundings {
+        let own = build.as_ref().and_then(|graph| graph.compile_of(path)).map(Command::context);
+        let (mut context, graph) = match own {
+            Some(context) => (context, build),
+            None => self
+                .borrowed_context(path)
+                .map(|(context, graph)| (context, Some(graph)))
+                .unwrap_or_default(),
+        };
+        for (name, folder, origin) in std::mem::take(&mut context.forced_includes) {
+            let folders =
+                std::iter::once(&folder).chain(context.include_folders.iter().map(|it| &it.0));
+            let found = folders
+                .map(|folder| resolve(folder, &name))
+                .find(|it| self.files.workspace.is_file(it));
+            context.preludes.extend(found.map(|path| (Prelude::File(path), origin)));
+        }
+        if self.language == Language::OpenClHost {
+            (context.targets, context.builds) = Default::default();
+        }
+        let depends_on = graph
+            .iter()
+            .flat_map(|graph| &graph.files)
+            .map(|file| file.path().to_owned())
+            .collect();
+        Surroundings {
+            key: (self.language, Vec::new()),
+            context,
+            root: None,
+            headers: Vec::new(),
+            depends_on,
+        }
+    }
+
+    /// A file that no build lists is taken to be compiled like its nearest neighbour, but the
+    /// neighbour's targets and linking say nothing of it.
+    fn borrowed_context(&self, path: &Path) -> Option<(Context, Arc<Graph>)> {
+        let shared_folders = |command: &Command| {
+            let shared = |source: &PathBuf| {
+                source.components().zip(path.components()).take_while(|(a, b)| a == b).count()
+            };
+            command.sources.iter().map(shared).max()
+        };
+        let is_built = matches!(self.language, Language::Cuda | Language::Sycl);
+        let graphs =
+            is_built.then(|| self.builds.scripts_above(path, self.files)).into_iter().flatten();
+        let near = folder_of(path).components().count().saturating_sub(1);
+        graphs.take(2).find_map(|graph| {
+            let is_like =
+                |command: &&Command| command.language().unwrap_or(Language::Sycl) == self.language;
+            let nearest =
+                graph.commands.iter().rev().filter(is_like).max_by_key(|it| shared_folders(it));
+            let context = nearest.filter(|it| shared_folders(it) >= Some(near))?.context();
+            let context = Context {
+                targets: None,
+                builds: Vec::new(),
+                relocatable_device_code: None,
+                ..context
+            };
+            Some((context, Arc::clone(&graph)))
+        })
+    }
+
+    fn as_included(&self, header: &Path) -> Option<Surroundings> {
+        let mut best = None;
+        for root in includer::roots(header, self.language, self.files.workspace) {
+            let Some(found) = self.as_included_by(header, root) else { continue };
+            if found.context.not_compilable.is_none() {
+                return Some(found);
+            }
+            best = best.or(Some(found));
+        }
+        best
+    }
+
+    fn as_included_by(&self, header: &Path, root: PathBuf) -> Option<Surroundings> {
+        let mut found = self.as_source(&root, self.build_of(&root));
+        let closure =
+            self.follow(&root, &self.files.workspace.scan(&root).includes, &mut found.context);
+        let inclusion = includer::inclusion(header, &root, &closure, self.files.sources)?;
+        for (text, include) in inclusion.earlier_text {
+            let reason = format!("the text before this include in {}", quoted_name(text.path()));
+            found
+                .context
+                .preludes
+                .push((Prelude::Text(text), Origin::Inferred(Some(include), reason)));
+        }
+        found.context.not_compilable = inclusion.obstacle;
+        found.depends_on.extend(inclusion.files);
+        found.headers =
+            closure.headers.into_iter().map(|it| it.path).take_while(|it| it != header).collect();
+        Some(Surroundings { root: Some(root), ..found })
+    }
+
+    /// The headers that a file certainly includes, found without reading any build.
+    pub fn of_includes(&self, path: &Path, includes: &[Include]) -> Vec<PathBuf> {
+        let closure = self.follow(path, includes, &mut Context::default());
+        closure.headers.into_iter().filter(|it| !it.conditional).map(|it| it.path).collect()
+    }
+
+    /// Follows a file's includes, and adds the folders that they turn out to need.
+    pub fn follow(&self, path: &Path, includes: &[Include], context: &mut Context) -> Closure<'_> {
+        let folders =
+            self.named_folders.iter().chain(context.include_folders.iter().map(|it| &it.0));
+        let closure = Closure::of(
+            path,
+            includes,
+            folders.cloned().collect(),
+            self.language,
+            self.files.workspace,
+        );
+        for (folder, name) in &closure.found_folders {
+            let reason = format!("the nearest folder with `{name}`");
+            context.add_include_folder(folder.clone(), Origin::Inferred(None, reason));
+        }
+        closure
+    }
+}

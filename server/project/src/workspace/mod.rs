@@ -1,0 +1,168 @@
+//! The files around a file. Every search starts in its own folder and widens, within fixed bounds.
+
+pub(crate) mod includes;
+pub(crate) mod scan;
+mod system;
+mod tree;
+
+pub(crate) use system::is_toolkit_folder;
+pub(crate) use tree::{Side, Tree};
+
+use crate::memo::Memo;
+use crate::paths::{FileKind, folder_of, is_host_script};
+use scan::Scan;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+/// A search does not widen to a folder with more files and folders below it than this.
+const MOST_ENTRIES: usize = 30_000;
+
+#[derive(Default)]
+pub(crate) struct Workspace {
+    pub roots: Vec<PathBuf>,
+    listings: Memo<Arc<Listing>>,
+    trees: Memo<Option<Arc<Tree>>>,
+    tops: Memo<PathBuf>,
+    existence: Memo<bool>,
+    scans: Memo<Arc<Scan>>,
+}
+
+/// The names in a folder, sorted. Hidden ones and links to folders are left out.
+#[derive(Default)]
+pub(crate) struct Listing {
+    pub files: Vec<String>,
+    pub folders: Vec<String>,
+}
+
+/// What has become of a file since it was last looked at.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Change {
+    /// It was created or deleted.
+    Layout,
+    /// It includes or names other files than it did.
+    References,
+    Text,
+}
+
+impl Listing {
+    fn read(folder: &Path) -> Self {
+        let mut listing = Self::default();
+        for entry in
+            std::fs::read_dir(folder).into_iter().flatten().flatten().take(MOST_ENTRIES + 1)
+        {
+            match (entry.file_name().into_string(), entry.file_type()) {
+                (Ok(name), _) if name.starts_with('.') => {}
+                (Ok(name), Ok(kind)) if kind.is_dir() => listing.folders.push(name),
+                (Ok(name), Ok(kind)) if kind.is_file() || entry.path().is_file() => {
+                    listing.files.push(name)
+                }
+                _ => {}
+            }
+        }
+        listing.files.sort();
+        listing.folders.sort();
+        listing
+    }
+
+    pub fn has_file(&self, name: &str) -> bool {
+        self.files.binary_search_by(|file| file.as_str().cmp(name)).is_ok()
+    }
+}
+
+impl Workspace {
+    pub fn new(roots: Vec<PathBuf>) -> Self {
+        Self { roots, ..Self::default() }
+    }
+
+    pub fn listing(&self, folder: &Path) -> Arc<Listing> {
+        self.listings.get(folder, || Arc::new(Listing::read(folder)))
+    }
+
+    pub fn is_file(&self, path: &Path) -> bool {
+        self.existence.get(path, || path.is_file())
+    }
+
+    /// What the saved file includes and names.
+    pub fn scan(&self, path: &Path) -> Arc<Scan> {
+        self.scans.get(path, || Arc::new(Scan::read(path)))
+    }
+
+    /// All that lies below a folder, unless that is too much.
+    pub fn tree(&self, folder: &Path) -> Option<Arc<Tree>> {
+        self.trees.get(folder, || Tree::walk(folder, self).map(Arc::new))
+    }
+
+    /// From a file's own folder up to the top of its project.
+    pub fn folders_above<'a>(&self, path: &'a Path) -> impl Iterator<Item = &'a Path> + use<'a> {
+        let top = self.top(folder_of(path));
+        path.ancestors().skip(1).take_while(move |folder| folder.starts_with(&top))
+    }
+
+    /// Ever larger parts of the project around a file.
+    pub fn trees_around<'a>(&'a self, path: &'a Path) -> impl Iterator<Item = Arc<Tree>> {
+        self.folders_above(path).map_while(|folder| self.tree(folder))
+    }
+
+    /// Whether `path` lies in the project that `folder` belongs to.
+    pub fn surrounds(&self, folder: &Path, path: &Path) -> bool {
+        path.starts_with(self.top(folder))
+    }
+
+    /// The repository that holds a folder. Outside one, the highest of the user's root, the folder
+    /// of `gpulint.toml`, and the build files that lead up from there without a break.
+    fn top(&self, folder: &Path) -> PathBuf {
+        self.tops.get(folder, || {
+            if let Some(repository) = folder.ancestors().find(|above| above.join(".git").exists()) {
+                return repository.to_owned();
+            }
+            let has = |folder: &Path, name: &str| self.is_file(&folder.join(name));
+            let is_root = |above: &&Path| {
+                self.roots.iter().any(|root| root == above) || has(above, crate::config::FILE_NAME)
+            };
+            let root = folder.ancestors().filter(is_root).last().unwrap_or(folder);
+            let builds = |above: &&Path| {
+                ["CMakeLists.txt", "Makefile", "compile_commands.json"]
+                    .iter()
+                    .any(|name| has(above, name))
+            };
+            root.ancestors().skip(1).take_while(builds).last().unwrap_or(root).to_owned()
+        })
+    }
+
+    /// Brings what is known of a file up to date.
+    pub fn refresh(&self, path: &Path) -> Change {
+        if self.has_come_or_gone(path) {
+            self.listings.clear();
+            self.trees.clear();
+            self.tops.clear();
+            self.existence.clear();
+            self.scans.remove(path);
+            return Change::Layout;
+        }
+        let Some(old) = self.scans.peek(path) else { return Change::Text };
+        self.scans.remove(path);
+        if old.has_same_references(&self.scan(path)) {
+            return Change::Text;
+        }
+        self.trees.clear();
+        Change::References
+    }
+
+    fn has_come_or_gone(&self, path: &Path) -> bool {
+        if let Some(existed) = self.existence.peek(path) {
+            return existed != path.is_file();
+        }
+        if FileKind::of(path).is_none() && !is_host_script(path) && path.is_file() {
+            return false;
+        }
+        // The nearest folder that was listed tells whether the next step towards it was there.
+        let known =
+            path.ancestors().find_map(|step| Some((step, self.listings.peek(step.parent()?)?)));
+        known.is_some_and(|(step, listing)| {
+            let name = step.file_name().unwrap_or_default().to_string_lossy();
+            let was_listed =
+                listing.has_file(&name) || listing.folders.iter().any(|it| *it == name);
+            !name.starts_with('.') && was_listed != step.exists()
+        })
+    }
+}

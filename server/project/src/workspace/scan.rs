@@ -1,0 +1,154 @@
+//! What a file includes and names. It is asked of many files, so it searches and does not lex.
+
+use crate::paths::{OPENCL_EXTENSIONS, last_component};
+use crate::source::lexer::is_word_byte;
+use memchr::memmem;
+use std::path::Path;
+
+/// A larger file is a table or an amalgamation, and says nothing of its neighbours.
+const LARGEST: u64 = 4 << 20;
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) struct Include {
+    pub name: String,
+    pub angled: bool,
+    /// It stands under an `#if` that a GPU compiler may not take.
+    pub conditional: bool,
+}
+
+#[derive(Debug, Default)]
+pub(crate) struct Scan {
+    pub includes: Vec<Include>,
+    /// For each include, the offset of its line and how many `#if` are open there.
+    pub places: Vec<(usize, usize)>,
+    /// The names, without folders, of the OpenCL files that its strings name.
+    pub opencl_files: Vec<String>,
+    pub builds_programs: bool,
+    pub has_kernels: bool,
+    pub bytes: usize,
+}
+
+impl Scan {
+    pub fn read(path: &Path) -> Self {
+        let is_small = path.metadata().is_ok_and(|it| it.is_file() && it.len() <= LARGEST);
+        let bytes = is_small.then(|| std::fs::read(path).ok()).flatten().unwrap_or_default();
+        let (text, ..) = encoding_rs::UTF_8.decode(&bytes);
+        let has = |needle: &str| memmem::find(text.as_bytes(), needle.as_bytes()).is_some();
+        let speaks_opencl = has("cl::") || has("opencl") || has("OpenCL");
+        Self {
+            opencl_files: opencl_file_names(&text)
+                .map(|name| last_component(name).to_owned())
+                .collect(),
+            builds_programs: has("clBuildProgram")
+                || speaks_opencl && ["\"-D", " -D", "\"#define "].into_iter().any(has),
+            has_kernels: ["__kernel", "kernel void", "KERNEL void", "KERNEL_FQ void"]
+                .into_iter()
+                .any(has),
+            ..Self::of_directives(&text)
+        }
+    }
+
+    /// The includes alone.
+    pub fn of_directives(text: &str) -> Self {
+        let mut scan = Self { bytes: text.len(), ..Self::default() };
+        // For each open `#if`, whether its current branch may be left out.
+        let mut open: Vec<bool> = Vec::new();
+        let mut guard = None;
+        for (offset, keyword, rest) in directives(text) {
+            match (keyword, open.last_mut()) {
+                ("if" | "ifdef" | "ifndef", _) => open.push(!always_holds(keyword, rest)),
+                ("else" | "elif", Some(optional)) => *optional = true,
+                ("define", Some(optional)) if guard == first_name(rest) => *optional = false,
+                ("endif", _) => drop(open.pop()),
+                ("include", _) => {
+                    if let Some((name, _)) =
+                        rest.strip_prefix(['"', '<']).and_then(|it| it.split_once(['"', '>']))
+                    {
+                        let conditional = open.iter().rev().take(64).any(|optional| *optional);
+                        scan.includes.push(Include {
+                            name: name.replace('\\', "/"),
+                            angled: rest.starts_with('<'),
+                            conditional,
+                        });
+                        scan.places.push((offset, open.len()));
+                    }
+                }
+                _ => {}
+            }
+            let tested =
+                if keyword == "ifndef" { Some(rest) } else { rest.strip_prefix("!defined") };
+            guard = tested.and_then(first_name);
+        }
+        scan
+    }
+
+    pub fn referenced_names(&self) -> impl Iterator<Item = &str> {
+        let included = self.includes.iter().map(|include| last_component(&include.name));
+        included.chain(self.opencl_files.iter().map(String::as_str))
+    }
+
+    pub fn has_same_references(&self, other: &Self) -> bool {
+        (&self.includes, &self.opencl_files, self.builds_programs, self.has_kernels)
+            == (&other.includes, &other.opencl_files, other.builds_programs, other.has_kernels)
+    }
+}
+
+/// Each directive's offset, keyword and the rest of its line.
+fn directives(text: &str) -> impl Iterator<Item = (usize, &str, &str)> {
+    memchr::memchr_iter(b'#', text.as_bytes()).filter_map(|hash| {
+        let before = text[..hash].trim_end_matches([' ', '\t']);
+        (before.is_empty() || before.ends_with('\n')).then_some(())?;
+        let line = text[hash + 1..].lines().next()?.trim_start();
+        let (keyword, rest) =
+            line.split_at(line.find(|c: char| !c.is_ascii_lowercase()).unwrap_or(line.len()));
+        Some((before.len(), keyword, rest.trim()))
+    })
+}
+
+fn first_name(text: &str) -> Option<&str> {
+    text.split(|c: char| !c.is_ascii_alphanumeric() && c != '_').find(|name| !name.is_empty())
+}
+
+fn always_holds(keyword: &str, condition: &str) -> bool {
+    let name = first_name(condition.trim_start_matches("defined"));
+    keyword != "ifndef"
+        && !condition.contains(['!', '&'])
+        && matches!(name, Some("1" | "__cplusplus" | "__CUDACC__" | "__NVCC__" | "__has_include"))
+}
+
+/// The paths of OpenCL files that end a quoted string, or go on as in `scale.cl.h`.
+pub(crate) fn opencl_file_names(text: &str) -> impl Iterator<Item = &str> {
+    let bytes = text.as_bytes();
+    memchr::memchr_iter(b'.', bytes).filter_map(move |dot| {
+        let rest = &bytes[dot + 1..];
+        matches!(rest.first()?, b'c' | b'C' | b'o' | b'O').then_some(())?;
+        let length = rest.iter().take(8).position(|&byte| !is_word_byte(byte))?;
+        OPENCL_EXTENSIONS.iter().find(|it| it.as_bytes().eq_ignore_ascii_case(&rest[..length]))?;
+        let suffix = rest[length..].iter().take(6).position(|byte| b"\"'".contains(byte))?;
+        (suffix == 0 || rest[length] == b'.').then_some(())?;
+        let is_in_path = |byte: &&u8| is_word_byte(**byte) || b"-+./\\".contains(byte);
+        let stem = bytes[..dot].iter().rev().take(1024).take_while(is_in_path).count();
+        text.get(dot - stem..dot + 1 + length).filter(|_| stem > 0)
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_guard_is_no_condition() {
+        let text = "#ifndef A_H\n#define A_H\n#include \"a.h\"\n#ifdef B\n# include <b.h>\n#endif\n// #include <c>\n#endif";
+        let scan = Scan::of_directives(text);
+        let found: Vec<_> =
+            scan.includes.iter().map(|it| (&*it.name, it.angled, it.conditional)).collect();
+        assert_eq!(found, [("a.h", false, false), ("b.h", true, true)]);
+        assert_eq!(scan.places[1].1, 2);
+    }
+
+    #[test]
+    fn file_names_are_found_in_strings_only() {
+        let text = r#"open("./k/a.cl"); x.clear(); 'pkg:b.CL', "c.cl.h" d.cl ".cl""#;
+        assert_eq!(opencl_file_names(text).collect::<Vec<_>>(), ["./k/a.cl", "b.CL", "c.cl"]);
+    }
+}

@@ -1,0 +1,53 @@
+//! The headers that come with a compiler or a toolkit. A workspace's file never stands in for one.
+
+use super::Listing;
+use std::path::Path;
+
+const STEMS: &str = "alloca assert complex ctype dirent dlfcn endian errno fcntl features fenv float \
+    getopt immintrin intrin inttypes io limits locale malloc math memory omp pthread sched setjmp signal \
+    stdalign stdarg stdatomic stdbool stddef stdint stdio stdlib string strings tgmath time unistd \
+    wchar wctype windows builtin_types channel_descriptor cooperative_groups cuda cuda_bf16 cuda_fp16 \
+    cuda_fp8 cuda_runtime cuda_runtime_api device_functions device_launch_parameters device_types \
+    driver_types host_config host_defines math_constants math_functions mma nvrtc vector_functions \
+    vector_types";
+
+const FOLDERS: [&str; 14] = [
+    "CL",
+    "OpenCL",
+    "sycl",
+    "hip",
+    "cuda",
+    "cub",
+    "thrust",
+    "nv",
+    "crt",
+    "cooperative_groups",
+    "sys",
+    "bits",
+    "linux",
+    "oneapi",
+];
+
+pub(super) fn is_system_header(name: &str) -> bool {
+    match name.split_once('/') {
+        Some((folder, _)) => FOLDERS.contains(&folder),
+        None => name.strip_suffix(".h").is_some_and(|stem| STEMS.split(' ').any(|it| it == stem)),
+    }
+}
+
+/// Whether putting a folder on the include path would hide a system header.
+pub(super) fn shadows_system_headers(listing: &Listing) -> bool {
+    const ONLY_EVER_COPIES: [&str; 6] = ["cub", "thrust", "crt", "nv", "sys", "bits"];
+    listing.files.iter().any(|name| {
+        is_system_header(name) || ["vector", "string", "memory"].contains(&name.as_str())
+    }) || listing.folders.iter().any(|name| ONLY_EVER_COPIES.contains(&name.as_str()))
+}
+
+/// Whether a build's include folder is a toolkit's own. The compiler that checks the file brings
+/// its own headers, and those of another version would not fit it.
+pub(crate) fn is_toolkit_folder(folder: &Path) -> bool {
+    folder == Path::new("/usr/include")
+        || ["cuda_runtime.h", "sycl/sycl.hpp", "CL/sycl.hpp", "cuda/std/version"]
+            .iter()
+            .any(|it| folder.join(it).is_file())
+}

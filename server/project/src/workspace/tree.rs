@@ -1,0 +1,127 @@
+//! An index of the files below one folder.
+
+use super::{MOST_ENTRIES, Workspace};
+use crate::paths::{FileKind, is_host_script};
+use rustc_hash::FxHashMap;
+use std::collections::VecDeque;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, OnceLock};
+use std::time::{Duration, Instant};
+
+/// How much text is read to learn which files refer to which.
+const MOST_BYTES: usize = 96 << 20;
+/// The counts bound the work on a local disk. This is for a slow network share.
+const MOST_TIME: Duration = Duration::from_secs(10);
+
+/// Which files a search reads.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Side {
+    /// OpenCL and CUDA, by their extensions.
+    Device,
+    /// C, C++ and the scripts that drive OpenCL.
+    Host,
+}
+
+#[derive(Default)]
+pub(crate) struct Tree {
+    /// The shallowest come first.
+    files: Vec<Arc<Path>>,
+    by_name: FxHashMap<String, Vec<Arc<Path>>>,
+    references: [OnceLock<References>; 2],
+}
+
+#[derive(Default)]
+struct References {
+    by_name: FxHashMap<String, Vec<Arc<Path>>>,
+    program_builders: Vec<Arc<Path>>,
+}
+
+impl Side {
+    fn of(path: &Path) -> Option<Self> {
+        match FileKind::of(path) {
+            Some(FileKind::OpenCl | FileKind::Cuda | FileKind::CudaHeader) => Some(Self::Device),
+            Some(FileKind::C | FileKind::Cpp | FileKind::Header) => Some(Self::Host),
+            _ => is_host_script(path).then_some(Self::Host),
+        }
+    }
+}
+
+impl Tree {
+    pub(super) fn walk(top: &Path, workspace: &Workspace) -> Option<Self> {
+        let (mut tree, mut entries, started) = (Self::default(), 0, Instant::now());
+        let mut folders = VecDeque::from([top.to_owned()]);
+        while let Some(folder) = folders.pop_front() {
+            let listing = workspace.listing(&folder);
+            let is_installation = listing.has_file("pyvenv.cfg")
+                || listing.has_file("CACHEDIR.TAG")
+                || listing.folders.iter().any(|name| name == "conda-meta");
+            if is_installation && folder != top {
+                continue;
+            }
+            entries += listing.files.len() + listing.folders.len();
+            if entries > MOST_ENTRIES || started.elapsed() > MOST_TIME {
+                return None;
+            }
+            let is_searched = |name: &&String| {
+                !["node_modules", "CMakeFiles", "__pycache__"].contains(&name.as_str())
+            };
+            folders
+                .extend(listing.folders.iter().filter(is_searched).map(|name| folder.join(name)));
+            for name in &listing.files {
+                let path: Arc<Path> = folder.join(name).into();
+                tree.by_name.entry(name.clone()).or_default().push(Arc::clone(&path));
+                tree.files.push(path);
+            }
+        }
+        Some(tree)
+    }
+
+    pub fn files(&self) -> impl Iterator<Item = &Path> {
+        self.files.iter().map(|path| &**path)
+    }
+
+    pub fn named(&self, name: &str) -> &[Arc<Path>] {
+        self.by_name.get(name).map_or(&[], Vec::as_slice)
+    }
+
+    /// The files that include a file of this name, or have the name in a string.
+    pub fn referring_to(&self, name: &str, side: Side, workspace: &Workspace) -> &[Arc<Path>] {
+        self.references(side, workspace).by_name.get(name).map_or(&[], Vec::as_slice)
+    }
+
+    /// The host files that build OpenCL programs, or make up options or macros for them.
+    pub fn program_builders(&self, workspace: &Workspace) -> &[Arc<Path>] {
+        &self.references(Side::Host, workspace).program_builders
+    }
+
+    fn references(&self, side: Side, workspace: &Workspace) -> &References {
+        self.references[side as usize].get_or_init(|| {
+            let (mut references, mut bytes, started) = (References::default(), 0, Instant::now());
+            for path in self.files.iter().filter(|path| Side::of(path) == Some(side)) {
+                let scan = workspace.scan(path);
+                for name in scan.referenced_names() {
+                    let referrers = references.by_name.entry(name.to_owned()).or_default();
+                    referrers.extend((referrers.last() != Some(path)).then(|| Arc::clone(path)));
+                }
+                references.program_builders.extend(scan.builds_programs.then(|| Arc::clone(path)));
+                bytes += scan.bytes;
+                if bytes > MOST_BYTES || started.elapsed() > MOST_TIME {
+                    break;
+                }
+            }
+            references
+        })
+    }
+}
+
+impl Workspace {
+    /// The files nearest to `from` whose paths end with `name`.
+    pub fn nearest(&self, from: &Path, name: &Path) -> Vec<PathBuf> {
+        let file_name = name.file_name().unwrap_or_default().to_string_lossy();
+        let matches = |tree: Arc<Tree>| -> Vec<_> {
+            let named = tree.named(&file_name).iter().filter(|path| path.ends_with(name));
+            named.map(|path| path.to_path_buf()).collect()
+        };
+        self.trees_around(from).map(matches).find(|found| !found.is_empty()).unwrap_or_default()
+    }
+}

@@ -1,0 +1,77 @@
+use crate::{Checkout, KERNEL};
+use gpulint_base::Location;
+
+#[test]
+fn a_header_is_read_behind_what_its_includers_have_read() {
+    let checkout = Checkout::new(&[
+        ("Makefile", "a:\n\tnvcc -arch=sm_80 -DN=4 -Iinclude src/main.cu\n"),
+        ("src/main.cu", "typedef float real;\n#include <outer.cuh>\nint main() {}"),
+        (
+            "include/outer.cuh",
+            "#ifndef OUTER\n#define OUTER\n#include \"inner.cuh\"\nint later;\n#endif",
+        ),
+        ("include/inner.cuh", "__device__ real f() { return N; }"),
+    ]);
+    let unit = checkout.unit("include/inner.cuh");
+    assert_eq!((&unit.targets[..], unit.not_compilable), (&["sm_80".to_owned()][..], None));
+    assert_eq!(checkout.defines("include/inner.cuh"), ["N=4"]);
+    let preludes: Vec<_> = unit.preludes.iter().map(|it| it.text()).collect();
+    assert_eq!(preludes, ["typedef float real;\n", "#ifndef OUTER\n#define OUTER\n#endif\n"]);
+    assert_eq!(
+        Location::new(&unit.preludes[0], 8..13).in_host_file().file,
+        checkout.file("src/main.cu")
+    );
+    assert!(checkout.write("src/main.cu", "typedef double real;\n#include <outer.cuh>\n"));
+    assert_eq!(checkout.unit("include/inner.cuh").preludes[0].text(), "typedef double real;\n");
+}
+
+#[test]
+fn what_cannot_stand_alone_is_not_compiled() {
+    let checkout = Checkout::new(&[
+        (
+            "main.cu",
+            "#include \"part.cu\"\n#ifdef HALF\n#include \"half.cuh\"\n#endif\nnamespace n {\n#include \"inside.cuh\"\n}",
+        ),
+        ("part.cu", KERNEL),
+        ("half.cuh", KERNEL),
+        ("inside.cuh", KERNEL),
+        ("alone.cuh", KERNEL),
+        ("alone.inl", KERNEL),
+    ]);
+    let reason = |name| checkout.unit(name).not_compilable;
+    assert_eq!(reason("half.cuh").unwrap(), "`main.cu` includes it only under a condition");
+    assert_eq!(reason("inside.cuh").unwrap(), "`main.cu` includes it inside braces");
+    assert!(reason("alone.inl").is_some());
+    assert_eq!((reason("part.cu"), reason("alone.cuh")), (None, None));
+}
+
+#[test]
+fn a_missing_include_is_looked_for_nearest_first() {
+    let checkout = Checkout::new(&[
+        ("app/src/a.cu", "#include \"util.h\"\n#include <lib/api.h>\n#include \"new.h\""),
+        ("app/include/util.h", "#include \"deep.h\""),
+        ("other/util.h", ""),
+        ("third/include/lib/api.h", ""),
+        ("third/detail/deep.h", ""),
+    ]);
+    assert_eq!(checkout.folders("app/src/a.cu"), ["app/include", "third/detail", "third/include"]);
+    assert!(checkout.write("made/later/new.h", ""));
+    assert_eq!(checkout.folders("app/src/a.cu").last().unwrap(), "made/later");
+}
+
+#[test]
+fn system_headers_are_never_shadowed_and_alternatives_never_guessed() {
+    let checkout = Checkout::new(&[
+        (
+            "src/a.cu",
+            "#include \"cuda_runtime.h\"\n#include <cub/cub.cuh>\n#include \"port.h\"\n#include \"config.h\"",
+        ),
+        ("stubs/cuda_runtime.h", ""),
+        ("vendor/cub/cub.cuh", ""),
+        ("compat/port.h", ""),
+        ("compat/math.h", ""),
+        ("vax/config.h", "#define VAX"),
+        ("linux/config.h", "#define LINUX"),
+    ]);
+    assert_eq!(checkout.folders("src/a.cu"), [""; 0]);
+}

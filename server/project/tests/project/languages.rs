@@ -1,0 +1,34 @@
+use crate::{Checkout, KERNEL, SYCL};
+use gpulint_base::Language::{self, Cuda, OpenCl, OpenClHost, Sycl};
+
+#[test]
+fn a_language_is_told_by_extension_and_by_content() {
+    let cases: &[(&str, &str, &[Language])] = &[
+        ("k.CL", "kernel void k() {}", &[OpenCl]),
+        ("k.ocl", "", &[OpenCl]),
+        ("lisp.cl", ";;; A package\n(defun f ())", &[]),
+        ("k.CU", "", &[Cuda]),
+        ("cuda.hpp", KERNEL, &[Cuda]),
+        ("launch.cpp", "void f() { k<<<1, 2>>>(); }", &[Cuda]),
+        ("hip.cpp", "#include <hip/hip_runtime.h>\n__global__ void k() {}", &[]),
+        ("s.cpp", SYCL, &[Sycl]),
+        ("api/queue.hpp", "#pragma once\n#include <sycl/sycl.hpp>", &[Sycl]),
+        ("through.cpp", "#include \"queue.hpp\"\nvoid f() { launch([=](auto i) {}); }", &[Sycl]),
+        ("optional.hpp", "#ifdef USE_SYCL\n#include <sycl/sycl.hpp>\n#endif", &[]),
+        ("tbb.cpp", "#include \"optional.hpp\"\nvoid f() { tbb::parallel_for(0, 9, g); }", &[]),
+        ("host.c", "void f() { clSetKernelArg(k, 0, 4, &x); }", &[OpenClHost]),
+        ("device.h", "void f(__global int *p) {}", &[OpenCl]),
+        ("strings.h", "const char *s = \"__kernel void k() {}\";", &[OpenCl]),
+        (
+            "plain.cpp",
+            "// __global__ sycl::queue\nconst char *s = \"__device__\"; int kernel;",
+            &[],
+        ),
+        ("notes.txt", KERNEL, &[]),
+    ];
+    let checkout = Checkout::new(&cases.iter().map(|it| (it.0, it.1)).collect::<Vec<_>>());
+    for (name, _, expected) in cases {
+        let found: Vec<_> = checkout.units(name).units.iter().map(|unit| unit.language).collect();
+        assert_eq!(found, *expected, "{name}");
+    }
+}

@@ -1,0 +1,185 @@
+use crate::{Checkout, Disk};
+use gpulint_base::{ClVersion, Edit, Location};
+
+const USES: &str = "__kernel void k(__global int *p) {\n#ifdef FAST\n p[1] = 0;\n#endif\n p[0] = SIZE + COUNT; }\n";
+
+/// A host that reads `k.cl`, runs `statements` and builds with `options`.
+fn hosted(statements: &str, options: &str) -> Checkout {
+    let host = format!(
+        "#define TILE 16\nvoid run(int n, bool fast) {{\n const char *s = load(\"k.cl\");\n\
+         cl_program p = clCreateProgramWithSource(c, 1, &s, 0, 0);\n{statements}\n\
+         clBuildProgram(p, 0, 0, {options}, 0, 0);\n clCreateKernel(p, \"k\", 0);\n}}"
+    );
+    Checkout::new(&[("src/host.cpp", &host), ("kernels/k.cl", USES), ("include/x.h", "")])
+}
+
+fn embedded(host: &str) -> Vec<String> {
+    let units = Checkout::new(&[("host.cpp", host)]).units("host.cpp").units;
+    let embedded = units.iter().filter(|unit| unit.file.embedding().is_some());
+    embedded.map(|unit| unit.file.text().split_whitespace().collect::<Vec<_>>().join(" ")).collect()
+}
+
+#[test]
+fn options_are_followed_however_the_string_is_made() {
+    for (statements, options) in [
+        (
+            "char o[99]; sprintf(o, \"-DSIZE=%d\", TILE); sprintf(o + strlen(o), \" -D COUNT=%d\", n);",
+            "o",
+        ),
+        (
+            "char o[99]; snprintf(o, sizeof o, \"-DCOUNT=%d \", n * 2); strcat(o, \"-DSIZE=16\");",
+            "o",
+        ),
+        (
+            "std::string o = \"-DSIZE=16\"; if (fast) o += \" -DFAST\"; o += \" -DCOUNT=\" + std::to_string(n);",
+            "o.c_str()",
+        ),
+        (
+            "std::ostringstream o; o << \"-DSIZE=\" << TILE << \" -DCOUNT=\" << n;",
+            "o.str().c_str()",
+        ),
+        (
+            "int m = 1; m *= n; std::string o(\"-DSIZE=16 -DCOUNT=\"); o.append(std::to_string(m));",
+            "o.data()",
+        ),
+    ] {
+        let checkout = hosted(statements, options);
+        let unit = checkout.unit("kernels/k.cl");
+        assert_eq!(checkout.defines("kernels/k.cl"), ["SIZE=16"], "{statements}");
+        assert_eq!(unit.runtime_macros, ["COUNT"], "{statements}");
+        assert!(unit.builds_without_cl_std, "{statements}");
+    }
+}
+
+#[test]
+fn the_version_and_folders_come_from_the_options() {
+    let checkout = hosted("", "\"-cl-std=CL2.0 -I include -cl-mad-enable -Werror\"");
+    let unit = checkout.unit("kernels/k.cl");
+    assert_eq!((unit.opencl_version, unit.builds_without_cl_std), (Some(ClVersion::V2_0), false));
+    assert_eq!(unit.flags, ["-cl-mad-enable"]);
+    assert_eq!(checkout.folders("kernels/k.cl"), ["include"]);
+    assert!(hosted("", "NULL").unit("kernels/k.cl").builds_without_cl_std);
+    for (statements, options) in
+        [("", "getenv(\"O\")"), ("char o[9] = \"\"; fill(o);", "o"), ("", "self->options")]
+    {
+        assert!(
+            !hosted(statements, options).unit("kernels/k.cl").builds_without_cl_std,
+            "{options}"
+        );
+    }
+}
+
+#[test]
+fn options_are_followed_through_a_helper_to_each_source() {
+    let host = "cl_program build(const char *name, std::string o) {\n o += \" -DCOUNT=1\"; const char *s = load(name);\n\
+                cl_program p = clCreateProgramWithSource(c, 1, &s, 0, 0); clBuildProgram(p, 0, 0, o.c_str(), 0, 0); return p; }\n\
+                void run() { a = build(\"a.cl\", \"-DSIZE=1\"); b = build(\"b.cl\", \"-DSIZE=2\"); }";
+    let checkout = Checkout::new(&[("host.cpp", host), ("a.cl", USES), ("b.cl", USES)]);
+    assert_eq!(checkout.defines("a.cl"), ["COUNT=1", "SIZE=1"]);
+    assert_eq!(checkout.defines("b.cl"), ["COUNT=1", "SIZE=2"]);
+}
+
+#[test]
+fn a_script_gives_macros_and_fragments() {
+    let script = "FILES = ('pkg:types.cl',\n  'pkg:unrelated.cl',\n  'pkg:k.cl')\nLATE = ['other:absent.cl', 'late.cl']\n\
+                  options = f'-D SIZE={self.size} -D COUNT=3 -DFAST'\n";
+    let checkout = Checkout::new(&[
+        ("run.py", script),
+        ("cl/types.cl", "typedef float real;\n__kernel void fill() {}"),
+        ("cl/unrelated.cl", "__kernel void other() {}"),
+        ("cl/k.cl", &USES.replace("int", "real")),
+        ("cl/late.cl", USES),
+    ]);
+    assert_eq!(checkout.defines("cl/k.cl"), ["COUNT=3"]);
+    assert_eq!(checkout.unit("cl/k.cl").runtime_macros, ["SIZE"]);
+    assert_eq!(checkout.preludes("cl/k.cl"), ["cl/types.cl"]);
+    assert!(checkout.unit("cl/late.cl").not_compilable.unwrap().contains("absent.cl"));
+    checkout.write("gpulint.toml", "defines = ['SIZE=8']");
+    assert!(checkout.unit("cl/k.cl").runtime_macros.is_empty());
+}
+
+#[test]
+fn files_wrapped_in_raw_strings_are_unwrapped_and_joined() {
+    let checkout = Checkout::new(&[
+        (
+            "host.cpp",
+            "auto s = {\n#include \"k/one/part.opencl\"\n,\n#include \"k/one/k.opencl\"\n};",
+        ),
+        ("k/common.opencl", "// A comment\nR\"(\ntypedef float real;\n)\"\n"),
+        ("k/one/part.opencl", "R\"(real twice(real x) { return 2 * x; })\""),
+        ("k/one/k.opencl", "R\"(__kernel void k() { twice(1); }\n)\" // and\nR\"(// more)\"\n"),
+    ]);
+    let unit = checkout.unit("k/one/k.opencl");
+    assert_eq!(unit.file.text(), "__kernel void k() { twice(1); }\n// more");
+    assert_eq!(checkout.preludes("k/one/k.opencl"), ["k/common.opencl", "k/one/part.opencl"]);
+    assert_eq!(unit.preludes[0].text(), "\ntypedef float real;\n");
+}
+
+#[test]
+fn kernels_are_taken_from_every_kind_of_literal() {
+    for host in [
+        "auto s = R\"cl(__kernel void k() { })cl\";",
+        "const char *s = \"__kernel void k()\\n\" /* a */\n \"{ \\\n }\";",
+        "#define SOURCE \"__kernel void k() \" \\\n \"{ }\"\n",
+        "#define TEXT(...) #__VA_ARGS__\nconst char *s = TEXT(__kernel void k()\n{ });",
+        "const char *s = FROM_A_HEADER(__kernel void k() { });",
+        "const char *lines[] = { \"__kernel void k() {\\n\", \"}\" };",
+        "void f() { std::string s = \"__kernel void k() {\"; s += \" }\"; use(s); }",
+        "const char *a = \"__kernel void \", *b = \"k() { }\";\nvoid f() { const char *s[] = {a, b}; clCreateProgramWithSource(c, 2, s, 0, 0); }",
+        "void f() { cl::Program p(context, \"__kernel void k() { }\", true); }",
+    ] {
+        assert_eq!(embedded(host), ["__kernel void k() { }"], "{host}");
+    }
+}
+
+#[test]
+fn text_that_is_not_yet_a_kernel_is_left_alone() {
+    for host in [
+        "void f() { sprintf(s, \"__kernel void k(__global %s *p) { }\", type); }",
+        "void f() { out << \"__kernel void \" << name << \"() { }\"; }",
+        "auto s = \"__kernel void k(__global ${type} *p) { }\";",
+        "auto s = \"kernel void k(device float *p [[buffer(0)]]) { }\";",
+        "void f() { puts(\"no __kernel void here\"); }",
+        "const char *s = \"__kernel void k() {\"\n#if A\n\"a(); }\"\n#else\n\"b();\"\n#endif\n;",
+    ] {
+        assert_eq!(embedded(host), [""; 0], "{host}");
+    }
+    let host =
+        "auto body = \"__kernel void k() { f(); }\";\nvoid g() { build(generated() + body); }";
+    assert!(Checkout::new(&[("host.cpp", host)]).unit("host.cpp").not_compilable.is_some());
+}
+
+#[test]
+fn a_place_and_an_edit_map_into_the_string() {
+    let host = "const char *s = \"__kernel void k() {\\n\"\r\n  \"\\tdouble x; }\";";
+    let code = Checkout::new(&[("host.c", host)]).unit("host.c").file;
+    let at = code.text().find("double").unwrap();
+    let place = Location::new(&code, at..at + 6);
+    assert_eq!((place.in_host_file().text(), place.in_host_file().start().line), ("double", 2));
+    assert_eq!(Edit::new(place, "\"a\"\n").in_host_file().unwrap().text, "\\\"a\\\"\\n");
+}
+
+#[test]
+fn a_stringified_directive_ends_at_its_escape() {
+    let host = "const char *s = STRINGIFY(\\n#define A \n 1\\n__kernel void k() { });";
+    let code = Checkout::new(&[("host.c", host)]).unit("host.c").file;
+    assert_eq!(code.text(), "\n#define A   1\n__kernel void k() { } ");
+}
+
+#[test]
+fn the_sources_of_a_host_are_certain_only_where_all_are_seen() {
+    let sources = |checkout: Checkout| {
+        let found = checkout.project.program_sources(&checkout.file("src/host.cpp"), &Disk);
+        (checkout.names(found.units.iter().map(|unit| unit.file.path())), found.certain)
+    };
+    let known = vec!["kernels/k.cl".to_owned()];
+    assert_eq!(sources(hosted("", "0")), (known.clone(), true));
+    for statements in [
+        "q = clCreateProgramWithSource(c, 1, &argv[1], 0, 0);",
+        "q = clCreateProgramWithBinary(c, 1, d, n, b, 0, 0);",
+        "clCreateKernel(from_elsewhere, \"x\", 0);",
+        "load(\"absent.cl\");",
+    ] {
+        assert_eq!(sources(hosted(statements, "0")), (known.clone(), false), "{statements}");
+    }
+}

@@ -1,0 +1,73 @@
+//! Flags, targets and faults that come from build files and host programs.
+
+use crate::support::{Sandbox, toolchains};
+
+const ENERGY: &str = "__global__ void add(double *sum) { atomicAdd(sum, STEP); }\n";
+const MAKEFILE: &str = "GPU = -arch=sm_52\nadd.o: add.cu\n\tnvcc $(GPU) -DSTEP=1.0 -c add.cu\n";
+
+/// A host that builds its one kernel with a macro that it computes.
+fn host(body: &str) -> String {
+    format!(
+        "const char *source =\n  \"__kernel void k(__global float *p) {{\\n\"\n  \"  {body}\\n\"\n  \"}}\\n\";\n\
+         void build(int n) {{\n  char options[64];\n  sprintf(options, \"-cl-std=CL1.1 -DCOUNT=%d\", n);\n\
+         cl_program p = clCreateProgramWithSource(context, 1, &source, 0, 0);\n\
+         clBuildProgram(p, 0, 0, options, 0, 0);\n}}\n"
+    )
+}
+
+#[test]
+fn a_makefile_gives_the_targets() {
+    let report = Sandbox::with(&[("Makefile", MAKEFILE), ("add.cu", ENERGY)]).lint(&[]);
+    assert_eq!(report.faulty_files(), ["add.cu"]);
+    assert_eq!(report.problems()[0].targets, ["sm_52"]);
+}
+
+#[test]
+fn a_fix_is_written_into_the_string() {
+    let project = Sandbox::with(&[("host.c", &host("double x = p[0]; p[1] = x;"))]);
+    assert_eq!(project.lint(&[]).only("fp64-pragma-missing").line, 3);
+    assert!(project.lint(&["--fix"]).problems().is_empty());
+    assert!(project.read("host.c").contains("\"#pragma OPENCL EXTENSION cl_khr_fp64 : enable\\n"));
+}
+
+#[test]
+fn a_computed_macro_skips_the_compile_and_a_typo_fails_it() {
+    let Some(_) = toolchains::require("pocl") else { return };
+    let report = Sandbox::with(&[("host.c", &host("p[0] = COUNT;"))]).check(&[]);
+    assert!(report.problems().is_empty());
+    assert_eq!(report.compiles[0].status, "skipped");
+    let report = Sandbox::with(&[("host.c", &host("p[0] = cuont;"))]).check(&[]);
+    assert_eq!(report.problems()[0].line, 3);
+}
+
+#[test]
+fn settings_are_shown_with_their_origins() {
+    let project = Sandbox::with(&[("Makefile", MAKEFILE), ("add.cu", ENERGY)]);
+    let run = project.run(&["check", "--show-settings", "-DN=2"]).expect_status(0);
+    let expected = [
+        "add.cu: CUDA",
+        "  target          sm_52     Makefile:1",
+        "  define          STEP=1.0  Makefile:3",
+        "  define          N=2       the command line",
+    ];
+    assert_eq!(run.stdout.lines().collect::<Vec<_>>(), expected);
+}
+
+#[test]
+fn init_writes_what_was_found_and_never_overwrites() {
+    let project = Sandbox::with(&[("Makefile", MAKEFILE), ("add.cu", ENERGY)]);
+    let before = project.lint(&[]).outline();
+    project.run(&["init"]).expect_status(0);
+    let written = project.read("gpulint.toml");
+    assert!(written.contains("\ntargets = [\"sm_52\"]\n"), "{written}");
+    assert_eq!(project.lint(&[]).outline(), before);
+    assert!(project.run(&["init"]).expect_status(2).stderr.contains("exists already"));
+    assert_eq!(project.read("gpulint.toml"), written);
+}
+
+#[test]
+fn init_lists_the_macros_that_the_host_computes() {
+    let project = Sandbox::with(&[("host.c", &host("p[0] = COUNT;"))]);
+    project.run(&["init"]).expect_status(0);
+    assert!(project.read("gpulint.toml").contains("# defines = [\"COUNT=1\"]"));
+}
