@@ -42,7 +42,7 @@ pub fn find(trace: &Trace, setting: &Setting, ends_threads: bool) -> Vec<(EventI
     let faults_in = |world: &World| {
         let mut faults = FxHashMap::default();
         for world in world.ends() {
-            let sample_world = world.guessing(Guess::Large);
+            let sample_world = world.guessing(Guess::Ragged);
             let sample = Evaluator::new(trace, &sample_world);
             let mut watcher = Watcher { trace, suspects: &suspects, ends_threads, sample, faults };
             replay(trace, &world, &mut watcher);
@@ -207,11 +207,28 @@ impl Watcher<'_> {
                 false
             }
             _ if terms.has(id, Depends::MYSTERY) => false,
+            Term::Binary(op, _, left, right) if self.is_bound_between_groups(op, [left, right], party) => false,
             ref term => terms
                 .operands(term)
                 .into_iter()
                 .any(|part| self.differs(part, party, present, seen)),
         }
+    }
+
+    /// Whether a comparison's bound is always rounded to a whole number of groups.
+    fn is_bound_between_groups(&mut self, op: BinaryOp, sides: [TermId; 2], party: Party) -> bool {
+        let [left, right] = sides.map(|side| self.sample.value(side));
+        let first_failing = match op {
+            BinaryOp::Lt | BinaryOp::Ge => 0,
+            BinaryOp::Le | BinaryOp::Gt => 1,
+            _ => return false,
+        };
+        if left.any(|it| it == UNKNOWN) || right.any(|it| it == UNKNOWN) {
+            return false;
+        }
+        let gaps = (0..party.width.min(party.threads)).map(|lane| i128::from(left.at(lane)) - i128::from(right.at(lane)) - first_failing);
+        let (lowest, highest) = gaps.fold((i128::MAX, i128::MIN), |(low, high), gap| (low.min(gap), high.max(gap)));
+        lowest % (highest - lowest + 1) == 0
     }
 
     /// Whether a number differs between threads, whatever the program's arguments are.

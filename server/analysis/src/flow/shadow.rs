@@ -159,7 +159,7 @@ impl<'a> Shadow<'a> {
     fn access(&mut self, id: EventId, access: &Access, active: &Lanes, values: &mut Evaluator) {
         let terms = &self.trace.terms;
         let addresses = values.value(access.address);
-        let is_trusted = !terms.has(self.trace.guard(self.trace[id].condition), Depends::MYSTERY);
+        let is_trusted = !terms.has(self.trace.guard(self.trace[id].condition), Depends::MYSTERY) && !terms.has(access.address, Depends::STORED);
         if addresses.any(|address| address == UNKNOWN) || !is_trusted {
             self.regions[access.region.0 as usize].is_incomplete |= access.kind.writes();
         }
@@ -280,6 +280,10 @@ impl<'a> Shadow<'a> {
         let across = loops
             .find(|(_, start, iteration)| (*start..*iteration).contains(&earlier.time))
             .map(|it| it.0);
+        // Polling a counter in a loop is how lock-free code waits.
+        if across.is_some() && first.kind == AccessKind::Atomic && access.kind == AccessKind::Read {
+            return;
+        }
         let lanes = [earlier.lane.into(), later.lane.into()];
         let conflict = Conflict { events, lanes, offset, across, weak_barrier, crosses_warps };
         let known = self.conflicts.entry(events).or_insert(conflict);

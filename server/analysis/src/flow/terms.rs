@@ -44,10 +44,7 @@ pub enum Term {
     Iterating(LoopId),
     /// Whether the thread returned from inside the loop.
     ReturnedIn(LoopId),
-    Load {
-        address: TermId,
-        ordinal: u32,
-    },
+    Load { address: TermId, ordinal: u32, is_local: bool },
     /// Computed from these, in a way that is not followed: floating point, a library's function.
     Derived {
         operands: [TermId; 2],
@@ -72,7 +69,7 @@ pub enum Term {
 bitflags::bitflags! {
     /// What a term depends on.
     #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-    pub struct Depends: u8 {
+    pub struct Depends: u16 {
         /// On the thread, in any way: it may differ within a group.
         const VARYING = 1;
         /// On the thread's index, other than through memory.
@@ -85,6 +82,8 @@ bitflags::bitflags! {
         const MYSTERY = 1 << 6;
         /// On the size of a group or of the grid.
         const SHAPE = 1 << 7;
+        /// On a value that the kernel itself left in local memory, for which no guess will do.
+        const STORED = 1 << 8;
     }
 }
 
@@ -350,6 +349,7 @@ impl Terms {
             Term::Load { .. } if inherited.contains(Depends::VARYING) => {
                 Depends::DATA | (inherited & (Depends::VARYING | Depends::MYSTERY))
             }
+            Term::Load { is_local: true, .. } => Depends::FREE | Depends::STORED | (inherited & Depends::MYSTERY),
             Term::Load { .. } => Depends::FREE | (inherited & Depends::MYSTERY),
             Term::Derived { .. } | Term::Data(_) => inherited | Depends::DATA,
             Term::AfterLoop(id) if self[*id].last.is_none() => inherited | Depends::DATA,

@@ -21,6 +21,8 @@ pub enum Guess {
     None,
     /// Large and all different, as sizes and offsets are.
     Large,
+    /// Large and odd, as the length of arbitrary data is.
+    Ragged,
     /// All equal to the group's width, as a tile's size is.
     Width,
     /// Small, as a radius is.
@@ -139,41 +141,36 @@ fn launched(launch: Option<&Launch>, world: World) -> World {
     World { groups, arguments, ..world }
 }
 
+/// The axes along which the kernel tells a group's threads apart. Along the others a group can
+/// have only one thread, or several would do the same work.
+fn used_axes(trace: &Trace) -> Vec<usize> {
+    let uses = |quantity, axis: usize| {
+        let wanted = Term::Geometry(Geometry { quantity, axis: Axis::Number(axis as u8) });
+        trace.terms.iter().any(|term| *term == wanted)
+    };
+    let local: Vec<_> = (0..3).filter(|&axis| uses(Quantity::LocalId, axis)).collect();
+    if local.is_empty() { vec![0] } else { local }
+}
+
 /// The sizes to try, given the axes that are known.
 fn sizes(trace: &Trace, known: [Option<u64>; 3], limit: u64) -> Vec<[u32; 3]> {
-    let uses = |axis| {
-        trace.terms.iter().any(|it| {
-            *it == Term::Geometry(Geometry {
-                quantity: Quantity::LocalId,
-                axis: Axis::Number(axis),
-            })
-        })
-    };
+    let axes = used_axes(trace);
+    let is_flat = axes.len() == 1;
     let arrays = trace.regions.iter().filter(|region| region.space == AddressSpace::Local);
-    let shapes = arrays.filter_map(|region| match (&region.lengths[..], uses(1)) {
-        ([.., rows, columns], true) => Some([*columns, *rows]),
-        ([.., columns], false) if *columns >= 8 => Some([*columns, 1]),
+    let shapes = arrays.filter_map(|region| match (&region.lengths[..], is_flat) {
+        ([.., rows, columns], false) => Some([*columns, *rows]),
+        ([.., columns], true) if *columns >= 8 => Some([*columns, 1]),
         _ => None,
     });
-    let usual: &[[u64; 2]] = match uses(1) {
-        true => &[
-            [16, 16],
-            [32, 8],
-            [32, 4],
-            [64, 4],
-            [8, 8],
-            [32, 32],
-            [32, 2],
-            [16, 4],
-            [4, 4],
-            [64, 1],
-        ],
-        false => &[[256, 1], [128, 1], [64, 1], [512, 1], [1024, 1], [32, 1], [16, 1], [8, 1]],
+    let usual: &[[u64; 2]] = match is_flat {
+        false => &[[16, 16], [32, 8], [32, 4], [64, 4], [8, 8], [32, 32], [32, 2], [16, 4], [4, 4]],
+        true => &[[256, 1], [128, 1], [64, 1], [512, 1], [1024, 1], [32, 1], [16, 1], [8, 1]],
     };
-    let bounded = (limit < MAX_THREADS && !uses(1)).then_some([limit, 1]);
+    let bounded = (limit < MAX_THREADS && is_flat).then_some([limit, 1]);
     let mut sizes = Vec::new();
     for [width, height] in bounded.into_iter().chain(usual.iter().copied()).chain(shapes.take(2)) {
-        let guessed = [width, height, if uses(2) { 2 } else { 1 }];
+        let mut guessed = [1; 3];
+        axes.iter().zip([width, height, 2]).for_each(|(&axis, length)| guessed[axis] = length);
         let size = [0, 1, 2].map(|axis| known[axis].unwrap_or(guessed[axis]).min(MAX_THREADS + 1));
         let is_possible = (1..=limit.min(MAX_THREADS)).contains(&size.iter().product());
         if is_possible && !sizes.contains(&size.map(|it| it as u32)) {

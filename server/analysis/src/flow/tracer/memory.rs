@@ -287,13 +287,12 @@ impl<'a> Tracer<'a> {
 
     /// What memory holds at an address.
     pub(super) fn content(&mut self, address: TermId) -> TermId {
-        match self.trace.terms.region(address) {
-            Some(region) if self.trace[region].space == AddressSpace::Private => self.data(),
-            _ => {
-                let ordinal = self.next_ordinal();
-                self.terms().add(Term::Load { address, ordinal })
-            }
+        let space = self.trace.terms.region(address).map(|region| self.trace[region].space);
+        if space == Some(AddressSpace::Private) {
+            return self.data();
         }
+        let (ordinal, is_local) = (self.next_ordinal(), space == Some(AddressSpace::Local));
+        self.terms().add(Term::Load { address, ordinal, is_local })
     }
 
     fn field(&mut self, whole: TermId, name: &SmolStr, expr: &'a Expr) -> TermId {

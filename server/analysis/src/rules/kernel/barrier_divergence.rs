@@ -79,9 +79,12 @@ declare_rule! {
 
 pub fn check(traced: &Traced, findings: &mut Vec<Finding>) {
     let mut causes = Vec::new();
+ let is_template = !traced.context.model[traced.trace.kernel].template_arguments.is_empty();
     for (event, fault) in divergence::find(traced.trace, traced.setting, traced.is_cuda()) {
         let EventKind::Sync(sync) = traced.trace[event].kind else { continue };
         match fault {
+            // A template's arguments most often give both the mask and the block's size.
+            Fault::NotInMask(_) if is_template && traced.setting.size_span.is_none() => {}
             Fault::NotInMask(lane) => findings.push(not_in_mask(traced, event, lane)),
             // One condition is one fault, however many barriers stand under it.
             Fault::Split(test) if causes.contains(&test.span) => {}

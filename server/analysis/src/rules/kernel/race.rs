@@ -163,11 +163,10 @@ fn finding(
         ),
         _ => format!("the other {} {} it here", terms.thread, verb(first.kind)),
     };
-    let finding = traced.finding(rule, conflict.events[1], message);
+    let finding = context.finding(rule, traced.trace[conflict.events[1]].span, message);
     let finding =
         finding.with_related(context.locate(traced.trace[conflict.events[0]].span), witness);
-    traced
-        .with_calls(finding, conflict.events[0])
+    conflict.events.iter().fold(finding, |finding, &event| traced.with_calls(finding, event))
         .with_help(help)
         .with_fix(insert_barrier(traced, conflict))
 }
