@@ -44,7 +44,8 @@ pub fn find(trace: &Trace, setting: &Setting, ends_threads: bool) -> Vec<(EventI
         for world in world.ends() {
             let sample_world = world.guessing(Guess::Ragged);
             let sample = Evaluator::new(trace, &sample_world);
-            let mut watcher = Watcher { trace, suspects: &suspects, ends_threads, sample, faults };
+            let mut watcher =
+                Watcher { trace, setting, suspects: &suspects, ends_threads, sample, faults };
             replay(trace, &world, &mut watcher);
             faults = watcher.faults;
         }
@@ -100,6 +101,7 @@ fn is_suspect(trace: &Trace, event: &Event, ends_threads: bool) -> bool {
 
 struct Watcher<'a> {
     trace: &'a Trace,
+    setting: &'a Setting,
     suspects: &'a FxHashSet<EventId>,
     ends_threads: bool,
     /// Values with everything unknown guessed, and every loop at its start.
@@ -133,10 +135,15 @@ impl Party {
 
 impl Watcher<'_> {
     fn party(&self, sync: &Sync, world: &World) -> Party {
-        let threads = world.threads();
+        let (threads, width) =
+            (world.threads(), world.sub_group.unwrap_or(SMALLEST_SUB_GROUP) as usize);
         let width = match sync.scope {
             Scope::Group => threads,
-            Scope::SubGroup => world.sub_group.unwrap_or(SMALLEST_SUB_GROUP) as usize,
+            // A kernel that is written for sub-groups has rows that are made of whole ones.
+            Scope::SubGroup if self.setting.size_span.is_none() => {
+                width.min(world.size.into_iter().find(|&it| it > 1).unwrap_or(1) as usize)
+            }
+            Scope::SubGroup => width,
         };
         let mask = sync.mask.and_then(|mask| self.trace.terms.as_constant(mask));
         Party { threads, width, mask: mask.map_or(u32::MAX, |mask| mask as u32) }
@@ -207,7 +214,17 @@ impl Watcher<'_> {
                 false
             }
             _ if terms.has(id, Depends::MYSTERY) => false,
-            Term::Binary(op, _, left, right) if self.is_bound_between_groups(op, [left, right], party) => false,
+            // A host that computes the group's size has most likely made it fit this bound.
+            _ if self.setting.is_sized_at_run_time()
+                && !terms.has(id, Depends::GROUP | Depends::DATA) =>
+            {
+                false
+            }
+            Term::Binary(op, _, left, right)
+                if self.is_bound_between_groups(op, [left, right], party) =>
+            {
+                false
+            }
             ref term => terms
                 .operands(term)
                 .into_iter()
@@ -226,8 +243,10 @@ impl Watcher<'_> {
         if left.any(|it| it == UNKNOWN) || right.any(|it| it == UNKNOWN) {
             return false;
         }
-        let gaps = (0..party.width.min(party.threads)).map(|lane| i128::from(left.at(lane)) - i128::from(right.at(lane)) - first_failing);
-        let (lowest, highest) = gaps.fold((i128::MAX, i128::MIN), |(low, high), gap| (low.min(gap), high.max(gap)));
+        let gaps = (0..party.width.min(party.threads))
+            .map(|lane| i128::from(left.at(lane)) - i128::from(right.at(lane)) - first_failing);
+        let (lowest, highest) =
+            gaps.fold((i128::MAX, i128::MIN), |(low, high), gap| (low.min(gap), high.max(gap)));
         lowest % (highest - lowest + 1) == 0
     }
 
@@ -292,14 +311,22 @@ impl Observer for Watcher<'_> {
 }
 
 /// The terms from a condition back to the thread's index, or to whatever else makes it differ.
-pub fn chain(trace: &Trace, condition: TermId) -> Vec<TermId> {
-    let terms = &trace.terms;
+pub fn chain(trace: &Trace, setting: &Setting, condition: TermId) -> Vec<TermId> {
+    let Some(world) = setting.worlds.first().map(|world| world.guessing(Guess::Ragged)) else {
+        return Vec::new();
+    };
+    let (terms, mut sample) = (&trace.terms, Evaluator::new(trace, &world));
     let mut chain = vec![condition];
     while let Some(next) = chain.last().and_then(|&last| {
         let operands = terms.operands(&terms[last]).into_iter();
-        operands
-            .filter(|it| terms.has(*it, Depends::VARYING) && !chain.contains(it))
-            .min_by_key(|&it| !terms.has(it, Depends::INDEX))
+        operands.filter(|it| terms.has(*it, Depends::VARYING) && !chain.contains(it)).min_by_key(
+            |&it| {
+                (
+                    matches!(sample.value(it), Lanes::Same(known) if known != UNKNOWN),
+                    !terms.has(it, Depends::INDEX),
+                )
+            },
+        )
     }) {
         chain.push(next);
     }

@@ -244,7 +244,9 @@ impl<'a> Evaluator<'a> {
             Guess::None => UNKNOWN,
             Guess::Large => LARGE + LARGE / 4 * i64::from(ordinal.min(12)),
             Guess::Ragged => LARGE + 3 + (LARGE / 4 + 6) * i64::from(ordinal),
- Guess::Width => self.world.size.into_iter().find(|&length| length > 1).unwrap_or(1).into(),
+            Guess::Width => {
+                self.world.size.into_iter().find(|&length| length > 1).unwrap_or(1).into()
+            }
             Guess::Small => SMALL,
         }
     }

@@ -159,7 +159,8 @@ impl<'a> Shadow<'a> {
     fn access(&mut self, id: EventId, access: &Access, active: &Lanes, values: &mut Evaluator) {
         let terms = &self.trace.terms;
         let addresses = values.value(access.address);
-        let is_trusted = !terms.has(self.trace.guard(self.trace[id].condition), Depends::MYSTERY) && !terms.has(access.address, Depends::STORED);
+        let is_trusted = !terms.has(self.trace.guard(self.trace[id].condition), Depends::MYSTERY)
+            && !terms.has(access.address, Depends::STORED);
         if addresses.any(|address| address == UNKNOWN) || !is_trusted {
             self.regions[access.region.0 as usize].is_incomplete |= access.kind.writes();
         }

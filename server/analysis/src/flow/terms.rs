@@ -44,7 +44,11 @@ pub enum Term {
     Iterating(LoopId),
     /// Whether the thread returned from inside the loop.
     ReturnedIn(LoopId),
-    Load { address: TermId, ordinal: u32, is_local: bool },
+    Load {
+        address: TermId,
+        ordinal: u32,
+        is_local: bool,
+    },
     /// Computed from these, in a way that is not followed: floating point, a library's function.
     Derived {
         operands: [TermId; 2],
@@ -349,7 +353,9 @@ impl Terms {
             Term::Load { .. } if inherited.contains(Depends::VARYING) => {
                 Depends::DATA | (inherited & (Depends::VARYING | Depends::MYSTERY))
             }
-            Term::Load { is_local: true, .. } => Depends::FREE | Depends::STORED | (inherited & Depends::MYSTERY),
+            Term::Load { is_local: true, .. } => {
+                Depends::FREE | Depends::STORED | (inherited & Depends::MYSTERY)
+            }
             Term::Load { .. } => Depends::FREE | (inherited & Depends::MYSTERY),
             Term::Derived { .. } | Term::Data(_) => inherited | Depends::DATA,
             Term::AfterLoop(id) if self[*id].last.is_none() => inherited | Depends::DATA,

@@ -50,6 +50,13 @@ pub struct Setting {
     pub dynamic_local_bytes: Option<u64>,
 }
 
+impl Setting {
+    /// Whether the unit launches the kernel, with a size of group that it computes.
+    pub fn is_sized_at_run_time(&self) -> bool {
+        self.launch_span.is_some() && self.size_span.is_none()
+    }
+}
+
 impl World {
     pub fn threads(&self) -> usize {
         self.size.iter().product::<u32>() as usize

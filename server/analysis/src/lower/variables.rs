@@ -143,7 +143,8 @@ impl<'a> Lowerer<'a> {
             match (&ty, &value.kind) {
                 _ if is_auto(&ast.ty) => ty = deduce_auto(&ast.ty, self.single_value(value)),
                 (Type::Array(element, None), ExprKind::Construct { arguments, .. })
-                    if element.is_arithmetic() =>
+                    if element.is_arithmetic()
+                        && matches!(ast.ty.kind, ast::TypeKind::Array(_, None)) =>
                 {
                     ty = Type::Array(Arc::clone(element), Some(arguments.len() as u64));
                 }

@@ -67,7 +67,9 @@ impl Tracer<'_> {
     pub(super) fn has_stayed(&mut self, jump: Jump) -> Exit {
         let (has_left, span) = self.state.has_left[jump as usize];
         let cause = match jump {
-            Jump::Return if self.frames.len() <= 1 => Cause::KernelReturn,
+            Jump::Return if self.frames.len() <= 1 && self.model[self.trace.kernel].is_kernel => {
+                Cause::KernelReturn
+            }
             Jump::Return => Cause::HelperReturn,
             Jump::Break => Cause::Break,
             Jump::Continue => Cause::Continue,

@@ -14,7 +14,7 @@ use super::trace::{
 };
 use crate::model::{AddressSpace, FunctionId, Model, Span, Type, VariableId};
 use control::{Frame, State};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use smol_str::SmolStr;
 use summaries::Summaries;
 
@@ -34,6 +34,22 @@ impl<'a> Tracers<'a> {
     /// `text` is what the model's spans point into.
     pub fn new(model: &'a Model, text: &'a str) -> Self {
         Self { model, text, summaries: Summaries::new(model) }
+    }
+
+    /// The functions with barriers or local memory that nothing in the unit calls, as in a header.
+    pub fn uncalled_helpers(&self) -> impl Iterator<Item = FunctionId> {
+        let called: FxHashSet<_> = self
+            .model
+            .functions
+            .iter()
+            .flat_map(|it| &it.calls)
+            .map(|(callee, _)| *callee)
+            .collect();
+        let helpers =
+            self.model.functions().filter(|(_, it)| !it.is_kernel && it.closure.is_none());
+        helpers
+            .map(|(id, _)| id)
+            .filter(move |id| self.summaries.cooperates(*id) && !called.contains(id))
     }
 
     pub fn trace(&self, kernel: FunctionId) -> Trace {

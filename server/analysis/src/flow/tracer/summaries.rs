@@ -21,7 +21,7 @@ impl Summaries {
         let mut summaries = vec![Summary::default(); model.functions.len()];
         let mut callers = vec![Vec::new(); model.functions.len()];
         let mut pending = Vec::new();
-        for (id, function) in model.device_functions() {
+        for (id, function) in model.functions() {
             summaries[id.0 as usize] = own_summary(model, id);
             function
                 .calls

@@ -79,7 +79,7 @@ declare_rule! {
 
 pub fn check(traced: &Traced, findings: &mut Vec<Finding>) {
     let mut causes = Vec::new();
- let is_template = !traced.context.model[traced.trace.kernel].template_arguments.is_empty();
+    let is_template = !traced.context.model[traced.trace.kernel].template_arguments.is_empty();
     for (event, fault) in divergence::find(traced.trace, traced.setting, traced.is_cuda()) {
         let EventKind::Sync(sync) = traced.trace[event].kind else { continue };
         match fault {
@@ -146,7 +146,7 @@ fn with_chain(traced: &Traced, finding: Finding, test: &Exit) -> Finding {
     let mut finding =
         finding.with_related(context.locate(test.span), format!("{thread}s part ways here"));
     let mut named = Vec::new();
-    for term in divergence::chain(trace, test.passes) {
+    for term in divergence::chain(trace, traced.setting, test.passes) {
         if let Some(&(variable, span)) =
             trace.holders.get(&term).filter(|(it, _)| !named.contains(it))
         {
@@ -197,6 +197,9 @@ mod tests {
         check_opencl("for (int j = t; j < 1024; j += get_local_size(0)) barrier(1);");
         check_opencl("for (int j = t; j < n; j += 64) p[j] = 0; barrier(1);");
         check_opencl("for (int j = 0; j < n; j++) { if (t == j) break; } barrier(1);");
+        check_opencl(
+            "int end = (n + 63) / get_local_size(0) * get_local_size(0); for (int j = t; j < end; j += get_local_size(0)) barrier(1);",
+        );
         check_opencl("t = 0; if (t < n) barrier(1);");
         check_opencl("if (work_group_any(t < n)) barrier(1);");
         check_opencl("switch (t) { case 0: p[0] = 1; break; } barrier(1);");
@@ -213,6 +216,11 @@ mod tests {
             __kernel void k(__global int *p) { store(p); barrier(1); }",
         )
         .check(&BARRIER_DIVERGENCE);
+    }
+
+    #[test]
+    fn a_helper_that_nothing_calls_is_checked_too() {
+        cuda("__device__ void f(int n) { if (threadIdx.x < 7) «__syncthreads()»; if (n) __syncthreads(); }").check(&BARRIER_DIVERGENCE);
     }
 
     #[test]

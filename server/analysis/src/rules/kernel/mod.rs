@@ -38,10 +38,20 @@ pub const CHECKS: &[Check] = &[
 
 /// Traces each kernel once, for all the rules that read traces.
 fn check_traces(context: &Context, findings: &mut Vec<Finding>) {
-    if !context.audience.is_device || context.model.kernels().next().is_none() {
+    if !context.audience.is_device {
         return;
     }
     let tracers = Tracers::new(context.model, &context.source.text);
+    // A helper's arguments may differ between threads, which can only add to what diverges.
+    for helper in tracers.uncalled_helpers() {
+        let trace = tracers.trace(helper);
+        for setting in worlds::settings(context.model, &trace) {
+            barrier_divergence::check(
+                &Traced { context, trace: &trace, setting: &setting },
+                findings,
+            );
+        }
+    }
     for (kernel, _) in context.model.kernels() {
         let trace = tracers.trace(kernel);
         for setting in worlds::settings(context.model, &trace) {

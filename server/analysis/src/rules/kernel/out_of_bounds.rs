@@ -101,6 +101,7 @@ mod tests {
     #[test]
     fn without_a_size_only_what_is_always_outside_counts() {
         check("__shared__ int s[32]; s[t] = 0;", "");
+        check("int a[ROWS] = {0}; p[0] = a[3];", "");
         check("__shared__ int s[256]; p[t] = «s[t - 1]»;", "");
         check("int a[8]; for (int i = 0; i <= 8; i++) «a[i]» = i;", "");
         check("int a[8]; for (int i = 0; i < n; i++) a[i] = i;", "");

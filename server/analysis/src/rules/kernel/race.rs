@@ -2,8 +2,9 @@ use super::missing_fence;
 use super::traced::Traced;
 use crate::flow::divergence::is_uniform;
 use crate::flow::races::{self, Conflict, Race};
-use crate::flow::trace::{Access, AccessKind, Site, SiteId, SiteKind};
-use gpulint_base::{Finding, Fix, Language, Safety, declare_rule};
+use crate::flow::trace::{Access, AccessKind, EventKind, Site, SiteId, SiteKind};
+use crate::model::{Scope, Span};
+use gpulint_base::{Finding, Fix, Language, Location, Safety, Severity, declare_rule};
 
 declare_rule! {
     /// Two threads touch the same shared or local memory with no barrier in between.
@@ -42,7 +43,8 @@ declare_rule! {
     ///
     /// Older GPUs ran a warp's threads instruction by instruction together, so the last steps of a
     /// reduction left their barriers out. NVIDIA's GPUs schedule threads independently from sm_70
-    /// on, and OpenCL and SYCL never promised it. `volatile` does not order threads.
+    /// on, and OpenCL and SYCL never promised it. `volatile` does not order threads. A kernel that
+    /// uses sub-group barriers, and so is written for one kind of device, gets this as info.
     ///
     /// ## Example
     ///
@@ -118,6 +120,17 @@ fn has_same_cause(traced: &Traced, known: &Conflict, new: &Conflict) -> bool {
     is_between || (!new.crosses_warps && region(known) == region(new))
 }
 
+/// Whether only a sub-group barrier follows the later access, so that the kernel is written for
+/// a device whose work-group is one sub-group.
+fn is_written_for_one_sub_group(traced: &Traced, conflict: &Conflict) -> bool {
+    let mut later = traced.trace.events[conflict.events[1].0 as usize..].iter();
+    let next_barrier = later.find_map(|event| match event.kind {
+        EventKind::Sync(sync) if sync.is_barrier => Some(sync.scope),
+        _ => None,
+    });
+    !traced.is_cuda() && next_barrier == Some(Scope::SubGroup)
+}
+
 fn verb(kind: AccessKind) -> &'static str {
     match kind {
         AccessKind::Read => "reads",
@@ -142,8 +155,9 @@ fn finding(
         terms.thread,
         verb(first.kind),
     );
-    let is_lockstep =
-        !conflict.crosses_warps && (traced.is_cuda() || first.is_volatile || second.is_volatile);
+    let is_on_purpose = is_written_for_one_sub_group(traced, conflict);
+    let is_lockstep = is_on_purpose
+        || !conflict.crosses_warps && (traced.is_cuda() || first.is_volatile || second.is_volatile);
     let (rule, help) = match (is_lockstep, traced.is_cuda()) {
         _ if conflict.events[0] == conflict.events[1] && conflict.across.is_none() => {
             (&LOCAL_MEMORY_RACE, format!("let one {} write it, or use an atomic operation", terms.thread))
@@ -166,7 +180,11 @@ fn finding(
     let finding = context.finding(rule, traced.trace[conflict.events[1]].span, message);
     let finding =
         finding.with_related(context.locate(traced.trace[conflict.events[0]].span), witness);
-    conflict.events.iter().fold(finding, |finding, &event| traced.with_calls(finding, event))
+    conflict
+        .events
+        .iter()
+        .fold(finding, |finding, &event| traced.with_calls(finding, event))
+        .with_severity(if is_on_purpose { Severity::Info } else { rule.severity })
         .with_help(help)
         .with_fix(insert_barrier(traced, conflict))
 }
@@ -204,11 +222,7 @@ fn insert_barrier(traced: &Traced, conflict: &Conflict) -> Option<Fix> {
         }
     };
     let statement = context.locate(site.span);
-    if context
-        .source
-        .spelling(crate::model::Span { end: site.span.start + 1, ..site.span })?
-        .range
-        .start
+    if context.source.spelling(Span { end: site.span.start + 1, ..site.span })?.range.start
         != statement.range.start
     {
         return None;
@@ -227,12 +241,7 @@ fn insert_barrier(traced: &Traced, conflict: &Conflict) -> Option<Fix> {
         }
         false => (statement.range.start, format!("{barrier} ")),
     };
-    Some(Fix::new(
-        "Insert a barrier",
-        Safety::Safe,
-        gpulint_base::Location::new(file, at..at),
-        &text,
-    ))
+    Some(Fix::new("Insert a barrier", Safety::Safe, Location::new(file, at..at), &text))
 }
 
 #[cfg(test)]
@@ -296,6 +305,7 @@ mod tests {
         check(
             "__shared__ float s[2][256]; for (int i = 0; i < n; i++) { s[i & 1][t] = p[i + t]; __syncthreads(); p[i + t] = s[i & 1][255 - t]; }",
         );
+        cuda("__global__ void k(float *p) { __shared__ float s[64]; s[threadIdx.y] = p[0]; s[threadIdx.y] += 1; }").check(&LOCAL_MEMORY_RACE);
         check("__shared__ float s; s = 5; p[t] = s;");
         check("__shared__ float s[256]; s[t] = p[t]; wait_for_all(); p[t] = s[255 - t];");
         check("__shared__ float2 s[256]; s[t].x = 1; p[t] = s[255 - t].y;");
