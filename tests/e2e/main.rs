@@ -4,6 +4,7 @@ use gpulint_test_support as support;
 
 mod check;
 mod commands;
+mod compilers;
 mod corpus;
 mod files;
 mod fixes;

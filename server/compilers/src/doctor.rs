@@ -103,27 +103,21 @@ impl Examination<'_> {
                 self.add(Compiler::OpenCl.name(), Health::Error, reason, Some(help));
             }
         }
-        self.program(Compiler::Ocloc, Tool::Ocloc, Some("tgllp"), &["query", "OCL_DRIVER_VERSION"]);
-        self.program(Compiler::Clang, Tool::Clang, None, &["--version"]);
+        self.program(Compiler::Ocloc, Tool::Ocloc, Some("tgllp"));
+        self.program(Compiler::Clang, Tool::Clang, None);
     }
 
     fn sycl(&mut self) {
-        self.program(Compiler::Icpx, Tool::Icpx, None, &["--version"]);
-        self.program(Compiler::Acpp, Tool::Acpp, None, &["--version"]);
+        self.program(Compiler::Icpx, Tool::Icpx, None);
+        self.program(Compiler::Acpp, Tool::Acpp, None);
     }
 
-    fn program(
-        &mut self,
-        compiler: Compiler,
-        tool: fn(PathBuf) -> Tool,
-        device: Option<&str>,
-        query: &[&str],
-    ) {
+    fn program(&mut self, compiler: Compiler, tool: fn(PathBuf) -> Tool, device: Option<&str>) {
         let Some(path) = self.compilers.discovery.program(compiler) else {
             return self
                 .missing(compiler, &format!("not found; {} can name it", variable_for(compiler)));
         };
-        let banner = self.compilers.runner.probe(path, query).unwrap_or_default();
+        let banner = self.compilers.runner.probe(path, &["--version"]).unwrap_or_default();
         let version = banner.lines().next().map_or(String::new(), |line| format!("{line} in "));
         self.try_out(tool(path.to_owned()), device, format!("{version}{}", path.display()));
     }

@@ -1,7 +1,7 @@
 //! Findings that say the same thing: two compilers', or a compiler's and a rule's.
 
 use crate::Outcome;
-use crate::rules::{COMPILE_ERROR, COMPILE_WARNING, MACROS_UNDEFINED};
+use crate::rules::{COMPILE_ERROR, COMPILE_SKIPPED, COMPILE_WARNING, MACROS_UNDEFINED};
 use gpulint_base::{Finding, Location, Severity};
 
 /// Gives findings that differ only in their compiler's manner the first one's words, so that they
@@ -29,16 +29,20 @@ pub(crate) fn unify_wording(outcomes: &mut [Outcome]) {
 
 /// Drops from `compiled` what `explained`, the findings of the rules, already says.
 ///
-/// A compiler's message is explained by a rule's finding that is at least as severe and shares a
-/// line or a cause with it. It is kept for the targets that the rule does not name.
+/// A compiler's message is explained by a rule's finding that has the same cause, or that is on the
+/// same line and at least as severe. It is kept for the targets that the rule does not name.
 pub fn drop_explained(compiled: &mut Vec<Finding>, explained: &[Finding]) {
     compiled.retain_mut(|message| {
+        if message.rule == COMPILE_SKIPPED.name {
+            return !explained.iter().any(|finding| names_the_same_header(finding, message));
+        }
         if message.rule != COMPILE_ERROR.name && message.rule != COMPILE_WARNING.name {
             return true;
         }
         for finding in explained {
-            if finding.severity < message.severity.max(Severity::Warning)
-                || !(share_a_line(finding, message) || share_a_cause(finding, message))
+            let least = message.severity.max(Severity::Warning);
+            if !(finding.severity >= least && share_a_line(finding, message)
+                || share_a_cause(finding, message))
             {
                 continue;
             }
@@ -51,20 +55,32 @@ pub fn drop_explained(compiled: &mut Vec<Finding>, explained: &[Finding]) {
     });
 }
 
+fn names_the_same_header(finding: &Finding, note: &Finding) -> bool {
+    finding.rule == "include-not-found"
+        && note.message.contains("was not found")
+        && note.message.split('`').nth(1).is_some_and(|header| finding.message.contains(header))
+}
+
 /// A rule reports these causes once, where a compiler reports each use or the whole kernel.
 fn share_a_cause(finding: &Finding, message: &Finding) -> bool {
     let causes = [
-        ("fp64", regex!(r"fp64|[Dd]ouble type is not supported|'double\d+'")),
-        ("local-memory", regex!(r"too much shared data|local memory \(\d+\) exceeds")),
+        (&["fp64-unsupported"][..], regex!(r"fp64|[Dd]ouble type is not supported|'double\d+'")),
+        (
+            &["static-shared-over-48k", "local-memory-over-limit"][..],
+            regex!(r"too much shared data|local memory \(\d+\) exceeds"),
+        ),
     ];
-    let is_in_same_file = [&finding.location]
-        .into_iter()
-        .chain(finding.related.iter().map(|it| &it.location))
-        .any(|place| place.file.path() == message.location.file.path());
-    is_in_same_file
-        && causes
-            .iter()
-            .any(|(rule, words)| finding.rule.starts_with(rule) && words.is_match(&message.message))
+    let is_in_same_file = || {
+        [&finding.location]
+            .into_iter()
+            .chain(finding.related.iter().map(|it| &it.location))
+            .any(|place| place.file.path() == message.location.file.path())
+    };
+    finding.severity >= Severity::Warning
+        && is_in_same_file()
+        && causes.iter().any(|(rules, words)| {
+            rules.contains(&finding.rule.as_str()) && words.is_match(&message.message)
+        })
 }
 
 /// Two related places do not count: unrelated faults often share a declaration.

@@ -110,7 +110,18 @@ pub(crate) fn parse(log: &str) -> Vec<Message> {
         previous = line;
     }
     messages.retain(|message| !is_noise(&message.text));
+    blame_undeclared_calls(&mut messages);
     messages
+}
+
+/// NVIDIA's OpenCL only warns of a call to an undeclared function, and fails later with no line.
+fn blame_undeclared_calls(messages: &mut Vec<Message>) {
+    let is_unresolved = |message: &Message| message.text.starts_with("Unresolved extern function");
+    let is_call = |message: &Message| message.text.starts_with("implicit declaration of function");
+    if messages.iter().any(is_unresolved) && messages.iter().any(is_call) {
+        messages.retain(|message| !is_unresolved(message));
+        messages.iter_mut().filter(|it| is_call(it)).for_each(|call| call.level = Level::Error);
+    }
 }
 
 /// What only sums up other messages, or is said of every kernel.

@@ -6,9 +6,11 @@ use crate::backend::{Tool, cuda};
 use crate::log::Message;
 use crate::program::text;
 use crate::task::{Attempt, Skip, Task};
-use gpulint_base::{ClVersion, Location};
+use gpulint_base::{ClVersion, Language, Location};
 
 const NAME_TARGETS: &str = "name the devices with `--target`, or with `targets` in gpulint.toml";
+const NAME_PRELUDES: &str = "if the host program joins the files, name that one in `preludes` in \
+                             gpulint.toml; if not, include it";
 const USE_THE_DEVICE: &str = "on a machine with that device, pass `--target installed`";
 const INSTALL_THAT_RELEASE: &str = "install the release that the code is for, first on the PATH";
 
@@ -18,6 +20,8 @@ pub(super) fn find(task: &Task<'_>, attempt: &Attempt) -> Option<Skip> {
             ("it needs a particular device, and no target is named".to_owned(), NAME_TARGETS)
         } else if is_beyond_stand_in(task, attempt, error) {
             ("clang lacks a built-in that {targets} may have".to_owned(), USE_THE_DEVICE)
+        } else if let Some(cause) = other_fragment(task, error) {
+            (cause, NAME_PRELUDES)
         } else {
             (other_release(task, attempt, error)?, INSTALL_THAT_RELEASE)
         };
@@ -57,9 +61,28 @@ fn depends_on_device(task: &Task<'_>, attempt: &Attempt, error: &Message) -> boo
         Tool::Icpx(_) | Tool::Acpp(_) => name.is_some_and(|name| name.starts_with("__")),
         _ => {
             optional.is_match(&error.text)
+                || enables_a_mobile_extension(task) && !error.is_about_syntax()
                 || name.is_some_and(|name| is_optional_built_in(task, name))
         }
     }
+}
+
+/// These change the language itself, and no desktop compiler has them.
+fn enables_a_mobile_extension(task: &Task<'_>) -> bool {
+    let pragma = regex!(r"(?m)^#pragma +OPENCL +EXTENSION +cl_(?:qcom|img|altera|intel_channels)");
+    let main = task.program.main();
+    pragma
+        .find_iter(main.text())
+        .any(|it| text::guards(&Location::new(main, it.range())).is_empty())
+}
+
+/// Hosts often join several files into one program, in ways that cannot be followed.
+fn other_fragment(task: &Task<'_>, error: &Message) -> Option<String> {
+    (task.unit().language == Language::OpenCl).then_some(())?;
+    let unlinked = || error.symbol().filter(|_| error.place.is_none());
+    let name = error.undeclared_name().or_else(unlinked)?;
+    let holder = names::defined_nearby(task, name)?;
+    Some(format!("it seems to be built together with `{}`", holder.file_name()?.display()))
 }
 
 fn is_under_a_test_of_the_device(location: &Location) -> bool {
@@ -80,16 +103,19 @@ fn is_optional_built_in(task: &Task<'_>, name: &str) -> bool {
 }
 
 fn vendor_of(name: &str) -> Option<&str> {
-    Some(regex!(r"^_*(intel|amd|qcom|arm|img|nv)_").captures(name)?.get(1)?.as_str())
+    Some(regex!(r"^_*(intel|amd|qcom|QCOM|arm|img|nv)_").captures(name)?.get(1)?.as_str())
 }
 
 fn is_beyond_stand_in(task: &Task<'_>, attempt: &Attempt, error: &Message) -> bool {
     let (Tool::Clang(_), Some(target)) = (&attempt.setup.tool, task.target) else { return false };
     let name = error.undeclared_name().unwrap_or_default();
+    if target.vendor == "qualcomm" && enables_a_mobile_extension(task) {
+        return !error.is_about_syntax();
+    }
     let Some(vendor) = vendor_of(name) else {
         return name.starts_with("__builtin_") && attempt.setup.architecture.is_none();
     };
-    let prefix = format!("cl_{vendor}_");
+    let prefix = format!("cl_{}_", vendor.to_lowercase());
     // clang declares all of AMD's.
     vendor != "amd"
         && target.features.as_ref().is_none_or(|all| all.iter().any(|it| it.starts_with(&prefix)))

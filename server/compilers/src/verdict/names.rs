@@ -5,18 +5,22 @@ use crate::log::Message;
 use crate::program::text;
 use crate::task::{Attempt, Task};
 use gpulint_base::Location;
+use std::fs;
+use std::path::PathBuf;
+
+const MAX_NEIGHBOURS: usize = 300;
 
 /// `TILE`, `T` or `REAL_t`, but not the languages' own constants.
 pub(super) fn looks_like_a_macro(name: &str) -> bool {
     regex!(r"^_*[A-Z][A-Z0-9_]*$|^[A-Z][A-Z0-9]+_").is_match(name)
-        && !regex!(r"^(?:CLK_|DBL_|HALF_|M_(?:PI|E|LN\d+|SQRT)(?:_|\d|$))").is_match(name)
+        && !regex!(r"^(?:CLK_|QCOM_|DBL_|HALF_|M_(?:PI|E|LN\d+|SQRT)(?:_|\d|$))").is_match(name)
 }
 
 /// Whether some device, architecture or later standard may provide the name.
 pub(super) fn may_be_built_in(name: &str) -> bool {
     let pattern = regex!(
         r"(?x)^(?:_|(?:intel|amd|qcom|arm|img|cl|clk|atom|memory|ndrange|enqueue|to|dot)_|atomic|CLK_
-            |ATOMIC_|(?:half|double)\d*$|asm$|ctz$|generic$|pipe$|queue_t$|bit(?:field)?_|(?:DBL|HALF)_)
+            |ATOMIC_|QCOM_|(?:half|double)\d*$|asm$|ctz$|generic$|pipe$|queue_t$|bit(?:field)?_|(?:DBL|HALF)_)
             |(?:sub|work)_group|_(?:half|double)|_linear_id|_enqueued_|_pipe|_image"
     );
     pattern.is_match(name)
@@ -51,6 +55,28 @@ pub(super) fn inactive_declaration(
             is_in_definition(used) || declarator.is_match(before) && !before.contains("return");
         let is_earlier = used.file != first_error.file || used.range.end < first_error.range.start;
         declares && is_earlier && !text::guards(used).is_empty()
+    })
+}
+
+/// An OpenCL file in the unit's folder, or the one above, that defines a name for others to use.
+pub(super) fn defined_nearby(task: &Task<'_>, name: &str) -> Option<PathBuf> {
+    let folders = task.program.main().path().ancestors().skip(1).take(2);
+    let entries = folders.flat_map(fs::read_dir).flatten().flatten();
+    let mut paths: Vec<_> = entries.map(|entry| entry.path()).collect();
+    paths.retain(|path| {
+        path.extension()
+            .is_some_and(|it| ["cl", "clh", "ocl", "opencl"].iter().any(|known| it == *known))
+            && task.program.files().all(|file| file.path() != path)
+    });
+    paths.sort();
+    // At file scope: a function, a type or a constant.
+    let definition = regex!(r"^(?:\} *|(?:\w+[ *]+)+)$");
+    paths.into_iter().take(MAX_NEIGHBOURS).find(|path| {
+        let Ok(file) = task.request.sources.read(path) else { return false };
+        text::occurrences(file.text(), name).any(|start| {
+            let used = Location::new(&file, start..start);
+            is_in_definition(&used) || definition.is_match(text::around(&used).0)
+        })
     })
 }
 
@@ -92,4 +118,5 @@ pub(super) fn is_typo(task: &Task<'_>, error: &Message) -> bool {
         && uses.next().is_some_and(|used| !is_declared_here(&used))
         && uses.next().is_none()
         && task.program.names().any(is_near)
+        && defined_nearby(task, name).is_none()
 }

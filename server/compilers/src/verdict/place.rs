@@ -5,12 +5,18 @@ use crate::program::{Program, text};
 use gpulint_base::{Location, SourceFile};
 
 /// Where a message belongs: at its own place, at its first note in the user's files, or at the
-/// function that it names.
+/// function or the PTX instruction that it names.
 pub(super) fn of(program: &Program, message: &Message) -> Option<Location> {
     let mut notes = message.notes.iter();
     own(program, message).or_else(|| notes.find_map(|note| own(program, note))).or_else(|| {
-        let named = message.symbol().filter(|_| message.place.is_none());
-        function(program, named?)
+        message.place.is_none().then_some(())?;
+        match message.symbol() {
+            Some(symbol) => function(program, symbol),
+            None if message.text.to_lowercase().contains("instruction") => {
+                program.uses(message.quoted()?).next()
+            }
+            None => None,
+        }
     })
 }
 

@@ -1,0 +1,156 @@
+//! NVRTC and nvcc.
+
+use super::{assert_builds, project, skip_note, underlined, verdicts};
+use crate::support::toolchains;
+
+const TYPO: &str = "#define GUARD if (p)
+__global__ void sum(float *p) {
+\tfloat total = p[0];    /* é */ GUARD p[1] = totl;
+}
+";
+const HOST: &str = "int main() { sum<<<1, 1>>>(nullptr); }\n";
+
+fn device_code_goes_to_nvrtc_and_host_code_to_nvcc(toolkit: &str) {
+    let files = [("device.cu", TYPO), ("host.cu", &format!("{TYPO}{HOST}"))];
+    let Some(sandbox) = project(&[toolkit], &files) else { return };
+    let report = sandbox.check(&[]);
+    assert_eq!(verdicts(&report), ["nvrtc failed", "nvcc failed"]);
+    let errors = report.of_rule("compile-error");
+    assert_eq!(
+        errors.iter().map(|it| underlined(&sandbox, it)).collect::<Vec<_>>(),
+        ["totl", "totl"]
+    );
+}
+
+#[test]
+fn cuda_12_s_errors_land_on_their_tokens() {
+    device_code_goes_to_nvrtc_and_host_code_to_nvcc("cuda12");
+}
+
+#[test]
+fn cuda_13_s_errors_land_on_their_tokens() {
+    device_code_goes_to_nvrtc_and_host_code_to_nvcc("cuda13");
+}
+
+#[test]
+fn an_error_only_in_host_code_is_found() {
+    let source = "__device__ int one() { return 1; }\nint main() { return one(); }\n";
+    let Some(sandbox) = project(&["cuda12"], &[("k.cu", source)]) else { return };
+    assert_eq!(sandbox.check(&[]).problems()[0].line, 2);
+}
+
+#[test]
+fn what_nvrtc_alone_refuses_goes_to_nvcc() {
+    let source = "__global__ void k(uint *p) { p[0] = INT_MAX; }\n";
+    let Some(sandbox) = project(&["cuda12"], &[("k.cu", source)]) else { return };
+    assert_eq!(verdicts(&sandbox.check(&[])), ["nvcc passed"]);
+
+    let library = toolchains::require("cuda12").unwrap().prefix().join("lib/libnvrtc.so.12");
+    let report = sandbox.env("GPULINT_NVRTC", library).check(&[]);
+    assert!(skip_note(&report).message.contains("needs nvcc"));
+}
+
+#[test]
+fn ptxas_s_errors_are_traced_from_a_ptx_line_or_a_mangled_name() {
+    let assembly = "__device__ void step() {\n  asm volatile(\"no.such.thing;\");\n}\n__global__ void k() { step(); }\n";
+    let unresolved = "\n__device__ int far(bool);\n__global__ void k(int *p) { *p = far(true); }\n";
+    let files = [
+        ("asm.cu", assembly),
+        ("far/k.cu", unresolved),
+        ("far/Makefile", "k: k.cu\n\tnvcc -rdc=false k.cu -o k\n"),
+    ];
+    let Some(sandbox) = project(&["cuda12"], &files) else { return };
+
+    let report = sandbox.check(&["asm.cu"]);
+    let error = report.problems()[0];
+    assert_eq!((error.line, &error.related[0]["line"]), (2, &4.into()), "{report:#?}");
+
+    let report = sandbox.check(&["far/k.cu"]);
+    let error = report.problems()[0];
+    assert!(error.message.contains("far") && !error.message.contains("_Z"), "{report:#?}");
+}
+
+#[test]
+fn an_error_in_a_template_points_at_its_instantiation() {
+    let source = "template <class T> __device__ T get(T x) { return x.field; }
+__global__ void k(int *p) { *p = get(1); }\n";
+    let Some(sandbox) = project(&["cuda12"], &[("k.cu", source)]) else { return };
+    let report = sandbox.check(&[]);
+    let error = report.only("compile-error");
+    assert_eq!((error.line, &error.related[0]["line"]), (1, &2.into()));
+}
+
+#[test]
+fn no_error_comes_of_a_guess_about_the_build() {
+    let files = [
+        ("hopper.cu", "__global__ void __cluster_dims__(2, 1, 1) k() {}\n"),
+        ("pascal.cu", "__global__ void k(int *p) { *p = __shfl_down(*p, 1); }\n"),
+        ("linked.cu", "__device__ int far();\n__global__ void k(int *p) { *p = far(); }\n"),
+        ("concept.cu", "template <class T> concept Any = true;\n__global__ void k() {}\n"),
+        (
+            "lambda.cu",
+            "#include <algorithm>
+            template <class F> __global__ void k(F f) { f(); }
+            int main() { k<<<1, 1>>>([] __device__() { return std::min(1, 2); }); }\n",
+        ),
+    ];
+    let Some(sandbox) = project(&["cuda12"], &files) else { return };
+    assert_builds(&sandbox.check(&["--select", "toolchain"]));
+    assert_eq!(verdicts(&sandbox.check(&["hopper.cu", "--target", "sm_80"])), ["nvrtc failed"]);
+}
+
+#[test]
+fn a_target_that_the_toolkit_dropped_is_skipped() {
+    let Some(sandbox) = project(&["cuda13"], &[("k.cu", "__global__ void k() {}\n")]) else {
+        return;
+    };
+    let report = sandbox.check(&["--target", "sm_32"]);
+    assert!(skip_note(&report).message.contains("CUDA 13.2 cannot build for sm_32"));
+}
+
+#[test]
+fn a_second_toolkit_builds_what_the_first_cannot() {
+    let Some(sandbox) = project(&["cuda13"], &[("k.cu", "__global__ void k() {}\n")]) else {
+        return;
+    };
+    let Some(older) = toolchains::require("cuda12") else { return };
+    assert_builds(&sandbox.env("CUDA_HOME", older.prefix()).check(&["--target", "sm_52,sm_110"]));
+}
+
+#[test]
+fn a_missing_library_is_a_note_until_it_is_installed() {
+    let source = "#include <vendor/blas.h>\n__global__ void k(float *p) { *p = vendor::one(); }\n";
+    let Some(sandbox) = project(&["cuda12"], &[("k.cu", source)]) else { return };
+    let system = tempfile::tempdir().unwrap();
+    let sandbox = sandbox.env("CPATH", system.path());
+    assert!(skip_note(&sandbox.check(&[])).message.contains("vendor/blas.h"));
+
+    let header = "namespace vendor { __device__ inline float one() { return 1; } }\n";
+    sandbox.write(system.path().join("vendor/blas.h"), header);
+    assert_builds(&sandbox.check(&[]));
+}
+
+#[test]
+fn a_header_that_leans_on_its_includer_is_no_error() {
+    let header = "#pragma once\n__device__ scalar twice(scalar x) { return 2 * x; }\n";
+    let Some(sandbox) = project(&["cuda12"], &[("twice.cuh", header)]) else { return };
+    skip_note(&sandbox.check(&[]));
+}
+
+#[cfg(unix)]
+#[test]
+fn a_project_s_names_and_macros_never_reach_nvcc_s_shell() {
+    let Some(sandbox) = project(&["cuda12"], &[]) else { return };
+    let sandbox = {
+        let mark = sandbox.path("ran");
+        sandbox.env("MARK", mark)
+    };
+    let settings = r#"
+        defines = ['A="$(touch $MARK)"', 'B=`touch $MARK`']
+        includes = ['$(touch $MARK)']"#;
+    sandbox.write("gpulint.toml", settings);
+    sandbox.write("$(touch $MARK)/one.h", "const char *text = A;\n");
+    sandbox.write("`touch $MARK`.cu", "#include <one.h>\nint main() {}\n");
+    assert_builds(&sandbox.check(&[]));
+    assert!(!sandbox.path("ran").exists());
+}

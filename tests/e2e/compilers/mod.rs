@@ -1,0 +1,57 @@
+//! The real compilers: their messages, what is not shown, and what happens when they misbehave.
+
+mod commands;
+mod cuda;
+mod discovery;
+mod opencl;
+#[cfg(target_os = "linux")]
+mod supervision;
+mod sycl;
+
+use crate::support::{Diagnostic, Report, Sandbox, toolchains};
+
+/// A project that is built with these toolchains, if all are installed. PoCL is its only runtime.
+fn project(needs: &[&str], files: &[(&str, &str)]) -> Option<Sandbox> {
+    let mut sandbox = Sandbox::with(files).env("OCL_ICD_VENDORS", "pocl.icd");
+    for name in needs {
+        let toolchain = toolchains::require(name)?;
+        if name.starts_with("cuda") || *name == "sycl" {
+            sandbox = sandbox.env("PATH", toolchain.search_path());
+        }
+    }
+    Some(sandbox)
+}
+
+/// Each compile as `COMPILER STATUS`.
+fn verdicts(report: &Report) -> Vec<String> {
+    report.compiles.iter().map(|it| format!("{} {}", it.compiler, it.status)).collect()
+}
+
+/// The text that a finding underlines.
+fn underlined(sandbox: &Sandbox, finding: &Diagnostic) -> String {
+    let text = sandbox.read(&finding.file);
+    let line = text.trim_start_matches('\u{feff}').lines().nth(finding.line as usize - 1).unwrap();
+    line.chars().take(finding.end_column as usize - 1).skip(finding.column as usize - 1).collect()
+}
+
+/// The one note of a compile that was skipped with no error.
+#[track_caller]
+fn skip_note(report: &Report) -> &Diagnostic {
+    assert_eq!(report.status, Some(0), "{report:#?}");
+    assert!(!report.compiles.is_empty(), "{report:#?}");
+    for compile in &report.compiles {
+        assert!(compile.status == "skipped" && compile.reason.is_some(), "{report:#?}");
+    }
+    let rules = ["compile-skipped", "macros-undefined", "include-not-found"];
+    match rules.iter().flat_map(|rule| report.of_rule(rule)).collect::<Vec<_>>()[..] {
+        [note] if note.severity == "info" && note.help.is_some() => note,
+        _ => panic!("expected one note: {report:#?}"),
+    }
+}
+
+#[track_caller]
+fn assert_builds(report: &Report) {
+    assert_eq!(report.status, Some(0), "{report:#?}");
+    assert!(!report.compiles.is_empty(), "{report:#?}");
+    assert!(report.compiles.iter().all(|it| it.status == "passed"), "{report:#?}");
+}
