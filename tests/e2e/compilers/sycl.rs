@@ -13,7 +13,7 @@ void fill(sycl::queue queue, int *out) {
     let report = sandbox.check(&[]);
     assert_eq!(verdicts(&report), ["icpx failed"]);
     let errors = report.of_rule("compile-error");
-    assert!(errors.iter().any(|it| it.message.contains("static assertion")), "{report:#?}");
+    assert!(errors.iter().any(|it| it.message.contains("enable_if")), "{report:#?}");
     assert!(errors.iter().all(|it| it.file == "fill.cpp" && it.line == 3), "{report:#?}");
 }
 

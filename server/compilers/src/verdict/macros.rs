@@ -72,10 +72,8 @@ fn wanted_by(task: &Task<'_>, attempt: &Attempt, error: &Message) -> Vec<String>
         return guards;
     }
     // Hosts often pass the element type: `-Dreal=float`.
-    let is_unknown_type = task.unit().language == Language::OpenCl
-        && error.text.starts_with("unknown type name")
-        && task.program.uses(name).nth(1).is_some()
-        && !regex!(r"^(?:u?(?:char|short|int|long)|half|float|double)\d*$").is_match(name);
+    let is_unknown_type =
+        task.unit().language == Language::OpenCl && names::is_used_as_an_open_type(task, name);
     let is_wanted = names::is_runtime_macro(task, name)
         || (names::looks_like_a_macro(name) || is_unknown_type)
             && !names::is_slip_for_a_macro(task, name);

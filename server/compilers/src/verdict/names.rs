@@ -26,6 +26,23 @@ pub(super) fn may_be_built_in(name: &str) -> bool {
     pattern.is_match(name)
 }
 
+/// Whether it starts more than one declaration, and is no built-in type or a slip for one.
+pub(super) fn is_used_as_an_open_type(task: &Task<'_>, name: &str) -> bool {
+    let built_in = [
+        "char", "uchar", "short", "ushort", "int", "uint", "long", "ulong", "half", "float",
+        "double",
+    ];
+    let scalar = name.trim_end_matches(char::is_numeric);
+    let declarator = regex!(r"^(?: +| *\* *)[A-Za-z_]\w* *[=;,()\[]");
+    let starts_declaration = |used: &Location| {
+        let (before, after) = text::around(used);
+        let is_operand = before.trim_end().ends_with(['=', '+', '-', '*', '/', '<', '>', '[']);
+        declarator.is_match(after) && !is_operand && !before.contains("return")
+    };
+    built_in.iter().all(|known| strsim::osa_distance(scalar, known) > 1)
+        && task.program.uses(name).filter(starts_declaration).nth(1).is_some()
+}
+
 pub(super) fn is_runtime_macro(task: &Task<'_>, name: &str) -> bool {
     task.unit().runtime_macros.iter().any(|known| known == name)
 }
