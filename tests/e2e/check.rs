@@ -1,8 +1,7 @@
 //! `gpulint check`: which files it covers, its statuses, and how it ends.
 
 use crate::support::samples::{CLEAN, FAULTY, RULE, configured, project};
-use crate::support::{Run, Sandbox, repository};
-use std::process::Stdio;
+use crate::support::{Run, Sandbox, repository, toolchains};
 
 #[test]
 fn the_status_says_whether_there_are_problems() {
@@ -146,6 +145,15 @@ fn a_skipped_compile_fails_only_where_one_is_required() {
 }
 
 #[test]
+fn a_missing_header_gets_one_note_and_a_skipped_compile() {
+    let Some(_) = toolchains::require("clang") else { return };
+    let sandbox = Sandbox::with(&[("k.cl", &format!("#include \"absent.h\"\n{CLEAN}"))]);
+    let report = sandbox.check(&["--target", "gfx1100"]);
+    assert_eq!(report.outline(), ["k.cl:1 include-not-found"]);
+    assert_eq!(report.compiles[0].status, "skipped");
+}
+
+#[test]
 fn colour_is_for_terminals_and_honours_no_color() {
     let sandbox = project(&[("k.cl", FAULTY)]);
     let is_coloured = |command: &mut _| Run::of(command).stdout.contains('\x1b');
@@ -172,6 +180,7 @@ fn a_reader_that_leaves_early_is_no_failure() {
 #[test]
 fn ctrl_c_ends_the_run_quietly() {
     use std::io::Write;
+    use std::process::Stdio;
     let sandbox = project(&[]);
     let mut command = sandbox.command(&["check", "-"]);
     let mut child = command.stdin(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();

@@ -1,9 +1,10 @@
 //! One file's static findings.
 
-use crate::engine::INSTALLED;
 use crate::files::Snapshot;
+use crate::names::{add_once, faults_in};
 use crate::other_files::OtherFiles;
-use crate::rules::{INTERNAL_ERROR, PLUGIN_FAILURE, UNREADABLE_FILE};
+use crate::panics::{guard, internal_error};
+use crate::rules::{PLUGIN_FAILURE, UNREADABLE_FILE};
 use crate::sieve::Sieve;
 use crate::{BaselineChoice, Catalogue, Engine, Record};
 use gpulint_analysis::facts::{BuildFacts, CodeFacts};
@@ -15,7 +16,6 @@ use gpulint_base::{
 use gpulint_plugin_host::Failure;
 use gpulint_project::Settings;
 use gpulint_project::config::INVALID_CONFIGURATION;
-use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -105,7 +105,7 @@ impl Engine {
         let is_build_file = gpulint_project::is_build_file(checked.file.path());
         let is_config = checked.settings.path.as_deref() == Some(checked.file.path());
         if !found.units.is_empty() || is_build_file || is_config {
-            checked.record.failures.extend(self.faults_in(&checked.settings, &checked.catalogue));
+            checked.record.failures.extend(faults_in(&checked.settings, &checked.catalogue));
             checked.add_plugin_failures(checked.catalogue.plugins().failures());
         }
         if is_build_file {
@@ -147,38 +147,6 @@ impl Engine {
         checked.analyses.push(Arc::new(analysis));
     }
 
-    /// The named targets that run the unit's language, and why the others stand for nothing.
-    pub(crate) fn resolve_targets(
-        &self,
-        unit: &Unit,
-        catalogue: &Catalogue,
-    ) -> (Vec<Arc<Target>>, Vec<String>) {
-        let (mut targets, mut errors) = (Vec::new(), Vec::new());
-        for name in &unit.targets {
-            match self.targets(name, catalogue) {
-                Ok(found) => found.into_iter().for_each(|found| add_once(&mut targets, found)),
-                // A wrong name in `gpulint.toml` is reported on its own line, and a build file may
-                // name what no plugin knows.
-                Err(_) if self.options.overrides.targets.is_empty() && name != INSTALLED => {}
-                Err(message) => errors.push(message),
-            }
-        }
-        targets.retain(|target| target.runs(unit.language));
-        (targets, errors)
-    }
-
-    /// What is wrong in `gpulint.toml`, with the names that only the engine can judge.
-    pub fn faults_in(&self, settings: &Settings, catalogue: &Catalogue) -> Vec<Finding> {
-        let rules = settings.rule_mentions.iter().filter(|it| !catalogue.is_selector(&it.name));
-        let rules = rules.map(|mention| mention.unknown("rule", catalogue.selectors()));
-        let targets = settings.target_mentions.iter().filter(|it| it.name != INSTALLED);
-        let targets = targets.filter_map(|mention| {
-            let message = catalogue.target(&mention.name).err()?;
-            Some(Finding::new(&INVALID_CONFIGURATION, mention.location.clone(), message))
-        });
-        settings.errors.iter().cloned().chain(rules).chain(targets).collect()
-    }
-
     fn sift(&self, checked: &mut Checked, is_build_file: bool) {
         let record = std::mem::take(&mut checked.record);
         let mut sieve =
@@ -218,12 +186,6 @@ impl Checked {
     }
 }
 
-fn add_once(targets: &mut Vec<Arc<Target>>, target: Arc<Target>) {
-    if targets.iter().all(|seen| seen.name != target.name) {
-        targets.push(target);
-    }
-}
-
 fn note_unreadable(checked: &mut Checked, error: &ReadError, is_named: bool) {
     let message = format!("this file was not checked: {error}");
     let finding = Finding::new(&UNREADABLE_FILE, Location::line(&checked.file, 1), message);
@@ -233,17 +195,4 @@ fn note_unreadable(checked: &mut Checked, error: &ReadError, is_named: bool) {
     } else {
         checked.raw.push(finding.with_severity(Severity::Info));
     }
-}
-
-/// Runs `work`, and gives the message of its panic, if there is one.
-pub(crate) fn guard<T>(work: impl FnOnce() -> T) -> Result<T, String> {
-    catch_unwind(AssertUnwindSafe(work)).map_err(|payload| {
-        let text = payload.downcast_ref::<String>().map(String::as_str);
-        text.or_else(|| payload.downcast_ref::<&str>().copied()).unwrap_or("a panic").to_owned()
-    })
-}
-
-pub(crate) fn internal_error(location: Location, cause: &str) -> Finding {
-    Finding::new(&INTERNAL_ERROR, location, format!("gpulint failed on this file: {cause}"))
-        .with_help("this is a bug in gpulint; other files are not affected")
 }

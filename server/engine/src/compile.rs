@@ -1,10 +1,11 @@
 //! One file's verdicts from the real compilers, joined with its static findings.
 
-use crate::check::{guard, internal_error};
+use crate::panics::{guard, internal_error};
 use crate::sieve::Sieve;
 use crate::{Checked, Engine, Record};
 use gpulint_analysis::{Analysis, passes};
 use gpulint_base::{Finding, Location};
+use gpulint_compilers::rules::COMPILE_SKIPPED;
 use gpulint_compilers::{CancelToken, DEFAULT_TIMEOUT, Outcome, Request, Status, drop_explained};
 
 pub struct Compiled {
@@ -42,6 +43,7 @@ impl Engine {
             }
         }
         drop_explained(&mut messages, &checked.raw);
+        messages.retain(|message| !repeats_missing_header(message, &checked.raw));
 
         let mut sieve =
             Sieve::new(self, &checked.catalogue, &checked.file, &checked.settings, record);
@@ -70,4 +72,12 @@ impl Engine {
         };
         self.compilers.compile(&request, cancel)
     }
+}
+
+/// A missing header gets one note, although it stops both the analysis and the compiler.
+fn repeats_missing_header(message: &Finding, findings: &[Finding]) -> bool {
+    let Some(name) = message.message.split('`').nth(1) else { return false };
+    let notes = findings.iter().filter(|finding| finding.rule == passes::INCLUDE_NOT_FOUND.name);
+    let mut headers = notes.flat_map(|note| note.message.split('`').skip(1).step_by(2));
+    message.rule == COMPILE_SKIPPED.name && headers.any(|header| header == name)
 }

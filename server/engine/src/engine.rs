@@ -52,7 +52,7 @@ pub struct Engine {
     catalogues: DashMap<(Vec<PathBuf>, PluginOptions), Arc<Catalogue>>,
     /// Each with the fingerprint of the text that it was read from.
     baselines: DashMap<PathBuf, (u64, Arc<Baseline>)>,
-    installed: OnceLock<Result<Vec<Arc<Target>>, String>>,
+    pub(crate) installed: OnceLock<Result<Vec<Arc<Target>>, String>>,
 }
 
 impl Engine {
@@ -134,16 +134,4 @@ impl Engine {
         }
         Ok(Arc::clone(&known.1))
     }
-
-    /// The targets that a name stands for: one, or for `installed` each device of this machine.
-    pub fn targets(&self, name: &str, catalogue: &Catalogue) -> Result<Vec<Arc<Target>>, String> {
-        if name != INSTALLED {
-            return Ok(vec![catalogue.target(name)?]);
-        }
-        let find = || self.compilers.installed_targets(&|name| catalogue.target(name).ok());
-        let found = self.installed.get_or_init(find).clone();
-        found.map_err(|cause| format!("the target `{INSTALLED}` stands for nothing here: {cause}"))
-    }
 }
-
-pub(crate) const INSTALLED: &str = "installed";

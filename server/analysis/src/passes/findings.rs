@@ -32,7 +32,7 @@ declare_rule! {
     /// ```opencl
     /// __kernel void fill(__global float *out) { out[get_global_id(0)] = 1.0f; }
     /// ```
-    const INCLUDE_NOT_FOUND = ("include-not-found", "toolchain", Info);
+    pub const INCLUDE_NOT_FOUND = ("include-not-found", "toolchain", Info);
 }
 
 declare_rule! {

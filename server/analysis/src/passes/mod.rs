@@ -7,7 +7,7 @@ mod system_macros;
 #[cfg(test)]
 mod tests;
 
-pub use findings::{RULES, headers, not_checked};
+pub use findings::{INCLUDE_NOT_FOUND, RULES, headers, not_checked};
 
 use compiler_macros::{Build, Side};
 use gpulint_base::{Finding, Language, Sources, Target, Unit};

@@ -116,7 +116,7 @@ fn gaps(report: &Report) -> Vec<String> {
     add(
         gaps.without_targets,
         "file",
-        ", against a GPU's features and limits: name one with `--target`",
+        ", against a GPU's features and limits: no `--target` was named for the language",
     );
     let damaged = conclusion.damaged_kernels.iter().map(|kernel| report.place_of(kernel));
     add(

@@ -93,7 +93,9 @@ fn advice(finding: &Finding) -> impl Iterator<Item = Element<'_>> {
     let unnamed = finding.targets.iter().any(|target| !finding.message.contains(target));
     let targets = unnamed.then(|| ("targets", finding.targets.join(", ")));
     let compiler = match &finding.origin {
-        gpulint_base::Origin::Compiler(name) => Some(("compiler", name.clone())),
+        gpulint_base::Origin::Compiler(name) if finding.severity >= Severity::Warning => {
+            Some(("compiler", name.clone()))
+        }
         _ => None,
     };
     let help = finding.help.clone().map(|help| ("help", help));

@@ -1,0 +1,59 @@
+//! Looks up the targets and rules that users name.
+
+use crate::{Catalogue, Engine};
+use gpulint_base::{Finding, Target, Unit};
+use gpulint_project::Settings;
+use gpulint_project::config::INVALID_CONFIGURATION;
+use std::sync::Arc;
+
+const INSTALLED: &str = "installed";
+
+impl Engine {
+    /// The targets that a name stands for: one, or for `installed` each device of this machine.
+    pub fn targets(&self, name: &str, catalogue: &Catalogue) -> Result<Vec<Arc<Target>>, String> {
+        if name != INSTALLED {
+            return Ok(vec![catalogue.target(name)?]);
+        }
+        let find = || self.compilers.installed_targets(&|name| catalogue.target(name).ok());
+        let found = self.installed.get_or_init(find).clone();
+        found.map_err(|cause| format!("the target `{INSTALLED}` stands for nothing here: {cause}"))
+    }
+
+    /// The named targets that run the unit's language, and why the others stand for nothing.
+    pub(crate) fn resolve_targets(
+        &self,
+        unit: &Unit,
+        catalogue: &Catalogue,
+    ) -> (Vec<Arc<Target>>, Vec<String>) {
+        let (mut targets, mut errors) = (Vec::new(), Vec::new());
+        for name in &unit.targets {
+            match self.targets(name, catalogue) {
+                Ok(found) => found.into_iter().for_each(|found| add_once(&mut targets, found)),
+                // A wrong name in `gpulint.toml` is reported on its own line, and a build file may
+                // name what no plugin knows.
+                Err(_) if self.options.overrides.targets.is_empty() && name != INSTALLED => {}
+                Err(message) => errors.push(message),
+            }
+        }
+        targets.retain(|target| target.runs(unit.language));
+        (targets, errors)
+    }
+}
+
+/// What is wrong in `gpulint.toml`, with the names that only the engine can judge.
+pub fn faults_in(settings: &Settings, catalogue: &Catalogue) -> Vec<Finding> {
+    let rules = settings.rule_mentions.iter().filter(|it| !catalogue.is_selector(&it.name));
+    let rules = rules.map(|mention| mention.unknown("rule", catalogue.selectors()));
+    let targets = settings.target_mentions.iter().filter(|it| it.name != INSTALLED);
+    let targets = targets.filter_map(|mention| {
+        let message = catalogue.target(&mention.name).err()?;
+        Some(Finding::new(&INVALID_CONFIGURATION, mention.location.clone(), message))
+    });
+    settings.errors.iter().cloned().chain(rules).chain(targets).collect()
+}
+
+pub fn add_once(targets: &mut Vec<Arc<Target>>, target: Arc<Target>) {
+    if targets.iter().all(|seen| seen.name != target.name) {
+        targets.push(target);
+    }
+}
