@@ -44,7 +44,8 @@ const EVERYWHERE: &str = "exit abort time puts putchar fflush fopen fclose fread
     atoi atof strtol strtod sleep usleep drand48 qsort";
 const IN_CUDA: &str = "rand srand strlen strcmp strncmp strcpy strncpy strcat memcmp memmove fprintf sprintf \
     snprintf calloc realloc cudaMemcpy cudaMemset cudaMallocManaged cudaMallocHost";
-const IN_OPENCL: &str = "rand srand malloc calloc free strlen strcmp fprintf sprintf";
+const IN_OPENCL: &str = "rand srand malloc calloc free strlen strcmp fprintf sprintf sqrtf \
+    fabsf expf logf powf sinf cosf tanf floorf ceilf fminf fmaxf";
 const CPP: &str = "std::sort std::stable_sort std::to_string std::chrono::steady_clock::now std::chrono::high_resolution_clock::now std::this_thread::*";
 const STREAMS: &str = "std::cout std::cerr std::clog";
 

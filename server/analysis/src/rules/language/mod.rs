@@ -26,6 +26,7 @@ mod variable_address_space;
 mod variable_length_array;
 mod variadic_call_in_kernel;
 mod vector_literal_in_cpp;
+mod vector_operand_type;
 mod virtual_call_in_kernel;
 mod write_to_constant_memory;
 
@@ -55,6 +56,7 @@ pub const CHECKS: &[Check] = &[
     variable_length_array::CHECK,
     variadic_call_in_kernel::CHECK,
     vector_literal_in_cpp::CHECK,
+    vector_operand_type::CHECK,
     virtual_call_in_kernel::CHECK,
     write_to_constant_memory::CHECK,
 ];

@@ -74,7 +74,7 @@ mod tests {
         sycl(
             "void run(sycl::queue q, size_t n) {
             auto k = [=](auto item) {};
-            const sycl::range<2> all(n, 100), group(8, 8);
+            sycl::range<2> all(n, 100), group(8, 8);
             q.parallel_for(sycl::nd_range(«all», group), k);
             q.parallel_for(sycl::nd_range<1>{«4», 64}, k);
             q.parallel_for(sycl::nd_range<1>(n, 64), k);

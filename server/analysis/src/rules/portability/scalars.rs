@@ -176,12 +176,15 @@ impl Scalar {
 
     /// One error for each use, on the targets that lack the type.
     pub fn report(&self, context: &Context, rule: &RuleInfo, findings: &mut Vec<Finding>) {
-        let targets = context.targets_lacking(self.feature);
+        // A device may have `half` in its other languages only.
+        let is_opencl_half = context.is(Language::OpenCl) && self.feature == feature::FP16;
+        let targets =
+            context.targets_lacking(if is_opencl_half { self.extension } else { self.feature });
         if targets.is_empty() {
             return;
         }
         let remedy = match context.unit.language {
-            Language::OpenCl if self.feature == feature::FP16 => {
+            _ if is_opencl_half => {
                 "read and write `half` with `vload_half` and `vstore_half`".into()
             }
             Language::OpenCl => format!("choose the type under `#ifdef {}`", self.extension),

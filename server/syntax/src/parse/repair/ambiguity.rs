@@ -147,6 +147,15 @@ impl Repairer<'_> {
                 || tokens.is_name(name) && is_cast() && has_comma())
     }
 
+    /// A statement `range<1> all(100);` would also pass for two comparisons.
+    pub(super) fn declares_with_template_type(&self, at: usize) -> bool {
+        let tokens = self.tokens;
+        self.is_cpp()
+            && self.in_function()
+            && matches!(tokens.before(at), "" | ";" | "{" | "}")
+            && tokens.skip_path(at).is_some_and(|(end, name)| end > name + 1 && tokens.is_name(end))
+    }
+
     /// Whether a `<` after a name cannot, or is unlikely to, open template arguments.
     pub(super) fn is_comparison(&self, at: usize) -> bool {
         let tokens = self.tokens;
