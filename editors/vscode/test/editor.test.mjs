@@ -45,7 +45,8 @@ step("without trust, a plugin's findings show and no compiler runs", async () =>
   await code.see(PROBLEM, /__shfl_down.*sm_80/);
   await code.see(PROBLEM, /atomicAdd.*sm_52/);
   await code.see(TARGETS, "sm_52, sm_80");
-  await code.see(".codelens-decoration", "sm_80: not compiled");
+  await code.see(`${TARGETS} .codicon-chip`);
+  assert.match(await code.find(TARGETS).getAttribute("aria-label"), /sm_80\.\sCompilers do not run/);
   await code.run("Workspaces: Manage Workspace Trust");
   await code.find(".workspace-trust-editor .monaco-button", /^Trust$/).click();
   await code.seeNo(".statusbar-item", "Restricted Mode");

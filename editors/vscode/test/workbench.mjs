@@ -74,7 +74,7 @@ export class Workbench {
     this.server.stdout.resume();
     const onlyLoopback = "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1";
     this.browser = await chromium.launch({ executablePath: CHROMIUM, args: [onlyLoopback, "--no-proxy-server"] });
-    this.page = await this.browser.newPage({ viewport: { width: 1000, height: 600 }, deviceScaleFactor: 1.5 });
+    this.page = await this.browser.newPage({ viewport: { width: 1120, height: 600 }, deviceScaleFactor: 1.5 });
     this.page.setDefaultTimeout(GPULINT_TEST_PATIENCE * 1000);
     await this.page.goto(`${address}/?folder=${encodeURIComponent(this.project)}`);
     await this.see(".explorer-item", "energy.cu");
