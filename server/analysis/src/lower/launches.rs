@@ -1,5 +1,6 @@
 //! Lists the launches, once every variable is known to be fixed or not.
 
+use super::assigned_extent::assigned_extent;
 use crate::model::{Call, Expr, ExprKind, Extent, FunctionId, Intrinsic, Launch, Model, Span};
 
 pub fn collect(model: &mut Model) {
@@ -40,10 +41,12 @@ fn blank(span: Span, host: FunctionId) -> Launch {
 fn cuda_launch(model: &Model, call: &Call, configuration: &[Expr], blank: Launch) -> Launch {
     let bytes =
         |size: &Expr| (model.value_of(size).and_then(|it| u64::try_from(it).ok()), size.span);
+    let extent =
+        |size| assigned_extent(model, blank.host, size).unwrap_or_else(|| model.extent_of(size));
     Launch {
         kernel: call.function().filter(|_| !call.is_uncertain),
-        groups: configuration.first().map(|grid| model.extent_of(grid)),
-        group_size: configuration.get(1).map(|block| model.extent_of(block)),
+        groups: configuration.first().map(extent),
+        group_size: configuration.get(1).map(extent),
         dynamic_local_bytes: configuration.get(2).map(bytes),
         arguments: call.arguments.iter().map(|argument| model.value_of(argument)).collect(),
         ..blank

@@ -3,6 +3,7 @@
 //! Every declaration is first entered into its scope unread. Lowering then starts from the unit's
 //! own functions and follows what they name, so most of a large header costs almost nothing.
 
+mod assigned_extent;
 mod calls;
 mod declarations;
 mod device;

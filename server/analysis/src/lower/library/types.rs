@@ -178,6 +178,17 @@ pub fn constructed_type(ty: Type, arguments: &mut [Expr]) -> Type {
             });
             with_dimensions(&library.name, of_first.map_or(listed, dimensions))
         }
+        "sycl::buffer"
+            if let Some(data) = first.filter(|it| it.ty.library_name() != Some("sycl::buffer")) =>
+        {
+            let range = arguments.get(1).and_then(|range| range.ty.as_library());
+            let count = range.filter(|it| it.name == "sycl::range").map_or(Some(1), dimensions);
+            let count = count.map_or(TemplateArgument::Unknown, TemplateArgument::Value);
+            Type::library(
+                &library.name,
+                vec![TemplateArgument::Type(element_type(&data.ty)), count],
+            )
+        }
         "sycl::accessor" | "sycl::host_accessor" => {
             let of_buffer =
                 of_first.map(|buffer| buffer.arguments.iter().take(2).cloned().collect());

@@ -1,4 +1,4 @@
-use super::sides::{Side, declared_side};
+use super::sides::{Side, declared_side, may_call_a_library};
 use crate::lower::is_library_function;
 use crate::model::{Expr, ExprKind, Intrinsic};
 use crate::rules::{Check, Context};
@@ -68,7 +68,8 @@ fn device_only(context: &Context, expr: &Expr) -> Option<String> {
         let is_device =
             declared_side(context.model, callee) == Some(Side::Device) && !function.is_kernel;
         // The host's library may have a function of the same name.
-        let has_twin = is_library_function(&function.name);
+        let has_twin =
+            is_library_function(&function.name) || may_call_a_library(context.model, call);
         return (is_device && !has_twin).then(|| function.name.to_string());
     }
     let name =
@@ -91,6 +92,13 @@ mod tests {
         cuda_program("__device__ int f() { return 1; }", "f();", "*p = «f()»;").check(&RULE);
         cuda_program("void a() { «__syncthreads()»; } int b() { return «threadIdx.x»; }", "", "")
             .check(&RULE);
+    }
+
+    #[test]
+    fn an_argument_from_a_library_brings_its_own_overloads() {
+        let own =
+            "template <class T> struct Own {}; template <class T> __device__ T width(Own<T>);";
+        cuda_program(own, "", "boost::interval<float> x; width(x);").check(&RULE);
     }
 
     #[test]

@@ -1,5 +1,5 @@
 use super::containers::is_container;
-use super::sides::{Side, cpp_device_code, declared_side, device_code};
+use super::sides::{Side, cpp_device_code, declared_side, device_code, may_call_a_library};
 use crate::lower::is_library_function;
 use crate::model::{Callee, ExprKind, FunctionId, Span, Specifiers};
 use crate::rules::live::Body;
@@ -52,6 +52,9 @@ const STREAMS: &str = "std::cout std::cerr std::clog";
 fn run(context: &Context, findings: &mut Vec<Finding>) {
     for body in cpp_device_code(context).chain(device_code(context, Language::OpenCl)) {
         let mut callees = body.callees.clone();
+        for (_, call) in body.calls().filter(|(_, it)| may_call_a_library(context.model, it)) {
+            callees.retain(|&(_, span)| span != call.name_span);
+        }
         callees.sort_unstable();
         callees.dedup_by_key(|&mut (callee, _)| callee);
         let own = callees.into_iter().filter_map(|(callee, span)| match context.unit.language {

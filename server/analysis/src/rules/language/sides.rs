@@ -1,6 +1,6 @@
 //! Which side a function is declared for.
 
-use crate::model::{FunctionId, Model, Specifiers};
+use crate::model::{Call, FunctionId, Model, Specifiers, Type};
 use crate::rules::Context;
 use crate::rules::live::Body;
 use gpulint_base::Language;
@@ -43,4 +43,16 @@ pub fn device_code<'c, 'a>(
     language: Language,
 ) -> impl Iterator<Item = &'c Body<'a>> {
     context.live().on_device().filter(move |_| context.is(language))
+}
+
+/// Whether an argument's own library may have a function of this name that fits better.
+pub fn may_call_a_library(model: &Model, call: &Call) -> bool {
+    let parameters = call.function().into_iter().flat_map(|id| &model[id].parameters);
+    call.object.is_none()
+        && parameters.zip(&call.arguments).any(|(&parameter, argument)| {
+            let wanted = model[parameter].ty.without_reference();
+            matches!(argument.ty, Type::Unknown | Type::Library(_))
+                && *wanted != argument.ty
+                && !wanted.innermost().is_arithmetic()
+        })
 }

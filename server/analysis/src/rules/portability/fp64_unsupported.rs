@@ -153,6 +153,7 @@ mod tests {
     #[test]
     fn constants_count_where_they_promote() {
         kernel("", "p[0] *= «0.5»;").check(&RULE);
+        kernel("", "sycl::id<1> i; p[0] = i * «0.5»;").check(&RULE);
         kernel("", "if (p[0] > -«0.5») p[0] = 1;").check(&RULE);
         kernel("", "p[0] = p[1] > 0 ? «1.0» : 0.0;").check(&RULE);
         kernel("", "p[0] = sycl::sqrt(«2.0»);").check(&RULE);
@@ -183,9 +184,20 @@ mod tests {
         kernel("", "p[0] = «d[0]» * 2.0;").check(&RULE);
         kernel("", "«double» sum = 0; p[0] = sum * 2.0;").check(&RULE);
         kernel("struct P { float a; double b; };", "P s; «s».a = 1;").check(&RULE);
+        kernel("", "«std::complex<double>» c(p[0], p[1]);").check(&RULE);
         let twice = "template <class T> «T» twice(T x) { return x + x; }";
         let findings = kernel(twice, "p[0] = «twice<double>(p[0])» + twice(p[1]);").check(&RULE);
         assert!(findings.iter().any(|finding| finding.message.starts_with("`T` is `double`")));
+    }
+
+    #[test]
+    fn a_deduced_buffer_has_the_type_of_its_data() {
+        let code = "void run(sycl::handler &h, std::vector<float> &data) {
+            sycl::buffer buffer(data);
+            sycl::accessor values(buffer, h);
+            h.single_task([=] { values[0] *= «0.1»; });
+        }";
+        without_fp64(sycl(code)).check(&RULE);
     }
 
     #[test]

@@ -100,6 +100,14 @@ mod tests {
     }
 
     #[test]
+    fn a_size_may_be_filled_in_field_by_field() {
+        let host = "dim3 b; b.x = 64; b.y = 64; int rows = n / b.y; k<<<rows, «b»>>>(p);
+            b.y = 4; k<<<1, b>>>(p);
+            b.y = 64; if (n) b.x = 1; k<<<1, b>>>(p);";
+        cuda_program("", "", host).check(&RULE);
+    }
+
+    #[test]
     fn a_launch_that_a_constant_rules_out_is_clean() {
         let host = "const int all = 4096; if (all <= 1024) k<<<1, all>>>(p);
             if (all > 1024) return; k<<<1, all>>>(p);";

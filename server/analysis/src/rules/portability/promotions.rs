@@ -64,7 +64,9 @@ fn operands(expr: &Expr) -> Vec<&Expr> {
 fn computes_in_double(expr: &Expr) -> bool {
     let operands = operands(expr);
     operands.iter().any(|it| it.ty == Type::DOUBLE)
-        && operands.iter().all(|it| it.ty.is_arithmetic())
+        && operands
+            .iter()
+            .all(|it| it.ty.is_arithmetic() || it.ty.library_name() == Some("sycl::id"))
 }
 
 /// Where the type `double` enters a computation. The steps on the way are added to `seen`.

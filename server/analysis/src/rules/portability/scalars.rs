@@ -66,9 +66,11 @@ impl Use<'_> {
 }
 
 impl Scalar {
-    /// Whether a value of `ty` is one of these, or a vector of them.
+    /// Whether a value of `ty` is one of these, or is made of them.
     pub fn is(&self, ty: &Type) -> bool {
-        (self.matches)(ty.scalar())
+        let wrapper =
+            ty.as_library().filter(|it| it.name == "std::complex" || it.name == "sycl::marray");
+        (self.matches)(wrapper.and_then(|it| it.type_argument(0)).unwrap_or(ty.scalar()))
     }
 
     /// The device code that is built, or in SYCL run, whether or not the device has the type.
