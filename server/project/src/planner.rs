@@ -175,10 +175,10 @@ impl<'a> Planner<'a> {
         let options = Context::of_options(&self.project.overrides);
         let plan = |(variant, configured): (Option<String>, Context)| {
             let mut context = found.clone();
-            // Whoever lists an OpenCL source's preludes knows better than any guess.
-            if language == Language::OpenCl && !configured.preludes.is_empty() && includer.is_none()
-            {
-                (context.preludes, context.not_compilable) = Default::default();
+            // Whoever lists a file's preludes knows better than any guess.
+            if !configured.preludes.is_empty() {
+                context.not_compilable = None;
+                context.preludes.retain(|_| language != Language::OpenCl || includer.is_some());
             }
             context.apply(&configured);
             context.apply(&options);

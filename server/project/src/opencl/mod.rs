@@ -1,5 +1,6 @@
 //! OpenCL's host side: what a program adds to a source before the driver sees it.
 
+mod built_ins;
 mod code;
 mod embedded;
 mod fragments;

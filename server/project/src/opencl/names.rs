@@ -1,5 +1,6 @@
 //! The names that OpenCL C text declares and uses, which tell what must stand in front of it.
 
+use super::built_ins::is_built_in;
 use crate::source::lexer::{Kind, Lexer, Token};
 use rustc_hash::FxHashSet;
 
@@ -12,8 +13,10 @@ pub(crate) struct Names {
     pub globals: Set,
     locals: Set,
     used: Set,
-    /// What `#if` and its like ask about.
+    /// The macros of which it asks whether they are defined.
     pub tested: Set,
+    /// The macros whose value an `#if` reads.
+    pub compared: Set,
 }
 
 fn insert(set: &mut Set, name: &str) {
@@ -53,7 +56,10 @@ impl Names {
                 );
             }
             [keyword, rest @ ..] if keyword.text.starts_with("if") || keyword.text == "elif" => {
-                self.tested.extend(words(rest))
+                let asks_if_defined =
+                    keyword.text.ends_with("def") || line.text.contains("defined");
+                let set = if asks_if_defined { &mut self.tested } else { &mut self.compared };
+                set.extend(words(rest));
             }
             _ => {}
         }
@@ -104,6 +110,7 @@ impl Names {
         self.locals.extend(other.locals.iter().cloned());
         self.used.extend(other.used.iter().cloned());
         self.tested.extend(other.tested.iter().cloned());
+        self.compared.extend(other.compared.iter().cloned());
     }
 
     pub fn provides(&self, name: &str) -> bool {
@@ -114,8 +121,7 @@ impl Names {
         self.used.contains(name) || self.locals.contains(name)
     }
 
-    /// What it uses and does not declare, sorted. Built-ins that files often define for
-    /// themselves are left out.
+    /// What it uses and neither it nor the language declares, sorted.
     pub fn needs(&self) -> Vec<&str> {
         let is_needed = |name: &&str| {
             !self.provides(name) && !self.locals.contains(*name) && !is_built_in(name)
@@ -124,42 +130,6 @@ impl Names {
         needs.sort_unstable();
         needs
     }
-}
-
-fn is_built_in(name: &str) -> bool {
-    const PREFIXES: [&str; 19] = [
-        "__",
-        "get_",
-        "sub_group_",
-        "work_group_",
-        "atomic_",
-        "atom_",
-        "convert_",
-        "as_",
-        "vload",
-        "vstore",
-        "native_",
-        "half_",
-        "read_image",
-        "write_image",
-        "CLK_",
-        "FLT_",
-        "DBL_",
-        "M_",
-        "INT_M",
-    ];
-    const WORDS: [&str; 37] = [
-        "char", "uchar", "short", "ushort", "int", "uint", "long", "ulong", "half", "float",
-        "double", "bool", "size_t", "void", "const", "inline", "static", "restrict", "global",
-        "local", "constant", "kernel", "true", "false", "NULL", "INFINITY", "NAN", "min", "max",
-        "clamp", "abs", "mad", "fma", "sqrt", "select", "barrier", "printf",
-    ];
-    let is_project_getter = name.starts_with("get_")
-        && !["global", "local", "group", "num_", "work_", "image"]
-            .iter()
-            .any(|it| name.contains(it));
-    PREFIXES.iter().any(|prefix| name.starts_with(prefix)) && !is_project_getter
-        || WORDS.contains(&name.trim_end_matches(|c: char| c.is_ascii_digit()))
 }
 
 #[cfg(test)]
@@ -172,12 +142,7 @@ mod tests {
             "#define TWICE(v) (SCALE * (v))\n#ifdef FAST\n#endif\ntypedef struct { real x; } point;\nenum { RED, GREEN = 2 };\n\
              kernel void k(global point *p, int n) { real a = helper(p->x, n * WIDTH), b; p[0].y = TWICE(a) + RED; }",
         );
-        let needs: Vec<_> = names
-            .needs()
-            .into_iter()
-            .filter(|it| !["enum", "struct", "typedef"].contains(it))
-            .collect();
-        assert_eq!(needs, ["SCALE", "WIDTH", "helper", "real"]);
+        assert_eq!(names.needs(), ["SCALE", "WIDTH", "helper", "real"]);
         assert!(names.provides("point") && names.provides("k") && names.provides("GREEN"));
         assert!(names.tested.contains("FAST"));
     }

@@ -159,15 +159,16 @@ impl BuildOptions {
         for (spelled, found) in &self.macros {
             let name = spelled.split('(').next().unwrap_or_default();
             let is_certain = self.builds > 0 && found.builds >= self.builds;
-            let (is_used, is_tested) = (names.uses(name), names.tested.contains(name));
-            let is_required =
-                is_used && !names.provides(name) && !(is_tested && found.value.is_some());
+            let (is_tested, is_open) = (names.tested.contains(name), !names.provides(name));
+            let is_required = is_open && !is_tested && names.uses(name);
+            let decides =
+                is_open && if is_tested { is_certain } else { names.compared.contains(name) };
             let origin = origin(found.location.clone());
             match &found.value {
                 Some(value) if is_certain || is_required => {
                     context.define(Define::new(spelled, value), origin)
                 }
-                None if is_required || is_certain && is_tested && !names.provides(name) => {
+                None if is_required || decides => {
                     context.runtime_macros.push((name.to_owned(), origin));
                 }
                 _ => {}

@@ -34,7 +34,9 @@ pub(crate) struct Recipe {
     pub options: BuildOptions,
     candidates: Vec<Fragment>,
     generated_names: Vec<String>,
-    obstacle: Option<String>,
+    /// Why text may stand in front of the source that cannot be seen. It matters only to a source
+    /// that needs a name.
+    unseen_text: Option<String>,
     pub depends_on: Vec<PathBuf>,
 }
 
@@ -89,7 +91,7 @@ impl Hosts {
             missing.first().filter(|_| missing.iter().all(Option::is_some))
         {
             let (host, name) = (quoted_name(host.file.path()), &absent.name);
-            recipe.obstacle =
+            recipe.unseen_text =
                 Some(format!("{host} lists it after `{name}`, which is not in the project"));
         }
         listed.sort_by_key(|(is_apart, _)| *is_apart);
@@ -134,7 +136,8 @@ impl Hosts {
             self.add_candidates(&mut recipe, named, files);
         }
         if embedded.is_extended {
-            recipe.obstacle = Some("the host program joins it with other text at run time".into());
+            recipe.unseen_text =
+                Some("the host program joins it with other text at run time".into());
         }
         recipe
     }
@@ -262,7 +265,7 @@ impl Recipe {
         if self.candidates.is_empty()
             && self.depends_on.is_empty()
             && self.options.is_empty()
-            && self.obstacle.is_none()
+            && self.unseen_text.is_none()
         {
             return;
         }
@@ -274,11 +277,12 @@ impl Recipe {
             .preludes
             .splice(0..0, chosen.into_iter().map(|(it, origin)| (Prelude::Text(it.code), origin)));
         self.options.add_macros(&names, context);
-        let generated =
-            names.needs().into_iter().find(|name| self.generated_names.iter().any(|it| it == name));
+        let mut needs = names.needs();
+        needs.retain(|name| !self.options.defines(name));
+        let generated = needs.iter().find(|name| self.generated_names.iter().any(|it| it == *name));
         let generated =
             generated.map(|name| format!("the host program declares `{name}` at run time"));
-        context.not_compilable =
-            context.not_compilable.take().or(generated).or(self.obstacle.clone());
+        let unseen = self.unseen_text.clone().filter(|_| !needs.is_empty());
+        context.not_compilable = context.not_compilable.take().or(generated).or(unseen);
     }
 }

@@ -88,7 +88,7 @@ fn a_script_gives_macros_and_fragments() {
         ("cl/types.cl", "typedef float real;\n__kernel void fill() {}"),
         ("cl/unrelated.cl", "__kernel void other() {}"),
         ("cl/k.cl", &USES.replace("int", "real")),
-        ("cl/late.cl", USES),
+        ("cl/late.cl", &USES.replace("int", "wide")),
     ]);
     assert_eq!(checkout.defines("cl/k.cl"), ["COUNT=3"]);
     assert_eq!(checkout.unit("cl/k.cl").runtime_macros, ["SIZE"]);
