@@ -4,7 +4,7 @@
 use crate::build::Files;
 use crate::config::Config;
 use crate::context::Context;
-use crate::opencl::{Host, unwrapped};
+use crate::opencl::{Host, placeholder, unwrapped};
 use crate::paths::FileKind;
 use crate::project::Project;
 use crate::source::language::{self, includes_sycl};
@@ -102,7 +102,9 @@ impl<'a> Planner<'a> {
         }
         let mut context = recipe.options.context();
         context.apply(&around.context);
-        context.not_compilable.clone_from(&around.context.not_compilable);
+        let template = placeholder(code.text())
+            .map(|it| format!("it is a template, with `{it}` still to be filled in"));
+        context.not_compilable = template.or_else(|| around.context.not_compilable.clone());
         let read_with_it = around.headers.iter().chain(&around.root).cloned().collect::<Vec<_>>();
         recipe.complete(code.text(), || hosts.names_in(&read_with_it, files), &mut context);
         self.depends_on.extend_from_slice(&recipe.depends_on);

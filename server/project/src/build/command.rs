@@ -99,6 +99,7 @@ impl Command {
         const WRAPPERS: [&str; 7] = ["ccache", "sccache", "distcc", "env", "time", "then", "do"];
         let is_prefix = |word: &Traced| {
             WRAPPERS.contains(&word.rsplit('/').next().unwrap_or_default())
+                || word.is_empty()
                 || word.contains('=') && !word.starts_with('-')
         };
         let words = &words[words.iter().position(|word| !is_prefix(word))?..];

@@ -10,8 +10,10 @@ mod names;
 mod options;
 mod recipe;
 mod sites;
+mod template;
 mod values;
 
 pub(crate) use host::Host;
 pub(crate) use literals::unwrapped;
 pub(crate) use recipe::{Hosts, Recipe};
+pub(crate) use template::placeholder;

@@ -9,12 +9,15 @@ use crate::source::lexer::is_word_byte;
 use crate::traced::Traced;
 use crate::workspace::Workspace;
 use gpulint_base::{ClVersion, Define, Location};
+use rustc_hash::FxHashSet;
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 /// All that is known of the ways in which one source is built.
 #[derive(Default)]
 pub(crate) struct BuildOptions {
     macros: BTreeMap<String, Macro>,
+    nearby_macros: Arc<FxHashSet<String>>,
     context: Context,
     /// How many builds were followed from the source to their options.
     builds: usize,
@@ -141,7 +144,14 @@ impl BuildOptions {
     }
 
     pub fn is_empty(&self) -> bool {
-        self.macros.is_empty()
+        self.macros.is_empty() && self.nearby_macros.is_empty()
+    }
+
+    /// Where the options are not all known, any macro that is passed nearby may be among them.
+    pub fn allow_for(&mut self, nearby_macros: impl FnOnce() -> Arc<FxHashSet<String>>) {
+        if self.may_name_version {
+            self.nearby_macros = nearby_macros();
+        }
     }
 
     pub fn defines(&self, name: &str) -> bool {
@@ -156,6 +166,15 @@ impl BuildOptions {
     /// Adds the macros that matter to a program with these names. Where the program has a default
     /// for a macro or asks whether it is defined, leaving it out is a way to build that works.
     pub fn add_macros(&self, names: &Names, context: &mut Context) {
+        let is_passed_nearby = |name: &&str| {
+            self.nearby_macros.contains(*name)
+                && !self.defines(name)
+                && !names.tested.contains(*name)
+        };
+        for name in names.needs().into_iter().filter(is_passed_nearby) {
+            let origin = Origin::Inferred(None, "a host file nearby has a `-D` for it".into());
+            context.runtime_macros.push((name.to_owned(), origin));
+        }
         for (spelled, found) in &self.macros {
             let name = spelled.split('(').next().unwrap_or_default();
             let is_certain = self.builds > 0 && found.builds >= self.builds;

@@ -17,6 +17,8 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 const MOST_HOSTS: usize = 12;
+/// How many folders up a host file that does not name a source may still be its host.
+const WIDEST_RING: usize = 4;
 /// With more OpenCL files than this around, being near says nothing.
 const MOST_NEIGHBOURS: usize = 100;
 /// How many of the files that a host named in earlier statements may be in the same program.
@@ -110,6 +112,14 @@ impl Hosts {
             hosts.iter().flat_map(|host| &host.loose_options),
             files.workspace,
         );
+        recipe.options.allow_for(|| {
+            let mut rings = files
+                .workspace
+                .trees_around(path)
+                .take(WIDEST_RING)
+                .map(|it| it.option_macros(files.workspace));
+            rings.find(|macros| !macros.is_empty()).unwrap_or_default()
+        });
         hosts.iter().for_each(|host| recipe.add_host(host, None));
         recipe
     }
@@ -184,7 +194,7 @@ impl Hosts {
         files
             .workspace
             .trees_around(path)
-            .take(4)
+            .take(WIDEST_RING)
             .map(builders)
             .find(|hosts| !hosts.is_empty())
             .unwrap_or_default()

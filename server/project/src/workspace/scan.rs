@@ -23,6 +23,8 @@ pub(crate) struct Scan {
     pub places: Vec<(usize, usize)>,
     /// The names, without folders, of the OpenCL files that its strings name.
     pub opencl_files: Vec<String>,
+    /// The names that follow `-D` in a host program's strings.
+    pub option_macros: Vec<String>,
     pub builds_programs: bool,
     pub has_kernels: bool,
     pub bytes: usize,
@@ -41,6 +43,7 @@ impl Scan {
                 .collect(),
             builds_programs: has("clBuildProgram")
                 || speaks_opencl && ["\"-D", " -D", "\"#define "].into_iter().any(has),
+            option_macros: option_macros(&text).map(str::to_owned).collect(),
             has_kernels: ["__kernel", "kernel void", "KERNEL void", "KERNEL_FQ void"]
                 .into_iter()
                 .any(has),
@@ -90,6 +93,7 @@ impl Scan {
     pub fn has_same_references(&self, other: &Self) -> bool {
         (&self.includes, &self.opencl_files, self.builds_programs, self.has_kernels)
             == (&other.includes, &other.opencl_files, other.builds_programs, other.has_kernels)
+            && self.option_macros == other.option_macros
     }
 }
 
@@ -102,6 +106,16 @@ fn directives(text: &str) -> impl Iterator<Item = (usize, &str, &str)> {
         let (keyword, rest) =
             line.split_at(line.find(|c: char| !c.is_ascii_lowercase()).unwrap_or(line.len()));
         Some((before.len(), keyword, rest.trim()))
+    })
+}
+
+fn option_macros(text: &str) -> impl Iterator<Item = &str> {
+    memmem::find_iter(text.as_bytes(), "-D").filter_map(|at| {
+        let line =
+            text[text.floor_char_boundary(at.saturating_sub(256))..at].rsplit('\n').next()?;
+        (line.ends_with([' ', '"', '\'']) && line.contains(['"', '\''])).then_some(())?;
+        let rest = text[at + 2..].trim_start_matches(' ');
+        Some(&rest[..rest.bytes().position(|byte| !is_word_byte(byte))?])
     })
 }
 

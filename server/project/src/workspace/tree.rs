@@ -2,7 +2,7 @@
 
 use super::{MOST_ENTRIES, Workspace};
 use crate::paths::{FileKind, is_host_script};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use std::collections::VecDeque;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
@@ -34,6 +34,7 @@ pub(crate) struct Tree {
 struct References {
     by_name: FxHashMap<String, Vec<Arc<Path>>>,
     program_builders: Vec<Arc<Path>>,
+    option_macros: Arc<FxHashSet<String>>,
 }
 
 impl Side {
@@ -94,6 +95,11 @@ impl Tree {
         &self.references(Side::Host, workspace).program_builders
     }
 
+    /// The macros that any host file has a `-D` for.
+    pub fn option_macros(&self, workspace: &Workspace) -> Arc<FxHashSet<String>> {
+        Arc::clone(&self.references(Side::Host, workspace).option_macros)
+    }
+
     fn references(&self, side: Side, workspace: &Workspace) -> &References {
         self.references[side as usize].get_or_init(|| {
             let (mut references, mut bytes, started) = (References::default(), 0, Instant::now());
@@ -104,6 +110,8 @@ impl Tree {
                     referrers.extend((referrers.last() != Some(path)).then(|| Arc::clone(path)));
                 }
                 references.program_builders.extend(scan.builds_programs.then(|| Arc::clone(path)));
+                Arc::make_mut(&mut references.option_macros)
+                    .extend(scan.option_macros.iter().cloned());
                 bytes += scan.bytes;
                 if bytes > MOST_BYTES || started.elapsed() > MOST_TIME {
                     break;

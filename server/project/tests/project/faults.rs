@@ -18,6 +18,8 @@ fn fault(name: &str, text: &str) -> (String, u32) {
 fn a_link_without_fsycl() {
     let makefile = "CXX = icpx\nCXXFLAGS = -fsycl\napp: s.o\n\t$(CXX) $(LDFLAGS) $^ -lsycl -o $@\n";
     assert_eq!(fault("Makefile", makefile), ("link-without-fsycl".into(), 4));
+    let makefile = "app: s.o\n\t@ icpx s.o \\\n\t-lsycl\ns.o:\n\ticpx -fsycl -c s.cpp\n";
+    assert_eq!(fault("Makefile", makefile), ("link-without-fsycl".into(), 2));
     let lists = "add_executable(app s.cpp) # why\ntarget_compile_options(app PRIVATE -fsycl)\n";
     assert_eq!(fault("CMakeLists.txt", lists), ("link-without-fsycl".into(), 1));
     let by_gcc = findings("Makefile", "app: s.o\n\tg++ s.o -lsycl\ns.o:\n\ticpx -fsycl -c s.cpp\n");

@@ -99,6 +99,16 @@ fn a_script_gives_macros_and_fragments() {
 }
 
 #[test]
+fn a_source_that_no_host_names_may_still_get_macros_from_one() {
+    let host = "auto options = format(\"-D srcT=%s -D unused=1\", type);";
+    let kernel = "__kernel void k(__global srcT *p) { p[0] = tpyo; }";
+    let checkout =
+        Checkout::new(&[("src/host.cpp", host), ("src/cl/k.cl", kernel), ("t.cl", "${type} x;")]);
+    assert_eq!(checkout.unit("src/cl/k.cl").runtime_macros, ["srcT"]);
+    assert!(checkout.unit("t.cl").not_compilable.unwrap().contains("`${type}`"));
+}
+
+#[test]
 fn files_wrapped_in_raw_strings_are_unwrapped_and_joined() {
     let checkout = Checkout::new(&[
         (

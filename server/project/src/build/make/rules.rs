@@ -218,7 +218,9 @@ impl Walk<'_, '_, '_> {
             let written = recipe.line.origins().next().cloned();
             let Some(location) = written.clone().or_else(|| target.location()) else { continue };
             let mut folder = self.make.folder.to_owned();
-            for mut words in shell::commands(&line) {
+            let commands = shell::commands(&line);
+            let is_one_command = commands.len() == 1;
+            for mut words in commands {
                 words[0] = words[0].part(words[0].trim_start_matches(['@', '+']));
                 if let [cd, path] = &words[..]
                     && cd.as_str() == "cd"
@@ -227,7 +229,7 @@ impl Walk<'_, '_, '_> {
                 } else if let Some(command) =
                     Command::parse(&words, &folder, location.clone(), self.make.reader)
                 {
-                    let fsycl_fix = written.as_ref().and_then(|line| fsycl_fix(line, &words[0]));
+                    let fsycl_fix = written.as_ref().and_then(fsycl_fix).filter(|_| is_one_command);
                     self.commands.push(Command { fsycl_fix, ..command });
                 }
             }
@@ -235,13 +237,8 @@ impl Walk<'_, '_, '_> {
     }
 }
 
-/// Inserts the flag after the compiler, where the line is that one command.
-fn fsycl_fix(line: &Location, program: &Traced) -> Option<Fix> {
-    let end = line.text().find([' ', '\t'])?;
-    let is_simple = !line.text().contains([';', '&', '|'])
-        && crate::build::command::Program::named(program).is_some();
-    let at = line.range.start + end;
-    (is_simple
-        && shell::closing_bracket(line.text()[..end].trim_start_matches(['@', '$'])).is_some())
-    .then(|| Fix::new("add `-fsycl`", Safety::Safe, Location::new(&line.file, at..at), " -fsycl"))
+/// Adds the flag at the end of the line, unless a comment may be there.
+fn fsycl_fix(line: &Location) -> Option<Fix> {
+    (!line.text().contains('#'))
+        .then(|| Fix::new("add `-fsycl`", Safety::Safe, line.after(), " -fsycl"))
 }
