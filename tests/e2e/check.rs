@@ -9,7 +9,7 @@ fn the_status_says_whether_there_are_problems() {
     let run = sandbox.run(&["check"]).expect_status(1);
     assert!(run.stdout.contains("Checked 2 files with 2 kernels: 1 warning"), "{}", run.stdout);
     assert!(run.stdout.contains("2 files, by a compiler: compiling is turned off"));
-    sandbox.run(&["check", "good.cl"]).expect_status(0);
+    sandbox.run(&["check", "good.cl", "--no-compile", "--no-compile"]).expect_status(0);
     // From 1.2 on the pragma is optional, and advice does not fail a run.
     let advice = sandbox.lint(&["--std", "CL1.2"]);
     assert_eq!((advice.only(RULE).severity.as_str(), advice.status), ("info", Some(0)));

@@ -87,3 +87,14 @@ fn links_and_fifos_neither_hang_nor_repeat() {
     assert!(made.unwrap().success());
     assert_eq!(sandbox.lint(&[]).faulty_files(), ["dangling.cl", "k.cl", "pipe.cl"]);
 }
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_name_that_is_not_utf8_is_checked_and_can_be_baselined() {
+    use std::os::unix::ffi::OsStrExt;
+    let sandbox = project(&[]);
+    sandbox.write(std::ffi::OsStr::from_bytes(b"caf\xe9.cl"), FAULTY);
+    assert_eq!(sandbox.lint(&[]).faulty_files(), ["caf\u{fffd}.cl"]);
+    sandbox.run(&["check", "--write-baseline", "baseline.json"]).expect_status(0);
+    sandbox.run(&["check", "--baseline", "baseline.json"]).expect_status(0);
+}

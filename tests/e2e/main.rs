@@ -2,6 +2,7 @@
 
 use gpulint_test_support as support;
 
+mod cases;
 mod check;
 mod commands;
 mod compilers;

@@ -3,14 +3,14 @@
 use gpulint_base::{Finding, Location, Severity, SourceFile, normalize};
 use rustc_hash::{FxHashMap, FxHashSet};
 use serde::{Deserialize, Serialize};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 const VERSION: u64 = 1;
 
 #[derive(Debug, Default)]
 pub struct Baseline {
     /// By absolute path, then by the hash of the line.
-    files: FxHashMap<PathBuf, FxHashMap<String, Vec<Entry>>>,
+    files: FxHashMap<String, FxHashMap<String, Vec<Entry>>>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -37,6 +37,7 @@ impl Baseline {
         let mut baseline = Self::default();
         for entry in parse(file.text())?.findings {
             let path = normalize(&file.path().with_file_name(&entry.file));
+            let path = path.to_string_lossy().into_owned();
             baseline
                 .files
                 .entry(path)
@@ -84,7 +85,7 @@ impl Baseline {
     }
 
     fn entries_for(&self, location: &Location) -> Option<&Vec<Entry>> {
-        self.files.get(location.file.path())?.get(&code_hash(location))
+        self.files.get(&*location.file.path().to_string_lossy())?.get(&code_hash(location))
     }
 }
 

@@ -11,5 +11,10 @@ fn main() -> ExitCode {
     if std::env::args_os().nth(1).is_some_and(|word| word == gpulint_compilers::WORKER_SUBCOMMAND) {
         return gpulint_compilers::worker_main();
     }
-    cli::main()
+    // The first thread's stack is too small, on Windows most of all, to free deeply nested code.
+    let thread = std::thread::Builder::new().stack_size(gpulint_engine::STACK_BYTES);
+    match thread.spawn(cli::main) {
+        Ok(thread) => thread.join().unwrap_or(cli::FAILURE.into()),
+        Err(_) => cli::main(),
+    }
 }

@@ -24,7 +24,7 @@ pub(crate) enum FileKind {
 
 impl FileKind {
     pub fn of(path: &Path) -> Option<Self> {
-        let name = path.file_name()?.to_str()?.to_ascii_lowercase();
+        let name = path.file_name()?.to_string_lossy().to_ascii_lowercase();
         let extension = name.rsplit_once('.').map_or("", |(_, extension)| extension);
         Some(match (name.as_str(), extension) {
             ("makefile" | "gnumakefile", _) => Self::Makefile,

@@ -33,6 +33,8 @@ const STYLES: Styles = Styles::styled()
 /// Tells whether OpenCL C, CUDA and SYCL code will build and work on every GPU that you ship to
 #[derive(Parser)]
 #[command(name = "gpulint", version, styles = STYLES, max_term_width = 100)]
+// Scripts append options to a list that may have them already.
+#[command(args_override_self = true)]
 struct Cli {
     #[command(subcommand)]
     command: Command,
