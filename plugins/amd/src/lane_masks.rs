@@ -48,9 +48,9 @@ pub fn check(targets: &[BuildTarget]) {
     if shifts.is_empty() && ballots.is_empty() {
         return;
     }
-    let sizes = Code::find("geometry", &["sub-group-size"], |_| true);
+    let asked = Code::sub_group_geometry();
     for kernel in &gpulint_sub_groups::kernels() {
-        if kernel.group_size.is_some_and(|size| size <= 32) || sizes.of(kernel).next().is_some() {
+        if kernel.group_size.is_some_and(|size| size <= 32) || asked.has_size(kernel) {
             continue;
         }
         for mask in shifts.of(kernel).chain(ballots.of(kernel)) {

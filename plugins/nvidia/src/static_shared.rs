@@ -1,11 +1,12 @@
-use crate::architecture::{Gpu, Variant};
+use crate::architecture::{Gpu, Toolkit, Variant};
+use crate::features::shorthand_behind;
 use gpulint_sdk::{Fact, Finding, Severity, declare_rule, find, limit};
 
 declare_rule! {
     /// A kernel has more than 48 KiB of static shared memory.
     ///
-    /// Newer GPUs have more, but only as dynamic shared memory, unless the target is one of the
-    /// `a` variants. ptxas refuses the kernel, under its mangled name.
+    /// Newer GPUs have more, but only as dynamic shared memory, unless CUDA 13 builds for one of
+    /// the `a` variants. ptxas refuses the kernel, under its mangled name.
     ///
     /// ## Example
     ///
@@ -55,10 +56,10 @@ pub fn fits(bytes: i64, gpu: &Gpu) -> bool {
 
 fn oversized_kernels() -> impl Iterator<Item = (Fact, i64)> {
     let kernels = find("kernel", &[]).into_iter().filter(|kernel| kernel.is("live"));
-    kernels
-        .map(|kernel| (bytes(&kernel), kernel))
-        .filter(|it| it.0 > DEFAULT_BYTES)
-        .map(|(a, b)| (b, a))
+    kernels.filter_map(|kernel| {
+        let bytes = bytes(&kernel);
+        (bytes > DEFAULT_BYTES).then_some((kernel, bytes))
+    })
 }
 
 /// A finding at the largest variable.
@@ -70,6 +71,14 @@ fn finding(kernel: &Fact, message: String) -> Finding {
         None => finding,
     };
     variables.iter().fold(RULE.finding(largest, message), note)
+}
+
+/// CUDA 13 lifted the limit for the `a` variants. Plain PTX that is built beside one is never
+/// given its memory.
+fn is_exempt(gpu: &Gpu) -> bool {
+    let is_variant = gpu.architecture.variant == Variant::Specific;
+    (is_variant && Toolkit::named().is_none_or(|toolkit| toolkit >= Toolkit(13, 0)))
+        || shorthand_behind(gpu).is_some()
 }
 
 pub fn check_cuda(gpus: &[Gpu]) {
@@ -84,9 +93,7 @@ pub fn check_cuda(gpus: &[Gpu]) {
                  `cudaFuncSetAttribute`",
             )
         };
-        for gpu in
-            gpus.iter().filter(|it| it.architecture.variant != Variant::Specific && fits(bytes, it))
-        {
+        for gpu in gpus.iter().filter(|it| !is_exempt(it) && fits(bytes, it)) {
             finding(" on {targets}").target(&gpu.target.name).report();
         }
         if gpus.is_empty() {

@@ -62,6 +62,18 @@ impl Code {
         Self(kept.filter_map(|fact| Some((fact.get("function")?.id, fact))).collect())
     }
 
+    /// Where the code asks for its lane, or for its sub-group's number or size.
+    pub fn sub_group_geometry() -> Self {
+        let mut code = Self::find("geometry", &["lane", "sub-group-*"], |_| true);
+        code.0.extend(Self::find("call", &OPENCL_GEOMETRY.map(|(name, _)| name), |_| true).0);
+        code
+    }
+
+    /// Code that asks for the size may well choose its path by it.
+    pub fn has_size(&self, kernel: &Kernel) -> bool {
+        self.of(kernel).any(|asked| geometry(asked) == "sub-group-size")
+    }
+
     pub fn is_empty(&self) -> bool {
         self.0.is_empty()
     }
@@ -78,12 +90,11 @@ pub fn each_assumption(mut visit: impl FnMut(&Kernel, &Assumption)) {
     if calls.is_empty() && shuffles.is_empty() {
         return;
     }
-    let geometry = Code::find("geometry", &["lane", "sub-group-*"], |_| true);
+    let geometry = Code::sub_group_geometry();
     let operators =
         Code::find("operator", &["%", "&", "/", ">>", "*", "<<"], |it| lanes(it).is_some());
     for kernel in &kernels() {
-        // Code that asks for the size may well choose its path by it.
-        if geometry.of(kernel).any(|it| it.name == "sub-group-size") {
+        if geometry.has_size(kernel) {
             continue;
         }
         let splits: Vec<_> = operators.of(kernel).filter_map(split).collect();
@@ -171,13 +182,24 @@ fn split(operator: &Fact) -> Option<Split<'_>> {
     Some(Split { operator, lanes: lanes(operator)?, role })
 }
 
+/// OpenCL's sub-group functions belong to an extension, so they are calls.
+const OPENCL_GEOMETRY: [(&str, &str); 4] = [
+    ("get_sub_group_local_id", "lane"),
+    ("get_sub_group_id", "sub-group-id"),
+    ("get_sub_group_size", "sub-group-size"),
+    ("get_max_sub_group_size", "sub-group-size"),
+];
+
 /// The quantity that an expression holds, such as `lane`, or nothing.
 pub fn geometry(expression: &Fact) -> String {
-    expression
-        .get("source")
-        .filter(|it| it.kind == "geometry")
-        .map(|it| it.name)
-        .unwrap_or_default()
+    match expression.get("source") {
+        Some(source) if source.kind == "geometry" => source.name,
+        Some(source) => {
+            let function = OPENCL_GEOMETRY.iter().find(|(name, _)| *name == source.name);
+            function.map_or("", |(_, quantity)| quantity).into()
+        }
+        None => String::new(),
+    }
 }
 
 /// The expressions that read a value, also through casts and through the variable that it starts.

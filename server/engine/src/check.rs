@@ -141,7 +141,7 @@ impl Engine {
             Err(cause) => checked.record.failures.push(internal_error(top, &cause)),
         }
         for pass in &analysis.passes {
-            checked.run_plugins(&mut CodeFacts::new(&analysis, pass));
+            checked.run_plugins(&mut CodeFacts::new(&analysis, pass, &targets));
         }
         checked.record.add_kernels(analysis.kernels());
         checked.analyses.push(Arc::new(analysis));

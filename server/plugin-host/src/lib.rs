@@ -142,7 +142,8 @@ impl Plugins {
     fn suggest(&self, name: &str) -> Option<String> {
         let bare = |name: &str| name.to_lowercase().replace(['-', '_', '.', ' '], "");
         let respelt = self.target_names().find(|known| bare(known) == bare(name));
-        respelt.or_else(|| nearest(name, self.target_names())).map(String::from)
+        let shortened = || self.target_names().find(|known| name.strip_suffix('0') == Some(known));
+        respelt.or_else(shortened).or_else(|| nearest(name, self.target_names())).map(String::from)
     }
 
     fn misspelt(&self, rule: &str, options: &BTreeMap<String, String>) -> Vec<Failure> {

@@ -13,7 +13,7 @@ template <typename T, int N> __device__ T load(const T *from) {
 __global__ void __launch_bounds__(128) copy(double *to) { *to = load<double, 8>(to); }
 void start(double *to) {
 #ifndef QUIET
-  copy<<<2, dim3(16, 4), 256>>>(to);
+  copy<<<1, 64, 256>>>(to);
 #endif
 }
 "#;
@@ -36,7 +36,7 @@ fn facts(kind: &str, name: &str, relation: &str) -> Vec<String> {
 #[test]
 fn calls_have_their_arguments_types_after_instantiation() {
     assert_eq!(facts("call", "__ldg", "argument element"), ["type|double|double|8|device live"]);
-    assert_eq!(facts("project-call", "load", "declaration template-argument").len(), 2);
+    assert_eq!(facts("project-call", "load", "declaration parameter").len(), 1);
 }
 
 #[test]
@@ -65,10 +65,7 @@ fn expressions_lead_to_their_parts() {
 #[test]
 fn a_launch_has_its_sizes_and_its_conditionals() {
     assert_eq!(facts("launch", "copy", "dynamic-memory"), ["value|||256|host"]);
-    assert_eq!(
-        facts("launch", "copy", "group-size"),
-        ["value|||16|host", "value|||1|host", "value|||4|host"]
-    );
+    assert_eq!(facts("launch", "copy", "group-count"), ["value|||1|host"]);
     assert_eq!(facts("launch", "*", "conditional"), ["conditional|! defined QUIET|||host taken"]);
 }
 

@@ -143,18 +143,20 @@ fn nvcc_agrees_on_the_architectures_and_their_macros() {
 
 #[test]
 fn nvcc_agrees_on_static_shared_memory() {
-    let Some(cuda) = toolchains::require("cuda12") else { return };
-    for (target, bytes) in
-        [("sm_80", 49_152), ("sm_80", 49_153), ("sm_90a", 65_536), ("sm_100f", 65_536)]
-    {
-        let kernel = format!(
-            "__global__ void k(char *x) {{ __shared__ char s[{bytes}]; s[x[0]] = 1; x[1] = s[x[2]]; }}"
-        );
-        let sandbox = Sandbox::with(&[("k.cu", &kernel)]);
-        let is_clean =
-            sandbox.lint(&["--target", target]).of_rule("static-shared-over-48k").is_empty();
-        let (log, builds) = run(&sandbox, &cuda, &format!("nvcc -cubin -arch={target} k.cu"));
-        assert_eq!(is_clean, builds, "{bytes} bytes on {target}: {log}");
+    let sizes = [("80", 49_152), ("80", 49_153), ("90a", 65_536), ("100f", 65_536)];
+    for (toolchain, toolkit) in [("cuda12", "12.9"), ("cuda13", "13.2")] {
+        let Some(cuda) = toolchains::require(toolchain) else { continue };
+        for (number, bytes) in sizes {
+            let body = format!("__shared__ char s[{bytes}]; s[x[0]] = 1; x[1] = s[x[2]];");
+            let sandbox =
+                Sandbox::with(&[("k.cu", &format!("__global__ void k(char *x) {{ {body} }}"))]);
+            let report =
+                sandbox.lint(&["--target", &format!("sm_{number}"), "--cuda-toolkit", toolkit]);
+            let (log, builds) =
+                run(&sandbox, &cuda, &format!("nvcc -cubin -arch=sm_{number} k.cu"));
+            let is_clean = report.of_rule("static-shared-over-48k").is_empty();
+            assert_eq!(is_clean, builds, "{bytes} bytes on sm_{number} in {toolkit}: {log}");
+        }
     }
 }
 
@@ -238,25 +240,19 @@ fn clang_agrees_on_amds_built_ins() {
         "*u = __builtin_amdgcn_permlane64(*u)",
         "*u = __builtin_amdgcn_ballot_w32(*u)",
     ];
-    let kernels = (0..).zip(calls).map(|(n, call)| {
-        format!("kernel void k{n}(global float4 *f4, global uint *u) {{ {call}; }}\n")
-    });
-    let source =
-        "#pragma OPENCL EXTENSION cl_khr_fp16 : enable\n".to_owned() + &kernels.collect::<String>();
+    // clang stops at the first function that fails, so they share one.
+    let source = format!(
+        "#pragma OPENCL EXTENSION cl_khr_fp16 : enable\n\
+         kernel void k(global float4 *f4, global uint *u) {{\n{};\n}}\n",
+        calls.join(";\n")
+    );
     let sandbox = Sandbox::with(&[("k.cl", &source)]);
     for target in ["gfx906", "gfx90a", "gfx942", "gfx1030", "gfx1100"] {
         let report = sandbox.lint(&["--target", target]);
-        let ours: BTreeSet<_> = report
-            .of_rule("amd-builtin-unsupported")
-            .iter()
-            .map(|it| it.line.to_string())
-            .collect();
-        let log = run(
-            &sandbox,
-            &clang,
-            &format!("clang-19 -target amdgcn-amd-amdhsa -nogpulib -mcpu={target} -S k.cl"),
-        )
-        .0;
+        let ours = report.of_rule("amd-builtin-unsupported");
+        let ours: BTreeSet<_> = ours.iter().map(|it| it.line.to_string()).collect();
+        let line = format!("clang-19 -target amdgcn-amd-amdhsa -nogpulib -mcpu={target} -S k.cl");
+        let (log, _) = run(&sandbox, &clang, &line);
         assert_eq!(ours, captures(r"k\.cl:(\d+):\d+: error", &log), "{target}: {log}");
     }
 }

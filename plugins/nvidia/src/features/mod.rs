@@ -142,7 +142,7 @@ fn finding(fact: &Fact, what: &str, needs: Needs, gpu: &Gpu) -> Finding {
 }
 
 /// nvcc's `-arch=sm_90a` also builds `compute_90`: the variant, where `gpu` is such a by-product.
-fn shorthand_behind(gpu: &Gpu) -> Option<Architecture> {
+pub fn shorthand_behind(gpu: &Gpu) -> Option<Architecture> {
     let names = setting("targets").filter(|_| gpu.target.name.starts_with("compute_"))?;
     let mut others = names.split(' ').filter_map(Architecture::parse);
     others.find(|other| other.number == gpu.architecture.number && other.variant != Variant::Plain)

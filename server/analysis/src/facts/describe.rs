@@ -1,7 +1,7 @@
 //! An item's kind, name, type, value and tags.
 
+use super::elsewhere::group_size;
 use super::{CodeFacts, Item, Part};
-use crate::Pass;
 use crate::model::{
     AddressSpace, BinaryOp, Call, Callee, Expr, ExprKind, Function, FunctionId, Intrinsic, Launch,
     Node, Quantity, Scope, Specifiers, StmtKind, Storage, TemplateArgument, Type, TypeRole,
@@ -204,22 +204,12 @@ impl<'a> CodeFacts<'a> {
 
     fn function_tags(&self, id: FunctionId) -> Tags {
         let function = &self.model[id];
-        // A macro may make it `__device__` in the device compiler's pass alone.
-        let is_built_for_device = |pass: &Pass| {
-            pass.model
-                .device_functions()
-                .any(|(_, it)| it.qualified_name == function.qualified_name)
-        };
-        let is_host_only = function.on_device.is_none()
-            && !function.specifiers.contains(Specifiers::UNKNOWN_MACRO)
-            && !self.other_passes().any(is_built_for_device);
-        let is_defined_in =
-            |pass: &Pass| pass.model.functions().any(|(_, it)| it.name == function.name);
-        let is_hidden = self.host_pass().is_some_and(|host| !is_defined_in(host));
+        let is_host_only = !self.elsewhere().is_ever_on_device(function)
+            && !function.specifiers.contains(Specifiers::UNKNOWN_MACRO);
         tags_if([
             (is_host_only, "host-only"),
             (!self.runs_on_host(function), "device-only"),
-            (is_hidden, "hidden-from-host"),
+            (self.elsewhere().is_hidden_from_host(function), "hidden-from-host"),
             (function.closure.is_some(), "lambda"),
             (function.specifiers.contains(Specifiers::CONSTEXPR), "constexpr"),
             (function.is_damaged || function.body.is_none(), "incomplete"),
@@ -227,25 +217,14 @@ impl<'a> CodeFacts<'a> {
     }
 
     fn launch_tags(&self, launch: &Launch) -> Tags {
-        let Some(host) = self.host_pass() else { return Vec::new() };
-        let location = self.pass.source.locate(launch.span);
-        let size = |launch: &Launch| launch.group_size?.total();
-        let twins = host.model.launches.iter().filter(|it| host.source.locate(it.span) == location);
-        let sizes: Vec<_> = twins.map(size).collect();
-        let differs = |theirs: &Option<u64>| theirs.zip(size(launch)).is_some_and(|(a, b)| a != b);
+        let place = self.pass.source.locate(launch.span);
+        let Some(sizes) = self.elsewhere().sizes_on_host(&place) else { return Vec::new() };
+        let differs =
+            |theirs: &Option<u64>| theirs.zip(group_size(launch)).is_some_and(|(a, b)| a != b);
         tags_if([
             (sizes.is_empty(), "hidden-from-host"),
             (!sizes.is_empty() && sizes.iter().all(differs), "other-size-on-host"),
         ])
-    }
-
-    fn other_passes(&self) -> impl Iterator<Item = &'a Pass> {
-        self.analysis.passes.iter().filter(|pass| !std::ptr::eq(*pass, self.pass))
-    }
-
-    /// The host compiler's pass, where that is not this one.
-    fn host_pass(&self) -> Option<&'a Pass> {
-        self.other_passes().find(|pass| pass.audience.is_host && !self.pass.audience.is_host)
     }
 }
 

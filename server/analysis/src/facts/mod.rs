@@ -3,6 +3,7 @@
 
 mod build;
 mod describe;
+mod elsewhere;
 mod index;
 mod relate;
 mod search;
@@ -12,6 +13,7 @@ pub use build::BuildFacts;
 use crate::model::{FunctionId, Model, Span, TemplateArgument, VariableId};
 use crate::rules::Context;
 use crate::{Analysis, Pass};
+use elsewhere::Elsewhere;
 use gpulint_base::facts::{Fact, FactId, Facts, Names};
 use gpulint_base::{Language, Location, Related, RuleInfo, Severity, Target};
 use gpulint_syntax::parse::{Capture, Dialect, Query};
@@ -35,6 +37,9 @@ pub struct CodeFacts<'a> {
     analysis: &'a Analysis,
     pass: &'a Pass,
     model: &'a Model,
+    targets: &'a [Arc<Target>],
+
+    elsewhere: OnceCell<Elsewhere<'a>>,
     index: OnceCell<Index<'a>>,
     builds: OnceCell<BuildFacts<'a>>,
     /// By [`FactId`].
@@ -73,9 +78,17 @@ enum Part {
 }
 
 impl<'a> CodeFacts<'a> {
-    pub fn new(analysis: &'a Analysis, pass: &'a Pass) -> Self {
-        let (index, builds, items, ids) = Default::default();
-        Self { analysis, pass, model: &pass.model, index, builds, items, ids }
+    /// `named` are all of the unit's targets.
+    pub fn new(analysis: &'a Analysis, pass: &'a Pass, named: &'a [Arc<Target>]) -> Self {
+        // An OpenCL host program is one text for all of its devices.
+        let is_for_all = analysis.unit.language == Language::OpenClHost;
+        let targets = if is_for_all { named } else { &pass.audience.targets };
+        let (elsewhere, index, builds, items, ids) = Default::default();
+        Self { analysis, pass, model: &pass.model, targets, elsewhere, index, builds, items, ids }
+    }
+
+    fn elsewhere(&self) -> &Elsewhere<'a> {
+        self.elsewhere.get_or_init(|| Elsewhere::new(self.analysis, self.pass))
     }
 
     fn builds(&self) -> &BuildFacts<'a> {
@@ -168,7 +181,7 @@ impl Facts for CodeFacts<'_> {
     }
 
     fn targets(&self) -> &[Arc<Target>] {
-        &self.pass.audience.targets
+        self.targets
     }
 
     fn setting(&self, name: &str) -> Option<String> {
