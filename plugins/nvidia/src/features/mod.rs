@@ -103,7 +103,12 @@ pub fn is_behind_target_switch(fact: &Fact) -> bool {
 fn require<'a>(fact: &Fact, what: &str, needs: Needs, gpus: impl IntoIterator<Item = &'a Gpu>) {
     for gpu in gpus.into_iter().filter(|gpu| !needs.is_met_by(gpu.architecture)) {
         if !is_behind_target_switch(fact) {
-            finding(fact, what, needs, gpu).target(&gpu.target.name).report();
+            let mut finding = finding(fact, what, needs, gpu).target(&gpu.target.name);
+            if let Some(asked) = find("architecture", &[&gpu.target.name]).first() {
+                finding = finding
+                    .note(asked.location(), format!("the build asks for {} here", asked.name));
+            }
+            finding.report();
         }
     }
 }
@@ -154,7 +159,8 @@ fn shorthand_finding(fact: &Fact, cause: &str, variant: Architecture, plain: &st
     let message = format!("{cause}, and the build also compiles it for plain {plain}");
     let help = format!("`-arch={variant}` does that: write `{explicit}`");
     let finding = RULE.finding(fact, message).help(help);
-    let options = find("architecture", &[plain]).into_iter().filter_map(|it| it.get("option"));
+    let options =
+        find("architecture", &[&variant.to_string()]).into_iter().filter_map(|it| it.get("option"));
     options.filter(|option| !option.name.contains("code")).take(1).fold(
         finding,
         |finding, option| {
