@@ -38,9 +38,10 @@ fn a_fix_that_uncovers_another_is_followed_by_it() {
 #[test]
 fn a_header_that_two_files_include_is_fixed_once() {
     let include = "#include \"shared.h\"\n";
-    let sandbox = project(&[("shared.h", FAULTY), ("a.cl", include), ("b.cl", include)]);
-    sandbox.run(&["check", "--fix"]).expect_status(0);
-    assert_eq!(sandbox.read("shared.h").matches(PRAGMA).count(), 1);
+    let sandbox = Sandbox::with(&[("shared.h", FAULTY), ("a.cl", include), ("b.cl", include)]);
+    let options = ["--target", "intel-tgllp", "--select", "fp64-unsupported"];
+    sandbox.lint(&[&options[..], &["--fix", "--unsafe-fixes"]].concat());
+    assert_eq!(sandbox.read("shared.h"), FAULTY.replace("double", "float"));
 }
 
 #[test]

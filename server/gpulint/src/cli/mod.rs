@@ -18,6 +18,7 @@ use crate::output::terminal;
 use clap::builder::styling::{AnsiColor, Styles};
 use clap::{ColorChoice, Parser, Subcommand};
 use std::process::ExitCode;
+use tracing_subscriber::filter::LevelFilter;
 
 /// There are errors or warnings.
 pub const FINDINGS: u8 = 1;
@@ -92,6 +93,9 @@ impl Command {
 pub fn main() -> ExitCode {
     let cli = Cli::parse();
     terminal::choose_colour(cli.color);
+    if let Ok(Ok(level)) = std::env::var("GPULINT_LOG").map(|level| level.parse::<LevelFilter>()) {
+        tracing_subscriber::fmt().with_writer(std::io::stderr).with_max_level(level).init();
+    }
     cli.command.run().unwrap_or_else(|error| {
         terminal::print_error(&format!("{error:#}"));
         FAILURE.into()
