@@ -57,6 +57,7 @@ pub(crate) struct Run {
 pub(crate) struct Runner {
     /// Each slot is locked while its job runs, so that the same job never runs twice at once.
     recent: DashMap<Hash, Arc<Mutex<Option<Arc<Run>>>>>,
+    probes: DashMap<Hash, Option<String>>,
     disk: Option<DiskCache>,
     slots: Slots,
     supervisor: Supervisor,
@@ -67,6 +68,7 @@ impl Runner {
     pub fn new(options: &Options) -> Self {
         Self {
             recent: DashMap::new(),
+            probes: DashMap::new(),
             disk: options.cache_folder.clone().map(DiskCache::new),
             slots: Slots::new(options.jobs),
             supervisor: Supervisor::new(options.jobs),
@@ -112,7 +114,10 @@ impl Runner {
         let arguments: Vec<_> = arguments.iter().map(|&argument| argument.to_owned()).collect();
         let job = Job { executor: Executor::Program(program.to_owned()), arguments };
         let key = key(&job, &[]);
-        self.recall(&key).or_else(|| {
+        if let Some(known) = self.probes.get(&key) {
+            return known.clone();
+        }
+        let printed = self.recall(&key).or_else(|| {
             let folder = self.supervisor.folder().ok()?;
             let (limits, mut log) = (self.limits(PROBE_TIMEOUT, CancelToken::new()), String::new());
             let command = command(program, &job.arguments);
@@ -120,19 +125,28 @@ impl Runner {
             matches!(stop, Stop::Exited(status) if status.success()).then_some(())?;
             self.keep(&key, &log);
             Some(log)
-        })
+        });
+        self.probes.insert(key, printed.clone());
+        printed
     }
 
     /// What a library says about itself or its devices, or why it says nothing.
     pub fn ask<T: DeserializeOwned>(&self, library: &Library, call: &Call) -> Result<T, String> {
-        let (limits, mut log) = (self.limits(PROBE_TIMEOUT, CancelToken::new()), String::new());
-        self.supervisor.call(library, call, &limits, &mut log).unwrap_or_else(|stop| {
-            Err(match End::of(stop, &log) {
-                Some(End::Unavailable(reason)) => reason,
-                Some(End::TimedOut) => "the driver hangs while it is loaded".into(),
-                _ => "the driver crashes while it is loaded".into(),
-            })
-        })
+        let limits = self.limits(PROBE_TIMEOUT, CancelToken::new());
+        // The answer stands for the whole run, so one stray kill must not decide it.
+        for _ in 0..3 {
+            let mut log = String::new();
+            return match self.supervisor.call(library, call, &limits, &mut log) {
+                Ok(answer) => answer,
+                Err(stop) => Err(match End::of(stop, &log) {
+                    Some(End::Killed(_)) => continue,
+                    Some(End::Unavailable(reason)) => reason,
+                    Some(End::TimedOut) => "the driver hangs while it is loaded".into(),
+                    _ => "the driver crashes while it is loaded".into(),
+                }),
+            };
+        }
+        Err("the process that loads the driver is killed each time".into())
     }
 
     fn limits(&self, timeout: Duration, cancel: CancelToken) -> Limits {
