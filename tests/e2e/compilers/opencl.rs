@@ -96,6 +96,10 @@ fn a_device_that_ocloc_lacks_is_built_by_clang() {
 fn macros_that_only_the_host_defines_give_one_note() {
     let cases = [
         (kernel("__local REAL tile[TILE];\nREAL x = tile[0];\np[0] = x;"), "`REAL`, `TILE`"),
+        (
+            "#ifndef ON_DEVICE\ntypedef uint8_t byte;\n#endif\n__kernel void k() {}\n".into(),
+            "`ON_DEVICE`",
+        ),
         (kernel("real x = p[0];\nreal y = x;\np[1] = y;"), "`real`"),
         (format!("#ifndef width\n#error pass a width\n#endif\n{}", kernel("")), "`width`"),
         (format!("#if BITS == 32\ntypedef float item;\n#endif\n{}", kernel("item x;")), "`BITS`"),

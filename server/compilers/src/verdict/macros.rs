@@ -67,7 +67,10 @@ fn wanted_by(task: &Task<'_>, attempt: &Attempt, error: &Message) -> Vec<String>
         };
     };
     let declaration = names::inactive_declaration(task, attempt, name);
-    let guards = declaration.map(|at| open_guards(task, &at)).unwrap_or_default();
+    // A file that a host compiler also reads keeps that compiler's types in its default branch.
+    let is_host_type = task.unit().language == Language::OpenCl && name.ends_with("_t");
+    let guarded = declaration.or(is_host_type.then_some(location));
+    let guards = guarded.map(|at| open_guards(task, &at)).unwrap_or_default();
     if !guards.is_empty() {
         return guards;
     }
