@@ -1,4 +1,4 @@
-use gpulint_sdk::{declare_rule, setting, targets};
+use gpulint_sdk::{Severity, declare_rule, find, setting, targets};
 
 declare_rule! {
     /// A kernel assumes a sub-group size on an Intel GPU without requiring it.
@@ -32,6 +32,10 @@ declare_rule! {
 pub fn check() {
     gpulint_sub_groups::each_assumption(|kernel, assumption| {
         let lanes = assumption.lanes;
+        // A file that sets sizes for each vendor may keep this kernel for another's devices.
+        let is_per_vendor =
+            !find("conditional", &["*_subgroup_size", "*_sub_group_size"]).is_empty();
+        let severity = if is_per_vendor { Severity::Info } else { Severity::Warning };
         let attribute = match setting("language").as_deref() {
             Some("sycl") => format!("[[sycl::reqd_sub_group_size({lanes})]]"),
             _ => format!("__attribute__((intel_reqd_sub_group_size({lanes})))"),
@@ -49,7 +53,11 @@ pub fn check() {
                 "this assumes a sub-group size of {lanes}, but the compiler for {{targets}} may \
                  choose as few as {narrowest} lanes"
             );
-            RULE.finding(&assumption.fact, message).help(help).target(&target.name).report();
+            RULE.finding(&assumption.fact, message)
+                .severity(severity)
+                .help(help)
+                .target(&target.name)
+                .report();
         }
     });
 }

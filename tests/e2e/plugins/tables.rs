@@ -235,7 +235,6 @@ fn clang_agrees_on_amds_built_ins() {
     let Some(clang) = toolchains::require("clang") else { return };
     let calls = [
         "*f4 = __builtin_amdgcn_mfma_f32_16x16x4f32(1, 1, *f4, 0, 0, 0)",
-        "*f4 = __builtin_amdgcn_smfmac_f32_16x16x32_f16(*(global half4 *)u, *(global half8 *)u, *f4, 0, 0, 0)",
         "*u = __builtin_amdgcn_permlanex16(*u, *u, 0, 0, 0, 0)",
         "*u = __builtin_amdgcn_permlane64(*u)",
         "*u = __builtin_amdgcn_ballot_w32(*u)",

@@ -62,7 +62,9 @@ fn an_architecture_newer_than_the_tables_is_no_error() {
 
 #[test]
 fn gl_sharing_needs_the_extension_or_a_look_for_it() {
-    let host = "#include <CL/cl_gl.h>
+    let host = "#include <CL/cl.h>
+#include <CL/cl_gl.h>
+cl_kernel make(cl_program program, cl_int *status) { return clCreateKernel(program, \"k\", status); }
 cl_mem share(cl_context context, unsigned buffer, cl_int *status) {
   return clCreateFromGLBuffer(context, CL_MEM_READ_WRITE, buffer, status); // here
 }
