@@ -30,8 +30,12 @@ impl Converter<'_> {
             _ => (node, None),
         };
         let arguments = arguments.map(|list| {
-            let convert =
-                |it: &mut Self| list.children().map(|n| it.template_argument(n)).collect();
+            let convert = |it: &mut Self| {
+                list.children()
+                    .filter(|n| !n.is_inserted())
+                    .map(|n| it.template_argument(n))
+                    .collect()
+            };
             self.nested(list.span(), convert).unwrap_or_default()
         });
         Segment { name: Ident { text: spell(self.text(name)), span: name.span() }, arguments }

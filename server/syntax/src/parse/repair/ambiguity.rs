@@ -1,6 +1,6 @@
 //! Settles what C's syntax leaves to lookup: casts, `T x(a)`, and `<`.
 
-use super::Repairer;
+use super::{Guess, Repairer};
 use crate::parse::lexer::TokenKind;
 use crate::parse::words;
 
@@ -109,12 +109,41 @@ impl Repairer<'_> {
             && (is_product || self.reads_both_ways(open))
     }
 
-    /// `float (*p)[4] = q;` would also pass for an assignment to the result of a call.
-    pub(super) fn declares_through_parentheses(&self, at: usize) -> bool {
+    /// `V<1> x = y;` would also pass for two comparisons, and `float (*p)[4] = q;` for a call.
+    pub(super) fn starts_doubtful_declaration(&self, at: usize) -> bool {
+        let starts_statement = match self.kept_text() {
+            "(" => self.kept.is_some_and(|open| matches!(self.tokens.before(open), "for" | "if")),
+            ";" => self.brackets.last().is_none_or(|&open| self.tokens.text(open) == "{"),
+            previous => matches!(previous, "" | "{" | "}"),
+        };
+        starts_statement
+            && self.in_function()
+            && (self.declares_with_template(at) || self.declares_through_parentheses(at))
+    }
+
+    fn declares_with_template(&self, at: usize) -> bool {
         let tokens = self.tokens;
-        if !matches!(self.kept_text(), "" | ";" | "{" | "}") || !self.in_function() {
-            return false;
+        let Some((end, _)) = tokens.skip_path(at) else { return false };
+        let mut name = end;
+        while matches!(tokens.text(name), "*" | "&" | "&&") {
+            name += 1;
         }
+        // In a condition or a list, `a < b > c` is a declaration only if it has a value.
+        let is_statement =
+            self.kept_text() != "(" && matches!(tokens.text(name + 1), ";" | "," | "(" | "[");
+        let in_list = self.brackets.last().is_some_and(|&open| {
+            self.kept == Some(open)
+                && tokens.text(open) == "{"
+                && !tokens.children(open).any(|it| tokens.text(it) == ";")
+        });
+        matches!(tokens.before(end), ">" | ">>")
+            && tokens.is_name(name)
+            && !in_list
+            && (tokens.text(name + 1) == "=" || is_statement)
+    }
+
+    fn declares_through_parentheses(&self, at: usize) -> bool {
+        let tokens = self.tokens;
         let is_keyword = words::is_keyword_type(tokens.text(at));
         let Some((open, name)) = tokens.skip_path(at).or(is_keyword.then_some((at + 1, at))) else {
             return false;
@@ -131,6 +160,7 @@ impl Repairer<'_> {
             && tokens.is_name(tokens.skip(open) - 2)
             && (open + 2..tokens.skip(open) - 1).all(|it| tokens.is_word(it))
             && matches!(tokens.text(tokens.skip(open)), "[" | "(")
+            && self.kept_text() != "("
             && is_type()
     }
 
@@ -147,13 +177,20 @@ impl Repairer<'_> {
                 || tokens.is_name(name) && is_cast() && has_comma())
     }
 
-    /// A statement `range<1> all(100);` would also pass for two comparisons.
-    pub(super) fn declares_with_template_type(&self, at: usize) -> bool {
+    /// Left alone, the grammar may read `a::b<1>(c)` as two comparisons, which it cannot once an
+    /// `int` is among the arguments. Later guesses leave it the choice.
+    pub(super) fn open_arguments(&mut self, at: usize) -> usize {
         let tokens = self.tokens;
-        self.is_cpp()
-            && self.in_function()
-            && matches!(tokens.before(at), "" | ";" | "{" | "}")
-            && tokens.skip_path(at).is_some_and(|(end, name)| end > name + 1 && tokens.is_name(end))
+        let is_called = tokens.partner(at).is_some_and(|close| {
+            close > at + 1
+                && tokens.partner(close) == Some(at)
+                && matches!(tokens.text(close + 1), "(" | "::")
+        });
+        self.write("<", at, at);
+        if is_called && tokens.is_name(at.wrapping_sub(1)) && self.guess == Guess::None {
+            self.insert("int ,", at + 1);
+        }
+        at + 1
     }
 
     /// Whether a `<` after a name cannot, or is unlikely to, open template arguments.

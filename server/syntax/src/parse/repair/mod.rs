@@ -103,6 +103,7 @@ impl<'a> Repairer<'a> {
             }
             "(" => return self.parenthesis(at),
             "<" if self.is_comparison(at) => return self.write("<=", at, at),
+            "<" => return self.open_arguments(at),
             ".*" | "->*" | "<=>" => return self.write("/", at, at),
             // A bit-field with no name.
             ":" if self.piece.place == Place::Record

@@ -10,7 +10,7 @@ impl Repairer<'_> {
         if let Some(end) = self.is_cpp().then(|| self.cpp_word(at)).flatten() {
             return end;
         }
-        if self.declares_through_parentheses(at) || self.declares_with_template_type(at) {
+        if self.starts_doubtful_declaration(at) {
             self.insert("const", at);
         }
         let spelling = match word {
