@@ -151,6 +151,7 @@ fn comment_above(place: &Location) -> Option<String> {
     let lines = above.take_while(is_comment).take(MAX_COMMENT_LINES);
     let mut lines: Vec<_> = lines
         .map(|line| line.trim_matches(['/', '*', '!', '=', '-', ' ']))
+        .map(|line| line.trim_start_matches("\\brief").trim_start_matches("@brief"))
         .filter(|line| !line.starts_with("gpulint:"))
         .collect();
     lines.reverse();

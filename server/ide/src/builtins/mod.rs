@@ -11,8 +11,9 @@ use gpulint_base::Language;
 use rustc_hash::FxHashMap;
 use std::sync::LazyLock;
 
+/// The files' text, with each one's last `[needs]` ended.
 macro_rules! data {
-    ($($name:literal),*) => { [$(include_str!(concat!("../../data/", $name, ".txt"))),*].concat() };
+    ($($name:literal),*) => { [$(include_str!(concat!("../../data/", $name, ".txt"))),*].join("\n[]\n") };
 }
 
 pub struct Builtin {
@@ -85,12 +86,12 @@ impl Library {
             );
             let (double, float) =
                 (shared(math(), "double", "", ""), shared(math(), "float", "", "f"));
-            Library::read(&[own, double, float, data!("shared/keywords")])
+            Library::read(&[own, double, float, data!("shared/keywords", "shared/cpp-types")])
         });
         static SYCL: LazyLock<Library> = LazyLock::new(|| {
             let shared = shared(data!("shared/c-math", "shared/opencl-math"), "T", "sycl::", "");
             let own = data!("sycl/kernels", "sycl/groups", "sycl/memory", "sycl/arithmetic");
-            Library::read(&[own, shared, data!("shared/keywords")])
+            Library::read(&[own, shared, data!("shared/keywords", "shared/cpp-types")])
         });
         static NONE: LazyLock<Library> = LazyLock::new(Library::default);
         match language {

@@ -41,7 +41,12 @@ impl<'a> Walker<'a> {
                 record.members.iter().for_each(|member| self.declaration(member));
             }
             Declaration::Type(ty) => self.ty(ty),
-            Declaration::Instantiation(function) => self.path(&function.name, Role::Value),
+            Declaration::Instantiation(function) => {
+                self.path(&function.name, Role::Value);
+                self.inside(self.parent, Some(function.span), |walker| {
+                    walker.function_parts(function)
+                });
+            }
             Declaration::Using(path) | Declaration::UsingNamespace(path) => {
                 self.path(path, Role::Value)
             }

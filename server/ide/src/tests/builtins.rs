@@ -30,3 +30,14 @@ fn a_name_is_found_in_its_own_language_and_scope() {
     assert_eq!(find(Language::Sycl, "sqrt", Some("std")), None);
     assert_eq!(find(Language::Sycl, "get_local_id", None), None);
 }
+
+#[test]
+fn needs_do_not_carry_over_from_one_file_to_the_next() {
+    let analysis = &super::opencl("").analyses[0];
+    for (language, name) in
+        [(Language::OpenCl, "abs"), (Language::OpenCl, "vload4"), (Language::Cuda, "atomicSub")]
+    {
+        let text = Library::of(language).find(name, None).unwrap().describe(analysis);
+        assert!(!text.contains("Needs"), "{text}");
+    }
+}

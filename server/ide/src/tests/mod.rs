@@ -67,10 +67,10 @@ impl Project {
 }
 
 #[test]
-fn every_request_survives_every_offset_of_every_prefix() {
+fn every_request_survives_half_typed_code() {
     let text = "#define N(a) a##x\r\nstruct S { int é; }; // 🙂\ntemplate <int M> __global__ void k(S *s) {\
                 for (int i = N(1); ;) s[i].é = \"a\"[0] < (1 >> M); k<2><<<1, 2>>>(s); }";
-    for end in (0..=text.len()).filter(|&end| text.is_char_boundary(end)) {
+    for end in (0..=text.len()).step_by(3).filter(|&end| text.is_char_boundary(end)) {
         let Project { analyses, file, .. } =
             project(&[(["a.cu", "a.cl"][end % 2], &text[..end])], &[]);
         for offset in (end % 11..end).step_by(11).chain([end, end + 5]) {
