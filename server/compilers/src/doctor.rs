@@ -237,7 +237,15 @@ impl Examination<'_> {
             &Request { unit, targets: &[], headers: &[], sources: &sources, timeout: self.timeout };
         let (program, cancel) = (&Program::new(request), &CancelToken::new());
         let Compilers { discovery, runner } = self.compilers;
-        let task = Task { request, program, target: None, discovery, runner, cancel };
+        let task = Task {
+            request,
+            program,
+            target: None,
+            host_code_builds: false,
+            discovery,
+            runner,
+            cancel,
+        };
         let Some(attempt) = task.attempt(Setup::new(tool, architecture, &task)) else { return };
         let outcome = verdict::judge(&task, &attempt);
         let name = outcome.compiler.name();

@@ -44,7 +44,6 @@ use gpulint_base::{Language, Target};
 use program::Program;
 use runner::Runner;
 use std::sync::Arc;
-use std::thread;
 use task::{Skip, Task};
 
 /// The hidden subcommand of this executable that must call [`worker_main`].
@@ -68,23 +67,22 @@ impl Compilers {
             return Vec::new();
         }
         let (program, Self { discovery, runner }) = (&Program::new(request), self);
-        let task = Task { request, program, target: None, discovery, runner, cancel };
+        let task = Task {
+            request,
+            program,
+            target: None,
+            host_code_builds: false,
+            discovery,
+            runner,
+            cancel,
+        };
         let targets = match self.targets(request) {
             Ok(targets) => targets,
             Err(skip) => {
                 return vec![verdict::skipped(&task, backend::usual_compiler(&task), skip)];
             }
         };
-        let outcomes: Option<Vec<_>> = thread::scope(|scope| {
-            let tasks = targets.iter().skip(1).map(|target| Task { target: Some(target), ..task });
-            let others: Vec<_> = tasks.map(|task| scope.spawn(move || task.outcomes())).collect();
-            let first = Task { target: targets.first().map(Arc::as_ref), ..task }.outcomes();
-            let others = others
-                .into_iter()
-                .map(|it| it.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)));
-            [first].into_iter().chain(others).collect()
-        });
-        let mut outcomes = outcomes.unwrap_or_default().concat();
+        let mut outcomes = task.outcomes_for_each(&targets).unwrap_or_default();
         overlap::unify_wording(&mut outcomes);
         outcomes
     }

@@ -5,15 +5,19 @@ use crate::discovery::Discovery;
 use crate::log::{self, End, Level, Message};
 use crate::program::{Program, is_plain};
 use crate::runner::{Run, Runner};
-use crate::{CancelToken, Outcome, Request, verdict};
-use gpulint_base::{Location, Target, Unit};
+use crate::{CancelToken, Outcome, Request, Status, verdict};
+use gpulint_base::{Language, Location, Target, Unit};
+use std::panic::resume_unwind;
 use std::sync::Arc;
+use std::thread;
 
 #[derive(Clone, Copy)]
 pub(crate) struct Task<'a> {
     pub request: &'a Request<'a>,
     pub program: &'a Program,
     pub target: Option<&'a Target>,
+    /// The host's half of the unit has built for another target, and need not be built again.
+    pub host_code_builds: bool,
     pub discovery: &'a Discovery,
     pub runner: &'a Runner,
     pub cancel: &'a CancelToken,
@@ -69,8 +73,32 @@ impl<'a> Task<'a> {
         Some(Attempt { setup, messages: log::parse(&run.log), run })
     }
 
+    /// The outcomes for these targets, side by side; with none, for the default.
+    pub fn outcomes_for_each(mut self, mut targets: &'a [Arc<Target>]) -> Option<Vec<Outcome>> {
+        if targets.is_empty() {
+            return self.outcomes();
+        }
+        let mut outcomes = Vec::new();
+        // Most of nvcc's time goes on the host's half, so one target goes ahead to build that.
+        if let [first, rest @ ..] = targets
+            && (rest.is_empty() || self.unit().language == Language::Cuda)
+        {
+            outcomes.extend(Task { target: Some(first), ..self }.outcomes()?);
+            self.host_code_builds = outcomes.iter().all(|it| it.status == Status::Passed);
+            targets = rest;
+        }
+        thread::scope(|scope| {
+            let tasks = targets.iter().map(|target| Task { target: Some(target), ..self });
+            let running: Vec<_> = tasks.map(|task| scope.spawn(move || task.outcomes())).collect();
+            for thread in running {
+                outcomes.extend(thread.join().unwrap_or_else(|panic| resume_unwind(panic))?);
+            }
+            Some(outcomes)
+        })
+    }
+
     /// One outcome; or after a crash two, the second from another compiler.
-    pub fn outcomes(&self) -> Option<Vec<Outcome>> {
+    fn outcomes(&self) -> Option<Vec<Outcome>> {
         let mut setups = match backend::candidates(self) {
             Ok(setups) => setups.into_iter(),
             Err(skip) => {

@@ -36,7 +36,17 @@ fn cuda_13_s_errors_land_on_their_tokens() {
 fn an_error_only_in_host_code_is_found() {
     let source = "__device__ int one() { return 1; }\nint main() { return one(); }\n";
     let Some(sandbox) = project(&["cuda12"], &[("k.cu", source)]) else { return };
-    assert_eq!(sandbox.check(&[]).problems()[0].line, 2);
+    let report = sandbox.check(&["--target", "sm_80,sm_90"]);
+    assert_eq!(verdicts(&report), ["nvcc failed", "nvcc failed"]);
+    assert_eq!(report.problems()[0].line, 2);
+}
+
+#[test]
+fn each_architecture_s_device_code_is_built() {
+    let source = "#if __CUDA_ARCH__ == 860\n#error not here\n#endif\nint main() {}\n";
+    let Some(sandbox) = project(&["cuda12"], &[("k.cu", source)]) else { return };
+    let report = sandbox.check(&["--target", "sm_80,sm_86,sm_90"]);
+    assert_eq!(verdicts(&report), ["nvcc passed", "nvcc failed", "nvcc passed"]);
 }
 
 #[test]

@@ -95,9 +95,10 @@ pub(super) fn nvrtc_arguments(
 pub(super) fn nvcc_arguments(setup: &Setup, task: &Task<'_>, inputs: &Inputs<'_>) -> Vec<String> {
     // Unlike `-arch`, this builds `sm_90a` without plain `compute_90` beside it.
     let code = format!("-gencode=arch=compute_{0},code=sm_{0}", suffix(setup));
+    let stage = if task.host_code_builds { "-cubin" } else { "-c" };
     [
         // The PTX that is kept leads from ptxas's messages back to the source.
-        strings(["-x", "cu", "-c", &code, "-lineinfo", "--keep", "-Wno-deprecated-gpu-targets"]),
+        strings(["-x", "cu", stage, &code, "-lineinfo", "--keep", "-Wno-deprecated-gpu-targets"]),
         // Both only allow more, and a build that needs them may not have been seen.
         strings(["--expt-relaxed-constexpr", "--extended-lambda"]),
         strings([if cfg!(windows) { "-Xcompiler=/Zs" } else { "-Xcompiler=-fsyntax-only" }]),
