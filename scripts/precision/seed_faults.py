@@ -14,6 +14,7 @@ import tempfile
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 
 
@@ -42,10 +43,14 @@ LANGUAGES = [
     Language(
         "SYCL",
         ["llama-cpp/**/ggml-sycl/*.cpp", "llama-cpp/**/ggml-sycl/*.hpp"],
-        re.compile(r"\s*(?:sycl::group_barrier\()?(?P<item>\w+)\.(?:barrier|get_group)\([^;]*\)\s*;\s*(//.*)?"),
+        re.compile(
+            r"\s*(?=.*barrier)(?:sycl::group_barrier\()?"
+            r"(?P<item>\w+)\.(?:barrier|get_group)\([^;]*\)\s*;\s*(//.*)?"
+        ),
         "{item}.get_local_linear_id()",
     ),
 ]
+INCLUDERS = 3
 CONDITIONS = ["{thread} < 7", "{thread} % 2 == 0", "{thread} != 0"]
 
 
@@ -89,10 +94,17 @@ def barriers(corpus: Path, language: Language) -> list[Barrier]:
     return found
 
 
+@cache
+def includers(folder: Path, header: str) -> list[Path]:
+    """The first few sources that include a header. They instantiate its templates."""
+    sources = (path for path in sorted(folder.rglob("*")) if path.suffix in (".cu", ".cpp", ".cl"))
+    return [path for path in sources if f'{header}"' in path.read_text(encoding="latin-1")][:INCLUDERS]
+
+
 def findings(gpulint: Path, corpus: Path, path: Path) -> Counter[tuple[str, str, int]]:
-    project, *inside = path.parts
-    command = [str(gpulint), "check", "--no-compile", "--format", "json", str(Path(*inside))]
-    run = subprocess.run(command, cwd=corpus / project, capture_output=True, text=True, check=False)
+    files = [corpus / path, *includers(corpus / path.parent, path.name)]
+    command = [str(gpulint), "check", "--no-compile", "--format", "json", *map(str, files)]
+    run = subprocess.run(command, cwd=corpus / path.parts[0], capture_output=True, text=True, check=False)
     return Counter((it["rule"], it["file"], it["line"]) for it in json.loads(run.stdout)["diagnostics"])
 
 

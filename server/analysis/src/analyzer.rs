@@ -1,5 +1,6 @@
 //! From a unit to its models: preprocess, parse, lower.
 
+use crate::flow::Memo;
 use crate::lower::lower;
 use crate::model::Model;
 use crate::passes::{Audience, Preprocessor};
@@ -15,6 +16,7 @@ use std::sync::Arc;
 pub struct Analyzer {
     preprocessor: Preprocessor,
     parser: Parser,
+    memo: Arc<Memo>,
 }
 
 pub struct Analysis {
@@ -29,6 +31,7 @@ pub struct Pass {
     pub source: Preprocessed,
     pub tree: TranslationUnit,
     pub model: Model,
+    pub(crate) memo: Arc<Memo>,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -54,7 +57,7 @@ impl Analyzer {
         let passes = texts.into_iter().map(|(audience, source)| {
             let tree = self.parser.parse(&source.text, dialect);
             let model = lower(&tree, &source, unit.language);
-            Pass { audience, source, tree, model }
+            Pass { audience, source, tree, model, memo: Arc::clone(&self.memo) }
         });
         Ok(Analysis { unit: unit.clone(), passes: passes.collect() })
     }

@@ -2,12 +2,13 @@
 
 use super::Trace;
 use super::lanes::{Evaluator, Lanes, UNKNOWN};
+use super::ranges::Ranges;
 use super::replay::{Observer, replay};
 use super::terms::Depends;
-use super::trace::{Cause, ConditionId, Event, EventId, LoopId, RegionId};
+use super::trace::{Cause, ConditionId, EventId, LoopId, Region, RegionId};
 use super::worlds::{Setting, World};
 use crate::model::AddressSpace;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 const ITERATIONS: u32 = 1100;
 
@@ -24,7 +25,7 @@ pub struct Overrun {
 }
 
 pub fn find(trace: &Trace, setting: &Setting, has_dynamic_local: bool) -> Vec<Overrun> {
-    let size_of = |region: &super::trace::Region| {
+    let size_of = |region: &Region| {
         let is_dynamic =
             has_dynamic_local && region.space == AddressSpace::Local && region.lengths.is_empty();
         region.bytes.or(setting.dynamic_local_bytes.filter(|&bytes| is_dynamic && bytes > 0))
@@ -35,10 +36,13 @@ pub fn find(trace: &Trace, setting: &Setting, has_dynamic_local: bool) -> Vec<Ov
     let mut worlds: Vec<_> = setting.worlds.iter().collect();
     worlds.sort_by_key(|world| world.threads());
     for world in worlds {
-        let mut watcher = Watcher { trace, sizes: &sizes, overruns: FxHashMap::default() };
-        if !trace.events.iter().any(|event| watcher.cares_for(event)) {
-            break;
+        let mut suspects = suspects(trace, &sizes, world);
+        suspects.retain(|event| found.as_ref().is_none_or(|known| known.contains_key(event)));
+        if suspects.is_empty() {
+            return Vec::new();
         }
+        let mut watcher =
+            Watcher { trace, sizes: &sizes, suspects, overruns: FxHashMap::default() };
         replay(trace, world, &mut watcher);
         let known = found.get_or_insert_with(|| watcher.overruns.clone());
         known.retain(|event, _| watcher.overruns.contains_key(event));
@@ -51,9 +55,28 @@ pub fn find(trace: &Trace, setting: &Setting, has_dynamic_local: bool) -> Vec<Ov
     overruns
 }
 
+/// The accesses whose addresses can be worked out, and are not plainly inside.
+fn suspects(trace: &Trace, sizes: &[Option<u64>], world: &World) -> FxHashSet<EventId> {
+    let mut unknown = Depends::DATA | Depends::MYSTERY | Depends::SETTING;
+    unknown.set(Depends::FREE, world.arguments.iter().all(Option::is_none));
+    let mut ranges = Ranges::new(trace, world);
+    let suspects = trace.accesses().filter(|(_, access)| {
+        let Some(size) =
+            sizes[access.region.0 as usize].filter(|_| !trace.terms.has(access.address, unknown))
+        else {
+            return false;
+        };
+        let start = i128::from(access.region.base());
+        let end = start + i128::from(size) - i128::from(access.bytes);
+        ranges.of(access.address).is_none_or(|(low, high)| low < start || high > end)
+    });
+    suspects.map(|(id, _)| id).collect()
+}
+
 struct Watcher<'a> {
     trace: &'a Trace,
     sizes: &'a [Option<u64>],
+    suspects: FxHashSet<EventId>,
     overruns: FxHashMap<EventId, Overrun>,
 }
 
@@ -79,14 +102,8 @@ pub fn sure_threads(
 }
 
 impl Observer for Watcher<'_> {
-    fn cares_for(&self, event: &Event) -> bool {
-        event.access().is_some_and(|access| {
-            let is_known = !self
-                .trace
-                .terms
-                .has(access.address, Depends::DATA | Depends::MYSTERY | Depends::SETTING);
-            is_known && self.sizes[access.region.0 as usize].is_some()
-        })
+    fn cares_for(&self, event: EventId) -> bool {
+        self.suspects.contains(&event)
     }
 
     fn iterations(&self, _: &Trace, _: LoopId) -> u32 {

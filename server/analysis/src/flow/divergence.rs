@@ -195,6 +195,7 @@ impl Watcher<'_> {
             return party.disagrees(&outcome, present);
         }
         match terms[id] {
+            _ if terms.has(id, Depends::EXCHANGED) => false,
             Term::Binary(BinaryOp::And | BinaryOp::Or, _, left, right) => [left, right]
                 .into_iter()
                 .any(|part| self.splits(part, party, present, values, seen)),
@@ -216,6 +217,7 @@ impl Watcher<'_> {
             _ if terms.has(id, Depends::MYSTERY) => false,
             // A host that computes the group's size has most likely made it fit this bound.
             _ if self.setting.is_sized_at_run_time()
+                && terms.has(id, Depends::FREE)
                 && !terms.has(id, Depends::GROUP | Depends::DATA) =>
             {
                 false
@@ -282,8 +284,8 @@ fn is_condition(term: &Term) -> bool {
 }
 
 impl Observer for Watcher<'_> {
-    fn cares_for(&self, event: &Event) -> bool {
-        is_suspect(self.trace, event, self.ends_threads)
+    fn cares_for(&self, event: EventId) -> bool {
+        self.suspects.contains(&event)
     }
 
     fn iterations(&self, _: &Trace, _: LoopId) -> u32 {

@@ -1,7 +1,7 @@
 //! The value of a term in each thread of a group.
 
 use super::Trace;
-use super::terms::{CarriedId, Depends, Term, TermId};
+use super::terms::{CarriedId, Depends, Term, TermId, is_comparison};
 use super::worlds::{Guess, WARP, World};
 use crate::model::{Axis, BinaryOp, Geometry, IntType, Quantity};
 use std::rc::Rc;
@@ -57,7 +57,13 @@ impl Lanes {
         }
     }
 
+    /// Both are conditions.
     pub fn and(&self, other: &Self) -> Self {
+        match (self, other) {
+            (Self::Same(0), _) | (_, Self::Same(0)) => return Self::Same(0),
+            (Self::Same(1), only) | (only, Self::Same(1)) => return only.clone(),
+            _ => {}
+        }
         self.zip(other, |left, right| match (left, right) {
             (0, _) | (_, 0) => 0,
             (UNKNOWN, _) | (_, UNKNOWN) => UNKNOWN,
@@ -203,6 +209,8 @@ impl<'a> Evaluator<'a> {
     fn compute(&mut self, id: TermId) -> Lanes {
         let terms = &self.trace.terms;
         match terms[id] {
+            // A group that leaves as a whole shows nothing, so it is taken to stay.
+            _ if self.is_guessed_for_group(id) && self.trace.stays.contains(&id) => Lanes::Same(1),
             Term::Const(value) => Lanes::Same(value),
             Term::Base(region) => Lanes::Same(region.base()),
             Term::Geometry(geometry) => self.geometry(geometry),
@@ -211,13 +219,28 @@ impl<'a> Evaluator<'a> {
                     parameter.and_then(|index| *self.world.arguments.get(index as usize)?);
                 Lanes::Same(given.unwrap_or_else(|| self.guess(ordinal)))
             }
+            // What is fixed at compile time is a tile's or a warp's size, and no length of data.
+            Term::Setting { .. } if self.world.guess.is_large() => Lanes::Same(WARP.into()),
             Term::Setting { ordinal } => Lanes::Same(self.guess(ordinal)),
+            Term::Binary(op, _, left, _) if is_comparison(op) && self.is_open_question(left) => {
+                Lanes::Same((op != BinaryOp::Eq).into())
+            }
             Term::Load { ordinal, .. } if !terms.has(id, Depends::DATA | Depends::MYSTERY) => {
                 Lanes::Same(self.guess(ordinal))
             }
             Term::Binary(op, int, left, right) => match (op, self.value(left)) {
                 (BinaryOp::And, Lanes::Same(0)) => Lanes::Same(0),
-                (_, left) => left.binary(op, int, &self.value(right)),
+                (_, left) => match left.binary(op, int, &self.value(right)) {
+                    // One guess divided by another is a count, of which there are most often several.
+                    Lanes::Same(0..SMALL)
+                        if op == BinaryOp::Div
+                            && self.is_guessed(id)
+                            && terms.has(right, Depends::FREE) =>
+                    {
+                        Lanes::Same(SMALL)
+                    }
+                    result => result,
+                },
             },
             Term::Convert(int, operand) => {
                 self.value(operand).binary(BinaryOp::BitOr, int, &Lanes::Same(0))
@@ -239,10 +262,31 @@ impl<'a> Evaluator<'a> {
         Some(self.carried[variable.0 as usize].as_ref()?[which].clone())
     }
 
+    fn is_guessed_for_group(&self, id: TermId) -> bool {
+        let depends = self.trace.terms.depends(id);
+        self.world.guess != Guess::None
+            && depends.contains(Depends::FREE)
+            && !depends.intersects(Depends::VARYING | Depends::UNSURE | Depends::MYSTERY)
+    }
+
+    fn is_guessed(&self, id: TermId) -> bool {
+        self.world.guess != Guess::None
+            && !self
+                .trace
+                .terms
+                .has(id, Depends::VARYING | Depends::GROUP | Depends::UNSURE | Depends::MYSTERY)
+    }
+
+    /// A comparison of floating-point numbers on which all threads agree may be answered either way.
+    fn is_open_question(&self, compared: TermId) -> bool {
+        matches!(self.trace.terms[compared], Term::Derived { .. }) && self.is_guessed(compared)
+    }
+
     fn guess(&self, ordinal: u32) -> i64 {
         match self.world.guess {
             Guess::None => UNKNOWN,
-            Guess::Large => LARGE + LARGE / 4 * i64::from(ordinal.min(12)),
+            Guess::Large => LARGE + LARGE / 4 * i64::from(ordinal),
+            Guess::Reversed => LARGE + 4 * LARGE / (i64::from(ordinal) + 1) / 64 * 64,
             Guess::Ragged => LARGE + 3 + (LARGE / 4 + 6) * i64::from(ordinal),
             Guess::Width => {
                 self.world.size.into_iter().find(|&length| length > 1).unwrap_or(1).into()
@@ -251,8 +295,12 @@ impl<'a> Evaluator<'a> {
         }
     }
 
-    pub fn sub_group_size(&self) -> u32 {
-        self.world.sub_group.unwrap_or(WARP)
+    fn sub_group_size(&self) -> u32 {
+        self.world.sub_group.unwrap_or(if self.world.guess == Guess::Width {
+            2 * WARP
+        } else {
+            WARP
+        })
     }
 
     fn geometry(&self, Geometry { quantity, axis }: Geometry) -> Lanes {

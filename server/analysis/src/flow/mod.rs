@@ -10,9 +10,11 @@ pub mod bounds;
 pub mod divergence;
 pub mod host;
 mod lanes;
+mod memo;
 pub mod overflow;
 pub mod patterns;
 pub mod races;
+mod ranges;
 mod replay;
 mod shadow;
 pub mod terms;
@@ -21,5 +23,6 @@ mod tracer;
 pub mod updates;
 pub mod worlds;
 
+pub use memo::Memo;
 pub use trace::Trace;
 pub use tracer::Tracers;

@@ -5,7 +5,7 @@ use super::bounds::sure_threads;
 use super::lanes::{Evaluator, Lanes, UNKNOWN};
 use super::replay::{Observer, replay};
 use super::terms::{Depends, Term, TermId};
-use super::trace::{Event, EventId, LoopId};
+use super::trace::{EventId, LoopId};
 use super::worlds::{Setting, World};
 use crate::model::{AddressSpace, BinaryOp, IntType, fold_binary};
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -108,8 +108,8 @@ impl Watcher<'_> {
 }
 
 impl Observer for Watcher<'_> {
-    fn cares_for(&self, event: &Event) -> bool {
-        event.access().is_some_and(|access| {
+    fn cares_for(&self, event: EventId) -> bool {
+        self.trace[event].access().is_some_and(|access| {
             self.trace[access.region].space == AddressSpace::Global
                 && !self.trace.terms.has(access.address, Depends::MYSTERY)
         })

@@ -4,10 +4,10 @@ use super::Trace;
 use super::replay::replay;
 pub use super::shadow::Conflict;
 use super::shadow::{Misfit, Shadow};
+use super::terms::{Depends, Term};
 use super::trace::{AccessKind, EventId, EventKind};
 use super::worlds::{Guess, Setting, WARP, World};
-use crate::flow::terms::Depends;
-use crate::model::AddressSpace;
+use crate::model::{AddressSpace, Quantity};
 use rustc_hash::FxHashMap;
 
 pub struct Race {
@@ -51,6 +51,10 @@ fn watched_regions(trace: &Trace) -> Vec<bool> {
         .collect()
 }
 
+pub fn is_possible(trace: &Trace) -> bool {
+    watched_regions(trace).contains(&true)
+}
+
 struct Trials<'a> {
     trace: &'a Trace,
     setting: &'a Setting,
@@ -74,7 +78,9 @@ impl<'a> Trials<'a> {
             shadow.find_unwritten_reads();
         }
         // One warp hides most missing barriers, so it counts only where nothing larger suits.
-        let is_far_fetched = world.threads() <= WARP as usize || world.guess == Guess::Small;
+        let is_flattened = world.size[1] == 1 && self.setting.worlds[0].size[1] > 1;
+        let is_far_fetched =
+            is_flattened || world.threads() <= WARP as usize || world.guess == Guess::Small;
         Trial {
             world,
             rank: (shadow.misfit, is_far_fetched),
@@ -83,15 +89,23 @@ impl<'a> Trials<'a> {
         }
     }
 
+    fn has_run_everything(&self, trial: &Trial) -> bool {
+        self.trace.accesses().all(|(id, access)| {
+            !self.watched[access.region.0 as usize] || trial.runs[id.0 as usize] > 0
+        })
+    }
+
     fn guesses(&self) -> &'static [Guess] {
         let terms = &self.trace.terms;
         let mut accesses =
             self.trace.accesses().filter(|(_, access)| self.watched[access.region.0 as usize]);
-        let is_open = |term| terms.has(term, Depends::FREE | Depends::SETTING);
+        let has_open_width = self.setting.worlds.iter().any(|world| world.sub_group.is_none())
+            && terms.iter().any(|term| matches!(term, Term::Geometry(it) if matches!(it.quantity, Quantity::Lane | Quantity::SubGroupId)));
+        let is_open = |term| has_open_width || terms.has(term, Depends::FREE | Depends::SETTING);
         match accesses.any(|(id, it)| {
             is_open(it.address) || is_open(self.trace.guard(self.trace[id].condition))
         }) {
-            true => &[Guess::Large, Guess::Width, Guess::Small],
+            true => &[Guess::Large, Guess::Reversed, Guess::Width, Guess::Small],
             false => &[Guess::Large],
         }
     }
@@ -103,11 +117,6 @@ impl<'a> Trials<'a> {
     }
 }
 
-fn keep_best(trials: &mut Vec<Trial>) {
-    let best = trials.iter().map(|trial| trial.rank).min();
-    trials.retain(|trial| Some(trial.rank) == best);
-}
-
 /// The sizes of group that suit the kernel's use of local memory best.
 pub fn suitable_worlds(trace: &Trace, setting: &Setting, has_warps: bool) -> Vec<World> {
     let trials = Trials::new(trace, setting, has_warps);
@@ -115,7 +124,8 @@ pub fn suitable_worlds(trace: &Trace, setting: &Setting, has_warps: bool) -> Vec
         return setting.worlds.clone();
     }
     let mut results: Vec<_> = trials.worlds().map(|world| trials.run(world)).collect();
-    keep_best(&mut results);
+    let best = results.iter().map(|trial| trial.rank).min();
+    results.retain(|trial| Some(trial.rank) == best);
     let suits = |world: &&World| results.iter().any(|trial| trial.world.size == world.size);
     setting.worlds.iter().filter(suits).cloned().collect()
 }
@@ -123,28 +133,36 @@ pub fn suitable_worlds(trace: &Trace, setting: &Setting, has_warps: bool) -> Vec
 /// `has_warps` says that a sub-group is known to be 32 neighbouring threads.
 pub fn find(trace: &Trace, setting: &Setting, has_warps: bool) -> Vec<Race> {
     let trials = Trials::new(trace, setting, has_warps);
-    if !trials.watched.contains(&true) {
-        return Vec::new();
-    }
+
     let mut results: Vec<Trial> = Vec::new();
+    let mut has_suspect = false;
     for world in trials.worlds() {
+        let fits = |trial: &Trial| trial.world.guess == world.guess && !trial.rank.0.leaves_bounds;
+        // Until there is a suspect, the first size that fits speaks for the others.
+        if !has_suspect && results.iter().any(fits) {
+            continue;
+        }
         let trial = trials.run(world);
-        let is_first_to_fit =
-            !trial.rank.0.leaves_bounds && results.iter().all(|it| it.rank.0.leaves_bounds);
+        has_suspect |= !trial.rank.0.leaves_bounds && !trial.conflicts.is_empty();
         // Most kernels are right, and are done with after one replay.
-        if is_first_to_fit && trial.conflicts.is_empty() {
+        if !has_suspect && trial.rank.0 == Misfit::default() && trials.has_run_everything(&trial) {
             return Vec::new();
         }
         results.push(trial);
     }
-    keep_best(&mut results);
-    if results.iter().any(|trial| trial.rank.0.leaves_bounds) && setting.size_span.is_none() {
+    if results.iter().all(|trial| trial.conflicts.is_empty()) {
         return Vec::new();
     }
+    let untried: Vec<_> =
+        trials.worlds().filter(|world| results.iter().all(|trial| trial.world != *world)).collect();
+    results.extend(untried.into_iter().map(|world| trials.run(world)));
     let mut races: Vec<Race> = Vec::new();
-    for witness in &results {
+    for witness in
+        results.iter().filter(|it| !it.rank.0.leaves_bounds || setting.size_span.is_some())
+    {
         for (events, conflict) in &witness.conflicts {
-            if results.iter().any(|other| clears(other, witness, conflict)) {
+            let mut rivals = results.iter().filter(|other| has_tried(other, witness, conflict));
+            if rivals.any(|it| it.rank <= witness.rank && !it.conflicts.contains_key(events)) {
                 continue;
             }
             let race = Race { conflict: *conflict, world: witness.world.clone() };
@@ -157,21 +175,22 @@ pub fn find(trace: &Trace, setting: &Setting, has_warps: bool) -> Vec<Race> {
             }
         }
     }
-    races.sort_by_key(|race| (race.conflict.events[1], race.conflict.events[0]));
+    races.sort_by_key(|race| {
+        (!race.conflict.crosses_warps, race.conflict.events[1], race.conflict.events[0])
+    });
     races
 }
 
-/// Whether a trial ran both accesses, as often as it takes, without the conflict.
-fn clears(trial: &Trial, witness: &Trial, conflict: &Conflict) -> bool {
-    let ran_enough = |event: &EventId| {
-        let needed = if conflict.across.is_some() { witness.runs[event.0 as usize] } else { 1 };
-        let is_same_size = trial.world.size == witness.world.size;
-        trial.runs[event.0 as usize] >= needed.min(if is_same_size { u32::MAX } else { 2 })
-    };
-    let is_comparable = trial.world.guess == witness.world.guess
-        || conflict.across.is_none()
-        || trial.world.size == witness.world.size;
-    is_comparable
-        && !trial.conflicts.contains_key(&conflict.events)
-        && conflict.events.iter().all(ran_enough)
+/// Whether a trial ran both accesses of a conflict, as often as it takes to meet it.
+fn has_tried(trial: &Trial, witness: &Trial, conflict: &Conflict) -> bool {
+    let is_same_size = trial.world.size == witness.world.size;
+    let is_same_guess = trial.world.guess == witness.world.guess;
+    conflict.events.iter().all(|event| {
+        let [runs, witness_runs] = [trial, witness].map(|it| it.runs[event.0 as usize]);
+        match conflict.across {
+            None => runs > 0,
+            Some(_) if is_same_size => runs >= witness_runs,
+            Some(_) => is_same_guess && runs >= witness_runs.min(2),
+        }
+    })
 }

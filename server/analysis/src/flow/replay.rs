@@ -3,8 +3,8 @@
 use super::Trace;
 use super::lanes::{Evaluator, Lanes, UNKNOWN};
 use super::terms::Depends;
-use super::trace::{Event, EventId, EventKind, LoopId};
-use super::worlds::{Guess, World};
+use super::trace::{EventId, EventKind, LoopId};
+use super::worlds::World;
 use std::ops::Range;
 
 /// Operations on single lanes that one replay may do.
@@ -16,7 +16,7 @@ const UNSURE_ITERATIONS: u32 = 2;
 
 pub trait Observer {
     /// Loops without an event that matters are not iterated for their own sake.
-    fn cares_for(&self, event: &Event) -> bool;
+    fn cares_for(&self, event: EventId) -> bool;
 
     /// How often a loop with events that matter is iterated, at the most.
     fn iterations(&self, trace: &Trace, of: LoopId) -> u32;
@@ -37,7 +37,7 @@ pub trait Observer {
 /// Gives false where the replay was too long to finish.
 pub fn replay(trace: &Trace, world: &World, observer: &mut impl Observer) -> bool {
     let mut cared_for = vec![0];
-    for event in &trace.events {
+    for (event, _) in trace.events() {
         cared_for.push(cared_for[cared_for.len() - 1] + u32::from(observer.cares_for(event)));
     }
     let mut replay =
@@ -128,7 +128,7 @@ impl<O: Observer> Replay<'_, O> {
     fn is_guessed_long(&self, id: LoopId, count: u32) -> bool {
         let goes_on = self.trace.terms.loop_ends[id.0 as usize][0];
         let is_guessed = self.trace.terms.has(goes_on, Depends::FREE | Depends::SETTING);
-        count > UNSURE_ITERATIONS && is_guessed && self.values.world.guess == Guess::Large
+        count > UNSURE_ITERATIONS && is_guessed && self.values.world.guess.is_large()
     }
 
     fn set_state(&mut self, id: LoopId, iterating: &Lanes, returned: &Lanes) {

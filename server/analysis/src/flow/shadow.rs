@@ -4,7 +4,7 @@ use super::Trace;
 use super::lanes::{Evaluator, Lanes, UNKNOWN};
 use super::replay::Observer;
 use super::terms::{Depends, Term, TermId};
-use super::trace::{Access, AccessKind, Event, EventId, EventKind, LoopId, RegionId, Sync};
+use super::trace::{Access, AccessKind, EventId, EventKind, LoopId, RegionId, Sync};
 use super::worlds::WARP;
 use crate::model::{AddressSpace, BinaryOp, Scope};
 use rustc_hash::FxHashMap;
@@ -258,15 +258,25 @@ impl<'a> Shadow<'a> {
     fn meet(&mut self, earlier: Touch, later: Touch, access: &Access, offset: Option<i64>) {
         let is_global = self.trace[access.region].space != AddressSpace::Local;
         let clock = self.clocks[usize::from(is_global)];
-        if earlier.time <= clock.barrier
-            || earlier.lane == later.lane
-            || !(earlier.is_sure || later.is_sure)
-        {
+        if earlier.time <= clock.barrier || earlier.lane == later.lane {
             return;
         }
         let crosses_warps = u32::from(earlier.lane) / WARP != u32::from(later.lane) / WARP;
         let events = [EventId(earlier.event), EventId(later.event)];
         let Some(first) = self.trace[events[0]].access() else { return };
+        let may_be_alone = |event: EventId| {
+            self.trace.terms.may_pick_one_thread(self.trace.guard(self.trace[event].condition))
+        };
+        let is_exchange = first.kind.writes() != access.kind.writes();
+        let is_known =
+            self.conflicts.get(&events).is_some_and(|known| known.crosses_warps || !crosses_warps);
+        if is_known && is_exchange
+            || !(earlier.is_sure
+                || later.is_sure
+                || is_exchange && !events.into_iter().any(may_be_alone))
+        {
+            return;
+        }
         let weak_barrier =
             (earlier.time < clock.weak_barrier.0).then_some(EventId(clock.weak_barrier.1));
         let is_ordered = match weak_barrier {
@@ -356,8 +366,8 @@ pub fn is_chosen_by_data(trace: &Trace, address: TermId) -> bool {
 }
 
 impl Observer for Shadow<'_> {
-    fn cares_for(&self, event: &Event) -> bool {
-        match &event.kind {
+    fn cares_for(&self, event: EventId) -> bool {
+        match &self.trace[event].kind {
             EventKind::Access(access) => self.regions[access.region.0 as usize].is_watched,
             EventKind::Loop(_) => false,
             EventKind::Sync(_) | EventKind::Opaque | EventKind::Escape(_) => true,
@@ -365,8 +375,8 @@ impl Observer for Shadow<'_> {
     }
 
     fn iterations(&self, trace: &Trace, of: LoopId) -> u32 {
-        let mut events =
-            trace.events[trace[of].events.clone()].iter().filter(|event| self.cares_for(event));
+        let events = trace[of].events.clone().map(|index| EventId(index as u32));
+        let mut events = events.filter(|&event| self.cares_for(event)).map(|event| &trace[event]);
         let only_reads =
             events.all(|event| event.access().is_some_and(|access| !access.kind.writes()));
         if only_reads { READING_ITERATIONS } else { ITERATIONS }

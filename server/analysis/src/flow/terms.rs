@@ -2,7 +2,7 @@
 
 use super::trace::{LoopId, RegionId};
 use crate::model::{BinaryOp, Geometry, IntType, Quantity, fold_binary};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::{SmallVec, smallvec};
 use smol_str::SmolStr;
 use std::ops::Index;
@@ -56,6 +56,8 @@ pub enum Term {
     },
     /// Data that is not followed and is not known to differ between threads.
     Data(u32),
+    /// The result of a shuffle, a vote or a scan.
+    Exchanged(u32),
     /// Differs between threads by its nature, as an atomic's result does.
     PerThread(u32),
     /// Could be anything, a thread's index included.
@@ -88,6 +90,10 @@ bitflags::bitflags! {
         const SHAPE = 1 << 7;
         /// On a value that the kernel itself left in local memory, for which no guess will do.
         const STORED = 1 << 8;
+        /// On data that may differ between threads although it is not known to.
+        const UNSURE = 1 << 9;
+ /// On values from other threads, which is how threads come to agree.
+ const EXCHANGED = 1 << 10;
     }
 }
 
@@ -200,6 +206,19 @@ impl Terms {
             Term::ReturnedIn(id) => smallvec![self.loop_ends[id.0 as usize][1]],
             _ => smallvec![],
         }
+    }
+
+    /// The terms themselves and all that they are computed from.
+    pub fn reachable_from(&self, roots: impl IntoIterator<Item = TermId>) -> Vec<TermId> {
+        let mut pending: Vec<_> = roots.into_iter().collect();
+        let (mut is_seen, mut reached) = (vec![false; self.len()], Vec::new());
+        while let Some(id) = pending.pop() {
+            if !std::mem::replace(&mut is_seen[id.0 as usize], true) {
+                reached.push(id);
+                pending.extend(self.operands(&self[id]));
+            }
+        }
+        reached
     }
 
     pub fn add(&mut self, term: Term) -> TermId {
@@ -323,6 +342,28 @@ impl Terms {
         }
     }
 
+    /// Whether a condition that cannot be evaluated may hold for a single thread, as a lock does.
+    pub fn may_pick_one_thread(&self, condition: TermId) -> bool {
+        let (mut pending, mut seen) = (vec![condition], FxHashSet::default());
+        while let Some(id) = pending.pop() {
+            if !self.has(id, Depends::DATA | Depends::MYSTERY) || !seen.insert(id) {
+                continue;
+            }
+            match self[id] {
+                Term::Mystery(_) | Term::PerThread(_) => return true,
+                Term::Binary(BinaryOp::Eq, _, left, right)
+                    if self.as_constant(right).is_none()
+                        || matches!(self[left], Term::Derived { .. }) =>
+                {
+                    return true;
+                }
+                Term::Load { .. } | Term::Derived { .. } => {}
+                ref term => pending.extend(self.operands(term)),
+            }
+        }
+        false
+    }
+
     /// Works out what each term depends on. A loop feeds later terms back into earlier ones, so
     /// this repeats until nothing changes.
     pub fn settle(&mut self) {
@@ -350,14 +391,21 @@ impl Terms {
             },
             Term::Free { .. } => Depends::FREE,
             Term::Setting { .. } => Depends::SETTING,
-            Term::Load { .. } if inherited.contains(Depends::VARYING) => {
-                Depends::DATA | (inherited & (Depends::VARYING | Depends::MYSTERY))
+            Term::Load { .. } if inherited.intersects(Depends::VARYING | Depends::UNSURE) => {
+                Depends::DATA
+                    | (inherited & (Depends::VARYING | Depends::MYSTERY | Depends::UNSURE))
             }
             Term::Load { is_local: true, .. } => {
                 Depends::FREE | Depends::STORED | (inherited & Depends::MYSTERY)
             }
             Term::Load { .. } => Depends::FREE | (inherited & Depends::MYSTERY),
-            Term::Derived { .. } | Term::Data(_) => inherited | Depends::DATA,
+            // Whatever a floating-point number came from, it is no thread's index any more.
+            Term::Derived { .. } if inherited.contains(Depends::MYSTERY) => {
+                (inherited - Depends::MYSTERY) | Depends::DATA | Depends::UNSURE
+            }
+            Term::Derived { .. } => inherited | Depends::DATA,
+            Term::Data(_) => Depends::DATA | Depends::UNSURE,
+            Term::Exchanged(_) => Depends::DATA | Depends::UNSURE | Depends::EXCHANGED,
             Term::AfterLoop(id) if self[*id].last.is_none() => inherited | Depends::DATA,
             Term::PerThread(_) => Depends::VARYING | Depends::DATA,
             Term::Mystery(_) | Term::Slot(_) | Term::With { .. } => Depends::MYSTERY,

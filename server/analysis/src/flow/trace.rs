@@ -2,7 +2,7 @@
 
 use super::terms::{CarriedId, TermId, Terms};
 use crate::model::{AddressSpace, FunctionId, Scope, Span, VariableId};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use smol_str::SmolStr;
 use std::ops::{Index, Range};
 
@@ -16,6 +16,8 @@ pub struct Trace {
     pub loops: Vec<TracedLoop>,
     pub conditions: Vec<Condition>,
     pub sites: Vec<Site>,
+    /// The tests that a thread has not returned from the kernel.
+    pub stays: FxHashSet<TermId>,
     /// Where a thread's index was asked for, or a number computed.
     pub origins: FxHashMap<TermId, Span>,
     /// The first variable that held a term, and where it got it.

@@ -4,10 +4,10 @@ use super::Trace;
 use super::lanes::{Evaluator, Lanes};
 use super::replay::{Observer, replay};
 use super::shadow::is_chosen_by_data;
-use super::terms::{Depends, Term, TermId};
+use super::terms::Depends;
 use super::trace::{AccessKind, Event, EventId, LoopId};
 use super::worlds::{Guess, Setting};
-use crate::model::{AddressSpace, BinaryOp};
+use crate::model::AddressSpace;
 use rustc_hash::FxHashSet;
 
 pub fn find(trace: &Trace, setting: &Setting) -> Vec<EventId> {
@@ -21,12 +21,16 @@ pub fn find(trace: &Trace, setting: &Setting) -> Vec<EventId> {
         .collect();
     for guess in [Guess::Large, Guess::Width] {
         if let Some(world) = setting.worlds.first().filter(|_| !suspects.is_empty()) {
-            let mut watcher =
-                Watcher { trace, crowded: FxHashSet::default(), alone: FxHashSet::default() };
+            let mut watcher = Watcher {
+                suspects: &suspects,
+                crowded: FxHashSet::default(),
+                alone: FxHashSet::default(),
+            };
             replay(trace, &world.guessing(guess), &mut watcher);
+            let Watcher { crowded, alone, .. } = watcher;
             let is_blamed = |id: &EventId| match guess {
-                Guess::Large => watcher.crowded.contains(id),
-                _ => watcher.crowded.contains(id) || !watcher.alone.contains(id),
+                Guess::Large => crowded.contains(id),
+                _ => crowded.contains(id) || !alone.contains(id),
             };
             suspects.retain(is_blamed);
         }
@@ -49,46 +53,21 @@ fn is_suspect(trace: &Trace, event: &Event) -> bool {
         && access.value.and_then(|it| terms.as_constant(it)) == Some(1);
     matches!(trace[access.region].space, AddressSpace::Local | AddressSpace::Global)
         && (is_one_address || is_histogram)
-        && trace
-            .tests(event.condition)
-            .all(|test| !may_pick_one_thread(trace, test.passes, &mut FxHashSet::default()))
-}
-
-/// Whether a condition that cannot be evaluated may hold for a single thread, as a lock does.
-fn may_pick_one_thread(trace: &Trace, id: TermId, seen: &mut FxHashSet<TermId>) -> bool {
-    let terms = &trace.terms;
-    if !terms.has(id, Depends::DATA | Depends::MYSTERY | Depends::SETTING) || !seen.insert(id) {
-        return false;
-    }
-    match terms[id] {
-        Term::Mystery(_) | Term::PerThread(_) | Term::Setting { .. } | Term::Data(_)
-            if terms.has(id, Depends::MYSTERY | Depends::VARYING | Depends::SETTING) =>
-        {
-            true
-        }
-        Term::Binary(BinaryOp::Eq, _, left, right)
-            if terms.as_constant(right).is_none()
-                || matches!(terms[left], Term::Derived { .. }) =>
-        {
-            true
-        }
-        Term::Load { .. } => terms.has(id, Depends::MYSTERY),
-        ref term => terms
-            .operands(term)
-            .into_iter()
-            .any(|operand| may_pick_one_thread(trace, operand, seen)),
-    }
+        && trace.tests(event.condition).all(|test| {
+            !terms.has(test.passes, Depends::SETTING | Depends::MYSTERY | Depends::UNSURE)
+                && !terms.may_pick_one_thread(test.passes)
+        })
 }
 
 struct Watcher<'a> {
-    trace: &'a Trace,
+    suspects: &'a [EventId],
     crowded: FxHashSet<EventId>,
     alone: FxHashSet<EventId>,
 }
 
 impl Observer for Watcher<'_> {
-    fn cares_for(&self, event: &Event) -> bool {
-        is_suspect(self.trace, event)
+    fn cares_for(&self, event: EventId) -> bool {
+        self.suspects.contains(&event)
     }
 
     fn iterations(&self, _: &Trace, _: LoopId) -> u32 {

@@ -21,6 +21,8 @@ pub enum Guess {
     None,
     /// Large and all different, as sizes and offsets are.
     Large,
+    /// As `Large`, in the opposite order, for the code that `Large` does not get into.
+    Reversed,
     /// Large and odd, as the length of arbitrary data is.
     Ragged,
     /// All equal to the group's width, as a tile's size is.
@@ -48,6 +50,12 @@ pub struct Setting {
     pub size_span: Option<Span>,
     pub launch_span: Option<Span>,
     pub dynamic_local_bytes: Option<u64>,
+}
+
+impl Guess {
+    pub fn is_large(self) -> bool {
+        matches!(self, Self::Large | Self::Reversed)
+    }
 }
 
 impl Setting {
@@ -151,11 +159,20 @@ fn launched(launch: Option<&Launch>, world: World) -> World {
 /// The axes along which the kernel tells a group's threads apart. Along the others a group can
 /// have only one thread, or several would do the same work.
 fn used_axes(trace: &Trace) -> Vec<usize> {
-    let uses = |quantity, axis: usize| {
-        let wanted = Term::Geometry(Geometry { quantity, axis: Axis::Number(axis as u8) });
-        trace.terms.iter().any(|term| *term == wanted)
+    let index = |quantity, axis: usize| {
+        Term::Geometry(Geometry { quantity, axis: Axis::Number(axis as u8) })
     };
-    let local: Vec<_> = (0..3).filter(|&axis| uses(Quantity::LocalId, axis)).collect();
+    let local_accesses =
+        trace.accesses().filter(|(_, it)| trace[it.region].space == AddressSpace::Local);
+    let in_addresses = trace.terms.reachable_from(local_accesses.map(|(_, access)| access.address));
+    let indexes_local_memory = |axis: usize| {
+        in_addresses.iter().any(|&id| trace.terms[id] == index(Quantity::GlobalId, axis))
+    };
+    let uses = |axis| trace.terms.iter().any(|term| *term == index(Quantity::LocalId, axis));
+    let has_lanes = trace.terms.iter().any(|term| *term == index(Quantity::Lane, 0));
+    let local: Vec<_> = (0..3)
+        .filter(|&axis| uses(axis) || indexes_local_memory(axis) || axis == 0 && has_lanes)
+        .collect();
     if local.is_empty() { vec![0] } else { local }
 }
 
@@ -170,7 +187,18 @@ fn sizes(trace: &Trace, known: [Option<u64>; 3], limit: u64) -> Vec<[u32; 3]> {
         _ => None,
     });
     let usual: &[[u64; 2]] = match is_flat {
-        false => &[[16, 16], [32, 8], [32, 4], [64, 4], [8, 8], [32, 32], [32, 2], [16, 4], [4, 4]],
+        false => &[
+            [16, 16],
+            [32, 8],
+            [32, 4],
+            [64, 4],
+            [8, 8],
+            [32, 32],
+            [32, 2],
+            [16, 4],
+            [4, 4],
+            [64, 1],
+        ],
         true => &[[256, 1], [128, 1], [64, 1], [512, 1], [1024, 1], [32, 1], [16, 1], [8, 1]],
     };
     let bounded = (limit < MAX_THREADS && is_flat).then_some([limit, 1]);

@@ -1,1 +1,108 @@
 //! What the lowering makes of each language.
+
+use crate::model::{AddressSpace, Axis, ExprKind, Geometry, Model, Quantity, Variable};
+use crate::rules::testing::{Snippet, cuda, opencl, sycl};
+
+fn model(snippet: Snippet) -> Model {
+    snippet.analysis().passes.swap_remove(0).model
+}
+
+fn variable<'a>(model: &'a Model, name: &str) -> &'a Variable {
+    model.variables.iter().find(|it| it.name == name).unwrap()
+}
+
+fn type_of(model: &Model, name: &str) -> String {
+    model.type_name(&variable(model, name).ty)
+}
+
+fn kernels(model: &Model) -> Vec<String> {
+    model.kernels().map(|(id, _)| model.function_name(id)).collect()
+}
+
+#[test]
+fn types_go_through_aliases_auto_and_templates() {
+    let model = model(cuda(
+        "namespace n { template <class T> struct Wide { using type = T; };
+                       template <> struct Wide<float> { typedef double type; }; }
+         template <class T> __device__ typename n::Wide<T>::type widen(T v) { return v; }
+         __global__ void k(const float *p, short *q) { auto a = widen(p[0]); auto b = widen(*q); auto c = b + 1; }",
+    ));
+    assert_eq!(["a", "b", "c"].map(|name| type_of(&model, name)), ["double", "short", "int"]);
+}
+
+#[test]
+fn constants_are_folded_through_enums_functions_and_sizes() {
+    let model = model(cuda(
+        "enum { A = 2, B }; struct S { char c; double d; };
+         constexpr int up(int n, int m) { if (n % m == 0) return n; return (n / m + 1) * m; }
+         __global__ void k() { __shared__ int a[up(B, 8)][sizeof(S)]; }",
+    ));
+    assert_eq!(type_of(&model, "a"), "int[8][16]");
+    assert_eq!(variable(&model, "a").space, AddressSpace::Local);
+}
+
+#[test]
+fn a_template_is_read_once_for_each_use_or_else_as_it_stands() {
+    let model = model(cuda(
+        "template <class T, int N = 4> __global__ void used(T *p) {}
+         template <class T> __global__ void unused(T *p) {}
+         template __global__ void used<int, 2>(int *);
+         void run(double *p) { used<<<1, 1>>>(p); }",
+    ));
+    assert_eq!(kernels(&model), ["used<int, 2>", "used<double, 4>", "unused"]);
+}
+
+#[test]
+fn endless_templates_and_recursive_types_end() {
+    let model = model(cuda(
+        "template <int N> struct Deep { static const int v = Deep<N + 1>::v; };
+         template <int N> __device__ int down() { return down<N + 1>() + down<N + 2>(); }
+         typedef struct node node; struct node { node *next; };
+         __global__ void k(node *n) { int a[Deep<0>::v]; down<0>(); }",
+    ));
+    assert_eq!((type_of(&model, "a"), type_of(&model, "n")), ("int[]".into(), "node *".into()));
+}
+
+#[test]
+fn a_launch_knows_the_sizes_that_never_change() {
+    let model = model(cuda(
+        "__global__ void k(int n) {}
+         void run(int n) { int t = 16; dim3 block(t, 2), grid(4); grid.x = n; k<<<grid, block, 64>>>(t * 2); }",
+    ));
+    let launch = &model.launches[0];
+    assert_eq!(launch.group_size.unwrap().axes, [Some(16), Some(2), Some(1)]);
+    assert_eq!(launch.groups.unwrap().total(), None);
+    assert_eq!(launch.arguments, [Some(32)]);
+}
+
+#[test]
+fn sycl_kernels_are_lambdas_and_functors_also_through_a_wrapper() {
+    let model = model(sycl(
+        "using namespace sycl;
+         struct Fill { int *p; void operator()(id<1> i) const { p[i] = 0; } };
+         int helper() { return 1; } int host_only() { return 2; }
+         template <class F> void start(queue &q, F body) { q.single_task<class named>(body); }
+         void run(queue &q, int *p) {
+             q.parallel_for(range<1>(8), Fill{p});
+             start(q, [=] { *p = helper(); });
+             host_only();
+         }",
+    ));
+    assert_eq!(kernels(&model), ["Fill", "named"]);
+    let on_device: Vec<_> = model.device_functions().map(|(_, it)| it.name.as_str()).collect();
+    assert!(on_device.contains(&"helper") && !on_device.contains(&"host_only"), "{on_device:?}");
+}
+
+#[test]
+fn the_fastest_axis_is_the_same_in_each_language() {
+    let snippets = [
+        opencl("kernel void k() { size_t t = get_local_id(0); }"),
+        cuda("__global__ void k() { auto t = threadIdx.x; }"),
+        sycl("void f(sycl::nd_item<3> it) { auto t = it.get_local_id()[2]; }"),
+    ];
+    for model in snippets.map(model) {
+        let expected = Geometry { quantity: Quantity::LocalId, axis: Axis::Number(0) };
+        let value = variable(&model, "t").initializer.as_ref().unwrap();
+        assert!(matches!(value.kind, ExprKind::Geometry(found) if found == expected), "{value:?}");
+    }
+}

@@ -3,6 +3,7 @@
 use super::Neighbours;
 use super::live::LiveCode;
 use crate::Pass;
+use crate::flow::Memo;
 use crate::model::{FunctionId, Model, Span};
 use crate::passes::Audience;
 use gpulint_base::{Finding, Language, Location, RuleInfo, Unit};
@@ -15,6 +16,7 @@ pub struct Context<'a> {
     pub source: &'a Preprocessed,
     pub model: &'a Model,
     pub neighbours: &'a dyn Neighbours,
+    pub(crate) memo: &'a Memo,
     live: OnceCell<LiveCode<'a>>,
 }
 
@@ -26,6 +28,7 @@ impl<'a> Context<'a> {
             source: &pass.source,
             model: &pass.model,
             neighbours: &(),
+            memo: &pass.memo,
             live: OnceCell::new(),
         }
     }

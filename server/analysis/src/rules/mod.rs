@@ -14,7 +14,7 @@ mod opencl;
 mod portability;
 mod spaces;
 #[cfg(test)]
-mod testing;
+pub(crate) mod testing;
 
 pub use context::Context;
 pub use neighbours::{Neighbourhood, Neighbours};

@@ -131,7 +131,7 @@ impl<'a> Tracer<'a> {
         result.unwrap_or_else(|| self.mystery())
     }
 
-    fn leads_to_local_memory(&self, value: TermId) -> bool {
+    pub(super) fn leads_to_local_memory(&self, value: TermId) -> bool {
         let terms = &self.trace.terms;
         let value = match terms[value] {
             Term::Slot(slot) => self.state.values.get(slot as usize).copied().unwrap_or(value),

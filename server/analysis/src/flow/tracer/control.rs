@@ -57,6 +57,9 @@ impl Tracer<'_> {
         if test.passes == Terms::TRUE {
             return outer;
         }
+        if test.cause == Cause::KernelReturn {
+            self.trace.stays.insert(test.passes);
+        }
         let around = self.trace.guard(outer);
         let guard = self.terms().and(around, test.passes);
         self.trace.conditions.push(Condition { outer, test, guard });

@@ -39,9 +39,18 @@ impl<'a> Tracer<'a> {
             ExprKind::Int | ExprKind::SizeOf(_) => {
                 self.setting(self.text.get(expr.span.range()).unwrap_or_default())
             }
-            ExprKind::Library(name) if expr.ty == Type::Unknown => self.setting(name),
+            // A name in lower case is more likely a variable from text that was not read.
+            ExprKind::Library(name) if expr.ty == Type::Unknown => {
+                if name.contains(char::is_uppercase) || name.contains("::") {
+                    self.setting(name)
+                } else {
+                    self.mystery()
+                }
+            }
             ExprKind::Float(_) | ExprKind::Library(_) => {
-                self.named(None, self.text.get(expr.span.range()).unwrap_or_default(), Self::data)
+                self.named(None, self.text.get(expr.span.range()).unwrap_or_default(), |this| {
+                    this.terms().derived(Terms::FALSE, Terms::FALSE)
+                })
             }
             ExprKind::Null => Terms::FALSE,
             ExprKind::Geometry(geometry) => self.geometry(*geometry, expr.span),

@@ -57,71 +57,62 @@ pub fn may_overlap(left: &str, right: &str) -> bool {
     is_swizzle(left) && is_swizzle(right) && !(is_lane(left) && is_lane(right))
 }
 
-/// Whether a library's function, which is no intrinsic, is known to hold no barrier.
+/// Whether a library's function, which is no intrinsic, can be taken to hold no barrier. One from
+/// a header that was not read is judged by its name, and by whether it is given a group.
 pub fn is_known_not_to_synchronise(call: &Call) -> bool {
-    let prefixes = [
+    const COOPERATIVE_WORDS: [&str; 14] = [
+        "sync",
+        "barrier",
+        "wait",
+        "arrive",
+        "block",
+        "group",
+        "warp",
+        "reduce",
+        "scan",
+        "sum",
+        "sort",
+        "shared",
+        "local",
+        "work_item",
+    ];
+    let (name, is_given_something) = match &call.callee {
+        Callee::Library(name) => (name, !call.arguments.is_empty()),
+        Callee::Method(name) => (name, true),
+        Callee::Function(_) | Callee::Indirect(_) => return false,
+    };
+    let last = name.rsplit("::").next().unwrap_or(name);
+    let is_query = [
         "get_",
-        "vload",
-        "vstore",
-        "read_image",
-        "write_image",
-        "tex",
-        "surf",
-        "__ld",
-        "__st",
-        "__threadfence",
-        "__builtin_",
-        "sincos",
-        "__sincos",
-        "curand",
         "this_",
-        "clock",
-        "amd_",
-        "__assert",
+        "__threadfence",
         "__activemask",
+        "clock",
         "tiled_partition",
-    ];
-    let names = [
-        "printf",
-        "assert",
-        "mem_fence",
-        "read_mem_fence",
-        "write_mem_fence",
-        "atomic_fence",
-        "atomic_work_item_fence",
-        "prefetch",
-        "modf",
-        "frexp",
-        "fract",
-        "memcpy",
-        "memset",
-        "swap",
-        "move",
-        "forward",
-        "lowest",
-        "infinity",
-    ];
-    match &call.callee {
-        Callee::Library(name) => {
-            let name = name.rsplit("::").next().unwrap_or(name);
-            names.contains(&name) || prefixes.iter().any(|prefix| name.starts_with(prefix))
-        }
-        Callee::Method(method) => {
-            call.object.as_ref().is_some_and(|object| match object.ty.library_name() {
-                Some(class) if class.starts_with("cooperative_groups::") => {
-                    !method.contains("wait") && !method.contains("arrive")
-                }
-                Some(class) => {
-                    class.starts_with("sycl::")
-                        && !method.contains("wait")
-                        && !method.contains("work_item")
-                        || class.starts_with("std::")
-                }
-                None => matches!(object.ty, Type::Vector(..) | Type::Pointer(..)),
-            })
-        }
-        Callee::Function(_) | Callee::Indirect(_) => false,
-    }
+        "meta_group",
+    ]
+    .iter()
+    .any(|it| last.starts_with(it));
+    let class = call.object.as_ref().and_then(|object| object.ty.library_name());
+    let is_foreign_object = class.is_some_and(|it| {
+        !["sycl::", "std::", "cooperative_groups::"].iter().any(|known| it.starts_with(known))
+    });
+    let is_group = |argument: &Expr| {
+        argument
+            .ty
+            .library_name()
+            .is_some_and(|it| ["group", "item", "block"].iter().any(|word| it.contains(word)))
+    };
+    let name = name.to_lowercase();
+    is_query
+        || is_given_something
+            && !is_foreign_object
+            && !call.arguments.iter().any(is_group)
+            && !COOPERATIVE_WORDS.iter().any(|word| name.contains(word))
+}
+
+fn vector_lanes(name: &str, prefix: &str) -> Option<u8> {
+    name.strip_prefix(prefix)?.parse().ok()
 }
 
 impl<'a> Tracer<'a> {
@@ -216,7 +207,11 @@ impl<'a> Tracer<'a> {
         let mask = values.first().copied().filter(|_| self.model.language == Language::Cuda);
         let sync = Sync { scope, is_barrier: false, fences_local: true, fences_global: true, mask };
         self.emit(EventKind::Sync(sync), expr.span);
-        if is_uniform && scope == Scope::Group { self.free(None) } else { self.mystery() }
+        if is_uniform && scope == Scope::Group {
+            self.free(None)
+        } else {
+            self.terms().fresh(Term::Exchanged)
+        }
     }
 
     fn known_call(
@@ -265,6 +260,25 @@ impl<'a> Tracer<'a> {
                 };
                 self.new_region(&name.into(), call.name_span, AddressSpace::Local, ty)
             }
+            (_, [offset, pointer]) if let Some(lanes) = vector_lanes(name, "vload") => {
+                self.vector_access(AccessKind::Read, [offset, pointer], lanes, expr);
+                self.data()
+            }
+            (_, [value, offset, pointer]) if let Some(lanes) = vector_lanes(name, "vstore") => {
+                self.value(value);
+                self.vector_access(AccessKind::Write, [offset, pointer], lanes, expr);
+                Terms::FALSE
+            }
+            ("load_matrix_sync" | "store_matrix_sync" | "mma_sync", _) => {
+                self.matrix_operation(name, call, expr)
+            }
+            ("swap", [left, right]) => {
+                let [left, right] = [left, right].map(|side| (self.place(side), side));
+                let [first, second] = [&left, &right].map(|(place, side)| self.load(place, side));
+                self.store(&left.0, second, left.1);
+                self.store(&right.0, first, right.1);
+                Terms::FALSE
+            }
             ("__ldg", [pointer]) => {
                 let address = self.value(pointer);
                 self.load(&Place::Memory(address), expr)
@@ -274,6 +288,74 @@ impl<'a> Tracer<'a> {
             }
             _ => return None,
         })
+    }
+
+    /// A warp's load or store of a matrix, of which only a corner is followed: whatever its shape,
+    /// it has eight rows of four elements.
+    fn matrix_operation(&mut self, name: &str, call: &'a Call, expr: &Expr) -> TermId {
+        let values: Vec<_> = call.arguments.iter().map(|argument| self.value(argument)).collect();
+        let sync = Sync {
+            scope: Scope::SubGroup,
+            is_barrier: false,
+            fences_local: true,
+            fences_global: true,
+            mask: None,
+        };
+        self.emit(EventKind::Sync(sync), expr.span);
+        let (kind, index) =
+            if name.starts_with("load") { (AccessKind::Read, 1) } else { (AccessKind::Write, 0) };
+        if let (Some(pointer), Some(&stride)) = (call.arguments.get(index), values.get(2))
+            && let Some(element) = pointer.ty.pointee().filter(|_| name != "mma_sync")
+        {
+            let lane =
+                self.geometry(Geometry { quantity: Quantity::Lane, axis: Axis::Linear }, expr.span);
+            let terms = &mut self.trace.terms;
+            let four = terms.constant(4);
+            let [row, column] =
+                [BinaryOp::Div, BinaryOp::Rem].map(|op| terms.binary(op, WIDE, lane, four));
+            let row_start = terms.binary(BinaryOp::Mul, WIDE, row, stride);
+            let position = terms.binary(BinaryOp::Add, WIDE, row_start, column);
+            let (address, value) =
+                (self.advanced(BinaryOp::Add, values[index], position, element), self.data());
+            self.access(
+                kind,
+                address,
+                Some(value),
+                &Expr {
+                    kind: ExprKind::Null,
+                    ty: element.clone(),
+                    span: pointer.span,
+                    constant: None,
+                },
+            );
+            if kind == AccessKind::Write {
+                self.escape(values[index], expr.span);
+            }
+            self.emit(EventKind::Sync(sync), expr.span);
+        }
+        Terms::FALSE
+    }
+
+    /// OpenCL's `vloadN` and `vstoreN`.
+    fn vector_access(
+        &mut self,
+        kind: AccessKind,
+        [offset, pointer]: [&'a Expr; 2],
+        lanes: u8,
+        call: &Expr,
+    ) {
+        let (count, base) = (self.value(offset), self.value(pointer));
+        let ty = Type::Array(
+            Arc::new(pointer.ty.pointee().cloned().unwrap_or_default()),
+            Some(lanes.into()),
+        );
+        let (address, value) = (self.advanced(BinaryOp::Add, base, count, &ty), self.data());
+        self.access(
+            kind,
+            address,
+            Some(value),
+            &Expr { kind: ExprKind::Null, ty, span: call.span, constant: None },
+        );
     }
 
     fn rank_in_group(&mut self, method: &str, call: &Call, expr: &Expr) -> Option<TermId> {
@@ -317,19 +399,18 @@ impl<'a> Tracer<'a> {
                 terms.binary(BinaryOp::Add, int, product, addend)
             }
             ("__builtin_expect", &[value, _]) => value,
-            _ => {
-                let start = terms.fresh(Term::Data);
-                values.iter().fold(start, |so_far, &value| terms.derived(so_far, value))
-            }
+            _ => values.iter().fold(Terms::FALSE, |so_far, &value| terms.derived(so_far, value)),
         }
     }
 
     fn unknown_call(&mut self, object: Option<TermId>, call: &'a Call, expr: &'a Expr) -> TermId {
         let is_harmless = is_known_not_to_synchronise(call);
         let may_take_references = self.model.language != Language::OpenCl;
+        let mut is_given_local_memory = false;
         for argument in &call.arguments {
             let place = self.place(argument);
             let value = self.load(&place, argument);
+            is_given_local_memory |= self.leads_to_local_memory(value);
             self.escape(value, expr.span);
             let is_modified =
                 argument.as_variable().is_some_and(|variable| self.model[variable].is_modified);
@@ -343,7 +424,11 @@ impl<'a> Tracer<'a> {
             }
         }
         object.into_iter().for_each(|object| self.escape(object, expr.span));
-        if !is_harmless {
+        // The vector loads only move data.
+        let moves_data = call
+            .library_name()
+            .is_some_and(|it| it.starts_with("vload") || it.starts_with("vstore"));
+        if !moves_data && (!is_harmless || is_given_local_memory) {
             self.emit(EventKind::Opaque, expr.span);
         }
         let reads_data = call.library_name().is_some_and(|name| {

@@ -107,7 +107,7 @@ impl<'a> Tracer<'a> {
     /// The value that a variable or a parameter of type `ty` starts with.
     pub(super) fn argument(&mut self, expr: &'a Expr, ty: &Type) -> TermId {
         if let Type::Reference(_) = ty {
-            let place = self.place(expr);
+            let place = self.place(expr.without_casts());
             return self.address_of(place, expr);
         }
         let value = self.value(expr);

@@ -61,6 +61,7 @@ impl<'a> Tracers<'a> {
             loops: Vec::new(),
             conditions: Vec::new(),
             sites: Vec::new(),
+            stays: FxHashSet::default(),
             origins: FxHashMap::default(),
             holders: FxHashMap::default(),
         };
@@ -215,21 +216,14 @@ impl Tracer<'_> {
         let mut trace = self.trace;
         trace.terms.settle();
         let guards = trace.events.iter().map(|event| trace.guard(event.condition));
-        let mut pending: Vec<_> =
-            guards.chain(trace.accesses().map(|(_, it)| it.address)).collect();
-        let mut is_seen = vec![false; trace.terms.len()];
-        while let Some(id) = pending.pop() {
-            if std::mem::replace(&mut is_seen[id.0 as usize], true) {
-                continue;
-            }
-            let term = &trace.terms[id];
-            if let Term::Carried(carried) | Term::AfterLoop(carried) = *term {
+        let addresses = trace.accesses().map(|(_, access)| access.address);
+        for id in trace.terms.reachable_from(guards.chain(addresses)) {
+            if let Term::Carried(carried) | Term::AfterLoop(carried) = trace.terms[id] {
                 let list = &mut trace.loops[trace.terms[carried].of.0 as usize].carried;
                 if !list.contains(&carried) {
                     list.push(carried);
                 }
             }
-            pending.extend(trace.terms.operands(term));
         }
         trace
     }

@@ -1,7 +1,7 @@
 use super::missing_fence;
 use super::traced::Traced;
 use crate::flow::divergence::is_uniform;
-use crate::flow::races::{self, Conflict, Race};
+use crate::flow::races::{Conflict, Race};
 use crate::flow::trace::{Access, AccessKind, EventKind, Site, SiteId, SiteKind};
 use crate::model::{Scope, Span};
 use gpulint_base::{Finding, Fix, Language, Location, Safety, Severity, declare_rule};
@@ -85,16 +85,17 @@ declare_rule! {
 }
 
 pub fn check(traced: &Traced, findings: &mut Vec<Finding>) {
-    let mut races = races::find(traced.trace, traced.setting, traced.is_cuda());
-    races.sort_by_key(|race| !race.conflict.crosses_warps);
+    let races = traced.context.memo.races(traced.trace, traced.setting, traced.is_cuda());
     let mut reported: Vec<&Conflict> = Vec::new();
-    for race @ Race { conflict, .. } in &races {
+    for race @ Race { conflict, .. } in races.iter() {
         let (Some(first), Some(second)) =
             (traced.trace[conflict.events[0]].access(), traced.trace[conflict.events[1]].access())
         else {
             continue;
         };
-        if reported.iter().any(|known| has_same_cause(traced, known, conflict)) {
+        if reported.iter().any(|known| has_same_cause(traced, known, conflict))
+            || has_optional_barrier(traced, conflict)
+        {
             continue;
         }
         reported.push(conflict);
@@ -118,6 +119,25 @@ fn has_same_cause(traced: &Traced, known: &Conflict, new: &Conflict) -> bool {
         None => first < barrier && barrier <= second,
     };
     is_between || (!new.crosses_warps && region(known) == region(new))
+}
+
+/// Whether a conditional leaves a barrier out of a function on the way. Its author knows when it
+/// is needed, and the macros that say so may be the host program's.
+fn has_optional_barrier(traced: &Traced, conflict: &Conflict) -> bool {
+    let (context, trace) = (traced.context, traced.trace);
+    let functions = conflict
+        .events
+        .iter()
+        .flat_map(|&event| trace.sites(event))
+        .map(|site| trace[site].function);
+    let mut places = functions.map(|function| context.locate(context.model[function].span));
+    places.any(|function| {
+        context.source.skipped.iter().map(|skipped| &skipped.location).any(|skipped| {
+            skipped.file == function.file
+                && function.range.contains(&skipped.range.start)
+                && ["barrier", "__sync"].iter().any(|word| skipped.text().contains(word))
+        })
+    })
 }
 
 /// Whether only a sub-group barrier follows the later access, so that the kernel is written for
@@ -306,6 +326,9 @@ mod tests {
             "__shared__ float s[2][256]; for (int i = 0; i < n; i++) { s[i & 1][t] = p[i + t]; __syncthreads(); p[i + t] = s[i & 1][255 - t]; }",
         );
         cuda("__global__ void k(float *p) { __shared__ float s[64]; s[threadIdx.y] = p[0]; s[threadIdx.y] += 1; }").check(&LOCAL_MEMORY_RACE);
+        check(
+            "__shared__ float s[256]; s[t] = p[t];\n#if THREADS > 32\n__syncthreads();\n#endif\np[t] = s[255 - t];",
+        );
         check("__shared__ float s; s = 5; p[t] = s;");
         check("__shared__ float s[256]; s[t] = p[t]; wait_for_all(); p[t] = s[255 - t];");
         check("__shared__ float2 s[256]; s[t].x = 1; p[t] = s[255 - t].y;");
