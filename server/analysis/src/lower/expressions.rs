@@ -40,7 +40,9 @@ impl<'a> Lowerer<'a> {
     }
 
     pub(super) fn expr(&mut self, expr: &'a ast::Expr, place: Place) -> Expr {
+        self.nesting += 1;
         let lowered = self.unrecorded_expr(expr, place);
+        self.nesting -= 1;
         self.record_call(&lowered, place);
         lowered
     }

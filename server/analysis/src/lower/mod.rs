@@ -33,6 +33,7 @@ use declarations::Root;
 use functions::{Overload, OverloadId, PendingBody};
 use gpulint_base::Language;
 use gpulint_syntax::ast::{self, TranslationUnit};
+use gpulint_syntax::parse::MAX_NESTING;
 use gpulint_syntax::preprocess::Preprocessed;
 use rustc_hash::FxHashMap;
 use scopes::{DeclarationKey, Declared, Place, ScopeId, Scopes};
@@ -76,6 +77,8 @@ struct Lowerer<'a> {
     /// Source bytes lowered for instances of templates, and for records.
     instantiated_bytes: usize,
     depth: u32,
+    /// The statements and expressions that are being lowered, one inside the other.
+    nesting: usize,
 }
 
 impl<'a> Lowerer<'a> {
@@ -98,6 +101,7 @@ impl<'a> Lowerer<'a> {
             pending_bodies: Vec::new(),
             instantiated_bytes: 0,
             depth: 0,
+            nesting: 0,
         }
     }
 
@@ -107,7 +111,7 @@ impl<'a> Lowerer<'a> {
 
     /// Runs `work` one level deeper, unless that is too deep.
     fn nested<T>(&mut self, work: impl FnOnce(&mut Self) -> T) -> Option<T> {
-        if self.depth >= MAX_DEPTH {
+        if self.depth >= MAX_DEPTH || self.nesting >= MAX_NESTING {
             return None;
         }
         self.depth += 1;

@@ -9,6 +9,7 @@ use gpulint_syntax::ast::{self, Declaration};
 impl<'a> Lowerer<'a> {
     pub(super) fn stmt(&mut self, stmt: &'a ast::Stmt, place: Place) -> Stmt {
         let span = place.span(stmt.span);
+        self.nesting += 1;
         let kind = match &stmt.kind {
             ast::StmtKind::Block(stmts) => {
                 let place = self.inner(place);
@@ -83,6 +84,7 @@ impl<'a> Lowerer<'a> {
                 StmtKind::Damaged
             }
         };
+        self.nesting -= 1;
         Stmt { kind, span }
     }
 

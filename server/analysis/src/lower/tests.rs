@@ -4,7 +4,9 @@ use crate::model::{AddressSpace, Axis, ExprKind, Geometry, Model, Quantity, Vari
 use crate::rules::testing::{Snippet, cuda, opencl, sycl};
 
 fn model(snippet: Snippet) -> Model {
-    snippet.analysis().passes.swap_remove(0).model
+    // The engine gives its threads a large stack, and a test's own is small.
+    let thread = std::thread::Builder::new().stack_size(64 << 20);
+    thread.spawn(move || snippet.analysis().passes.swap_remove(0).model).unwrap().join().unwrap()
 }
 
 fn variable<'a>(model: &'a Model, name: &str) -> &'a Variable {

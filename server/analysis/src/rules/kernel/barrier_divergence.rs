@@ -200,7 +200,7 @@ mod tests {
         check_opencl(
             "int end = (n + 63) / get_local_size(0) * get_local_size(0); for (int j = t; j < end; j += get_local_size(0)) barrier(1);",
         );
-        check_opencl("int all = p[i] && sub_group_any(p[i]); if (all) barrier(1);");
+        check_opencl("int all = sub_group_any(p[i]) && p[i]; if (all) barrier(1);");
         check_opencl("t = 0; if (t < n) barrier(1);");
         check_opencl("if (work_group_any(t < n)) barrier(1);");
         check_opencl("switch (t) { case 0: p[0] = 1; break; } barrier(1);");
