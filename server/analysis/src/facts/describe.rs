@@ -228,10 +228,15 @@ impl<'a> CodeFacts<'a> {
     }
 }
 
-/// The terms after expansion, one space apart.
+/// The terms after expansion, one space apart. The compiler's own macros keep their names.
 fn spell(condition: &Condition) -> String {
     let term = |term: &Term| match term {
         Term::Number(number) => number.value.to_string(),
+        Term::Name { name, value: Some(number), is_unknown: false, .. }
+            if !name.starts_with("__") =>
+        {
+            number.value.to_string()
+        }
         Term::Defined { name, .. } => format!("defined {name}"),
         Term::Symbol(text) | Term::Name { name: text, .. } => text.to_string(),
     };
