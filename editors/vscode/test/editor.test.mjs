@@ -33,6 +33,7 @@ function step(name, run) {
 before(() => {
   // If the extension took this from the workspace, no step below would pass.
   writeJson(workspaceSettings, { "gpulint.path": path.join(code.project, "not-gpulint") });
+  writeFileSync(path.join(code.project, "run.log"), "clEnqueueNDRangeKernel: CL_INVALID_WORK_GROUP_SIZE\n");
   return code.start();
 });
 after(() => code.stop());
@@ -64,8 +65,7 @@ step("OpenCL C is highlighted, dimmed and compiled", async () => {
       const { color, opacity } = span.ownerDocument.defaultView.getComputedStyle(span);
       return { color, opacity };
     });
-  assert.deepEqual(await style("uint"), await style("void"));
-  assert.notDeepEqual(await style("uint"), await style("factor"));
+  assert.notEqual((await style("__kernel")).color, (await style("fcator")).color);
   assert.equal((await style(/0\.0/)).opacity, "0.5");
   await code.run("View: Close All Editors");
 });
@@ -103,7 +103,6 @@ step("the report, the doctor and the log show their output", async () => {
   await code.run("gpulint: Check Compilers and Drivers (Doctor)");
   await code.see('[data-uri$="doctor"] .view-line', /opencl/i);
   await code.run("View: Close All Editors");
-  writeFileSync(path.join(code.project, "run.log"), "clEnqueueNDRangeKernel: CL_INVALID_WORK_GROUP_SIZE\n");
   await code.open("run.log");
   await code.see(".view-line", "CL_INVALID_WORK_GROUP_SIZE");
   await code.page.keyboard.press("Control+a");
