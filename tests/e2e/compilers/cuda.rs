@@ -95,6 +95,10 @@ fn no_error_comes_of_a_guess_about_the_build() {
     let files = [
         ("hopper.cu", "__global__ void __cluster_dims__(2, 1, 1) k() {}\n"),
         ("pascal.cu", "__global__ void k(int *p) { *p = __shfl_down(*p, 1); }\n"),
+        (
+            "to_ptx.cu",
+            "#include <stdint.h>\n#if __CUDA_ARCH__ < 600\n#error too old\n#endif\n__global__ void k() {}\n",
+        ),
         ("linked.cu", "__device__ int far();\n__global__ void k(int *p) { *p = far(); }\n"),
         ("concept.cu", "template <class T> concept Any = true;\n__global__ void k() {}\n"),
         (

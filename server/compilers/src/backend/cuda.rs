@@ -2,7 +2,7 @@
 
 use super::{Inputs, Setup, Tool, flags, how_to_install, strings};
 use crate::discovery::{Toolkit, capability};
-use crate::program::{Program, text};
+use crate::program::Program;
 use crate::task::{Skip, Task};
 use crate::{Compiler, explain};
 use std::sync::Arc;
@@ -55,9 +55,13 @@ pub(crate) fn is_other_release(toolkit: &Toolkit, task: &Task<'_>) -> bool {
 
 /// Whether NVRTC, which is much the faster, is worth a try.
 pub(super) fn is_device_only(program: &Program) -> bool {
-    let has_host_code =
-        |code: &str| code.contains("<<<") || text::occurrences(code, "main").next().is_some();
-    !program.has_foreign_includes() && !program.files().any(|file| has_host_code(file.text()))
+    !program.has_foreign_includes() && !has_host_code(program)
+}
+
+fn has_host_code(program: &Program) -> bool {
+    let signs = ["<<<", "cudaLaunch", "cudaMalloc", "cudaMemcpy"];
+    program.uses("main").next().is_some()
+        || program.files().any(|file| signs.iter().any(|sign| file.text().contains(sign)))
 }
 
 fn shared_arguments(setup: &Setup, task: &Task<'_>, inputs: &Inputs<'_>) -> Vec<String> {
@@ -95,7 +99,8 @@ pub(super) fn nvrtc_arguments(
 pub(super) fn nvcc_arguments(setup: &Setup, task: &Task<'_>, inputs: &Inputs<'_>) -> Vec<String> {
     // Unlike `-arch`, this builds `sm_90a` without plain `compute_90` beside it.
     let code = format!("-gencode=arch=compute_{0},code=sm_{0}", suffix(setup));
-    let stage = if task.host_code_builds { "-cubin" } else { "-c" };
+    // Kernels alone are often built straight to PTX, and may not survive the host's pass.
+    let stage = if task.host_code_builds || !has_host_code(task.program) { "-cubin" } else { "-c" };
     [
         // The PTX that is kept leads from ptxas's messages back to the source.
         strings(["-x", "cu", stage, &code, "-lineinfo", "--keep", "-Wno-deprecated-gpu-targets"]),
