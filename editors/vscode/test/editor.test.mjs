@@ -80,10 +80,11 @@ step("a quick fix clears its finding", async () => {
   await code.see(".view-line", "__shfl_down_sync");
   await code.seeNo(PROBLEM, "`__shfl_down`");
   await code.see(".codelens-decoration", /sm_80: \d+ registers/);
+  await code.see(`${TARGETS} .codicon-chip`);
+  await screenshot("vscode");
   await code.goTo(11, 12);
   await code.run("Show or Focus Hover");
-  await code.see(".monaco-hover", "atomicAdd");
-  await screenshot("vscode");
+  await code.see(".monaco-hover", /atomicAdd\(T/);
   await code.page.keyboard.press("Escape");
 });
 

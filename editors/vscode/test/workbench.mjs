@@ -15,6 +15,8 @@ const USER_SETTINGS = {
   "workbench.startupEditor": "none",
   "workbench.secondarySideBar.defaultVisibility": "hidden",
   "workbench.activityBar.location": "hidden",
+  "editor.scrollBeyondLastLine": false,
+  "editor.stickyScroll.enabled": false,
   "editor.minimap.enabled": false,
   "editor.fontFamily": "DejaVu Sans Mono",
   "breadcrumbs.enabled": false,
@@ -74,7 +76,7 @@ export class Workbench {
     this.server.stdout.resume();
     const onlyLoopback = "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1";
     this.browser = await chromium.launch({ executablePath: CHROMIUM, args: [onlyLoopback, "--no-proxy-server"] });
-    this.page = await this.browser.newPage({ viewport: { width: 1120, height: 600 }, deviceScaleFactor: 1.5 });
+    this.page = await this.browser.newPage({ viewport: { width: 1120, height: 540 }, deviceScaleFactor: 1.5 });
     this.page.setDefaultTimeout(GPULINT_TEST_PATIENCE * 1000);
     await this.page.goto(`${address}/?folder=${encodeURIComponent(this.project)}`);
     await this.see(".explorer-item", "energy.cu");
