@@ -1,7 +1,7 @@
 """Puts a barrier under a thread-dependent condition, or removes it, one barrier at a time.
 
 A fault counts as found when the changed file gets a finding of the right kind that the original
-does not have.
+does not have, or one on the changed line.
 """
 
 import argparse
@@ -11,7 +11,6 @@ import re
 import shutil
 import subprocess
 import tempfile
-from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache
@@ -51,6 +50,8 @@ LANGUAGES = [
     ),
 ]
 INCLUDERS = 3
+# The rule, the file and the line.
+Finding = tuple[str, str, int]
 CONDITIONS = ["{thread} < 7", "{thread} % 2 == 0", "{thread} != 0"]
 
 
@@ -101,21 +102,23 @@ def includers(folder: Path, header: str) -> list[Path]:
     return [path for path in sources if f'{header}"' in path.read_text(encoding="latin-1")][:INCLUDERS]
 
 
-def findings(gpulint: Path, corpus: Path, path: Path) -> Counter[tuple[str, str, int]]:
+def findings(gpulint: Path, corpus: Path, path: Path) -> set[Finding]:
     files = [corpus / path, *includers(corpus / path.parent, path.name)]
     command = [str(gpulint), "check", "--no-compile", "--format", "json", *map(str, files)]
     run = subprocess.run(command, cwd=corpus / path.parts[0], capture_output=True, text=True, check=False)
-    return Counter((it["rule"], it["file"], it["line"]) for it in json.loads(run.stdout)["diagnostics"])
+    return {(it["rule"], it["file"], it["line"]) for it in json.loads(run.stdout)["diagnostics"]}
 
 
-def is_found(gpulint: Path, corpus: Path, barrier: Barrier, fault: Fault, before: Counter[tuple[str, str, int]]) -> bool:
+def is_found(gpulint: Path, corpus: Path, barrier: Barrier, fault: Fault, before: set[Finding]) -> bool:
     path = corpus / barrier.path
     original, lines = path.read_bytes(), lines_of(path)
     lines[barrier.line] = fault.seed(barrier)
     path.write_text("\n".join(lines), encoding="latin-1")
-    new = findings(gpulint, corpus, barrier.path) - before
+    after = findings(gpulint, corpus, barrier.path)
     path.write_bytes(original)
-    return any(fault.rules.fullmatch(rule) for rule, _, _ in new)
+    place = (str(barrier.path.relative_to(barrier.path.parts[0])), barrier.line + 1)
+    candidates = [it for it in after if it not in before or it[1:] == place]
+    return any(fault.rules.fullmatch(rule) for rule, _, _ in candidates)
 
 
 def measure(gpulint: Path, corpus: Path, chosen: list[Barrier], shows_misses: bool) -> list[str]:

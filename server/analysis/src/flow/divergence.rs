@@ -151,8 +151,7 @@ impl Watcher<'_> {
 
     fn split(&mut self, id: EventId, party: Party, values: &mut Evaluator) -> Option<Exit> {
         let trace = self.trace;
-        let conditions: Vec<_> = trace.conditions(trace[id].condition).collect();
-        for condition in conditions.into_iter().rev() {
+        for condition in trace.conditions(trace[id].condition) {
             let mut present = values.value(trace.guard(condition.outer));
             let tests = match condition.test.cause {
                 Cause::Iteration(of) => {

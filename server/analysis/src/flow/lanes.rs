@@ -1,7 +1,7 @@
 //! The value of a term in each thread of a group.
 
 use super::Trace;
-use super::terms::{CarriedId, Depends, Term, TermId, is_comparison};
+use super::terms::{CarriedId, Depends, Term, TermId, Terms, is_comparison};
 use super::worlds::{Guess, WARP, World};
 use crate::model::{Axis, BinaryOp, Geometry, IntType, Quantity};
 use std::rc::Rc;
@@ -222,7 +222,7 @@ impl<'a> Evaluator<'a> {
             // What is fixed at compile time is a tile's or a warp's size, and no length of data.
             Term::Setting { .. } if self.world.guess.is_large() => Lanes::Same(WARP.into()),
             Term::Setting { ordinal } => Lanes::Same(self.guess(ordinal)),
-            Term::Binary(op, _, left, _) if is_comparison(op) && self.is_open_question(left) => {
+            Term::Binary(op, _, left, Terms::FALSE) if is_comparison(op) && self.is_open_question(left) => {
                 Lanes::Same((op != BinaryOp::Eq).into())
             }
             Term::Load { ordinal, .. } if !terms.has(id, Depends::DATA | Depends::MYSTERY) => {

@@ -5,6 +5,7 @@ use super::{Lowerer, library};
 use crate::model::{AddressSpace, Span, TemplateArgument, Type, TypeRole, TypeUse};
 use gpulint_syntax::ast::{self, Qualifiers, TypeKind};
 use smol_str::SmolStr;
+use std::collections::hash_map::Entry;
 use std::sync::Arc;
 
 /// A type, and the aliases that its name went through.
@@ -230,8 +231,8 @@ impl<'a> Lowerer<'a> {
     ) -> Option<i128> {
         let key = declared.key();
         // Each value is stored as it is found, since the next may name it.
-        if !self.enumerators.contains_key(&key) {
-            self.enumerators.insert(key, Vec::new());
+        if let Entry::Vacant(unread) = self.enumerators.entry(key) {
+ unread.insert(Vec::new());
             let mut next = Some(0);
             for (_, written) in &declared.ast.enumerators {
                 let value = match written {

@@ -170,10 +170,8 @@ impl<'a> Tracer<'a> {
                         fences_global,
                         mask: None,
                     }),
-                    expr.span,
-                );
-                self.free(None)
-            }
+                    expr.span);
+ self.terms().derived(Terms::FALSE, Terms::FALSE) }
             Intrinsic::Collective { scope, is_uniform } => {
                 self.collective(scope, is_uniform, &values, expr)
             }
