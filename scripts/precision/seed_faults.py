@@ -35,7 +35,12 @@ LANGUAGES = [
     ),
     Language(
         "CUDA",
-        ["llama-cpp/**/ggml-cuda/*.cu", "llama-cpp/**/ggml-cuda/*.cuh", "candle/**/*.cu", "gsplat/**/*.cu"],
+        [
+            "llama-cpp/**/ggml-cuda/*.cu",
+            "llama-cpp/**/ggml-cuda/*.cuh",
+            "candle/**/*.cu",
+            "gsplat/**/*.cu",
+        ],
         re.compile(r"\s*(__syncthreads|block\.sync)\s*\(\s*\)\s*;\s*(//.*)?"),
         "threadIdx.x",
     ),
@@ -76,7 +81,9 @@ def under_a_condition(barrier: Barrier) -> str:
 
 
 FAULTS = [
-    Fault("Under a thread-dependent condition", re.compile("barrier-divergence"), under_a_condition),
+    Fault(
+        "Under a thread-dependent condition", re.compile("barrier-divergence"), under_a_condition
+    ),
     Fault("Removed", re.compile(".*-race"), lambda _: ";"),
 ]
 
@@ -99,17 +106,23 @@ def barriers(corpus: Path, language: Language) -> list[Barrier]:
 def includers(folder: Path, header: str) -> list[Path]:
     """The first few sources that include a header. They instantiate its templates."""
     sources = (path for path in sorted(folder.rglob("*")) if path.suffix in (".cu", ".cpp", ".cl"))
-    return [path for path in sources if f'{header}"' in path.read_text(encoding="latin-1")][:INCLUDERS]
+    return [path for path in sources if f'{header}"' in path.read_text(encoding="latin-1")][
+        :INCLUDERS
+    ]
 
 
 def findings(gpulint: Path, corpus: Path, path: Path) -> set[Finding]:
     files = [corpus / path, *includers(corpus / path.parent, path.name)]
     command = [str(gpulint), "check", "--no-compile", "--format", "json", *map(str, files)]
-    run = subprocess.run(command, cwd=corpus / path.parts[0], capture_output=True, text=True, check=False)
+    run = subprocess.run(
+        command, cwd=corpus / path.parts[0], capture_output=True, text=True, check=False
+    )
     return {(it["rule"], it["file"], it["line"]) for it in json.loads(run.stdout)["diagnostics"]}
 
 
-def is_found(gpulint: Path, corpus: Path, barrier: Barrier, fault: Fault, before: set[Finding]) -> bool:
+def is_found(
+    gpulint: Path, corpus: Path, barrier: Barrier, fault: Fault, before: set[Finding]
+) -> bool:
     path = corpus / barrier.path
     original, lines = path.read_bytes(), lines_of(path)
     lines[barrier.line] = fault.seed(barrier)
@@ -122,7 +135,9 @@ def is_found(gpulint: Path, corpus: Path, barrier: Barrier, fault: Fault, before
 
 
 def measure(gpulint: Path, corpus: Path, chosen: list[Barrier], shows_misses: bool) -> list[str]:
-    before = {path: findings(gpulint, corpus, path) for path in {barrier.path for barrier in chosen}}
+    before = {
+        path: findings(gpulint, corpus, path) for path in {barrier.path for barrier in chosen}
+    }
     cells = []
     for fault in FAULTS:
         misses = [it for it in chosen if not is_found(gpulint, corpus, it, fault, before[it.path])]
@@ -137,7 +152,9 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--gpulint", type=Path, required=True)
     parser.add_argument("--corpus", type=Path, required=True)
-    parser.add_argument("--sample", type=int, default=1000, help="barriers in each language, at the most")
+    parser.add_argument(
+        "--sample", type=int, default=1000, help="barriers in each language, at the most"
+    )
     parser.add_argument("--misses", action="store_true", help="list the faults that were not found")
     arguments = parser.parse_args()
     rows = []

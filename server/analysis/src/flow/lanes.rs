@@ -222,7 +222,9 @@ impl<'a> Evaluator<'a> {
             // What is fixed at compile time is a tile's or a warp's size, and no length of data.
             Term::Setting { .. } if self.world.guess.is_large() => Lanes::Same(WARP.into()),
             Term::Setting { ordinal } => Lanes::Same(self.guess(ordinal)),
-            Term::Binary(op, _, left, Terms::FALSE) if is_comparison(op) && self.is_open_question(left) => {
+            Term::Binary(op, _, left, Terms::FALSE)
+                if is_comparison(op) && self.is_open_question(left) =>
+            {
                 Lanes::Same((op != BinaryOp::Eq).into())
             }
             Term::Load { ordinal, .. } if !terms.has(id, Depends::DATA | Depends::MYSTERY) => {

@@ -232,7 +232,7 @@ impl<'a> Lowerer<'a> {
         let key = declared.key();
         // Each value is stored as it is found, since the next may name it.
         if let Entry::Vacant(unread) = self.enumerators.entry(key) {
- unread.insert(Vec::new());
+            unread.insert(Vec::new());
             let mut next = Some(0);
             for (_, written) in &declared.ast.enumerators {
                 let value = match written {

@@ -170,8 +170,10 @@ impl<'a> Tracer<'a> {
                         fences_global,
                         mask: None,
                     }),
-                    expr.span);
- self.terms().derived(Terms::FALSE, Terms::FALSE) }
+                    expr.span,
+                );
+                self.terms().derived(Terms::FALSE, Terms::FALSE)
+            }
             Intrinsic::Collective { scope, is_uniform } => {
                 self.collective(scope, is_uniform, &values, expr)
             }

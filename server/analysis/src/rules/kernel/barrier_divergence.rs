@@ -154,7 +154,10 @@ fn with_chain(traced: &Traced, finding: Finding, test: &Exit) -> Finding {
             let message = format!("`{}` differs between {thread}s", context.model[variable].name);
             finding = finding.with_related(context.locate(span), message);
         }
-        if let (Term::Geometry(_), Some(&span)) = (&trace.terms[term], trace.origins.get(&term)) {
+        // Where no variable stands between, the test itself names the index.
+        if let (Term::Geometry(_), Some(&span), false) =
+            (&trace.terms[term], trace.origins.get(&term), named.is_empty())
+        {
             finding = finding.with_related(context.locate(span), format!("the {thread}'s index"));
         }
     }

@@ -45,8 +45,12 @@ pub const CHECK: Check = Check { rules: &[RULE], run };
 type Part = (u64, Span);
 
 fn run(context: &Context, findings: &mut Vec<Finding>) {
-    let queries =
-        ["local_mem_size", "sharedMemPerBlockOptin", "sharedMemPerMultiprocessor", "cudaDevAttrMaxSharedMemoryPerBlockOptin"];
+    let queries = [
+        "local_mem_size",
+        "sharedMemPerBlockOptin",
+        "sharedMemPerMultiprocessor",
+        "cudaDevAttrMaxSharedMemoryPerBlockOptin",
+    ];
     if context.audience.targets.is_empty() || context.live().names_any(&queries) {
         return;
     }
