@@ -3,6 +3,7 @@
 mod analyzer;
 pub mod facts;
 mod flow;
+mod identifiers;
 mod lower;
 pub mod model;
 pub mod passes;

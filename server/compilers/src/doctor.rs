@@ -3,7 +3,6 @@
 use crate::backend::{Setup, Tool, cuda, how_to_install};
 use crate::discovery::{Toolkit, capability, variable_for};
 use crate::program::Program;
-use crate::task::Task;
 use crate::worker::protocol::{CudaDriver, CudaRelease, Device};
 use crate::{CancelToken, Compiler, Compilers, Options, Request, Status};
 use crate::{explain, verdict};
@@ -236,16 +235,7 @@ impl Examination<'_> {
         let request =
             &Request { unit, targets: &[], headers: &[], sources: &sources, timeout: self.timeout };
         let (program, cancel) = (&Program::new(request), &CancelToken::new());
-        let Compilers { discovery, runner } = self.compilers;
-        let task = Task {
-            request,
-            program,
-            target: None,
-            host_code_builds: false,
-            discovery,
-            runner,
-            cancel,
-        };
+        let task = self.compilers.task(request, program, cancel);
         let Some(attempt) = task.attempt(Setup::new(tool, architecture, &task)) else { return };
         let outcome = verdict::judge(&task, &attempt);
         let name = outcome.compiler.name();

@@ -61,21 +61,23 @@ impl Compilers {
         Self { discovery: Discovery::new(&options), runner: Runner::new(&options) }
     }
 
+    fn task<'a>(
+        &'a self,
+        request: &'a Request<'a>,
+        program: &'a Program,
+        cancel: &'a CancelToken,
+    ) -> Task<'a> {
+        let Self { discovery, runner } = self;
+        Task { request, program, target: None, host_code_builds: false, discovery, runner, cancel }
+    }
+
     /// Blocks until each target has a verdict. A cancelled request gives no outcomes.
     pub fn compile(&self, request: &Request<'_>, cancel: &CancelToken) -> Vec<Outcome> {
         if request.unit.language == Language::OpenClHost || cancel.is_cancelled() {
             return Vec::new();
         }
-        let (program, Self { discovery, runner }) = (&Program::new(request), self);
-        let task = Task {
-            request,
-            program,
-            target: None,
-            host_code_builds: false,
-            discovery,
-            runner,
-            cancel,
-        };
+        let program = &Program::new(request);
+        let task = self.task(request, program, cancel);
         let targets = match self.targets(request) {
             Ok(targets) => targets,
             Err(skip) => {

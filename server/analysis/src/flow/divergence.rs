@@ -7,7 +7,7 @@
 use super::lanes::{Evaluator, Lanes, UNKNOWN};
 use super::replay::{Observer, replay};
 use super::terms::{Depends, Term, TermId, is_comparison};
-use super::trace::{Cause, Event, EventId, EventKind, Exit, LoopId, Sync};
+use super::trace::{Cause, ConditionId, Event, EventId, EventKind, Exit, LoopId, Sync};
 use super::worlds::{Guess, Setting, WARP, World};
 use super::{Trace, races};
 use crate::model::{BinaryOp, Scope};
@@ -46,7 +46,9 @@ pub fn find(trace: &Trace, setting: &Setting, ends_threads: bool) -> Vec<(EventI
             let sample = Evaluator::new(trace, &sample_world);
             let mut watcher =
                 Watcher { trace, setting, suspects: &suspects, ends_threads, sample, faults };
-            replay(trace, &world, &mut watcher);
+            if !replay(trace, &world, &mut watcher) {
+                watcher.look_without_loops(&world);
+            }
             faults = watcher.faults;
         }
         faults
@@ -79,11 +81,7 @@ fn can_split(trace: &Trace, test: &Exit, ends_threads: bool) -> bool {
 }
 
 /// Whether all threads of a group that are still running get to a point together.
-pub fn is_uniform(
-    trace: &Trace,
-    condition: Option<super::trace::ConditionId>,
-    ends_threads: bool,
-) -> bool {
+pub fn is_uniform(trace: &Trace, condition: Option<ConditionId>, ends_threads: bool) -> bool {
     trace.tests(condition).all(|test| {
         !can_split(trace, test, ends_threads) && !trace.terms.has(test.passes, Depends::MYSTERY)
     })
@@ -134,6 +132,17 @@ impl Party {
 }
 
 impl Watcher<'_> {
+    /// For a kernel that is too long to replay: each loop stands at its start.
+    fn look_without_loops(&mut self, world: &World) {
+        let mut values = Evaluator::new(self.trace, world);
+        for &id in self.suspects {
+            let active = values.value(self.trace.guard(self.trace[id].condition));
+            if active.any(|it| it != 0) {
+                self.event(id, &active, &mut values);
+            }
+        }
+    }
+
     fn party(&self, sync: &Sync, world: &World) -> Party {
         let (threads, width) =
             (world.threads(), world.sub_group.unwrap_or(SMALLEST_SUB_GROUP) as usize);

@@ -1,10 +1,11 @@
 //! A kernel, reduced to what its threads do to memory and to each other.
 
 use super::terms::{CarriedId, TermId, Terms};
+use crate::identifiers::identifiers;
 use crate::model::{AddressSpace, FunctionId, Scope, Span, VariableId};
 use rustc_hash::{FxHashMap, FxHashSet};
 use smol_str::SmolStr;
-use std::ops::{Index, Range};
+use std::ops::Range;
 
 #[derive(Debug)]
 pub struct Trace {
@@ -24,27 +25,12 @@ pub struct Trace {
     pub holders: FxHashMap<TermId, (VariableId, Span)>,
 }
 
-macro_rules! identifiers {
-    ($($id:ident: $entity:ty = $list:ident,)*) => {$(
-        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
-        pub struct $id(pub u32);
-
-        impl Index<$id> for Trace {
-            type Output = $entity;
-
-            fn index(&self, id: $id) -> &$entity {
-                &self.$list[id.0 as usize]
-            }
-        }
-    )*};
-}
-
-identifiers! {
-    EventId: Event = events,
-    RegionId: Region = regions,
-    LoopId: TracedLoop = loops,
-    ConditionId: Condition = conditions,
-    SiteId: Site = sites,
+identifiers! { Trace:
+    EventId => events: Event,
+    RegionId => regions: Region,
+    LoopId => loops: TracedLoop,
+    ConditionId => conditions: Condition,
+    SiteId => sites: Site,
 }
 
 /// An array, a variable in local memory, or what a pointer argument points at.

@@ -20,9 +20,9 @@ pub use gpulint_syntax::ast::{BinaryOp, Qualifiers, Specifiers, UnaryOp};
 pub use types::*;
 pub use walk::Node;
 
+use crate::identifiers::identifiers;
 use gpulint_base::Language;
 use smol_str::SmolStr;
-use std::ops::{Index, IndexMut};
 
 #[derive(Debug)]
 pub struct Model {
@@ -42,38 +42,11 @@ pub struct Model {
     pub damaged_kernels: Vec<Span>,
 }
 
-macro_rules! identifiers {
-    ($($id:ident: $entity:ty = $list:ident,)*) => {$(
-        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
-        pub struct $id(pub u32);
-
-        impl Index<$id> for Model {
-            type Output = $entity;
-
-            fn index(&self, id: $id) -> &$entity {
-                &self.$list[id.0 as usize]
-            }
-        }
-
-        impl IndexMut<$id> for Model {
-            fn index_mut(&mut self, id: $id) -> &mut $entity {
-                &mut self.$list[id.0 as usize]
-            }
-        }
-
-        impl Model {
-            pub fn $list(&self) -> impl Iterator<Item = ($id, &$entity)> {
-                (0..).map($id).zip(&self.$list)
-            }
-        }
-    )*};
-}
-
-identifiers! {
-    FunctionId: Function = functions,
-    VariableId: Variable = variables,
-    RecordId: Record = records,
-    ClosureId: Closure = closures,
+identifiers! { Model:
+    FunctionId => functions: Function,
+    VariableId => variables: Variable,
+    RecordId => records: Record,
+    ClosureId => closures: Closure,
 }
 
 impl Model {
@@ -89,6 +62,22 @@ impl Model {
             specialised: Vec::new(),
             damaged_kernels: Vec::new(),
         }
+    }
+
+    pub fn functions(&self) -> impl Iterator<Item = (FunctionId, &Function)> {
+        (0..).map(FunctionId).zip(&self.functions)
+    }
+
+    pub fn variables(&self) -> impl Iterator<Item = (VariableId, &Variable)> {
+        (0..).map(VariableId).zip(&self.variables)
+    }
+
+    pub fn records(&self) -> impl Iterator<Item = (RecordId, &Record)> {
+        (0..).map(RecordId).zip(&self.records)
+    }
+
+    pub fn closures(&self) -> impl Iterator<Item = (ClosureId, &Closure)> {
+        (0..).map(ClosureId).zip(&self.closures)
     }
 
     /// The kernels that have a body.

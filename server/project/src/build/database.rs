@@ -22,7 +22,7 @@ declare_rule! {
     /// ## Example
     ///
     /// ```text
-    /// [{ "directory": "/work/build", "command": "nvcc -c ../scale.cu" }]
+    /// [{ "directory": "/project/build", "command": "nvcc -c ../scale.cu" }]
     /// ```
     ///
     /// ## Remedy
@@ -30,7 +30,7 @@ declare_rule! {
     /// Let the build system write the file again.
     ///
     /// ```text
-    /// [{ "directory": "/work/build", "command": "nvcc -c ../scale.cu", "file": "../scale.cu" }]
+    /// [{ "directory": "/project/build", "command": "nvcc -c ../scale.cu", "file": "../scale.cu" }]
     /// ```
     pub const UNREADABLE_COMPILE_COMMANDS = ("unreadable-compile-commands", "build", Info);
 }

@@ -170,7 +170,7 @@ impl<'a> Runner<'a, '_> {
         let call =
             LibraryCall { call, whole, name, object, values: self.values_of(&call.arguments) };
         if call.call.intrinsic == Some(Intrinsic::Exit) {
-            self.state = State { is_dead: true, ..State::default() };
+            self.state = State::dead();
             return Value::Unknown;
         }
         let known = self

@@ -4,11 +4,13 @@
 //! path agrees on it, so each fault holds on all the paths that lead to it.
 
 mod calls;
+mod expressions;
 mod kernel_handles;
 mod memory;
 mod ordering;
 mod runner;
 mod sizes;
+mod transfers;
 mod values;
 
 pub use values::{Allocation, Memory, Release};

@@ -1,6 +1,6 @@
 //! Where values live: variables that are followed, and regions of memory that are not.
 
-use super::{Tracer, library};
+use super::{Tracer, classes};
 use crate::flow::terms::{Term, TermId, WIDE};
 use crate::flow::trace::{Access, AccessKind, EventKind, Region, RegionId};
 use crate::model::{AddressSpace, BinaryOp, Expr, ExprKind, Span, Specifiers, Storage, Type};
@@ -182,7 +182,7 @@ impl<'a> Tracer<'a> {
         }
         if object.ty.pointee().is_none() && self.trace.terms.region(base).is_none() {
             let is_coordinate =
-                library::is_item(&object.ty) || matches!(object.ty, Type::Vector(..));
+                classes::is_item(&object.ty) || matches!(object.ty, Type::Vector(..));
             return Place::Value(if is_coordinate {
                 self.terms().derived(base, position)
             } else {
@@ -254,7 +254,7 @@ impl<'a> Tracer<'a> {
         if self.frames.iter().any(|frame| variable.function == Some(frame.function)) {
             return self.mystery();
         }
-        if let Some(array) = library::local_array(self.model, variable) {
+        if let Some(array) = classes::local_array(self.model, variable) {
             return self.new_region(name, span, AddressSpace::Local, &array);
         }
         let fixed = variable
@@ -298,7 +298,7 @@ impl<'a> Tracer<'a> {
     fn field(&mut self, whole: TermId, name: &SmolStr, expr: &'a Expr) -> TermId {
         match self.trace.terms[whole].clone() {
             Term::With { field, value, .. } if field == *name => value,
-            Term::With { whole, field, .. } if !library::may_overlap(&field, name) => {
+            Term::With { whole, field, .. } if !classes::may_overlap(&field, name) => {
                 self.field(whole, name, expr)
             }
             Term::Select(condition, then, otherwise) => self.named(Some(whole), name, |this| {

@@ -1,6 +1,7 @@
 //! Runs a kernel once, symbolically, and records its [`Trace`].
 
 mod calls;
+mod classes;
 mod control;
 mod expressions;
 mod library;
@@ -123,7 +124,7 @@ impl Tracer<'_> {
         for (index, &parameter) in (0..).zip(&model[kernel].parameters) {
             let variable = &model[parameter];
             let value = match &variable.ty {
-                ty if library::is_item(ty) => self.item_value(ty, variable.name_span),
+                ty if classes::is_item(ty) => self.item_value(ty, variable.name_span),
                 ty => self.outer_value(ty, &variable.name, variable.name_span, Some(index)),
             };
             self.bind(parameter, value);
@@ -148,11 +149,11 @@ impl Tracer<'_> {
         let space = match ty.without_reference() {
             Type::Pointer(_, AddressSpace::Generic) | Type::Array(..) => AddressSpace::Global,
             Type::Pointer(_, space) => *space,
-            ty if library::is_local_accessor(ty) => AddressSpace::Local,
+            ty if classes::is_local_accessor(ty) => AddressSpace::Local,
             ty if ty.library_name() == Some("sycl::accessor") => AddressSpace::Global,
             _ => return self.free(parameter),
         };
-        let element = library::element_of(ty).cloned().unwrap_or_default();
+        let element = classes::element_of(ty).cloned().unwrap_or_default();
         self.new_region(name, span, space, &Type::Array(element.into(), None))
     }
 

@@ -1,7 +1,7 @@
 //! What each function may do, through all that it calls, so that the tracer enters only the
 //! helpers that matter.
 
-use super::library::{is_known_not_to_synchronise, is_local_accessor};
+use super::classes::{is_known_not_to_synchronise, is_local_accessor};
 use crate::model::{
     AddressSpace, Expr, ExprKind, FunctionId, Intrinsic, Model, Node, StmtKind, Type,
 };
