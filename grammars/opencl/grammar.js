@@ -39,26 +39,26 @@ module.exports = grammar(C, {
 
     _declaration_modifiers: ($, original) => choice(original, $.kernel_specifier),
 
-    kernel_specifier: (_) => spellings('kernel'),
+    kernel_specifier: () => spellings('kernel'),
 
     storage_class_specifier: (_, original) => choice(original, '__block'),
 
     type_qualifier: ($, original) => choice(original, $.address_space, $.access_qualifier, 'pipe'),
 
-    address_space: (_) => spellings('global', 'local', 'constant', 'private', 'generic'),
+    address_space: () => spellings('global', 'local', 'constant', 'private', 'generic'),
 
-    access_qualifier: (_) => spellings('read_only', 'write_only', 'read_write'),
+    access_qualifier: () => spellings('read_only', 'write_only', 'read_write'),
 
     type_specifier: ($, original) => choice(original, $.vector_type),
 
-    primitive_type: (_) => token(choice(
+    primitive_type: () => token(choice(
       ...OTHER_TYPES,
       ...IMAGES.map((shape) => `image${shape}_t`),
       ...ATOMICS.map((value) => `atomic_${value}`),
     )),
 
     // A rule added here comes after `identifier`, and would lose to it without the precedence.
-    vector_type: (_) => token(prec(1, choice(
+    vector_type: () => token(prec(1, choice(
       ...ELEMENTS.flatMap((element) => WIDTHS.map((width) => `${element}${width}`)),
     ))),
 
@@ -131,7 +131,7 @@ module.exports = grammar(C, {
     ),
 
     // Any preprocessing number, which takes in the `h` of a half. A sign is an operator.
-    number_literal: (_) => /\.?\d([eEpP][-+]|[\w.])*/,
+    number_literal: () => /\.?\d([eEpP][-+]|[\w.])*/,
   },
 });
 

@@ -1,5 +1,6 @@
 //! One walk over the model: every expression, where it stands, and whether a compiler keeps it.
 
+use super::describe::site_kind;
 use crate::model::{
     BinaryOp, Expr, ExprKind, FunctionId, Model, Node, Span, Specifiers, Stmt, StmtKind, VariableId,
 };
@@ -17,6 +18,7 @@ pub struct Index<'a> {
     /// The `if constexpr` statements that could not be decided, by function.
     pub undecided: FxHashMap<FunctionId, Vec<Span>>,
     by_address: OnceCell<FxHashMap<*const Expr, usize>>,
+    by_kind: OnceCell<FxHashMap<&'static str, Vec<usize>>>,
     uses: OnceCell<FxHashMap<VariableId, Vec<usize>>>,
 }
 
@@ -78,8 +80,8 @@ impl<'a> Index<'a> {
             }
         }
         let Walker { sites, undecided, .. } = walker;
-        let (live, by_address, uses) = Default::default();
-        let mut index = Self { sites, ranges, live, undecided, by_address, uses };
+        let (live, by_address, by_kind, uses) = Default::default();
+        let mut index = Self { sites, ranges, live, undecided, by_address, by_kind, uses };
         let kernels = model.kernels().filter(|(_, kernel)| !kernel.is_uninstantiated);
         index.live = index.reached_from(kernels.map(|(id, _)| id)).into_iter().collect();
         index
@@ -118,6 +120,17 @@ impl<'a> Index<'a> {
             sites.filter_map(|(at, site)| Some((std::ptr::from_ref(site.expr()?), at))).collect()
         });
         addresses.get(&std::ptr::from_ref(expr)).copied()
+    }
+
+    pub fn sites_of_kind(&self, kind: &str) -> &[usize] {
+        let by_kind = self.by_kind.get_or_init(|| {
+            let mut by_kind = FxHashMap::<_, Vec<_>>::default();
+            for (at, site) in self.sites.iter().enumerate() {
+                by_kind.entry(site_kind(site.node)).or_default().push(at);
+            }
+            by_kind
+        });
+        by_kind.get(kind).map_or(&[], Vec::as_slice)
     }
 
     pub fn uses_of(&self, variable: VariableId) -> &[usize] {

@@ -1,6 +1,5 @@
 //! Finds the items of a kind by name.
 
-use super::describe::site_kind;
 use super::{CodeFacts, Item};
 use crate::model::{Expr, ExprKind};
 use gpulint_base::facts::Names;
@@ -23,11 +22,7 @@ impl CodeFacts<'_> {
             "build" | "architecture" | "flag" | "library" | "toolkit" => {
                 return self.builds().search(kind, names).map(Item::Build).collect();
             }
-            _ => {
-                let sites = self.index().sites.iter().enumerate();
-                let sites = sites.filter(|(_, site)| site_kind(site.node) == kind);
-                sites.map(|(at, _)| Item::Site(at)).collect()
-            }
+            _ => self.index().sites_of_kind(kind).iter().map(|&at| Item::Site(at)).collect(),
         };
         items.retain(|item| names.matches(&self.name(item)));
         items.sort_by_key(|item| self.span(item).start);

@@ -367,14 +367,17 @@ impl Terms {
     /// Works out what each term depends on. A loop feeds later terms back into earlier ones, so
     /// this repeats until nothing changes.
     pub fn settle(&mut self) {
-        let mut has_changed = true;
+        let is_in_loop = |entry: &Entry| entry.changes_with.is_some();
+        let first_in_loop = self.entries.iter().position(is_in_loop).unwrap_or(self.entries.len());
+        let (mut has_changed, mut first) = (true, 0);
         while std::mem::take(&mut has_changed) {
-            for index in 0..self.entries.len() {
+            for index in first..self.entries.len() {
                 let depends = self.dependencies(&self.entries[index].term);
                 let known = &mut self.entries[index].depends;
-                has_changed |= !known.contains(depends) && !self.loop_ends.is_empty();
+                has_changed |= !known.contains(depends);
                 *known |= depends;
             }
+            first = first_in_loop;
         }
     }
 
