@@ -137,8 +137,10 @@ impl<'a> Lowerer<'a> {
             let length = self.expr(length, Place { function: None, ..place });
             self.model[id].unknown_length = Some(Box::new(length));
         }
-        let initializer =
-            ast.initializer.as_ref().map(|value| self.initial_value(value, &ty, place));
+        let initializer = match &ast.initializer {
+            Some(value) => Some(self.initial_value(value, &ty, place)),
+            None => self.default_construction(id, place),
+        };
         if let Some(value) = &initializer {
             match (&ty, &value.kind) {
                 _ if is_auto(&ast.ty) => ty = deduce_auto(&ast.ty, self.single_value(value)),
@@ -162,6 +164,27 @@ impl<'a> Lowerer<'a> {
         }
         let variable = &mut self.model[id];
         (variable.ty, variable.initializer) = (ty, initializer);
+    }
+
+    /// The call of the project's own default constructor, for a plain local variable.
+    fn default_construction(&mut self, id: VariableId, place: Place) -> Option<Expr> {
+        let Variable {
+            ty: ty @ Type::Record(_),
+            storage: Storage::Automatic,
+            space: AddressSpace::Generic,
+            name_span,
+            ..
+        } = &self.model[id]
+        else {
+            return None;
+        };
+        let built = self.construct(ty.clone(), Vec::new(), *name_span);
+        let ExprKind::Construct { constructor: Some(constructor), .. } = built.kind else {
+            return None;
+        };
+        self.model[constructor].body.as_ref()?;
+        self.record_call(&built, place);
+        Some(built)
     }
 
     /// The type in `auto x{value}` or `auto x = value`.

@@ -31,6 +31,11 @@ impl<'a> LibraryCall<'a> {
     }
 }
 
+/// A smart pointer with no deleter of its own.
+fn is_plain_owner(ty: &Type) -> bool {
+    ty.as_library().is_some_and(|it| it.name == "std::unique_ptr" && it.arguments.len() == 1)
+}
+
 impl<'a> Runner<'a, '_> {
     /// Anything that is not a name or an operator.
     pub fn operation(&mut self, expr: &'a Expr) -> Value {
@@ -49,7 +54,9 @@ impl<'a> Runner<'a, '_> {
                 let values = self.values_of(arguments);
                 match (constructor, &values[..]) {
                     (None, [copied])
-                        if expr.ty == arguments[0].ty || expr.ty.pointee().is_some() =>
+                        if expr.ty == arguments[0].ty
+                            || expr.ty.pointee().is_some()
+                            || is_plain_owner(&expr.ty) =>
                     {
                         copied.clone()
                     }
@@ -90,16 +97,25 @@ impl<'a> Runner<'a, '_> {
     }
 
     fn call_function(&mut self, id: FunctionId, call: &'a Call) -> Value {
-        let function = &self.model[id];
-        let mut bindings = Vec::new();
-        if let Some(object) = &call.object {
-            let value = self
-                .path(object)
+        let object = call.object.as_ref().map(|object| {
+            self.path(object)
                 .map(Value::AddressOf)
-                .unwrap_or_else(|| self.used(object, Use::Address));
-            bindings.push((function.this, value));
-        }
-        for (index, argument) in call.arguments.iter().enumerate() {
+                .unwrap_or_else(|| self.used(object, Use::Address))
+        });
+        self.enter(id, object, &call.arguments, !call.is_uncertain && !call.is_virtual)
+    }
+
+    pub fn enter(
+        &mut self,
+        id: FunctionId,
+        object: Option<Value>,
+        arguments: &'a [Expr],
+        is_sure: bool,
+    ) -> Value {
+        let function = &self.model[id];
+        let mut bindings: Vec<_> =
+            object.map(|object| (function.this, object)).into_iter().collect();
+        for (index, argument) in arguments.iter().enumerate() {
             let parameter =
                 function.parameters.get(index).copied().filter(|_| !function.is_variadic);
             let is_reference =
@@ -108,16 +124,16 @@ impl<'a> Runner<'a, '_> {
             bindings.push((parameter, value.unwrap_or_else(|| self.value(argument))));
         }
         let can_enter = function.body.is_some()
-            && !call.is_uncertain
-            && !call.is_virtual
+            && is_sure
             && !function.is_variadic
             && self.steps_left > 0
             && self.frames.len() < MAX_CALL_DEPTH
             && self.frames.iter().all(|frame| frame.function != id);
-        let matters =
-            bindings.iter().any(|(_, value)| !matches!(value, Value::Unknown | Value::Int(_)))
+        let matters = bindings.iter().any(|(_, value)| !matches!(value, Value::Unknown | Value::Int(_)))
                 || !self.state.pending.is_empty()
                 || function.closure.is_some()
+ // It can only be setting globals up.
+ || function.result == Type::Void && function.parameters.iter().all(|&it| self.model[it].ty.is_arithmetic())
                 || matches!(function.result, Type::Pointer(..) | Type::Library(_));
         if !can_enter || !matters {
             bindings.iter().for_each(|(_, value)| self.escape(value));

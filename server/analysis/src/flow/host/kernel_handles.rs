@@ -4,7 +4,7 @@ use super::calls::LibraryCall;
 use super::runner::Runner;
 use super::values::Value;
 use super::{ArgumentSet, KernelHandle};
-use crate::model::{Expr, ExprKind, Type};
+use crate::model::{Expr, ExprKind, Span, Type};
 
 impl<'a> Runner<'a, '_> {
     pub fn create_kernel(&mut self, name: Option<&'a Expr>) -> Value {
@@ -18,6 +18,7 @@ impl<'a> Runner<'a, '_> {
             name_span: *span,
             arguments: Vec::new(),
             first_launch: None,
+            ranges: Vec::new(),
             is_escaped: false,
         };
         self.flow.kernel_handles.push(handle);
@@ -64,8 +65,16 @@ impl<'a> Runner<'a, '_> {
             None if size.ty.scalar().is_arithmetic() => (self.model.size_of(&size.ty), Some(false)),
             None => (None, None),
         };
-        let set =
-            ArgumentSet { index, index_span: written.span, bytes, size_span: size.span, is_null };
+        let pointer =
+            call.argument(first + 2).map(|it| it.without_casts().ty.clone()).unwrap_or_default();
+        let set = ArgumentSet {
+            index,
+            index_span: written.span,
+            bytes,
+            size_span: size.span,
+            is_null,
+            pointer,
+        };
         self.flow.kernel_handles[handle].arguments.push(set);
     }
 
@@ -76,9 +85,31 @@ impl<'a> Runner<'a, '_> {
         }
     }
 
+    fn ranges(&self, call: &LibraryCall<'a>) -> Option<Vec<[(u64, Span); 2]>> {
+        let &Value::Int(axes @ 1..=3) = call.value(2) else { return None };
+        let size = |index: usize, axis: usize| {
+            let argument = call.argument(index)?;
+            let value = match (call.value(index), &self.model.definition_of(argument).kind) {
+                (Value::AddressOf(path), _)
+                    if let Some(Value::Int(value)) = self.state.values.get(path) =>
+                {
+                    *value
+                }
+                (_, ExprKind::Construct { arguments, .. }) => {
+                    self.model.value_of(arguments.get(axis)?)?
+                }
+                _ => return None,
+            };
+            Some((u64::try_from(value).ok()?, argument.span))
+        };
+        Some((0..axes as usize).filter_map(|axis| Some([size(4, axis)?, size(5, axis)?])).collect())
+    }
+
     fn enqueue(&mut self, call: &LibraryCall<'a>, kernel: &Value) {
         if let &Value::KernelHandle(handle) = kernel {
+            let ranges = self.ranges(call).unwrap_or_default();
             let handle = &mut self.flow.kernel_handles[handle];
+            handle.ranges.extend(ranges);
             if !handle.is_escaped {
                 handle.first_launch.get_or_insert((call.call.name_span, handle.arguments.len()));
             }

@@ -5,7 +5,10 @@ use super::calls::LibraryCall;
 use super::runner::{Runner, Use};
 use super::sizes::Size;
 use super::values::{Allocation, Memory, Queue, Release, Value};
-use crate::model::{Call, Expr, Span, Storage, TemplateArgument, Type, VariableId};
+use crate::model::{
+    Call, Expr, ExprKind, FunctionId, Span, Storage, TemplateArgument, Type, VariableId,
+};
+use smol_str::format_smolstr;
 use std::rc::Rc;
 
 /// An allocator's memory, how that is freed, and where it takes its size.
@@ -60,6 +63,11 @@ impl<'a> Runner<'a, '_> {
                 }));
             }
             // A vector with an allocator of its own may live anywhere.
+            (_, Some(class))
+                if class.name == "thrust::host_vector" && class.arguments.len() == 1 =>
+            {
+                ("a `thrust::host_vector`", None)
+            }
             (_, Some(class)) if class.name == "std::vector" && class.arguments.len() == 1 => {
                 let element =
                     class.type_argument(0).and_then(|element| self.model.size_of(element));
@@ -133,19 +141,22 @@ impl<'a> Runner<'a, '_> {
             "cudaHostRegister" | "cudaMemPrefetchAsync" | "cudaMemAdvise" => {
                 self.forget_allocation(call.value(0))
             }
+            "thrust::raw_pointer_cast" => return Some(call.value(0).clone()),
+            "std::make_unique" => return self.make_unique(call),
             "clCreateBuffer" => return Some(self.create_buffer(call)),
-            "clEnqueueReadBuffer" | "clEnqueueWriteBuffer" => self.check_size(call, &[5, 1], 4, 1),
+            "clEnqueueReadBuffer" | "clEnqueueWriteBuffer" => self.opencl_copy(call),
             _ => return None,
         }
         Some(Value::Unknown)
     }
 
     fn container_call(&mut self, call: &LibraryCall<'a>) -> Option<Value> {
-        call.object
-            .allocation()
-            .filter(|_| call.class().is_some_and(|class| class.starts_with("std::")))?;
+        call.object.allocation().filter(|_| {
+            call.class()
+                .is_some_and(|class| class.starts_with("std::") || class == "thrust::host_vector")
+        })?;
         match call.name {
-            "data" | "begin" | "cbegin" => return Some(call.object.clone()),
+            "data" | "get" | "begin" | "cbegin" => return Some(call.object.clone()),
             "at" | "front" | "back" => self.touch(&call.object, Use::Read, call.whole.span),
             _ => call.values.iter().for_each(|value| self.escape(value)),
         }
@@ -181,10 +192,25 @@ impl<'a> Runner<'a, '_> {
         if !call.name.starts_with("cuda") {
             return pointer;
         }
-        if let Value::AddressOf(path) = call.value(0) {
-            self.set(path.clone(), pointer);
+        match (call.value(0), call.argument(0)) {
+            (Value::AddressOf(path), _) => self.set(path.clone(), pointer),
+            (target, Some(argument)) => self.touch(target, Use::Write, argument.span),
+            (_, None) => {}
         }
         Value::Unknown
+    }
+
+    fn make_unique(&self, call: &LibraryCall<'a>) -> Option<Value> {
+        call.whole.ty.as_library()?.type_argument(0).filter(|it| it.innermost().is_arithmetic())?;
+        let (source, span) = ("`std::make_unique`".into(), call.whole.span);
+        Some(Value::start_of(Allocation {
+            memory: Memory::Host,
+            source,
+            span,
+            release: None,
+            size: None,
+            size_span: span,
+        }))
     }
 
     fn create_buffer(&mut self, call: &LibraryCall<'a>) -> Value {
@@ -215,7 +241,9 @@ impl<'a> Runner<'a, '_> {
         let Some(allocation) = pointer.allocation().filter(|_| usage != Use::Address) else {
             return;
         };
-        if allocation.memory == Memory::Device {
+        if allocation.memory == Memory::Freed {
+            self.check_not_freed(pointer, at);
+        } else if allocation.memory == Memory::Device {
             self.flow
                 .faults
                 .push(Fault::DeviceMemoryOnHost { at, allocation: Rc::clone(allocation) });
@@ -230,6 +258,9 @@ impl<'a> Runner<'a, '_> {
 
     pub fn release(&mut self, pointer: &Value, used: Release, at: Span) {
         let Some(allocation) = pointer.allocation() else { return };
+        if allocation.memory == Memory::Freed {
+            return self.check_not_freed(pointer, at);
+        }
         // What plain C++ frees wrongly is for other tools to say.
         if allocation.release != Some(used)
             && (used.is_for_gpu() || allocation.release.is_some_and(Release::is_for_gpu))
@@ -242,10 +273,34 @@ impl<'a> Runner<'a, '_> {
         } else if !matches!(used, Release::CudaFree | Release::CudaFreeHost) {
             self.check_waited_for(pointer, "frees", at);
         }
+        if used.is_for_gpu() && allocation.release == Some(used) {
+            let source = format!("`{}`", used.name());
+            let freed = Value::start_of(Allocation {
+                memory: Memory::Freed,
+                source,
+                span: at,
+                release: None,
+                size: None,
+                size_span: at,
+            });
+            let aliases = self
+                .state
+                .values
+                .values_mut()
+                .filter(|it| it.allocation().is_some_and(|it| Rc::ptr_eq(it, allocation)));
+            aliases.for_each(|alias| *alias = freed.clone());
+        }
+    }
+
+    pub fn check_not_freed(&mut self, pointer: &Value, at: Span) {
+        if let Some(allocation) = pointer.allocation().filter(|it| it.memory == Memory::Freed) {
+            self.flow.faults.push(Fault::UseAfterFree { at, allocation: Rc::clone(allocation) });
+        }
     }
 
     /// What a kernel is given for a pointer.
     pub fn check_reachable(&mut self, pointer: &Value, at: Span, capture: Option<VariableId>) {
+        self.check_not_freed(pointer, at);
         let allocation = match pointer {
             Value::Pointer { into, .. } if into.memory == Memory::Host => Rc::clone(into),
             Value::AddressOf((variable, fields))
@@ -266,6 +321,27 @@ impl<'a> Runner<'a, '_> {
         self.flow.faults.push(Fault::HostMemoryInKernel { at, allocation, capture });
     }
 
+    /// The pointers in a record that is passed by value, where the kernel indexes them.
+    fn check_fields(&mut self, kernel: FunctionId, argument: &Expr) {
+        let Some((variable, fields)) = self.path(argument) else { return };
+        let mut pointers = Vec::new();
+        self.model.each_expr(kernel, |expr| {
+            if let ExprKind::Index(pointer, _) = &expr.kind
+                && let (ExprKind::Field(record, name), Type::Pointer(..)) =
+                    (&pointer.kind, &pointer.ty)
+                && record.ty == argument.ty
+                && record
+                    .as_variable()
+                    .is_some_and(|it| self.model[it].storage == Storage::Parameter)
+            {
+                pointers.extend(
+                    self.state.values.get(&(variable, format_smolstr!("{fields}.{name}"))).cloned(),
+                );
+            }
+        });
+        pointers.iter().for_each(|pointer| self.check_reachable(pointer, argument.span, None));
+    }
+
     pub fn launch(&mut self, call: &'a Call, values: &[Value], span: Span) {
         let kernel = call.function().filter(|_| !call.is_uncertain);
         let mut uses = Vec::new();
@@ -281,6 +357,9 @@ impl<'a> Runner<'a, '_> {
                 && (usage.is_some() || kernel.is_some_and(|it| self.model[it].body.is_none()))
             {
                 self.check_reachable(value, argument.span, None);
+            }
+            if let (Some(kernel), Type::Record(_)) = (kernel, &argument.ty) {
+                self.check_fields(kernel, argument);
             }
             let is_shared = value
                 .allocation()

@@ -15,7 +15,7 @@ mod values;
 
 pub use values::{Allocation, Memory, Release};
 
-use crate::model::{Expr, Model, Span, Specifiers, VariableId};
+use crate::model::{Expr, Model, Span, Specifiers, Type, VariableId};
 use std::rc::Rc;
 
 pub enum Fault<'a> {
@@ -46,11 +46,22 @@ pub enum Fault<'a> {
         used: Release,
         allocation: Rc<Allocation>,
     },
+    /// `allocation` is the release.
+    UseAfterFree {
+        at: Span,
+        allocation: Rc<Allocation>,
+    },
+    /// A plain copy names a `__device__` or `__constant__` variable.
+    CopyOfSymbol {
+        at: Span,
+        is_destination: bool,
+    },
     /// The host touches memory that work started at `pending` may still be using.
     NotWaitedFor {
         at: Span,
         verb: &'static str,
         pending: Span,
+        is_buffer: bool,
         allocation: Rc<Allocation>,
     },
     /// Two commands on an out-of-order queue use the same memory, and nothing orders them.
@@ -79,6 +90,8 @@ pub struct KernelHandle<'a> {
     pub arguments: Vec<ArgumentSet>,
     /// The first launch, if every argument that was set before it is in `arguments`.
     pub first_launch: Option<(Span, usize)>,
+    /// The global and the local size of each launch, on each axis where both are known.
+    pub ranges: Vec<[(u64, Span); 2]>,
     is_escaped: bool,
 }
 
@@ -89,6 +102,8 @@ pub struct ArgumentSet {
     pub size_span: Span,
     /// The value's pointer is null, as for local memory.
     pub is_null: Option<bool>,
+    /// The type of the pointer to the value.
+    pub pointer: Type,
 }
 
 #[derive(Default)]

@@ -14,6 +14,8 @@ pub struct Command {
     uses: Vec<(Value, Use)>,
     /// The commands that it waits for.
     after: Vec<usize>,
+    /// The SYCL buffer that holds its memory, until it is destroyed.
+    buffer: Option<VariableId>,
 }
 
 /// A command being put together.
@@ -23,6 +25,8 @@ pub struct Group {
     after: Vec<usize>,
     /// It may wait for anything: an event that is not followed, or an accessor's buffer.
     has_unknown_order: bool,
+    /// The buffers over host memory that it has accessors to write.
+    buffers: Vec<(VariableId, Value)>,
 }
 
 /// CUDA's calls that return at once. Any other may wait for the device.
@@ -42,6 +46,32 @@ impl<'a> Runner<'a, '_> {
         match expr.ty.library_name() {
             Some("sycl::queue") => {
                 Value::Queue(Queue { span: expr.span, is_in_order: self.is_in_order(arguments) })
+            }
+            Some("sycl::buffer") => values
+                .into_iter()
+                .next()
+                .filter(|it| {
+                    it.whole().is_some()
+                        && !arguments.iter().skip(1).any(|it| it.ty == arguments[0].ty)
+                })
+                .unwrap_or_default(),
+            Some("sycl::accessor") if self.group.is_some() => {
+                let is_written = arguments.iter().all(
+                    |it| !matches!(&it.kind, ExprKind::Library(tag) if tag.ends_with("read_only")),
+                );
+                let is_deduced = expr.ty.as_library().is_some_and(|it| it.arguments.len() <= 2);
+                if let (Some(buffer), Some(memory), Some(group)) =
+                    (arguments.first().and_then(Expr::as_variable), values.first(), &mut self.group)
+                {
+                    group
+                        .buffers
+                        .extend((is_written && is_deduced).then(|| (buffer, memory.clone())));
+                }
+                Value::Unknown
+            }
+            Some("sycl::host_accessor") => {
+                self.state.pending.clear();
+                Value::Unknown
             }
             Some("cl::Kernel") => self.create_kernel(arguments.get(1)),
             // A list of events stays readable where it is given to a command.
@@ -86,7 +116,7 @@ impl<'a> Runner<'a, '_> {
     }
 
     pub fn wait_implicitly(&mut self, call: &LibraryCall<'a>) {
-        if call.name.starts_with("cuda") && !is_asynchronous(call.name) {
+        if call.name.starts_with("cuda") && !is_asynchronous(call.name) || call.name == "clFinish" {
             self.state.pending.clear();
         }
     }
@@ -243,8 +273,15 @@ impl<'a> Runner<'a, '_> {
     }
 
     fn submit(&mut self, group: Group, queue: Option<Queue>, span: Span) -> Value {
-        if group.has_unknown_order {
+        if group.has_unknown_order || !group.buffers.is_empty() {
             self.state.pending.clear();
+            for (buffer, memory) in group.buffers {
+                self.start_command(queue, vec![(memory, Use::Write)], span);
+                self.commands
+                    .last_mut()
+                    .into_iter()
+                    .for_each(|command| command.buffer = Some(buffer));
+            }
             return Value::Unknown;
         }
         let mut after = group.after;
@@ -257,7 +294,7 @@ impl<'a> Runner<'a, '_> {
                     .pending
                     .iter()
                     .filter(on_same_queue)
-                    .filter(|it| !ordered.contains(it));
+                    .filter(|it| !ordered.contains(it) && self.commands[**it].buffer.is_none());
                 let clash = unordered.rev().find_map(|&earlier| {
                     let earlier = &self.commands[earlier];
                     let (pointer, _) = group
@@ -291,7 +328,7 @@ impl<'a> Runner<'a, '_> {
         if uses.iter().any(|(pointer, _)| pointer.allocation().is_some()) || queue.is_some() {
             self.state.pending.push(number);
         }
-        self.commands.push(Command { queue, span, uses, after: Vec::new() });
+        self.commands.push(Command { queue, span, uses, after: Vec::new(), buffer: None });
         Value::Event(number)
     }
 
@@ -322,7 +359,18 @@ impl<'a> Runner<'a, '_> {
             _ => self.state.pending.clone(),
         };
         let finished = self.with_predecessors(finished);
-        self.state.pending.retain(|command| !finished.contains(command));
+        // No wait makes a buffer hand its data back.
+        self.state
+            .pending
+            .retain(|&it| !finished.contains(&it) || self.commands[it].buffer.is_some());
+    }
+
+    /// A buffer waits for its commands when the block that declares it ends.
+    pub fn destroy_buffers(&mut self, block: Span) {
+        let ends = |command: usize| {
+            self.commands[command].buffer.is_some_and(|it| block.contains(self.model[it].span))
+        };
+        self.state.pending.retain(|&command| !ends(command));
     }
 
     pub fn check_waited_for(&mut self, pointer: &Value, verb: &'static str, at: Span) {
@@ -333,11 +381,12 @@ impl<'a> Runner<'a, '_> {
         if let Some(index) =
             self.state.pending.iter().rposition(|&it| self.commands[it].clashes_with(&whole, usage))
         {
-            let pending = self.commands[self.state.pending[index]].span;
+            let Command { span: pending, buffer, .. } = self.commands[self.state.pending[index]];
             self.flow.faults.push(Fault::NotWaitedFor {
                 at,
                 verb,
                 pending,
+                is_buffer: buffer.is_some(),
                 allocation: Rc::clone(allocation),
             });
             // One missing wait is one fault.

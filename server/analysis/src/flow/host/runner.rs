@@ -97,7 +97,10 @@ impl<'a, 'flow> Runner<'a, 'flow> {
         match &stmt.kind {
             StmtKind::Label(_) | StmtKind::Damaged => self.forget_everything(),
             _ if self.state.is_dead => {}
-            StmtKind::Block(stmts) => stmts.iter().for_each(|stmt| self.run(stmt)),
+            StmtKind::Block(stmts) => {
+                stmts.iter().for_each(|stmt| self.run(stmt));
+                self.destroy_buffers(stmt.span);
+            }
             StmtKind::Declare(variables) => {
                 variables.iter().for_each(|&variable| self.declare(variable))
             }
@@ -242,6 +245,18 @@ impl<'a, 'flow> Runner<'a, 'flow> {
                     self.value(target);
                     Value::Unknown
                 })
+            }
+            (
+                Some(Expr {
+                    kind: ExprKind::Construct { constructor: Some(constructor), arguments },
+                    ..
+                }),
+                _,
+            ) => {
+                let object = (id, SmolStr::default());
+                self.set(object.clone(), Value::Unknown);
+                self.enter(*constructor, Some(Value::AddressOf(object)), arguments, true);
+                return;
             }
             (initializer, _) => {
                 let value = initializer.as_ref().map(|initializer| self.value(initializer));

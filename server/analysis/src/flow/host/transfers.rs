@@ -3,9 +3,9 @@
 use super::calls::LibraryCall;
 use super::runner::{Runner, Use};
 use super::sizes::Size;
-use super::values::{Allocation, Memory};
+use super::values::{Allocation, Memory, Value};
 use super::{Fault, SizeProblem};
-use crate::model::{Expr, ExprKind, Type};
+use crate::model::{Expr, ExprKind, Specifiers, Type, UnaryOp};
 use std::rc::Rc;
 
 /// A copy of this many bytes or fewer may well mean one element, or a few.
@@ -13,6 +13,14 @@ const SMALL_COPY: u64 = 16;
 
 impl<'a> Runner<'a, '_> {
     pub fn cuda_copy(&mut self, call: &LibraryCall<'a>) {
+        for (index, argument) in call.call.arguments.iter().enumerate().take(2) {
+            self.check_not_freed(call.value(index), argument.span);
+            if self.is_address_of_symbol(argument) {
+                self.flow
+                    .faults
+                    .push(Fault::CopyOfSymbol { at: argument.span, is_destination: index == 0 });
+            }
+        }
         self.check_direction(call, [0, 1], 3);
         self.check_size(call, &[0, 1], 2, 1);
         self.escape(call.value(0));
@@ -28,6 +36,36 @@ impl<'a> Runner<'a, '_> {
             Some(Memory::Device) => {}
             _ => self.state.pending.clear(),
         }
+    }
+
+    fn is_address_of_symbol(&self, argument: &Expr) -> bool {
+        let named = match &argument.without_casts().kind {
+            ExprKind::Unary(UnaryOp::AddressOf, operand) => operand,
+            _ if matches!(argument.without_casts().ty, Type::Array(..)) => argument,
+            _ => return false,
+        };
+        let specifiers =
+            named.as_variable().map(|it| self.model[it].specifiers).unwrap_or_default();
+        let is_on_host =
+            self.frames.last().is_some_and(|it| self.model[it.function].on_device.is_none());
+        is_on_host
+            && specifiers.intersects(Specifiers::DEVICE | Specifiers::CONSTANT)
+            && !specifiers.contains(Specifiers::MANAGED)
+    }
+
+    pub fn opencl_copy(&mut self, call: &LibraryCall<'a>) {
+        self.check_size(call, &[5, 1], 4, 1);
+        match (call.name, call.value(2)) {
+            ("clEnqueueReadBuffer", Value::Int(0)) => {
+                self.start_command(
+                    None,
+                    vec![(call.value(5).clone(), Use::Write)],
+                    call.call.name_span,
+                );
+            }
+            _ => self.state.pending.clear(),
+        }
+        call.values.iter().for_each(|value| self.escape(value));
     }
 
     pub fn check_direction(

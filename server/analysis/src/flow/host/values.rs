@@ -14,6 +14,8 @@ pub enum Memory {
     /// Moved to whichever side touches it.
     Managed,
     Device,
+    /// Given back to its allocator, at the allocation's `span`.
+    Freed,
     /// An OpenCL buffer, which is a handle and no pointer.
     Buffer,
 }

@@ -82,6 +82,8 @@ fn of_function(language: Language, name: &str, call: &Call) -> Option<Type> {
         }
         "move" | "forward" | "__builtin_expect" if call.arguments.len() <= 2 => argument(0)?,
         "bit_cast" => written_type(call)?,
+        "make_unique" => Type::library("std::unique_ptr", call.template_arguments.clone()),
+        "raw_pointer_cast" => argument(0)?,
         "__ldg" => argument(0)?.pointee()?.clone(),
         "__mul24" | "__popc" | "__clz" | "__ffs" => Type::INT,
         "__umul24" | "__ballot_sync" | "__activemask" => Type::UINT,
@@ -161,9 +163,10 @@ fn of_method(method: &str, call: &Call) -> Option<Type> {
         }
         (_, "size" | "length") => Type::SIZE,
         (_, "data" | "get_pointer" | "get_multi_ptr") => pointer_to_element(object),
-        (name, "get") if name.ends_with("_ptr") => {
-            library.type_argument(0)?.clone().pointer_to(AddressSpace::Generic)
-        }
+        (name, "get") if name.ends_with("_ptr") => match library.type_argument(0)? {
+            Type::Array(element, _) => (**element).clone().pointer_to(AddressSpace::Generic),
+            single => single.clone().pointer_to(AddressSpace::Generic),
+        },
         (_, "at" | "front" | "back") => element_type(object),
         (name, _) if name.ends_with("atomic_ref") => library.type_argument(0)?.clone(),
         _ => return None,

@@ -1,6 +1,6 @@
 use super::with_allocation;
 use crate::flow::host::{Allocation, Memory};
-use crate::model::Expr;
+use crate::model::{Expr, Span};
 use crate::rules::Context;
 use gpulint_base::{Finding, Fix, Safety, declare_rule};
 
@@ -57,6 +57,15 @@ pub fn finding(
         .with_fix(fix)
 }
 
+pub fn of_symbol(context: &Context, at: Span, is_destination: bool) -> Finding {
+    let message = format!(
+        "`{}` is a variable on the device, and the host has no address for it to copy with",
+        context.quote(at)
+    );
+    let function = if is_destination { "cudaMemcpyToSymbol" } else { "cudaMemcpyFromSymbol" };
+    context.finding(&COPY_DIRECTION, at, message).with_help(format!("use `{function}`"))
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -73,6 +82,12 @@ mod tests {
         host("cudaMemcpy(any, d, 16, «cudaMemcpyHostToDevice»);").check(&COPY_DIRECTION);
         let fixed = host("cudaMemcpy(h, d, 16, «cudaMemcpyDeviceToDevice»);").fix(&COPY_DIRECTION);
         assert!(fixed.contains("cudaMemcpyDeviceToHost"));
+    }
+
+    #[test]
+    fn a_device_variable_has_no_address_on_the_host() {
+        cuda("__constant__ int table[4]; __device__ __managed__ int both;
+            void f(int *h) { cudaMemcpy(«table», h, 16, cudaMemcpyHostToDevice); cudaMemcpy(h, &both, 4, cudaMemcpyDefault); }").check(&COPY_DIRECTION);
     }
 
     #[test]

@@ -1,5 +1,6 @@
 use super::signatures::{Parameter, ParameterKind, Signature, Signatures};
 use crate::flow::host::{ArgumentSet, KernelHandle};
+use crate::model::Type;
 use crate::rules::Context;
 use gpulint_base::{Finding, declare_rule};
 
@@ -100,6 +101,19 @@ fn mismatch(context: &Context, set: &ArgumentSet, kernel: &Signature) -> Option<
             format!("a buffer, and the size given is {given} bytes"),
             "pass a `cl_mem`, with `sizeof(cl_mem)`".into(),
         ),
+        (ParameterKind::Buffer, ..) if set.pointer.library_name() == Some("cl_mem") => (
+            "a buffer, and is given the handle in place of its address".into(),
+            "write `&` before the `cl_mem`".into(),
+        ),
+        (ParameterKind::Value(_), ..)
+            if parameter.is_floating
+                && set.pointer.pointee().and_then(Type::as_int).is_some_and(|it| it.bits > 8) =>
+        {
+            (
+                format!("a `{type_name}`, and is given the bits of an integer"),
+                format!("pass a `cl_{type_name}`"),
+            )
+        }
         (ParameterKind::LocalMemory, _, Some(false)) => (
             "local memory, and is given a value".into(),
             "pass its size in bytes and a null pointer".into(),
@@ -144,6 +158,7 @@ mod tests {
     fn indices_and_sizes_are_compared_with_the_signature() {
         let check = |body| host(body).check(&KERNEL_ARGUMENT_MISMATCH);
         check("SET(k, «3», sizeof(m), &m);");
+        check("SET(k, 0, «sizeof(m)», m);");
         check("int i = 0; SET(k, i++, sizeof(m), &m); SET(k, i++, «sizeof(n)», &n);");
         check("SET(k, 0, «sizeof(float)», &m); SET(k, 2, «sizeof(cl_mem)», &m);");
         check(

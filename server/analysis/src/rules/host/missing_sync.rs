@@ -75,14 +75,21 @@ pub fn on_host(
     at: Span,
     verb: &str,
     pending: Span,
+    is_buffer: bool,
     allocation: &Allocation,
 ) -> Finding {
     let message = format!(
         "the host {verb} this memory without waiting for the asynchronous work that uses it"
     );
-    let help = match context.is(Language::Cuda) {
-        true => "call `cudaDeviceSynchronize` or `cudaStreamSynchronize` first",
-        false => "call `wait()` on the command's event or on the queue first",
+    let help = match context.unit.language {
+        _ if is_buffer => {
+            "a buffer owns it until it is destroyed: end the buffer's scope first, or use a `sycl::host_accessor`"
+        }
+        Language::Cuda => "call `cudaDeviceSynchronize` or `cudaStreamSynchronize` first",
+        Language::Sycl => "call `wait()` on the command's event or on the queue first",
+        Language::OpenCl | Language::OpenClHost => {
+            "make the read blocking, or call `clFinish` first"
+        }
     };
     let finding = context
         .finding(&MISSING_HOST_SYNC, at, message)
@@ -107,7 +114,7 @@ pub fn on_queue(
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::rules::testing::{Snippet, cuda, sycl};
+    use crate::rules::testing::{Snippet, cuda, opencl_host, sycl};
 
     fn host(queue: &str, body: &str) -> Snippet {
         let body = body.replace("FILL", "sycl::range<1>(4), [=](sycl::id<1> i) { p[i] = 1; }");
@@ -126,6 +133,33 @@ mod tests {
         check("q.parallel_for(FILL); q.memcpy(h, p, 16).wait(); return p[0] + h[0];");
         check("q.parallel_for(FILL); finish(q); return p[0];");
         check("q.memcpy(p, h, 16); return h[0];");
+    }
+
+    #[test]
+    fn a_buffer_owns_its_memory_until_it_is_destroyed() {
+        let work = |mode| {
+            format!(
+                "sycl::buffer b(h, sycl::range<1>(4)); q.submit([&](sycl::handler &c) {{
+            sycl::accessor a(b, c, sycl::{mode}); c.single_task([=] {{ a[0]; }}); }});"
+            )
+        };
+        host("", &format!("{} q.wait(); return «h[0]»;", work("write_only")))
+            .check(&MISSING_HOST_SYNC);
+        host("", &format!("{{ {} }} return h[0];", work("write_only"))).check(&MISSING_HOST_SYNC);
+        host("", &format!("{} return h[0];", work("read_only"))).check(&MISSING_HOST_SYNC);
+    }
+
+    #[test]
+    fn an_opencl_read_that_does_not_block_needs_a_wait() {
+        let check = |rest: &str| {
+            let text = format!(
+                "int f() {{ int h[4]; clEnqueueReadBuffer(q, m, CL_FALSE, 0, 16, h, 0, 0, 0); {rest} }}"
+            );
+            opencl_host(&text, "").check(&MISSING_HOST_SYNC)
+        };
+        check("return «h[0]»;");
+        check("clFinish(q); return h[0];");
+        check("clWaitForEvents(1, &done); return h[0];");
     }
 
     #[test]

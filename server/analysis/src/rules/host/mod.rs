@@ -10,7 +10,9 @@ mod signatures;
 mod transfer_size;
 mod unchecked;
 mod unlinked_function;
+mod use_after_free;
 
+use super::portability::not_divisible;
 use super::{Check, Context};
 use crate::flow::host::{self, Allocation, Fault};
 use gpulint_base::{Finding, Language};
@@ -24,6 +26,7 @@ pub const CHECKS: &[Check] = &[
             copy_direction::COPY_DIRECTION,
             transfer_size::TRANSFER_SIZE,
             mismatched_free::MISMATCHED_FREE,
+            use_after_free::USE_AFTER_FREE,
             missing_sync::MISSING_HOST_SYNC,
             missing_sync::QUEUE_RACE,
             kernel_name::UNKNOWN_KERNEL_NAME,
@@ -48,6 +51,14 @@ fn check_host_flow(context: &Context, findings: &mut Vec<Finding>) {
         for handle in &flow.kernel_handles {
             findings.extend(kernel_name::check(context, handle, &signatures));
             kernel_arguments::check(context, handle, &signatures, findings);
+            if signatures.needs_uniform_groups() {
+                findings.extend(
+                    handle
+                        .ranges
+                        .iter()
+                        .filter_map(|&[items, size]| not_divisible(context, items, size)),
+                );
+            }
         }
     }
 }
@@ -69,8 +80,12 @@ fn finding(context: &Context, fault: &Fault) -> Option<Finding> {
         Fault::WrongRelease { at, used, allocation } => {
             mismatched_free::finding(context, *at, *used, allocation)
         }
-        Fault::NotWaitedFor { at, verb, pending, allocation } => {
-            missing_sync::on_host(context, *at, verb, *pending, allocation)
+        Fault::UseAfterFree { at, allocation } => use_after_free::finding(context, *at, allocation),
+        Fault::CopyOfSymbol { at, is_destination } => {
+            copy_direction::of_symbol(context, *at, *is_destination)
+        }
+        Fault::NotWaitedFor { at, verb, pending, is_buffer, allocation } => {
+            missing_sync::on_host(context, *at, verb, *pending, *is_buffer, allocation)
         }
         Fault::Unordered { at, earlier, queue, allocation } => {
             missing_sync::on_queue(context, [*at, *earlier, *queue], allocation)

@@ -134,6 +134,8 @@ mod tests {
             "int *p = (int *)malloc(64); k<<<1, 1>>>(«p + 2»);",
             "int a[4]; k<<<1, 1>>>(«a»);",
             "int one; k<<<1, 1>>>(«&one»);",
+            "auto owner = std::make_unique<int[]>(4); k<<<1, 1>>>(«owner.get()»);",
+            "struct Job { int *in; Job() { in = new int[4]; } } job; k<<<1, 1>>>(«job.in»);",
             "std::vector<int> v(4); k<<<1, 1>>>(«&v[0]»);",
             "struct { int *in; } job; job.in = new int[4]; k<<<1, 1>>>(«job.in»);",
         ] {
@@ -141,6 +143,13 @@ mod tests {
         }
         sycl("void f(sycl::queue &q) { int *p = new int[4]; q.single_task([=] { «p»[0] = 1; }); }")
             .check(&HOST_POINTER_IN_KERNEL);
+    }
+
+    #[test]
+    fn globals_and_fields_are_followed() {
+        cuda("struct Job { int *in, *unused; }; Job job; __global__ void k(Job j) { j.in[0] = 1; }
+            void prepare() { job.in = (int *)malloc(4); } void run() { prepare(); k<<<1, 1>>>(«job»); }
+            void other() { cudaMalloc(&job.in, 4); job.unused = new int; k<<<1, 1>>>(job); }").check(&HOST_POINTER_IN_KERNEL);
     }
 
     #[test]

@@ -1,8 +1,8 @@
 //! The kernels of the OpenCL programs that host code builds.
 
-use crate::model::{AddressSpace, Model, Type, Variable};
+use crate::model::{AddressSpace, FloatType, Model, Type, Variable};
 use crate::rules::neighbours::Neighbourhood;
-use gpulint_base::Location;
+use gpulint_base::{ClVersion, Location};
 
 pub struct Signatures {
     programs: Neighbourhood,
@@ -20,6 +20,7 @@ pub struct Parameter {
     pub location: Location,
     pub type_name: String,
     pub kind: ParameterKind,
+    pub is_floating: bool,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -42,6 +43,10 @@ impl Signatures {
                         name: variable.name.to_string(),
                         location: pass.source.locate(variable.name_span).in_host_file(),
                         type_name: model.type_name(&variable.ty),
+                        is_floating: matches!(
+                            variable.ty,
+                            Type::Float(FloatType::Single | FloatType::Double)
+                        ),
                         // A macro or a typedef may stand for another type under the host's options.
                         kind: kind_of(
                             model,
@@ -67,6 +72,15 @@ impl Signatures {
 
     pub fn is_complete(&self) -> bool {
         self.programs.is_complete && !self.kernels.is_empty()
+    }
+
+    /// Before OpenCL C 2.0, every work-group has to be whole.
+    pub fn needs_uniform_groups(&self) -> bool {
+        let mut units = self.programs.analyses.iter().map(|analysis| &analysis.unit);
+        self.is_complete()
+            && units.all(|unit| {
+                unit.opencl_version.map_or(unit.builds_without_cl_std, |it| it < ClVersion::V2_0)
+            })
     }
 
     pub fn named(&self, name: &str) -> Vec<&Signature> {

@@ -29,6 +29,8 @@ mod queries;
 mod scalars;
 mod sub_group_size_unsupported;
 
+pub use nd_range_not_divisible::not_divisible;
+
 use super::Check;
 
 pub const CHECKS: &[Check] = &[

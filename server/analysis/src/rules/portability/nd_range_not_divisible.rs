@@ -1,4 +1,5 @@
 use super::limits::grouped;
+use crate::model::Span;
 use crate::rules::{Check, Context};
 use gpulint_base::{Finding, declare_rule};
 
@@ -43,31 +44,55 @@ pub const CHECK: Check = Check { rules: &[RULE], run };
 fn run(context: &Context, findings: &mut Vec<Finding>) {
     for launch in context.live().launches() {
         let (Some(items), Some(size)) = (launch.items, launch.group_size) else { continue };
-        let mut pairs =
-            items.axes.into_iter().zip(size.axes).filter_map(|(all, group)| all.zip(group));
-        let Some((all, group)) = pairs.find(|&(all, group)| group > 0 && all % group != 0) else {
-            continue;
-        };
-        let message = format!(
-            "the global size {} is not a multiple of the work-group size {}",
-            grouped(all),
-            grouped(group)
-        );
-        let help = match all.checked_next_multiple_of(group) {
-            Some(padded) if all > group => {
-                format!("round it up to {}, and test the index in the kernel", grouped(padded))
-            }
-            _ => "give the number of work-items first, not the number of groups".into(),
-        };
-        let finding = context.finding_in(&RULE, launch.host, items.span, message).with_help(help);
-        findings.push(finding.with_related(context.locate(size.span), "the work-group size"));
+        let finding = items.axes.into_iter().zip(size.axes).find_map(|(all, group)| {
+            not_divisible(context, (all?, items.span), (group?, size.span))
+        });
+        findings.extend(finding.map(|finding| context.with_origin(finding, launch.host)));
     }
+}
+
+/// Judges the global and the local size on one axis.
+pub fn not_divisible(
+    context: &Context,
+    (all, at): (u64, Span),
+    (group, group_span): (u64, Span),
+) -> Option<Finding> {
+    all.checked_rem(group).filter(|&rest| rest != 0)?;
+    let message = format!(
+        "the global size {} is not a multiple of the work-group size {}",
+        grouped(all),
+        grouped(group)
+    );
+    let help = match all.checked_next_multiple_of(group) {
+        Some(padded) if all > group => {
+            format!("round it up to {}, and test the index in the kernel", grouped(padded))
+        }
+        _ => "give the number of work-items first, not the number of groups".into(),
+    };
+    let finding = context.finding(&RULE, at, message).with_help(help);
+    Some(finding.with_related(context.locate(group_span), "the work-group size"))
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::rules::testing::sycl;
+    use crate::rules::testing::{Snippet, opencl, sycl};
+    use gpulint_base::{ClVersion, Language};
+
+    #[test]
+    fn opencl_needs_whole_groups_before_version_2() {
+        let check = |global: &str, version| {
+            let host = format!("void f(cl_program p) {{ cl_kernel k = clCreateKernel(p, \"k\", 0); size_t all[] = {{64, 100}}, group[] = {{8, 8}};
+                clEnqueueNDRangeKernel(q, k, 2, 0, {global}, group, 0, 0, 0); }}");
+            let program =
+                opencl("kernel void k() {}").with_unit(|unit| unit.opencl_version = Some(version));
+            Snippet::new("/project/host.cpp", Language::OpenClHost, &host)
+                .with_neighbour(&program)
+                .check(&RULE);
+        };
+        check("«all»", ClVersion::V1_2);
+        check("all", ClVersion::V2_0);
+    }
 
     #[test]
     fn every_known_dimension_must_divide() {
