@@ -2,7 +2,7 @@
 //!
 //! Sources: nvcc for the macros, and the extensions that NVIDIA's OpenCL driver reports.
 
-use crate::architecture::{Architecture, Chip, Variant};
+use crate::architecture::{Architecture, Chip, Toolkit, Variant};
 use gpulint_sdk::{Target, limit};
 
 /// What icpx builds for when it is given the triple and no architecture.
@@ -47,6 +47,10 @@ pub fn target(name: &str) -> Option<Target> {
         _ => 300,
     });
     add_macros(&mut target, architecture);
+    if let Some(Toolkit(major, minor)) = architecture.added() {
+        let version = u64::from(major) * 1000 + u64::from(minor) * 10;
+        target.add_limits([(limit::FIRST_CUDA_TOOLKIT, version)]);
+    }
     if let Some(chip) = chip {
         for (_, features) in FEATURES.iter().filter(|(first, _)| chip.number >= *first) {
             target.add_features(features);

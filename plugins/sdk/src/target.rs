@@ -10,6 +10,8 @@ pub mod limit {
     pub const LOCAL_MEMORY: &str = "local-memory-bytes";
     pub const CONSTANT_MEMORY: &str = "constant-memory-bytes";
     pub const CONSTANT_ARGUMENTS: &str = "constant-arguments";
+    /// The first CUDA toolkit that builds for it, as `CUDART_VERSION` counts: 12080 is 12.8.
+    pub const FIRST_CUDA_TOOLKIT: &str = "first-cuda-toolkit";
     pub const PARAMETERS: &str = "parameter-bytes";
     /// Threads in one block or work-group.
     pub const GROUP_SIZE: &str = "group-size";

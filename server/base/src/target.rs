@@ -19,6 +19,8 @@ pub mod limit {
     pub const LOCAL_MEMORY_BYTES: &str = "local-memory-bytes";
     pub const CONSTANT_MEMORY_BYTES: &str = "constant-memory-bytes";
     pub const CONSTANT_ARGUMENTS: &str = "constant-arguments";
+    /// As `CUDART_VERSION` counts: 12080 is 12.8.
+    pub const FIRST_CUDA_TOOLKIT: &str = "first-cuda-toolkit";
     pub const PARAMETER_BYTES: &str = "parameter-bytes";
     /// Threads in one block or work-group.
     pub const GROUP_SIZE: &str = "group-size";

@@ -1,7 +1,7 @@
 //! What each language's compiler predefines, on a Linux x86-64 host.
 
 use super::system_macros;
-use gpulint_base::{ClVersion, Language, Target, ToolkitVersion, Unit};
+use gpulint_base::{ClVersion, Language, Target, ToolkitVersion, Unit, limit};
 use gpulint_syntax::preprocess::Predefined;
 use std::sync::Arc;
 
@@ -49,8 +49,16 @@ pub(super) struct Build {
     cplusplus: Option<&'static str>,
 }
 
+/// The current toolkit, unless a target needs a newer one.
+fn assumed_toolkit(targets: &[Arc<Target>]) -> ToolkitVersion {
+    let needed = targets.iter().filter_map(|target| target.limit(limit::FIRST_CUDA_TOOLKIT));
+    let versions = needed
+        .map(|it| ToolkitVersion { major: (it / 1000) as u16, minor: (it % 1000 / 10) as u16 });
+    versions.fold(CURRENT_TOOLKIT, Ord::max)
+}
+
 impl Build {
-    pub fn new(unit: &Unit, side: Side) -> Self {
+    pub fn new(unit: &Unit, targets: &[Arc<Target>], side: Side) -> Self {
         let is_c = match unit.language {
             Language::OpenCl => true,
             Language::OpenClHost => unit.file.path().extension().is_some_and(|it| it == "c"),
@@ -60,7 +68,7 @@ impl Build {
             language: unit.language,
             side,
             opencl_version: unit.opencl_version,
-            toolkit: unit.cuda_toolkit.unwrap_or(CURRENT_TOOLKIT),
+            toolkit: unit.cuda_toolkit.unwrap_or_else(|| assumed_toolkit(targets)),
             cplusplus: (!is_c).then(|| cplusplus(unit.cpp_standard.as_deref().unwrap_or_default())),
         }
     }

@@ -77,7 +77,8 @@ impl Preprocessor {
         let options = option_macros(unit);
         let mut passes: Vec<(Audience, Outcome)> = Vec::new();
         for side in sides(unit.language, targets) {
-            let mut predefined = Predefined::clone(&self.macros_of(Build::new(unit, side.clone())));
+            let mut predefined =
+                Predefined::clone(&self.macros_of(Build::new(unit, targets, side.clone())));
             predefined.extend(&options);
             let index = match passes.iter().position(|(_, it)| it.holds_for(&predefined)) {
                 Some(index) => index,

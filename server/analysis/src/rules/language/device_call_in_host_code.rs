@@ -99,6 +99,8 @@ mod tests {
         let own =
             "template <class T> struct Own {}; template <class T> __device__ T width(Own<T>);";
         cuda_program(own, "", "boost::interval<float> x; width(x);").check(&RULE);
+        let vendored = format!("{own} namespace lib {{ struct Range {{}}; float width(Range); }}");
+        cuda_program(&vendored, "", "lib::Range x; width(x);").check(&RULE);
     }
 
     #[test]

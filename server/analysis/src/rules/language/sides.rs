@@ -45,13 +45,13 @@ pub fn device_code<'c, 'a>(
     context.live().on_device().filter(move |_| context.is(language))
 }
 
-/// Whether an argument's own library may have a function of this name that fits better.
+/// Whether an argument's own library or namespace may have a function of this name that fits better.
 pub fn may_call_a_library(model: &Model, call: &Call) -> bool {
     let parameters = call.function().into_iter().flat_map(|id| &model[id].parameters);
     call.object.is_none()
         && parameters.zip(&call.arguments).any(|(&parameter, argument)| {
             let wanted = model[parameter].ty.without_reference();
-            matches!(argument.ty, Type::Unknown | Type::Library(_))
+            matches!(argument.ty, Type::Unknown | Type::Library(_) | Type::Record(_))
                 && *wanted != argument.ty
                 && !wanted.innermost().is_arithmetic()
         })
