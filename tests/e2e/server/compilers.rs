@@ -96,15 +96,13 @@ fn a_kernel_shows_its_registers_and_keeps_them_while_the_user_types() {
     let mut editor = Editor::start(&project, json!({ "compileDelay": 3_600_000 }));
     editor.open("k.cu");
     editor.settled("k.cu");
+    let registers = regex::Regex::new(r"\d+ reg").unwrap();
     for first_line in [1, 2] {
         let lenses = editor.request("textDocument/codeLens", editor.document("k.cu"));
         let describe =
             |lens: &Value| format!("{} {}", line_of(lens) - first_line, lens["command"]["title"]);
         let lenses: Vec<_> = lenses.as_array().unwrap().iter().map(describe).collect();
-        let lenses = regex::Regex::new(r"\d+ reg")
-            .unwrap()
-            .replace_all(&lenses.join("\n"), "N reg")
-            .into_owned();
+        let lenses = registers.replace_all(&lenses.join("\n"), "N reg").into_owned();
         let expected = r#"0 "sm_52: the file does not build"
 0 "sm_80: N registers, 100% occupancy"
 4 "sm_52: 1 error"
