@@ -2,7 +2,7 @@
 
 use super::Trace;
 use super::lanes::{Evaluator, Lanes, UNKNOWN};
-use super::terms::Depends;
+use super::terms::{CarriedId, Depends, Term};
 use super::trace::{EventId, EventKind, LoopId};
 use super::worlds::World;
 use std::ops::Range;
@@ -40,10 +40,55 @@ pub fn replay(trace: &Trace, world: &World, observer: &mut impl Observer) -> boo
     for (event, _) in trace.events() {
         cared_for.push(cared_for[cared_for.len() - 1] + u32::from(observer.cares_for(event)));
     }
-    let mut replay =
-        Replay { trace, values: Evaluator::new(trace, world), observer, cared_for, limit: WORK };
+    let needs = needs_of_loops(trace, observer);
+    let mut replay = Replay {
+        trace,
+        values: Evaluator::new(trace, world),
+        observer,
+        cared_for,
+        needs: &needs,
+        limit: WORK,
+    };
     replay.run(0..trace.events.len());
     replay.values.work <= WORK
+}
+
+/// What the events that matter need from a loop.
+#[derive(Clone, Default)]
+struct Needs {
+    carried: Vec<CarriedId>,
+    is_iterated: bool,
+}
+
+fn needs_of_loops(trace: &Trace, observer: &impl Observer) -> Vec<Needs> {
+    let mut needs = vec![Needs::default(); trace.loops.len()];
+    let cared_for = trace.events().filter(|(id, _)| observer.cares_for(*id));
+    let mut roots: Vec<_> = cared_for
+        .flat_map(|(_, it)| {
+            it.access().map(|access| access.address).into_iter().chain([trace.guard(it.condition)])
+        })
+        .collect();
+    // Which threads enter a loop that is needed may depend on yet another.
+    while !roots.is_empty() {
+        let mut new_loops = Vec::new();
+        for id in trace.terms.reachable_from(std::mem::take(&mut roots)) {
+            let (of, variable) = match trace.terms[id] {
+                Term::Carried(variable) | Term::AfterLoop(variable) => {
+                    (trace.terms[variable].of, Some(variable))
+                }
+                Term::Iterating(of) | Term::ReturnedIn(of) => (of, None),
+                _ => continue,
+            };
+            let needs = &mut needs[of.0 as usize];
+            needs.carried.extend(variable.filter(|it| !needs.carried.contains(it)));
+            new_loops.extend((!std::mem::replace(&mut needs.is_iterated, true)).then_some(of));
+        }
+        for of in new_loops {
+            roots.push(trace.guard(trace[of].entry));
+            roots.extend(trace.terms.loop_ends[of.0 as usize]);
+        }
+    }
+    needs
 }
 
 struct Replay<'a, O> {
@@ -52,6 +97,7 @@ struct Replay<'a, O> {
     observer: &'a mut O,
     /// How many of the events before each index matter.
     cared_for: Vec<u32>,
+    needs: &'a [Needs],
     /// The work at which the loops being run are cut short.
     limit: usize,
 }
@@ -67,8 +113,10 @@ impl<O: Observer> Replay<'_, O> {
             let event = &self.trace.events[index];
             let guard = self.trace.guard(event.condition);
             if let EventKind::Loop(id) = event.kind {
-                let entering = self.values.value(guard);
-                self.run_loop(id, entering);
+                if self.needs[id.0 as usize].is_iterated || self.matters(&self.trace[id].events) {
+                    let entering = self.values.value(guard);
+                    self.run_loop(id, entering);
+                }
                 index = self.trace[id].events.end;
                 continue;
             }
@@ -87,14 +135,10 @@ impl<O: Observer> Replay<'_, O> {
         let [goes_on, returns] = trace.terms.loop_ends[index];
         let allowed = match self.matters(&trace[id].events) {
             true => self.observer.iterations(trace, id),
-            false
-                if trace[id].carried.is_empty() && trace.terms.as_constant(returns) == Some(0) =>
-            {
-                0
-            }
+
             false => SILENT_ITERATIONS,
         };
-        for &variable in &trace[id].carried {
+        for &variable in &self.needs[index].carried {
             let initial = self.values.value(trace.terms[variable].initial);
             self.values.carried[variable.0 as usize] = Some([initial.clone(), initial]);
         }
@@ -140,10 +184,10 @@ impl<O: Observer> Replay<'_, O> {
 
     /// Moves the loop's variables on, and keeps their last values for the threads that leave.
     fn carry(&mut self, id: LoopId, iterating: &Lanes) {
-        let trace = self.trace;
+        let (trace, variables) = (self.trace, &self.needs[id.0 as usize].carried);
         let leaving = iterating.and(&self.values.value(trace[id].fails));
-        let mut updates = Vec::with_capacity(trace[id].carried.len());
-        for &variable in &trace[id].carried {
+        let mut updates = Vec::with_capacity(variables.len());
+        for &variable in variables {
             let carried = &trace.terms[variable];
             let after = match (carried.last, &self.values.carried[variable.0 as usize].clone()) {
                 (Some(last), Some([_, after])) => leaving.select(&self.values.value(last), after),
@@ -151,7 +195,7 @@ impl<O: Observer> Replay<'_, O> {
             };
             updates.push([self.values.value(carried.next), after]);
         }
-        for (variable, update) in trace[id].carried.iter().zip(updates) {
+        for (variable, update) in variables.iter().zip(updates) {
             self.values.carried[variable.0 as usize] = Some(update);
         }
     }
@@ -159,7 +203,7 @@ impl<O: Observer> Replay<'_, O> {
     /// What the threads that are still iterating would have done is not known.
     fn forget(&mut self, id: LoopId, iterating: &Lanes, returned: &mut Lanes) {
         let unknown = Lanes::Same(UNKNOWN);
-        for variable in &self.trace[id].carried {
+        for variable in &self.needs[id.0 as usize].carried {
             if let Some([_, after]) = &mut self.values.carried[variable.0 as usize] {
                 *after = iterating.select(&unknown, after);
             }

@@ -8,6 +8,7 @@ use super::trace::{Access, AccessKind, EventId, EventKind, LoopId, RegionId, Syn
 use super::worlds::WARP;
 use crate::model::{AddressSpace, BinaryOp, Scope};
 use rustc_hash::FxHashMap;
+use std::cell::OnceCell;
 
 /// Iterations of a loop that writes or has a barrier: enough for a tree over 1,024 threads.
 const ITERATIONS: u32 = 34;
@@ -87,6 +88,8 @@ pub struct Shadow<'a> {
     loops: Vec<(LoopId, u32, u32)>,
     regions: Vec<RegionState>,
     cells: FxHashMap<i64, Cell>,
+    /// Whether each event may be for a single thread, where its condition is not known.
+    may_be_alone: Vec<OnceCell<bool>>,
     pub conflicts: FxHashMap<[EventId; 2], Conflict>,
     pub misfit: Misfit,
     /// How often each event ran.
@@ -120,6 +123,7 @@ impl<'a> Shadow<'a> {
             loops: Vec::new(),
             regions,
             cells: FxHashMap::default(),
+            may_be_alone: vec![OnceCell::new(); trace.events.len()],
             conflicts: FxHashMap::default(),
             misfit: Misfit::default(),
             runs: vec![0; trace.events.len()],
@@ -265,7 +269,9 @@ impl<'a> Shadow<'a> {
         let events = [EventId(earlier.event), EventId(later.event)];
         let Some(first) = self.trace[events[0]].access() else { return };
         let may_be_alone = |event: EventId| {
-            self.trace.terms.may_pick_one_thread(self.trace.guard(self.trace[event].condition))
+            let guard = self.trace.guard(self.trace[event].condition);
+            *self.may_be_alone[event.0 as usize]
+                .get_or_init(|| self.trace.terms.may_pick_one_thread(guard))
         };
         let is_exchange = first.kind.writes() != access.kind.writes();
         let is_known =

@@ -1,6 +1,6 @@
 //! A kernel, reduced to what its threads do to memory and to each other.
 
-use super::terms::{CarriedId, TermId, Terms};
+use super::terms::{TermId, Terms};
 use crate::identifiers::identifiers;
 use crate::model::{AddressSpace, FunctionId, Scope, Span, VariableId};
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -116,8 +116,8 @@ pub struct Sync {
 pub struct TracedLoop {
     /// The events of its condition, its body and its step.
     pub events: Range<usize>,
-    /// The variables that it changes and that some event depends on.
-    pub carried: Vec<CarriedId>,
+    /// The condition under which it is reached.
+    pub entry: Option<ConditionId>,
     /// Whether the condition ends it for a thread.
     pub fails: TermId,
     /// What can end it: its condition, a `break`, a `return`.

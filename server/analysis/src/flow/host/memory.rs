@@ -350,6 +350,7 @@ impl<'a> Runner<'a, '_> {
                 kernel.and_then(|kernel| self.model[kernel].parameters.get(index).copied());
             let usage = kernel
                 .zip(parameter)
+                .filter(|_| matches!(value, Value::Pointer { .. } | Value::AddressOf(_)))
                 .and_then(|(kernel, parameter)| self.kernel_use(kernel, parameter));
             let is_pointer = argument.ty.pointee().is_some()
                 && parameter.is_none_or(|it| self.model[it].ty.pointee().is_some());

@@ -15,7 +15,8 @@ mod values;
 
 pub use values::{Allocation, Memory, Release};
 
-use crate::model::{Expr, Model, Span, Specifiers, Type, VariableId};
+use crate::model::{Expr, FunctionId, Model, Span, Specifiers, Type, VariableId};
+use rustc_hash::FxHashMap;
 use std::rc::Rc;
 
 pub enum Fault<'a> {
@@ -110,6 +111,7 @@ pub struct ArgumentSet {
 pub struct HostFlow<'a> {
     pub faults: Vec<Fault<'a>>,
     pub kernel_handles: Vec<KernelHandle<'a>>,
+    kernel_uses: FxHashMap<(FunctionId, VariableId), Option<runner::Use>>,
 }
 
 pub fn follow(model: &Model) -> HostFlow<'_> {

@@ -238,7 +238,14 @@ impl<'a> Runner<'a, '_> {
     }
 
     /// Whether a kernel surely writes through a pointer, or else uses it at all.
-    pub fn kernel_use(&self, kernel: FunctionId, pointer: VariableId) -> Option<Use> {
+    pub fn kernel_use(&mut self, kernel: FunctionId, pointer: VariableId) -> Option<Use> {
+        let known = self.flow.kernel_uses.get(&(kernel, pointer)).copied();
+        let usage = known.unwrap_or_else(|| self.find_kernel_use(kernel, pointer));
+        self.flow.kernel_uses.insert((kernel, pointer), usage);
+        usage
+    }
+
+    fn find_kernel_use(&self, kernel: FunctionId, pointer: VariableId) -> Option<Use> {
         fn root(expr: &Expr) -> &Expr {
             match &expr.kind {
                 ExprKind::Index(inner, _)

@@ -89,7 +89,8 @@ impl<'a> Tracers<'a> {
             },
         };
         tracer.run_kernel(kernel);
-        tracer.finish()
+        tracer.trace.terms.settle();
+        tracer.trace
     }
 }
 
@@ -210,22 +211,5 @@ impl Tracer<'_> {
         let result = work(self);
         self.site = outer;
         result
-    }
-
-    /// Keeps, of each loop's variables, those that an event depends on.
-    fn finish(self) -> Trace {
-        let mut trace = self.trace;
-        trace.terms.settle();
-        let guards = trace.events.iter().map(|event| trace.guard(event.condition));
-        let addresses = trace.accesses().map(|(_, access)| access.address);
-        for id in trace.terms.reachable_from(guards.chain(addresses)) {
-            if let Term::Carried(carried) | Term::AfterLoop(carried) = trace.terms[id] {
-                let list = &mut trace.loops[trace.terms[carried].of.0 as usize].carried;
-                if !list.contains(&carried) {
-                    list.push(carried);
-                }
-            }
-        }
-        trace
     }
 }

@@ -232,10 +232,10 @@ impl<'a> Tracer<'a> {
     fn run_iteration(&mut self, parts: &LoopParts<'a>, changed: &[usize]) -> Vec<usize> {
         let id = LoopId(self.trace.loops.len() as u32);
         self.emit(EventKind::Loop(id), parts.span);
-        let start = self.trace.events.len();
+        let (start, entry) = (self.trace.events.len(), self.current_condition());
         self.trace.loops.push(TracedLoop {
             events: start..start,
-            carried: Vec::new(),
+            entry,
             fails: Terms::FALSE,
             exits: Vec::new(),
         });
