@@ -1,7 +1,7 @@
 //! The values of expressions, where they can be known without running the program.
 
 use super::{BinaryOp, Call, Callee, Expr, ExprKind, Extent, Model, Storage, Type, UnaryOp};
-use super::{FunctionId, Stmt, StmtKind, VariableId};
+use super::{FunctionId, Stmt, StmtKind, VariableId, unqualified};
 use std::cell::Cell;
 
 /// Bounds one question, since `constexpr` functions and chains of variables can branch and loop.
@@ -155,7 +155,7 @@ impl<'a> Evaluator<'a> {
     fn call(&self, call: &Call, bindings: Bindings) -> Option<i128> {
         let argument = |index: usize| self.value(call.arguments.get(index)?, bindings);
         match &call.callee {
-            Callee::Library(name) if call.arguments.len() == 2 => match name.rsplit("::").next()? {
+            Callee::Library(name) if call.arguments.len() == 2 => match unqualified(name) {
                 "min" => Some(argument(0)?.min(argument(1)?)),
                 "max" => Some(argument(0)?.max(argument(1)?)),
                 _ => None,

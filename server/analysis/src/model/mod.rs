@@ -17,6 +17,7 @@ pub use constants::{fold_binary, fold_unary};
 pub use entities::*;
 pub use gpulint_syntax::Span;
 pub use gpulint_syntax::ast::{BinaryOp, Qualifiers, Specifiers, UnaryOp};
+pub use naming::unqualified;
 pub use types::*;
 pub use walk::Node;
 
@@ -70,14 +71,6 @@ impl Model {
 
     pub fn variables(&self) -> impl Iterator<Item = (VariableId, &Variable)> {
         (0..).map(VariableId).zip(&self.variables)
-    }
-
-    pub fn records(&self) -> impl Iterator<Item = (RecordId, &Record)> {
-        (0..).map(RecordId).zip(&self.records)
-    }
-
-    pub fn closures(&self) -> impl Iterator<Item = (ClosureId, &Closure)> {
-        (0..).map(ClosureId).zip(&self.closures)
     }
 
     /// The kernels that have a body.

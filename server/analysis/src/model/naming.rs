@@ -3,6 +3,11 @@
 use super::{FloatType, FunctionId, IntType, Model, TemplateArgument, Type};
 use gpulint_base::Language;
 
+/// A name without its namespaces.
+pub fn unqualified(name: &str) -> &str {
+    name.rsplit_once("::").map_or(name, |(_, last)| last)
+}
+
 impl Model {
     /// An unknown type is `?`.
     pub fn type_name(&self, ty: &Type) -> String {

@@ -195,6 +195,19 @@ impl Type {
         }
     }
 
+    /// SYCL's `local_accessor`, or an `accessor` whose target is local memory.
+    pub fn is_local_accessor(&self) -> bool {
+        let is_local_target = |argument: &TemplateArgument| match argument {
+            TemplateArgument::Type(ty) => {
+                ty.library_name().is_some_and(|it| it.ends_with("target::local"))
+            }
+            _ => false,
+        };
+        self.as_library().is_some_and(|it| {
+            it.name == "sycl::local_accessor" || it.arguments.iter().any(is_local_target)
+        })
+    }
+
     pub fn library_name(&self) -> Option<&str> {
         self.as_library().map(|library| library.name.as_str())
     }

@@ -1,6 +1,6 @@
 //! Tables of the libraries' names.
 
-use crate::model::{Expr, ExprKind, TemplateArgument};
+use crate::model::{Expr, ExprKind, TemplateArgument, unqualified};
 
 /// The patterns stand one space apart. Each is a name, or the start of one followed by `*`.
 pub fn matches_any(patterns: &str, name: &str) -> bool {
@@ -12,7 +12,7 @@ pub fn matches_any(patterns: &str, name: &str) -> bool {
 
 /// Whether an expression names a library's constant, property or field, in any namespace.
 pub fn names(expr: &Expr, query: &str) -> bool {
-    let is_query = |name: &str| name.rsplit("::").next() == Some(query);
+    let is_query = |name: &str| unqualified(name) == query;
     match &expr.kind {
         ExprKind::Library(name) => is_query(name),
         ExprKind::Field(_, name) => name == query,

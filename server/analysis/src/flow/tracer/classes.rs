@@ -1,17 +1,10 @@
 //! What the tracer knows of the libraries' types and names.
 
-use crate::model::{Call, Callee, Expr, ExprKind, Model, TemplateArgument, Type, Variable};
+use crate::model::{Call, Callee, Expr, ExprKind, Model, Type, Variable, unqualified};
 use std::sync::Arc;
 
 pub fn is_item(ty: &Type) -> bool {
     matches!(ty.library_name(), Some("sycl::id" | "sycl::item"))
-}
-
-pub fn is_local_accessor(ty: &Type) -> bool {
-    let is_local_target = |argument: &TemplateArgument| matches!(argument, TemplateArgument::Type(ty) if ty.library_name().is_some_and(|it| it.ends_with("target::local")));
-    ty.as_library().is_some_and(|it| {
-        it.name == "sycl::local_accessor" || it.arguments.iter().any(is_local_target)
-    })
 }
 
 pub fn element_of(ty: &Type) -> Option<&Type> {
@@ -21,7 +14,7 @@ pub fn element_of(ty: &Type) -> Option<&Type> {
 /// The array that a local accessor stands for. Only one dimension's length is ever known: rows
 /// are given a length of their own wherever they are indexed.
 pub fn local_array(model: &Model, accessor: &Variable) -> Option<Type> {
-    let class = accessor.ty.as_library().filter(|_| is_local_accessor(&accessor.ty))?;
+    let class = accessor.ty.as_library().filter(|_| accessor.ty.is_local_accessor())?;
     let length = match accessor.initializer.as_ref().map(|it| &it.kind) {
         Some(ExprKind::Construct { arguments, .. })
             if arguments.len() >= 2 && class.value_argument(1).unwrap_or(1) == 1 =>
@@ -70,7 +63,7 @@ pub fn is_known_not_to_synchronise(call: &Call) -> bool {
         Callee::Method(name) => (name, true),
         Callee::Function(_) | Callee::Indirect(_) => return false,
     };
-    let last = name.rsplit("::").next().unwrap_or(name);
+    let last = unqualified(name);
     let is_query = [
         "get_",
         "this_",

@@ -8,7 +8,7 @@ use crate::flow::trace::{AccessKind, EventKind, Sync};
 use crate::model::{
     AddressSpace, Axis, BinaryOp, Call, Callee, Expr, ExprKind, Geometry, Intrinsic,
 };
-use crate::model::{Quantity, Scope, Span, TemplateArgument, Type};
+use crate::model::{Quantity, Scope, Span, TemplateArgument, Type, unqualified};
 use gpulint_base::Language;
 use std::sync::Arc;
 
@@ -48,9 +48,7 @@ impl<'a> Tracer<'a> {
             _ => call.object.as_ref().map(|object| self.value(object)),
         };
         let name = match &call.callee {
-            Callee::Library(name) | Callee::Method(name) => {
-                name.rsplit("::").next().unwrap_or(name)
-            }
+            Callee::Library(name) | Callee::Method(name) => unqualified(name),
             _ => "",
         };
         if let Some(result) = self.known_call(name, object, call, expr) {

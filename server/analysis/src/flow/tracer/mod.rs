@@ -150,7 +150,7 @@ impl Tracer<'_> {
         let space = match ty.without_reference() {
             Type::Pointer(_, AddressSpace::Generic) | Type::Array(..) => AddressSpace::Global,
             Type::Pointer(_, space) => *space,
-            ty if classes::is_local_accessor(ty) => AddressSpace::Local,
+            ty if ty.is_local_accessor() => AddressSpace::Local,
             ty if ty.library_name() == Some("sycl::accessor") => AddressSpace::Global,
             _ => return self.free(parameter),
         };

@@ -1,7 +1,7 @@
 //! What each function may do, through all that it calls, so that the tracer enters only the
 //! helpers that matter.
 
-use super::classes::{is_known_not_to_synchronise, is_local_accessor};
+use super::classes::is_known_not_to_synchronise;
 use crate::model::{
     AddressSpace, Expr, ExprKind, FunctionId, Intrinsic, Model, Node, StmtKind, Type,
 };
@@ -85,5 +85,5 @@ fn own_summary(model: &Model, function: FunctionId) -> Summary {
 fn is_local_memory(model: &Model, expr: &Expr) -> bool {
     matches!(expr.kind, ExprKind::Variable(id) if model[id].space == AddressSpace::Local)
         || matches!(expr.ty, Type::Pointer(_, AddressSpace::Local))
-        || is_local_accessor(&expr.ty)
+        || expr.ty.is_local_accessor()
 }

@@ -13,10 +13,7 @@ pub use results::{callback_parameters, kernel_parameters, result_type, value};
 pub use types::{constructed_type, element_type, indexed_type, is_type, is_type_trait};
 pub use types::{keyword_type, named_type, pointee_type, type_trait};
 
-/// A name without its namespaces.
-fn unqualified(name: &str) -> &str {
-    name.rsplit_once("::").map_or(name, |(_, last)| last)
-}
+use crate::model::unqualified;
 
 /// A set of names, written as one string of words.
 struct Words(std::sync::OnceLock<rustc_hash::FxHashSet<&'static str>>, &'static str);

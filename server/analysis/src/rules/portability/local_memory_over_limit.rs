@@ -114,13 +114,7 @@ fn dynamic_parts(context: &Context, launch: &Launch) -> Vec<Part> {
 }
 
 fn accessor_bytes(model: &Model, accessor: &Variable) -> Option<u64> {
-    let class = accessor.ty.as_library()?;
-    let is_local_target = |argument: &TemplateArgument| {
-        model.template_argument_name(argument).ends_with("target::local")
-    };
-    if class.name != "sycl::local_accessor" && !class.arguments.iter().any(is_local_target) {
-        return None;
-    }
+    let class = accessor.ty.as_library().filter(|_| accessor.ty.is_local_accessor())?;
     let ExprKind::Construct { arguments, .. } = &accessor.initializer.as_ref()?.kind else {
         return None;
     };
