@@ -92,7 +92,9 @@ impl<'a> Runner<'a, '_> {
 
     pub fn new_expression(&mut self, expr: &Expr, count: Option<&'a Expr>) -> Value {
         // A class may have an `operator new` of its own, most often for managed memory.
-        let Some(element) = expr.ty.pointee().filter(|it| it.scalar().is_arithmetic()) else {
+        let Some(element) =
+            expr.ty.pointee().filter(|it| it.without_arrays().scalar().is_arithmetic())
+        else {
             return Value::Unknown;
         };
         let size = count.and_then(|count| {

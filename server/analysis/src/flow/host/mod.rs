@@ -3,6 +3,7 @@
 //! Each function is run once from its top, with helpers entered. A value is kept only where every
 //! path agrees on it, so each fault holds on all the paths that lead to it.
 
+mod branches;
 mod calls;
 mod expressions;
 mod kernel_handles;

@@ -44,6 +44,8 @@ pub struct Frame {
     pub result: Option<Value>,
     /// What left the innermost loop or switch by a jump.
     jumped: State,
+    /// How many faults were known when the function first chose a mode and returned in it.
+    pub doubtful_from: Option<usize>,
 }
 
 pub struct Runner<'a, 'flow> {
@@ -86,9 +88,11 @@ impl<'a, 'flow> Runner<'a, 'flow> {
             returned: State::dead(),
             result: None,
             jumped: State::dead(),
+            doubtful_from: None,
         });
         self.run(body);
         let Some(frame) = self.frames.pop() else { return Value::Unknown };
+        self.flow.faults.truncate(frame.doubtful_from.unwrap_or(usize::MAX));
         self.state.join(frame.returned);
         frame.result.unwrap_or_default()
     }
@@ -125,17 +129,7 @@ impl<'a, 'flow> Runner<'a, 'flow> {
                 self.touch(&container, Use::Read, range.span);
                 self.run_loop(stmt, None, body);
             }
-            StmtKind::Switch { value, cases } => {
-                self.value(value);
-                let before = self.state.clone();
-                self.catching_jumps(|this| {
-                    for case in cases {
-                        this.state.join(before.clone());
-                        case.body.iter().for_each(|stmt| this.run(stmt));
-                    }
-                });
-                self.state.join(before);
-            }
+            StmtKind::Switch { value, cases } => self.run_switch(value, cases),
             StmtKind::Return(value) => {
                 let value = value.as_ref().map(|value| self.value(value)).unwrap_or_default();
                 let state = std::mem::replace(&mut self.state, State::dead());
@@ -167,30 +161,7 @@ impl<'a, 'flow> Runner<'a, 'flow> {
         }
     }
 
-    fn run_if(&mut self, condition: &'a Expr, then: &'a Stmt, otherwise: Option<&'a Stmt>) {
-        self.value(condition);
-        match self.model.value_of(condition) {
-            Some(0) => return otherwise.into_iter().for_each(|stmt| self.run(stmt)),
-            Some(_) => return self.run(then),
-            None => {}
-        }
-        let before = self.state.clone();
-        self.run(then);
-        let mut taken = std::mem::replace(&mut self.state, before);
-        otherwise.into_iter().for_each(|stmt| self.run(stmt));
-        // `if (ok) kernel = clCreateKernel(...)`: where it was not made, it is not used either.
-        if otherwise.is_none() && !taken.is_dead {
-            for (path, value) in
-                taken.values.iter().filter(|(_, it)| matches!(it, Value::KernelHandle(_)))
-            {
-                self.state.values.entry(path.clone()).or_insert_with(|| value.clone());
-            }
-        }
-        std::mem::swap(&mut self.state, &mut taken);
-        self.state.join(taken);
-    }
-
-    fn catching_jumps(&mut self, work: impl FnOnce(&mut Self)) {
+    pub fn catching_jumps(&mut self, work: impl FnOnce(&mut Self)) {
         let swap = |this: &mut Self, state| {
             this.frames.last_mut().map(|frame| std::mem::replace(&mut frame.jumped, state))
         };

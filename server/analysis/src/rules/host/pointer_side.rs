@@ -171,4 +171,21 @@ mod tests {
             .check(&DEVICE_POINTER_ON_HOST);
         host("int *p = upload(); start(&p[1]); n = sizeof(*p);").check(&DEVICE_POINTER_ON_HOST);
     }
+
+    #[test]
+    fn a_helper_is_not_blamed_for_a_mode_that_its_caller_does_not_choose() {
+        let check = |helper: &str, call: &str| {
+            cuda(&format!(
+                "__global__ void k(int *p) {{ p[0] = 1; }}
+                void fill(int *p, int mode, int n) {{ {helper} }}
+                void run(int mode, int n) {{ int *p = (int *)malloc(64); {call} }}"
+            ))
+            .check(&HOST_POINTER_IN_KERNEL);
+        };
+        check("switch (mode) { case 1: k<<<1, 1>>>(p); }", "fill(p, 0, n);");
+        check("if (mode == 1) k<<<1, 1>>>(p);", "fill(p, mode, n);");
+        check("if (mode == 0) return; k<<<1, 1>>>(p);", "fill(p, mode, n);");
+        check("if (mode == 1) k<<<1, 1>>>(«p»);", "fill(p, 1, n);");
+        check("if (n > 0) k<<<1, 1>>>(«p»);", "fill(p, mode, n);");
+    }
 }

@@ -106,4 +106,11 @@ mod tests {
         );
         check("cudaMalloc(&d, 4 * sizeof(float)); cudaMemcpy(h, d, 4, cudaMemcpyDeviceToHost);");
     }
+
+    #[test]
+    fn every_dimension_of_a_new_array_counts() {
+        let copy = "float (*a)[8] = new float[4][8]; cudaMemcpy(h, a,";
+        check(&format!("{copy} 32 * sizeof(float), cudaMemcpyHostToDevice);"));
+        check(&format!("{copy} «33 * sizeof(float)», cudaMemcpyHostToDevice);"));
+    }
 }
