@@ -385,6 +385,7 @@ pub enum ExprKind {
     List(Vec<Expr>),
     /// A bare name may be either.
     SizeOf(Box<TemplateArgument>),
+    AlignOf(Box<TemplateArgument>),
     Lambda(Box<Lambda>),
     New {
         ty: Box<Type>,

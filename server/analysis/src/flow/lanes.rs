@@ -287,7 +287,8 @@ impl<'a> Evaluator<'a> {
     fn guess(&self, ordinal: u32) -> i64 {
         match self.world.guess {
             Guess::None => UNKNOWN,
-            Guess::Large => LARGE + LARGE / 4 * i64::from(ordinal),
+            Guess::Steered if let Some(value) = self.world.steered_value(ordinal) => value,
+            Guess::Large | Guess::Steered => LARGE + LARGE / 4 * i64::from(ordinal),
             Guess::Reversed => LARGE + 4 * LARGE / (i64::from(ordinal) + 1) / 64 * 64,
             Guess::Ragged => LARGE + 3 + (LARGE / 4 + 6) * i64::from(ordinal),
             Guess::Width => {

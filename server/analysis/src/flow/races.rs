@@ -1,14 +1,18 @@
 //! Which conflicts between threads are the kernel's fault, and not that of a guess.
 
-use super::Trace;
+use super::lanes::Evaluator;
 use super::replay::replay;
 pub use super::shadow::Conflict;
 use super::shadow::{Misfit, Shadow};
 use super::terms::{Depends, Term};
-use super::trace::{AccessKind, EventId, EventKind};
+use super::trace::{Access, AccessKind, EventId, EventKind};
 use super::worlds::{Guess, Setting, WARP, World};
+use super::{Trace, steering};
 use crate::model::{AddressSpace, Quantity};
 use rustc_hash::FxHashMap;
+
+/// Of the unseen accesses, this many are steered towards.
+const MAX_GOALS: usize = 6;
 
 pub struct Race {
     pub conflict: Conflict,
@@ -23,6 +27,12 @@ struct Trial {
     rank: (Misfit, bool),
     conflicts: FxHashMap<[EventId; 2], Conflict>,
     runs: Vec<u32>,
+}
+
+impl Trial {
+    fn is_suspect(&self) -> bool {
+        !self.rank.0.leaves_bounds && !self.conflicts.is_empty()
+    }
 }
 
 /// The regions that threads can race on: local memory that is written, and global memory that is
@@ -79,8 +89,9 @@ impl<'a> Trials<'a> {
         }
         // One warp hides most missing barriers, so it counts only where nothing larger suits.
         let is_flattened = world.size[1] == 1 && self.setting.worlds[0].size[1] > 1;
-        let is_far_fetched =
-            is_flattened || world.threads() <= WARP as usize || world.guess == Guess::Small;
+        let is_far_fetched = is_flattened
+            || world.threads() <= WARP as usize
+            || matches!(world.guess, Guess::Small | Guess::Steered);
         Trial {
             world,
             rank: (shadow.misfit, is_far_fetched),
@@ -89,16 +100,60 @@ impl<'a> Trials<'a> {
         }
     }
 
-    fn has_run_everything(&self, trial: &Trial) -> bool {
-        self.trace.accesses().all(|(id, access)| {
-            !self.watched[access.region.0 as usize] || trial.runs[id.0 as usize] > 0
-        })
+    fn watched_accesses(&self) -> impl Iterator<Item = (EventId, &'a Access)> {
+        self.trace.accesses().filter(|(_, access)| self.watched[access.region.0 as usize])
+    }
+
+    /// The accesses that no replay has run.
+    fn unseen(&self, results: &[Trial]) -> Vec<EventId> {
+        let is_unseen = |id: &EventId| results.iter().all(|it| it.runs[id.0 as usize] == 0);
+        self.watched_accesses().map(|(id, _)| id).filter(is_unseen).collect()
+    }
+
+    /// The group's sizes, with inputs that lead to the first unseen access that can be reached.
+    fn steered_worlds(&self, results: &[Trial]) -> Vec<World> {
+        let Some(best) = results.iter().min_by_key(|trial| trial.rank) else { return Vec::new() };
+        let (trace, start) = (self.trace, best.world.guessing(Guess::Steered));
+        let layout: Vec<_> = self.watched_accesses().map(|(_, access)| access.address).collect();
+        let mut goals = self.unseen(results);
+        goals.retain(|&id| trace.terms.has(trace.guard(trace[id].condition), Depends::FREE));
+        goals.dedup_by_key(|id| trace[*id].condition);
+        let mut found: Option<World> = None;
+        for goal in goals.into_iter().take(MAX_GOALS) {
+            let from = found.as_ref().unwrap_or(&start);
+            found = steering::towards(trace, from, goal, &layout).or(found);
+        }
+        let Some(found) = found else { return Vec::new() };
+        let sized = |it: &World| World { size: it.size, groups: it.groups, ..found.clone() };
+        self.setting.worlds.iter().map(sized).collect()
+    }
+
+    /// Replays as few of the worlds as it takes to clear the kernel or to find a suspect.
+    fn search(&self, worlds: impl Iterator<Item = World>, results: &mut Vec<Trial>) {
+        for world in worlds {
+            if results.iter().any(Trial::is_suspect) {
+                return;
+            }
+            // The first size that fits speaks for the others.
+            let fits = |it: &Trial| it.world.guess == world.guess && !it.rank.0.leaves_bounds;
+            if !results.iter().any(fits) && self.may_show_more(&world, results) {
+                results.push(self.run(world));
+            }
+        }
+    }
+
+    /// Most kernels are right, and are done with after one replay in a world that suits them.
+    fn may_show_more(&self, world: &World, results: &[Trial]) -> bool {
+        if results.iter().all(|trial| trial.rank.0 != Misfit::default()) {
+            return true;
+        }
+        let (unseen, mut values) = (self.unseen(results), Evaluator::new(self.trace, world));
+        unseen.into_iter().any(|event| steering::may_reach(&mut values, event))
     }
 
     fn guesses(&self) -> &'static [Guess] {
         let terms = &self.trace.terms;
-        let mut accesses =
-            self.trace.accesses().filter(|(_, access)| self.watched[access.region.0 as usize]);
+        let mut accesses = self.watched_accesses();
         let has_open_width = self.setting.worlds.iter().any(|world| world.sub_group.is_none())
             && terms.iter().any(|term| matches!(term, Term::Geometry(it) if matches!(it.quantity, Quantity::Lane | Quantity::SubGroupId)));
         let is_open = |term| has_open_width || terms.has(term, Depends::FREE | Depends::SETTING);
@@ -135,26 +190,15 @@ pub fn find(trace: &Trace, setting: &Setting, has_warps: bool) -> Vec<Race> {
     let trials = Trials::new(trace, setting, has_warps);
 
     let mut results: Vec<Trial> = Vec::new();
-    let mut has_suspect = false;
-    for world in trials.worlds() {
-        let fits = |trial: &Trial| trial.world.guess == world.guess && !trial.rank.0.leaves_bounds;
-        // Until there is a suspect, the first size that fits speaks for the others.
-        if !has_suspect && results.iter().any(fits) {
-            continue;
-        }
-        let trial = trials.run(world);
-        has_suspect |= !trial.rank.0.leaves_bounds && !trial.conflicts.is_empty();
-        // Most kernels are right, and are done with after one replay.
-        if !has_suspect && trial.rank.0 == Misfit::default() && trials.has_run_everything(&trial) {
-            return Vec::new();
-        }
-        results.push(trial);
-    }
+    trials.search(trials.worlds(), &mut results);
+    let is_clear = !results.iter().any(Trial::is_suspect);
+    let steered = if is_clear { trials.steered_worlds(&results) } else { Vec::new() };
+    trials.search(steered.iter().cloned(), &mut results);
     if results.iter().all(|trial| trial.conflicts.is_empty()) {
         return Vec::new();
     }
-    let untried: Vec<_> =
-        trials.worlds().filter(|world| results.iter().all(|trial| trial.world != *world)).collect();
+    let is_untried = |world: &World| results.iter().all(|trial| trial.world != *world);
+    let untried: Vec<_> = trials.worlds().chain(steered).filter(is_untried).collect();
     results.extend(untried.into_iter().map(|world| trials.run(world)));
     let mut races: Vec<Race> = Vec::new();
     for witness in

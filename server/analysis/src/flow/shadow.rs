@@ -3,10 +3,11 @@
 use super::Trace;
 use super::lanes::{Evaluator, Lanes, UNKNOWN};
 use super::replay::Observer;
+use super::tables::Sweep;
 use super::terms::{Depends, Term, TermId};
 use super::trace::{Access, AccessKind, EventId, EventKind, LoopId, RegionId, Sync};
 use super::worlds::WARP;
-use crate::model::{AddressSpace, BinaryOp, Scope};
+use crate::model::{AddressSpace, Scope};
 use rustc_hash::FxHashMap;
 use std::cell::OnceCell;
 
@@ -62,9 +63,13 @@ struct RegionState {
     cell_bytes: u64,
     /// Some writes were not seen.
     is_incomplete: bool,
-    /// The last write that several threads shared out between them, and the first write of all.
-    filled_by: Touch,
     first_write_time: u32,
+}
+
+#[derive(Default)]
+struct Table {
+    /// The last write that several threads shared out between them.
+    filled_by: Touch,
     /// The last read and the last write at an index that data decides.
     scattered: [Touch; 2],
 }
@@ -88,6 +93,8 @@ pub struct Shadow<'a> {
     loops: Vec<(LoopId, u32, u32)>,
     regions: Vec<RegionState>,
     cells: FxHashMap<i64, Cell>,
+    /// By the address at which each starts.
+    tables: FxHashMap<i64, Table>,
     /// Whether each event may be for a single thread, where its condition is not known.
     may_be_alone: Vec<OnceCell<bool>>,
     pub conflicts: FxHashMap<[EventId; 2], Conflict>,
@@ -123,6 +130,7 @@ impl<'a> Shadow<'a> {
             loops: Vec::new(),
             regions,
             cells: FxHashMap::default(),
+            tables: FxHashMap::default(),
             may_be_alone: vec![OnceCell::new(); trace.events.len()],
             conflicts: FxHashMap::default(),
             misfit: Misfit::default(),
@@ -171,7 +179,6 @@ impl<'a> Shadow<'a> {
         if !is_trusted {
             return;
         }
-        let is_scattered = is_chosen_by_data(self.trace, access.address);
         let (mut sure_lanes, mut touch) = (0, Touch::default());
         for lane in (0..values.world.threads()).filter(|&lane| active.at(lane) != 0) {
             touch = Touch {
@@ -186,31 +193,30 @@ impl<'a> Shadow<'a> {
             }
         }
         let is_shared_out = sure_lanes > 1 && matches!(addresses, Lanes::Each(_));
-        if is_scattered || is_shared_out {
-            self.touch_whole_region(access, Touch { is_sure: true, ..touch }, is_scattered);
+        if let Some(sweep) = Sweep::of(self.trace, access, is_shared_out, values) {
+            self.touch_table(access, Touch { is_sure: true, ..touch }, sweep);
         }
     }
 
-    /// An index that data decides may be any, so it meets whatever spans the region.
-    fn touch_whole_region(&mut self, access: &Access, touch: Touch, is_scattered: bool) {
-        let state = &mut self.regions[access.region.0 as usize];
-        let (writes, [scattered_read, scattered_write]) = (access.kind.writes(), state.scattered);
-        let is_all_new = state.first_write_time > self.clocks[0].barrier;
-        let earlier = match (is_scattered, writes) {
-            (true, _) => [Some(state.filled_by).filter(|_| is_all_new || writes), None],
+    /// An index that data decides may be any, so it meets whatever spans the table.
+    fn touch_table(&mut self, access: &Access, touch: Touch, sweep: Sweep) {
+        let writes = access.kind.writes();
+        let first_write_time = self.regions[access.region.0 as usize].first_write_time;
+        let is_all_new = first_write_time > self.clocks[0].barrier;
+        let table = self.tables.entry(sweep.start).or_default();
+        let [scattered_read, scattered_write] = table.scattered;
+        let earlier = match (sweep.is_scattered, writes) {
+            (true, _) => [Some(table.filled_by).filter(|_| is_all_new || writes), None],
             (false, true) => [Some(scattered_write), Some(scattered_read)],
             (false, false) => [Some(scattered_write), None],
         };
-        match is_scattered {
-            true => state.scattered[usize::from(writes)] = touch,
-            false if writes => state.filled_by = touch,
+        match sweep.is_scattered {
+            true => table.scattered[usize::from(writes)] = touch,
+            false if writes => table.filled_by = touch,
             false => {}
         }
-        if self.trace[access.region].space == AddressSpace::Local
-            && self.trace[access.region].bytes.is_some()
-        {
-            let is_unordered = |earlier: &Touch| earlier.time > self.warp_sync_time;
-            for earlier in earlier.into_iter().flatten().filter(is_unordered).collect::<Vec<_>>() {
+        for earlier in earlier.into_iter().flatten() {
+            if earlier.time > self.warp_sync_time {
                 self.meet(Touch { lane: touch.lane ^ WARP as u16, ..earlier }, touch, access, None);
             }
         }
@@ -355,20 +361,6 @@ impl<'a> Shadow<'a> {
             !self.trace.terms.has(self.trace.guard(event.condition), Depends::VARYING)
         })
     }
-}
-
-/// Whether an address is a region's start plus an index that comes from data alone.
-pub fn is_chosen_by_data(trace: &Trace, address: TermId) -> bool {
-    let terms = &trace.terms;
-    let Term::Binary(BinaryOp::Add, _, base, offset) = terms[address] else { return false };
-    let index = match terms[offset] {
-        Term::Binary(BinaryOp::Mul, _, index, _) => index,
-        _ => offset,
-    };
-    matches!(terms[base], Term::Base(_))
-        && terms.has(index, Depends::DATA)
-        && !terms.has(index, Depends::INDEX | Depends::MYSTERY)
-        && !matches!(terms[index], Term::Binary(BinaryOp::Add | BinaryOp::Sub, ..))
 }
 
 impl Observer for Shadow<'_> {

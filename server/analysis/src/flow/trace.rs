@@ -208,6 +208,15 @@ impl Trace {
     }
 }
 
+impl Sync {
+    /// A matrix operation or a shuffle, with no mask to check.
+    pub const WARP_OPERATION: Self = Self { is_barrier: false, ..Self::barrier(Scope::SubGroup) };
+
+    pub const fn barrier(scope: Scope) -> Self {
+        Self { scope, is_barrier: true, fences_local: true, fences_global: true, mask: None }
+    }
+}
+
 impl Event {
     pub fn access(&self) -> Option<&Access> {
         match &self.kind {

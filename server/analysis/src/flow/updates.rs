@@ -3,8 +3,8 @@
 use super::Trace;
 use super::lanes::{Evaluator, Lanes};
 use super::replay::{Observer, replay};
-use super::shadow::is_chosen_by_data;
-use super::terms::Depends;
+use super::tables::indexed_by_data;
+use super::terms::{Depends, Term};
 use super::trace::{AccessKind, Event, EventId, LoopId};
 use super::worlds::{Guess, Setting};
 use crate::model::AddressSpace;
@@ -48,7 +48,8 @@ fn is_suspect(trace: &Trace, event: &Event) -> bool {
         Depends::VARYING | Depends::MYSTERY | Depends::SETTING | Depends::DATA,
     );
     // Counting into a bin that the data picks is a histogram, whose bins are bound to be shared.
-    let is_histogram = is_chosen_by_data(trace, access.address)
+    let is_histogram = indexed_by_data(trace, access.address)
+        .is_some_and(|table| matches!(terms[table], Term::Base(_)))
         && terms.has(access.address, Depends::VARYING)
         && access.value.and_then(|it| terms.as_constant(it)) == Some(1);
     matches!(trace[access.region].space, AddressSpace::Local | AddressSpace::Global)

@@ -29,6 +29,8 @@ pub enum Guess {
     Width,
     /// Small, as a radius is.
     Small,
+    /// As `Large`, but for the values in [`World::steered`].
+    Steered,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -40,6 +42,8 @@ pub struct World {
     pub sub_group: Option<u32>,
     pub arguments: Vec<Option<i64>>,
     pub guess: Guess,
+    /// Unknown values, by their ordinals, that were chosen to reach some code.
+    pub steered: Vec<(u32, i64)>,
 }
 
 /// One way in which a kernel is run: a launch, or whatever a host program may choose.
@@ -54,7 +58,7 @@ pub struct Setting {
 
 impl Guess {
     pub fn is_large(self) -> bool {
-        matches!(self, Self::Large | Self::Reversed)
+        matches!(self, Self::Large | Self::Reversed | Self::Steered)
     }
 }
 
@@ -72,6 +76,10 @@ impl World {
 
     pub fn guessing(&self, guess: Guess) -> Self {
         Self { guess, ..self.clone() }
+    }
+
+    pub fn steered_value(&self, ordinal: u32) -> Option<i64> {
+        self.steered.iter().find(|(it, _)| *it == ordinal).map(|&(_, value)| value)
     }
 
     /// This world in the grid's first group and, where the grid is known, in its last.
@@ -104,6 +112,7 @@ pub fn settings(model: &Model, trace: &Trace) -> Vec<Setting> {
         sub_group,
         arguments: Vec::new(),
         guess: Guess::None,
+        steered: Vec::new(),
     };
     let limit = first_value("launch_bounds").map_or(MAX_THREADS, u64::from);
     let required = required_size(model, trace);
@@ -201,11 +210,15 @@ fn sizes(trace: &Trace, known: [Option<u64>; 3], limit: u64) -> Vec<[u32; 3]> {
         ],
         true => &[[256, 1], [128, 1], [64, 1], [512, 1], [1024, 1], [32, 1], [16, 1], [8, 1]],
     };
-    let bounded = (limit < MAX_THREADS && is_flat).then_some([limit, 1]);
+    // A launch bound is most often the very size, with a warp in each row.
+    let row = if is_flat { limit } else { limit.min(WARP.into()) };
+    let bounded = (1..MAX_THREADS).contains(&limit).then(|| [row, limit / row]);
     let mut sizes = Vec::new();
-    for [width, height] in bounded.into_iter().chain(usual.iter().copied()).chain(shapes.take(2)) {
+    let flat = bounded.into_iter().chain(usual.iter().copied()).chain(shapes.take(2));
+    let deep = [[8, 8, 4], [4, 8, 8]].into_iter().filter(|_| axes.len() == 3);
+    for shape in flat.map(|[width, height]| [width, height, 2]).chain(deep) {
         let mut guessed = [1; 3];
-        axes.iter().zip([width, height, 2]).for_each(|(&axis, length)| guessed[axis] = length);
+        axes.iter().zip(shape).for_each(|(&axis, length)| guessed[axis] = length);
         let size = [0, 1, 2].map(|axis| known[axis].unwrap_or(guessed[axis]).min(MAX_THREADS + 1));
         let is_possible = (1..=limit.min(MAX_THREADS)).contains(&size.iter().product());
         if is_possible && !sizes.contains(&size.map(|it| it as u32)) {

@@ -218,9 +218,7 @@ impl<'a> Lowerer<'a> {
 
     fn call_value(&mut self, callee: Expr, arguments: Vec<Expr>, span: Span) -> Expr {
         let name_span = callee.span;
-        if let ExprKind::Function(function) = self.model.definition_of(&callee).without_casts().kind
-            && callee.as_variable().is_none_or(|variable| self.model[variable].is_const)
-        {
+        if let Some(function) = self.model.function_of(&callee) {
             return self.call_function(
                 Call::new(Callee::Function(function), name_span, None, arguments),
                 span,
@@ -335,7 +333,8 @@ impl<'a> Lowerer<'a> {
                 ty = self.model[function].result.without_reference().clone();
             }
         }
-        let can_fold = ty.is_arithmetic() && call.arguments.iter().all(|it| it.constant.is_some());
+        let is_known = |it: &Expr| it.constant.is_some() || matches!(it.ty, Type::Record(_));
+        let can_fold = ty.is_arithmetic() && call.arguments.iter().all(is_known);
         self.folded(Expr::new(ExprKind::Call(Box::new(call)), ty, span), can_fold)
     }
 

@@ -3,7 +3,7 @@
 use super::scopes::{Place, Symbol};
 use super::{Lowerer, library, literals, typing};
 use crate::model::{AddressSpace, BinaryOp, Expr, ExprKind, IntType, Span, Stmt, StmtKind, Type};
-use crate::model::{TypeRole, UnaryOp};
+use crate::model::{Specifiers, TypeRole, UnaryOp, VariableId};
 use gpulint_syntax::ast;
 use std::sync::Arc;
 
@@ -120,7 +120,15 @@ impl<'a> Lowerer<'a> {
                 let arguments = self.exprs(items, place);
                 Expr::new(ExprKind::Construct { constructor: None, arguments }, Type::Unknown, span)
             }
-            Ast::SizeOf(operand) => self.size_of(operand, span, place),
+            Ast::SizeOf(operand) => {
+                let ty = self.unevaluated_type(operand, place);
+                let constant = self.model.size_of(&ty).map(i128::from);
+                Expr { constant, ..Expr::new(ExprKind::SizeOf(ty), Type::SIZE, span) }
+            }
+            Ast::AlignOf(operand) => {
+                let ty = self.unevaluated_type(operand, place);
+                Expr::int(self.model.alignment_of(&ty).map(i128::from), Type::SIZE, span)
+            }
             Ast::Lambda(lambda) => self.lambda(lambda, span, place),
             Ast::New { ty, count, arguments, is_placement } => {
                 let ty = self
@@ -233,7 +241,11 @@ impl<'a> Lowerer<'a> {
             (ty, _) if ty.library_name() == Some("dim3") => Type::UINT,
             _ => Type::Unknown,
         };
-        let can_fold = object.ty.library_name() == Some("dim3");
+        let is_constant =
+            |id: VariableId| self.model[id].specifiers.contains(Specifiers::CONSTEXPR);
+        let can_fold = object.ty.library_name() == Some("dim3")
+            || ty.is_arithmetic()
+                && (object.as_call().is_some() || object.as_variable().is_some_and(is_constant));
         self.folded(Expr::new(ExprKind::Field(Box::new(object), name.clone()), ty, span), can_fold)
     }
 
@@ -254,18 +266,16 @@ impl<'a> Lowerer<'a> {
         self.folded(Expr::new(ExprKind::Cast { operand, is_dynamic }, ty, span), can_fold)
     }
 
-    fn size_of(&mut self, operand: &'a ast::TemplateArgument, span: Span, place: Place) -> Expr {
+    fn unevaluated_type(&mut self, operand: &'a ast::TemplateArgument, place: Place) -> Type {
         // Nothing in the operand runs, so it calls and captures nothing.
         let unevaluated = Place { function: None, ..place };
-        let ty = match operand {
+        match operand {
             ast::TemplateArgument::Value(expr) => self.expr(expr, unevaluated).ty,
             ast::TemplateArgument::Type(ty) => match self.as_value_name(ty, place) {
                 Some(path) => self.name(path, unevaluated).ty,
                 None => self.written_type(ty, place, TypeRole::Unevaluated),
             },
-        };
-        let constant = self.model.size_of(&ty).map(i128::from);
-        Expr { constant, ..Expr::new(ExprKind::SizeOf(ty), Type::SIZE, span) }
+        }
     }
 }
 

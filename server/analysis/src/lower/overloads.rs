@@ -4,7 +4,7 @@ use super::Lowerer;
 use super::functions::{Overload, OverloadId};
 use super::templates::Deduction;
 use super::types::decayed;
-use crate::model::{AddressSpace, TemplateArgument, Type};
+use crate::model::{AddressSpace, RecordId, TemplateArgument, Type};
 use gpulint_base::Language;
 
 pub struct Choice {
@@ -101,6 +101,22 @@ impl<'a> Lowerer<'a> {
         })
     }
 
+    /// Whether two instances of one template differ, with nothing to turn one into the other.
+    fn are_unrelated(&self, given: RecordId, expected: RecordId) -> bool {
+        let can_convert = self.record_member(&Type::Record(given), "operator cast").is_some();
+        let (given, expected) = (&self.model[given], &self.model[expected]);
+        let is_known = |it: &TemplateArgument| {
+            matches!(it, TemplateArgument::Value(_))
+                || matches!(it, TemplateArgument::Type(ty) if ty.scalar().is_arithmetic())
+        };
+        let mut pairs = given.template_arguments.iter().zip(&expected.template_arguments);
+        given.name == expected.name
+            && given.bases.is_empty()
+            && !expected.has_constructor
+            && !can_convert
+            && pairs.any(|(left, right)| is_known(left) && is_known(right) && left != right)
+    }
+
     fn fit(&self, given: &Type, expected: &Type) -> Fit {
         use Type::{Bool, Int, Library, Pointer, Record, Unknown, Vector, Void};
         // C converts between pointers, and OpenCL C widens a scalar to a vector.
@@ -124,6 +140,7 @@ impl<'a> Lowerer<'a> {
                 }
             }
             _ if given.is_arithmetic() && expected.is_arithmetic() => Fit::Converted,
+            (Record(given), Record(expected)) if self.are_unrelated(*given, *expected) => Fit::No,
             (Record(_) | Library(_), _) | (_, Record(_) | Library(_)) => Fit::Unknown,
             // Zero is a null pointer.
             (Int(_), Pointer(..)) | (Pointer(..), Bool) => Fit::Converted,

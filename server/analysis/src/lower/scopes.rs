@@ -145,7 +145,9 @@ impl<'a> Scopes<'a> {
     }
 
     pub fn find_tag(&self, scope: ScopeId, name: &str) -> Option<&Symbol<'a>> {
-        self.outwards(scope).find_map(|scope| self[scope].tags.get(name))
+        // Inside a class its name stands for one instance, and the declaration is further out.
+        let mut tags = self.outwards(scope).filter_map(|scope| self[scope].tags.get(name));
+        tags.find(|tag| !matches!(tag, Symbol::Type(_)))
     }
 
     /// Looks in the scope and in what it inherits.

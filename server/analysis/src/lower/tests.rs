@@ -108,3 +108,38 @@ fn the_fastest_axis_is_the_same_in_each_language() {
         assert!(matches!(value.kind, ExprKind::Geometry(found) if found == expected), "{value:?}");
     }
 }
+
+#[test]
+fn constants_are_folded_through_records_and_alignments() {
+    let model = model(cuda(
+        "struct Tile { int rows, columns; constexpr Tile(int r, int c) : rows(r), columns(c) {}
+                       constexpr int area() const { return rows * columns; } };
+         struct Pair { int first, second; };
+         constexpr Tile tile(int n) { if (n == 1) return Tile(2, 3); return {4, 5}; }
+         constexpr Pair pair{6, 7};
+         __global__ void k() { __shared__ int a[tile(1).columns][tile(2).area()][pair.second][alignof(double)]; }",
+    ));
+    assert_eq!(type_of(&model, "a"), "int[3][20][7][8]");
+}
+
+#[test]
+fn a_constant_function_pointer_is_called_directly() {
+    let model = model(cuda(
+        "__device__ double wide() { return 1; } typedef double (*Load)();
+         struct Table { int width; Load load; };
+         constexpr Table table() { return {1, wide}; }
+         __global__ void k() { constexpr Load load = table().load; auto a = load(); }",
+    ));
+    assert_eq!(type_of(&model, "a"), "double");
+}
+
+#[test]
+fn a_template_names_its_other_instances_and_overloads_tell_them_apart() {
+    let model = model(cuda(
+        "template <int N> struct Tile { __device__ Tile<2 * N> doubled(); };
+         template <class T> __device__ short load(Tile<2> &, T) { return 0; }
+         template <class T> __device__ double load(Tile<4> &, T) { return 0; }
+         __global__ void k() { auto a = Tile<2>().doubled(); auto b = load(a, 0); }",
+    ));
+    assert_eq!(["a", "b"].map(|name| type_of(&model, name)), ["Tile<4>", "double"]);
+}

@@ -116,6 +116,14 @@ pub struct Record {
     pub has_custom_copy: bool,
     /// It is packed, aligned, damaged or has bit-fields, so its size is not worked out.
     pub has_special_layout: bool,
+    pub has_constructor: bool,
+}
+
+impl Record {
+    /// Whether a list in braces gives its fields in order.
+    pub fn is_aggregate(&self) -> bool {
+        !self.has_constructor && !self.is_union && !self.has_special_layout && self.bases.is_empty()
+    }
 }
 
 #[derive(Debug)]

@@ -18,6 +18,10 @@ impl Model {
         self.layout(ty.without_reference(), 0).map(|layout| layout.size)
     }
 
+    pub fn alignment_of(&self, ty: &Type) -> Option<u64> {
+        self.layout(ty.without_reference(), 0).map(|layout| layout.alignment)
+    }
+
     /// Where a record's field or a vector's single lane starts, in bytes.
     pub fn offset_of(&self, ty: &Type, name: &str) -> Option<u64> {
         match ty.without_reference() {

@@ -7,6 +7,7 @@
 mod code;
 mod constants;
 mod entities;
+mod evaluator;
 mod layout;
 mod naming;
 mod types;
@@ -41,6 +42,7 @@ pub struct Model {
     pub specialised: Vec<SmolStr>,
     /// Kernels that did not parse.
     pub damaged_kernels: Vec<Span>,
+    known_calls: evaluator::KnownCalls,
 }
 
 identifiers! { Model:
@@ -62,6 +64,7 @@ impl Model {
             type_uses: Vec::new(),
             specialised: Vec::new(),
             damaged_kernels: Vec::new(),
+            known_calls: evaluator::KnownCalls::default(),
         }
     }
 

@@ -90,7 +90,7 @@ impl<'a> Walker<'a> {
                 self.exprs(count.as_deref().into_iter().chain(arguments));
             }
             ExprKind::List(list) | ExprKind::Unknown(list) => self.exprs(list),
-            ExprKind::SizeOf(operand) => self.argument(operand),
+            ExprKind::SizeOf(operand) | ExprKind::AlignOf(operand) => self.argument(operand),
             ExprKind::Lambda(lambda) => self.lambda(lambda),
             ExprKind::Statements(list) => {
                 self.inside(self.parent, Some(expr.span), |walker| walker.stmts(list));

@@ -41,7 +41,7 @@ names! { Kind:
     GnuAsmExpression GotoStatement Identifier IfStatement InitDeclarator InitializerList
     InitializerPair KernelCallSyntax LabeledStatement LambdaCaptureInitializer LambdaDefaultCapture
     LambdaExpression BlockLiteral NamespaceAliasDefinition NamespaceIdentifier
-    NestedNamespaceSpecifier NewExpression NumberLiteral OptionalParameterDeclaration
+    NestedNamespaceSpecifier NewDeclarator NewExpression NumberLiteral OptionalParameterDeclaration
     OptionalTypeParameterDeclaration ParameterDeclaration ParenthesizedDeclarator
     ParenthesizedExpression PlaceholderTypeSpecifier PointerDeclarator PointerExpression
     PrimitiveType QualifiedIdentifier ReferenceDeclarator ReturnStatement SizedTypeSpecifier

@@ -6,8 +6,6 @@ use crate::flow::terms::{Term, TermId};
 use crate::flow::trace::{EventKind, SiteKind};
 use crate::model::{AddressSpace, Call, Expr, FunctionId, Span, Type, VariableId};
 
-/// A helper this short is entered for its result alone: it may be computing an index.
-const SHORT_HELPER_BYTES: usize = 600;
 const MAX_CALL_DEPTH: usize = 24;
 
 impl<'a> Tracer<'a> {
@@ -112,7 +110,7 @@ impl<'a> Tracer<'a> {
         let matters = gets_local_memory
             || self.summaries.cooperates(id)
             || function.closure.is_some()
-            || function.span.range().len() <= SHORT_HELPER_BYTES;
+            || self.summaries.is_short(id);
         let can_enter = is_sure
             && function.body.is_some()
             && self.steps_left > 0
@@ -137,7 +135,12 @@ impl<'a> Tracer<'a> {
             Term::Slot(slot) => self.state.values.get(slot as usize).copied().unwrap_or(value),
             _ => value,
         };
-        terms.region(value).is_some_and(|region| self.trace[region].space == AddressSpace::Local)
+        self.is_local_address(value)
+    }
+
+    pub(super) fn is_local_address(&self, value: TermId) -> bool {
+        let region = self.trace.terms.region(value);
+        region.is_some_and(|region| self.trace[region].space == AddressSpace::Local)
     }
 
     /// Stands in for a call that is not entered.

@@ -7,6 +7,11 @@ pub fn is_item(ty: &Type) -> bool {
     matches!(ty.library_name(), Some("sycl::id" | "sycl::item"))
 }
 
+pub fn is_scalar_accessor(ty: &Type) -> bool {
+    ty.as_library()
+        .is_some_and(|it| it.name.ends_with("accessor") && it.value_argument(1) == Some(0))
+}
+
 pub fn element_of(ty: &Type) -> Option<&Type> {
     ty.pointee().or_else(|| ty.as_library()?.type_argument(0))
 }
@@ -39,6 +44,10 @@ pub fn may_overlap(left: &str, right: &str) -> bool {
     is_swizzle(left) && is_swizzle(right) && !(is_lane(left) && is_lane(right))
 }
 
+fn is_standard(name: &str) -> bool {
+    ["sycl::", "std::", "cooperative_groups::"].iter().any(|known| name.starts_with(known))
+}
+
 /// Whether a library's function, which is no intrinsic, can be taken to hold no barrier. One from
 /// a header that was not read is judged by its name, and by whether it is given a group.
 pub fn is_known_not_to_synchronise(call: &Call) -> bool {
@@ -59,7 +68,7 @@ pub fn is_known_not_to_synchronise(call: &Call) -> bool {
         "work_item",
     ];
     let (name, is_given_something) = match &call.callee {
-        Callee::Library(name) => (name, !call.arguments.is_empty()),
+        Callee::Library(name) => (name, !call.arguments.is_empty() || is_standard(name)),
         Callee::Method(name) => (name, true),
         Callee::Function(_) | Callee::Indirect(_) => return false,
     };
@@ -76,16 +85,14 @@ pub fn is_known_not_to_synchronise(call: &Call) -> bool {
     .iter()
     .any(|it| last.starts_with(it));
     let class = call.object.as_ref().and_then(|object| object.ty.library_name());
-    let is_foreign_object = class.is_some_and(|it| {
-        !["sycl::", "std::", "cooperative_groups::"].iter().any(|known| it.starts_with(known))
-    });
+    let is_foreign_object = class.is_some_and(|it| !is_standard(it));
     let is_group = |argument: &Expr| {
         argument
             .ty
             .library_name()
             .is_some_and(|it| ["group", "item", "block"].iter().any(|word| it.contains(word)))
     };
-    let name = name.to_lowercase();
+    let name = name.strip_prefix("cooperative_groups::").unwrap_or(name).to_lowercase();
     is_query
         || is_given_something
             && !is_foreign_object

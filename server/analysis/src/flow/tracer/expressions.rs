@@ -8,6 +8,8 @@ use crate::model::{
     Axis, BinaryOp, Expr, ExprKind, Geometry, IntType, Span, Stmt, StmtKind, Type, UnaryOp,
 };
 
+const MAX_ALIGNMENT: i64 = 1024;
+
 /// A value with its type.
 #[derive(Clone, Copy)]
 struct Typed<'a>(TermId, &'a Type);
@@ -152,6 +154,8 @@ impl<'a> Tracer<'a> {
             }
             (Type::Pointer(..) | Type::Array(..), Type::Int(_))
             | (Type::Bool, Type::Int(_) | Type::Bool) => value,
+            // An address in local memory fits in 32 bits.
+            (_, Type::Int(int)) if int.bits >= 32 && self.is_local_address(value) => value,
             (_, Type::Int(int)) => self.terms().convert(*int, value),
             (_, Type::Bool) => self.terms().truth(value),
             (Type::Int(_) | Type::Bool, Type::Float(_))
@@ -235,10 +239,11 @@ impl<'a> Tracer<'a> {
                     value
                 }
             }
-            // A pointer of unknown type moves by an unknown amount.
             _ if !is_comparison(op) && self.trace.terms.region(left.0).is_some() => {
-                let offset = self.mystery();
-                self.terms().binary(BinaryOp::Add, WIDE, left.0, offset)
+                self.address_arithmetic(op, left, right)
+            }
+            (BinaryOp::Add, ..) if self.trace.terms.region(right.0).is_some() => {
+                self.address_arithmetic(op, right, left)
             }
             _ => {
                 let value =
@@ -247,6 +252,29 @@ impl<'a> Tracer<'a> {
                     self.trace.origins.entry(value).or_insert(span);
                 }
                 value
+            }
+        }
+    }
+
+    /// An operation on an address that is held as a number, or as something unknown.
+    fn address_arithmetic(&mut self, op: BinaryOp, address: Typed, other: Typed) -> TermId {
+        let terms = &mut self.trace.terms;
+        match (op, address.1.as_int().map(|_| terms.as_constant(other.0))) {
+            (BinaryOp::Add | BinaryOp::Sub, Some(_))
+            | (BinaryOp::Rem | BinaryOp::BitAnd, Some(Some(0..=MAX_ALIGNMENT))) => {
+                terms.binary(op, WIDE, address.0, other.0)
+            }
+            // Rounded down to an alignment, it stays in its region.
+            (BinaryOp::BitAnd, Some(Some(mask)))
+                if (0..MAX_ALIGNMENT).contains(&i64::from(!(mask as i32))) =>
+            {
+                let low_bits = terms.constant((!(mask as i32)).into());
+                let excess = terms.binary(op, WIDE, address.0, low_bits);
+                terms.binary(BinaryOp::Sub, WIDE, address.0, excess)
+            }
+            _ => {
+                let offset = terms.fresh(Term::Mystery);
+                terms.binary(BinaryOp::Add, WIDE, address.0, offset)
             }
         }
     }

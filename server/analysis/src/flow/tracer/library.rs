@@ -5,9 +5,7 @@ use super::classes::is_known_not_to_synchronise;
 use super::memory::Place;
 use crate::flow::terms::{Term, TermId, Terms, WIDE};
 use crate::flow::trace::{AccessKind, EventKind, Sync};
-use crate::model::{
-    AddressSpace, Axis, BinaryOp, Call, Callee, Expr, ExprKind, Geometry, Intrinsic,
-};
+use crate::model::{AddressSpace, Axis, BinaryOp, Call, Callee, Expr, Geometry, Intrinsic};
 use crate::model::{Quantity, Scope, Span, TemplateArgument, Type, unqualified};
 use gpulint_base::Language;
 use std::sync::Arc;
@@ -64,20 +62,15 @@ impl<'a> Tracer<'a> {
                     .and_then(|it| it.constant)
                     .filter(|_| self.model.language == Language::OpenCl);
                 let fences_global = flags.is_none_or(|flags| flags & GLOBAL_FENCE != 0);
-                self.emit(
-                    EventKind::Sync(Sync {
-                        scope,
-                        is_barrier: true,
-                        fences_local,
-                        fences_global,
-                        mask: None,
-                    }),
-                    expr.span,
-                );
+                let sync = Sync { fences_local, fences_global, ..Sync::barrier(scope) };
+                self.emit(EventKind::Sync(sync), expr.span);
                 self.terms().derived(Terms::FALSE, Terms::FALSE)
             }
             Intrinsic::Collective { scope, is_uniform } => {
-                self.collective(scope, is_uniform, &values, expr)
+                let has_mask = self.model.language == Language::Cuda && name.ends_with("_sync");
+                let mask = values.first().copied().filter(|_| has_mask);
+                let sync = Sync { is_barrier: false, mask, ..Sync::barrier(scope) };
+                self.collective(sync, is_uniform, &values, expr)
             }
             Intrinsic::Atomic => {
                 if let Some(address) = object.or(values.first().copied()) {
@@ -100,16 +93,15 @@ impl<'a> Tracer<'a> {
 
     fn collective(
         &mut self,
-        scope: Scope,
+        sync: Sync,
         is_uniform: bool,
         values: &[TermId],
         expr: &Expr,
     ) -> TermId {
         values.iter().for_each(|&value| self.escape(value, expr.span));
-        let mask = values.first().copied().filter(|_| self.model.language == Language::Cuda);
-        let sync = Sync { scope, is_barrier: false, fences_local: true, fences_global: true, mask };
+
         self.emit(EventKind::Sync(sync), expr.span);
-        if is_uniform && scope == Scope::Group {
+        if is_uniform && sync.scope == Scope::Group {
             self.free(None)
         } else {
             self.terms().fresh(Term::Exchanged)
@@ -181,6 +173,7 @@ impl<'a> Tracer<'a> {
                 self.store(&right.0, first, right.1);
                 Terms::FALSE
             }
+            ("__cvta_generic_to_shared", [pointer]) => self.value(pointer),
             ("__ldg", [pointer]) => {
                 let address = self.value(pointer);
                 self.load(&Place::Memory(address), expr)
@@ -196,13 +189,7 @@ impl<'a> Tracer<'a> {
     /// it has eight rows of four elements.
     fn matrix_operation(&mut self, name: &str, call: &'a Call, expr: &Expr) -> TermId {
         let values: Vec<_> = call.arguments.iter().map(|argument| self.value(argument)).collect();
-        let sync = Sync {
-            scope: Scope::SubGroup,
-            is_barrier: false,
-            fences_local: true,
-            fences_global: true,
-            mask: None,
-        };
+        let sync = Sync::WARP_OPERATION;
         self.emit(EventKind::Sync(sync), expr.span);
         let (kind, index) =
             if name.starts_with("load") { (AccessKind::Read, 1) } else { (AccessKind::Write, 0) };
@@ -217,19 +204,8 @@ impl<'a> Tracer<'a> {
                 [BinaryOp::Div, BinaryOp::Rem].map(|op| terms.binary(op, WIDE, lane, four));
             let row_start = terms.binary(BinaryOp::Mul, WIDE, row, stride);
             let position = terms.binary(BinaryOp::Add, WIDE, row_start, column);
-            let (address, value) =
-                (self.advanced(BinaryOp::Add, values[index], position, element), self.data());
-            self.access(
-                kind,
-                address,
-                Some(value),
-                &Expr {
-                    kind: ExprKind::Null,
-                    ty: element.clone(),
-                    span: pointer.span,
-                    constant: None,
-                },
-            );
+            let address = self.advanced(BinaryOp::Add, values[index], position, element);
+            self.move_data(kind, address, self.bytes_of(element), pointer.span);
             if kind == AccessKind::Write {
                 self.escape(values[index], expr.span);
             }
@@ -251,13 +227,8 @@ impl<'a> Tracer<'a> {
             Arc::new(pointer.ty.pointee().cloned().unwrap_or_default()),
             Some(lanes.into()),
         );
-        let (address, value) = (self.advanced(BinaryOp::Add, base, count, &ty), self.data());
-        self.access(
-            kind,
-            address,
-            Some(value),
-            &Expr { kind: ExprKind::Null, ty, span: call.span, constant: None },
-        );
+        let address = self.advanced(BinaryOp::Add, base, count, &ty);
+        self.move_data(kind, address, self.bytes_of(&ty), call.span);
     }
 
     fn rank_in_group(&mut self, method: &str, call: &Call, expr: &Expr) -> Option<TermId> {

@@ -106,7 +106,11 @@ impl<'a> Tracer<'a> {
 
     /// The value that a variable or a parameter of type `ty` starts with.
     pub(super) fn argument(&mut self, expr: &'a Expr, ty: &Type) -> TermId {
-        if let Type::Reference(_) = ty {
+        if let Type::Reference(target) = ty {
+            // An accessor with no dimensions converts to a reference to its one element.
+            if classes::is_scalar_accessor(&expr.ty) && target.as_library().is_none() {
+                return self.value(expr);
+            }
             let place = self.place(expr.without_casts());
             return self.address_of(place, expr);
         }
@@ -351,6 +355,16 @@ impl<'a> Tracer<'a> {
                 EventKind::Access(Access { kind, region, address, bytes, value, is_volatile }),
                 expr.span,
             );
+        }
+    }
+
+    /// An access that a library or an instruction makes, with data that is not followed.
+    pub(super) fn move_data(&mut self, kind: AccessKind, address: TermId, bytes: u64, span: Span) {
+        let Some(region) = self.trace.terms.region(address) else { return };
+        if !self.is_plainly_harmless(region, address, bytes) {
+            let value = Some(self.data());
+            let access = Access { kind, region, address, bytes, value, is_volatile: false };
+            self.emit(EventKind::Access(access), span);
         }
     }
 

@@ -1,5 +1,6 @@
 //! Runs a kernel once, symbolically, and records its [`Trace`].
 
+mod assembly;
 mod calls;
 mod classes;
 mod control;

@@ -5,8 +5,10 @@ use super::control::Jump;
 use crate::flow::terms::{Carried, CarriedId, Term, TermId, Terms, WIDE};
 use crate::flow::trace::{Cause, EventKind, Exit, LoopId, SiteKind, TracedLoop};
 use crate::model::{
-    BinaryOp, Case, Expr, ExprKind, Node, Span, Stmt, StmtKind, UnaryOp, VariableId,
+    BinaryOp, Case, Expr, ExprKind, Node, Span, Stmt, StmtKind, Type, UnaryOp, VariableId,
 };
+
+const MAX_UNROLLED: usize = 8;
 
 /// The parts of any kind of loop.
 struct LoopParts<'a> {
@@ -55,6 +57,14 @@ impl<'a> Tracer<'a> {
                     has_hidden_condition: false,
                 });
             }),
+            StmtKind::RangeFor { variables, range, body }
+                if let (&[variable], ExprKind::Construct { arguments, .. }) =
+                    (&variables[..], &range.kind)
+                    && range.ty == Type::Unknown
+                    && arguments.len() <= MAX_UNROLLED =>
+            {
+                self.run_for_each(variable, arguments, body)
+            }
             StmtKind::RangeFor { variables, range, body } => self.scoped(|this| {
                 this.value(range);
                 for &variable in variables {
@@ -118,20 +128,6 @@ impl<'a> Tracer<'a> {
         self.emit(EventKind::Opaque, span);
     }
 
-    fn run_asm(&mut self, text: &str, outputs: &'a [Expr], inputs: &'a [Expr], span: Span) {
-        for input in inputs {
-            let value = self.value(input);
-            self.escape(value, span);
-        }
-        for output in outputs {
-            let (place, value) = (self.place(output), self.mystery());
-            self.store(&place, value, output);
-        }
-        if ["bar", "sync", "wait"].iter().any(|word| text.contains(word)) {
-            self.emit(EventKind::Opaque, span);
-        }
-    }
-
     fn run_switch(&mut self, selector: &'a Expr, cases: &'a [Case]) {
         let value = self.value(selector);
         let mut matches = Vec::new();
@@ -162,16 +158,36 @@ impl<'a> Tracer<'a> {
         }
     }
 
+    /// `for (int step : {32, 16, 8})`, unrolled.
+    fn run_for_each(&mut self, variable: VariableId, items: &'a [Expr], body: &'a Stmt) {
+        self.run_as_loop(|this| {
+            for item in items {
+                let (first, base) = (this.parked_count(), this.condition);
+                this.scoped(|this| {
+                    let value = this.argument(item, &this.model[variable].ty);
+                    this.bind(variable, value);
+                    this.run(body);
+                });
+                this.land(Jump::Continue, first, base);
+            }
+        });
+    }
+
+    /// Runs `work` once, as the place that a `break` or a `continue` leaves.
+    fn run_as_loop(&mut self, work: impl FnOnce(&mut Self)) {
+        let ((), jumps) = self.afresh(|this| {
+            let (first, base) = (this.parked_count(), this.condition);
+            work(this);
+            this.land(Jump::Continue, first, base);
+            this.land(Jump::Break, first, base);
+        });
+        self.add_jumps(Jump::Return, jumps[Jump::Return as usize]);
+    }
+
     fn run_loop(&mut self, parts: &LoopParts<'a>) {
         // `do { ... } while (0)` only makes one statement of a macro.
         if !parts.tests_first && parts.condition.is_some_and(|it| it.constant == Some(0)) {
-            let ((), jumps) = self.afresh(|this| {
-                let (first, base) = (this.parked_count(), this.condition);
-                this.run(parts.body);
-                this.land(Jump::Continue, first, base);
-                this.land(Jump::Break, first, base);
-            });
-            return self.add_jumps(Jump::Return, jumps[Jump::Return as usize]);
+            return self.run_as_loop(|this| this.run(parts.body));
         }
         let mut changed = self.assigned_slots(parts);
         loop {

@@ -2,9 +2,12 @@
 //! helpers that matter.
 
 use super::classes::is_known_not_to_synchronise;
+use crate::flow::ptx::{self, Effect};
 use crate::model::{
-    AddressSpace, Expr, ExprKind, FunctionId, Intrinsic, Model, Node, StmtKind, Type,
+    AddressSpace, Expr, ExprKind, FunctionId, Intrinsic, Model, Node, Stmt, StmtKind, Type,
 };
+
+const SHORT_HELPER_NODES: usize = 120;
 
 #[derive(Clone, Copy, Default, PartialEq)]
 struct Summary {
@@ -12,6 +15,8 @@ struct Summary {
     cooperates: bool,
     /// It has a barrier, or calls what is not known.
     may_synchronise: bool,
+    /// The statements and expressions of its own body.
+    nodes: usize,
 }
 
 pub struct Summaries(Vec<Summary>);
@@ -35,6 +40,7 @@ impl Summaries {
                 summaries[caller] = Summary {
                     cooperates: known.cooperates || added.cooperates,
                     may_synchronise: known.may_synchronise || added.may_synchronise,
+                    ..known
                 };
                 if summaries[caller] != known {
                     pending.push(caller);
@@ -48,6 +54,11 @@ impl Summaries {
         self.0[function.0 as usize].cooperates
     }
 
+    /// A short helper is entered for its result alone: it may be computing an index.
+    pub fn is_short(&self, function: FunctionId) -> bool {
+        self.0[function.0 as usize].nodes <= SHORT_HELPER_NODES
+    }
+
     pub fn may_synchronise(&self, function: FunctionId) -> bool {
         self.0[function.0 as usize].may_synchronise
     }
@@ -55,15 +66,20 @@ impl Summaries {
 
 fn own_summary(model: &Model, function: FunctionId) -> Summary {
     let Some(body) = &model[function].body else {
-        return Summary { cooperates: false, may_synchronise: true };
+        return Summary { may_synchronise: true, ..Summary::default() };
     };
     let mut summary = Summary::default();
     model.walk(Node::Stmt(body), &mut |node| {
+        summary.nodes += 1;
         match node {
-            Node::Stmt(stmt) => {
-                summary.may_synchronise |=
-                    matches!(stmt.kind, StmtKind::Asm { .. } | StmtKind::Damaged)
+            Node::Stmt(Stmt { kind: StmtKind::Asm { text, .. }, .. }) => {
+                for effect in ptx::effects(text) {
+                    summary.cooperates |= matches!(effect, Effect::Barrier(_) | Effect::Access(_));
+                    summary.may_synchronise |=
+                        !matches!(effect, Effect::Access(_) | Effect::AddressCast);
+                }
             }
+            Node::Stmt(stmt) => summary.may_synchronise |= matches!(stmt.kind, StmtKind::Damaged),
             Node::Expr(Expr { kind: ExprKind::Call(call), .. }) => {
                 let is_sync = matches!(
                     call.intrinsic,

@@ -165,6 +165,13 @@ fn of_cuda(name: &str, call: &Call) -> Option<Intrinsic> {
         }
         "__syncwarp" => Some(barrier(Scope::SubGroup)),
         "cooperative_groups::sync" => scope_of(call.arguments.first()?).map(barrier),
+        "cooperative_groups::reduce"
+        | "cooperative_groups::inclusive_scan"
+        | "cooperative_groups::exclusive_scan"
+            if scope_of(call.arguments.first()?)? == Scope::SubGroup =>
+        {
+            warp(name.ends_with("reduce"))
+        }
         "__ballot_sync" | "__any_sync" | "__all_sync" => warp(true),
         _ if name.starts_with("__reduce_") && name.ends_with("_sync") => warp(true),
         _ if (name.starts_with("__shfl") || name.starts_with("__match"))
@@ -210,6 +217,11 @@ fn of_method(language: Language, method: &str, call: &Call) -> Option<Intrinsic>
     let scope = scope_of(object)?;
     match method {
         "sync" => Some(barrier(scope)),
+        "any" | "all" | "ballot" | "shfl" | "shfl_up" | "shfl_down" | "shfl_xor"
+            if language == Language::Cuda =>
+        {
+            Some(Intrinsic::Collective { scope, is_uniform: !method.starts_with("shfl") })
+        }
         "barrier" => {
             let is_global_only = |space: &Expr| matches!(&space.kind, ExprKind::Library(name) if name.ends_with("::global_space"));
             Some(Intrinsic::Barrier {

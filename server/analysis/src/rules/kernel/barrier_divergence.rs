@@ -284,4 +284,32 @@ mod tests {
         check("if (t >= v) return; __shfl_down_sync(0xffffffff, v, 1);");
         check("if (t < 5) __shfl_down_sync(__activemask(), v, 1);");
     }
+
+    #[test]
+    fn a_flag_in_a_scalar_accessor_is_the_same_for_all() {
+        sycl(
+            "void vote(sycl::nd_item<1> it, bool &is_last, int n) {
+                if (it.get_local_id(0) == 0) is_last = n > 4;
+                it.barrier();
+                if (is_last) it.barrier();
+            }
+            void f(sycl::handler &h, int n) {
+                sycl::local_accessor<bool, 0> flag(h);
+                h.parallel_for(sycl::nd_range<1>(64, 64), [=](sycl::nd_item<1> it) { vote(it, flag, n); });
+            }",
+        )
+        .check(&BARRIER_DIVERGENCE);
+    }
+
+    #[test]
+    fn a_depth_that_the_host_computes_may_suit_the_loop() {
+        cuda(
+            "__global__ void k(float *p) {
+                float v = p[threadIdx.y + 8 * threadIdx.z];
+                for (int r = threadIdx.x; r < blockDim.z; r += 4) v += __shfl_down_sync(0xffffffff, v, 1);
+            }
+            void run(float *p, unsigned depth) { k<<<1, dim3(4, 8, depth)>>>(p); }",
+        )
+        .check(&WARP_SYNC_MASK);
+    }
 }

@@ -378,4 +378,55 @@ mod tests {
         .fix(&LOCAL_MEMORY_RACE);
         assert!(fixed.contains("s[t] = p[t]; it.barrier(); p[t]"), "{fixed}");
     }
+
+    /// The fault is the code without its barrier.
+    fn check_barrier(before: &str, marked_after: &str) {
+        check(&format!("{before} {marked_after}"));
+        check(&format!("{before} __syncthreads(); {}", marked_after.replace(['«', '»'], "")));
+    }
+
+    #[test]
+    fn inline_ptx_is_followed() {
+        let fill = "__shared__ float s[1024]; s[t] = p[t];
+            unsigned a = __cvta_generic_to_shared(s), v;";
+        let load = r#"asm("ldmatrix.sync.aligned.m8n8.x1.shared.b16 {%0}, [%1];" : "=r"(v) : "r"(«a + t % 8 * 16»));"#;
+        check_barrier(fill, load);
+        check(&format!(r#"{fill} asm("bar.sync 0;"); p[t] = s[t ^ 64];"#));
+        check(&format!(r#"{fill} asm("bar.sync 1, 256;"); p[t] = s[t ^ 64];"#));
+        let copy = r#"__shared__ float s[1024]; unsigned a = __cvta_generic_to_shared(s + t);
+            asm("cp.async.ca.shared.global [%0], [%1], 4;" :: "r"(a), "l"(p + t));
+            asm("cp.async.wait_all;");"#;
+        check_barrier(copy, "p[t] = «s[t ^ 64]»;");
+    }
+
+    #[test]
+    fn inputs_are_steered_into_a_loop_that_no_guess_enters() {
+        let start = "__shared__ float s[256]; int *q = (int *)p;
+            for (int i = q[0] * q[1] + q[2]; i < n / q[3]; i++) { __syncthreads(); s[t] = p[i + t];";
+        check_barrier(start, "p[i + t] = «s[255 - t]»; }");
+    }
+
+    #[test]
+    fn tables_that_are_carved_from_one_block_are_told_apart() {
+        let tables = "extern __shared__ int s[]; int *a = s, *b = s + blockDim.x, bin = p[t];";
+        check_barrier(&format!("{tables} b[t] = 0;"), "«atomicAdd(&b[bin], 1)»;");
+        check(&format!("{tables} a[t] = 0; __syncthreads(); b[t] = 0; atomicAdd(&a[bin], 1);"));
+    }
+
+    #[test]
+    fn an_aligned_pointer_and_a_list_of_steps_are_followed() {
+        check_barrier(
+            "extern __shared__ char raw[]; float *s = (float *)(((size_t)(raw + 3) + 15) & ~15); s[t] = p[t];",
+            "for (int step : {0, 64}) p[t] += «s[t ^ step]»;",
+        );
+    }
+
+    #[test]
+    fn a_tiles_reduction_orders_only_its_warp() {
+        check_barrier(
+            "namespace cg = cooperative_groups; auto warp = cg::tiled_partition<32>(cg::this_thread_block());
+            __shared__ float s[256]; s[t] = p[t]; float v = cg::reduce(warp, p[t], cg::plus<float>());",
+            "p[t] = v + «s[255 - t]»;",
+        );
+    }
 }

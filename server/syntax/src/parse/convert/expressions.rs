@@ -89,7 +89,9 @@ impl Converter<'_> {
             Kind::CompoundLiteralExpression | Kind::VectorLiteral => self.construct(node)?,
             Kind::SizeofExpression => {
                 let operand = node.get(Field::Type).or(node.get(Field::Value))?;
-                ExprKind::SizeOf(Box::new(self.template_argument(operand)))
+                let is_size = self.text(node).starts_with("sizeof");
+                let kind = if is_size { ExprKind::SizeOf } else { ExprKind::AlignOf };
+                kind(Box::new(self.template_argument(operand)))
             }
             Kind::LambdaExpression | Kind::BlockLiteral => {
                 ExprKind::Lambda(Box::new(self.lambda(node)?))
@@ -211,7 +213,16 @@ impl Converter<'_> {
         for _ in 0..pointers {
             ty = wrap(ty, TypeKind::Pointer);
         }
-        let count = node.get(Field::Declarator).map(|it| self.operand(it, Field::Length));
+        // In `new float[m][n]` only the first length counts objects, which are rows.
+        let lengths: Vec<_> =
+            std::iter::successors(node.get(Field::Declarator), |it| it.find(Kind::NewDeclarator))
+                .collect();
+        self.has_room(lengths.len(), node.span()).then_some(())?;
+        for &row in lengths.iter().skip(1).rev() {
+            let length = Some(self.operand(row, Field::Length));
+            ty = wrap(ty, |element| TypeKind::Array(element, length));
+        }
+        let count = lengths.first().map(|&it| self.operand(it, Field::Length));
         let arguments = node.get(Field::Arguments).map(|list| self.expressions_in(list));
         Some(ExprKind::New {
             ty: Box::new(ty),

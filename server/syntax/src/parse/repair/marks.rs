@@ -36,7 +36,14 @@ impl Repairer<'_> {
         let has_arguments = tokens.text(at + 1) == "(";
         let last = if has_arguments { tokens.skip(at + 1) - 1 } else { at };
         let (specifiers, last) = match word {
-            "typedef" => return Some(self.mark(MarkKind::Typedef, at, at)),
+            "typedef" => {
+                let next = self.mark(MarkKind::Typedef, at, at);
+                // Without the word, `double (*Load)();` would pass for a call.
+                if self.is_cpp() && tokens.text(next + 1) == "(" {
+                    self.insert("const", next);
+                }
+                return Some(next);
+            }
             "__attribute__" | "__attribute" if has_arguments => {
                 return Some(self.attribute_list(at, at + 2, last));
             }

@@ -14,9 +14,9 @@ impl Repairer<'_> {
             self.insert("const", at);
         }
         let spelling = match word {
-            "typeof" | "__typeof" | "__typeof__" | "alignof" | "_Alignof" | "__alignof"
-            | "__alignof__" | "offsetof" | "__builtin_offsetof" | "va_arg" | "__builtin_va_arg"
-            | "_Generic"
+            "alignof" | "_Alignof" | "__alignof" | "__alignof__" if next == "(" => "sizeof",
+            "typeof" | "__typeof" | "__typeof__" | "offsetof" | "__builtin_offsetof" | "va_arg"
+            | "__builtin_va_arg" | "_Generic"
                 if next == "(" =>
             {
                 return self.opaque(at);

@@ -191,6 +191,7 @@ fn expr(it: &Expr) -> String {
         ExprKind::Cast { ty: to, operand, .. } => format!("({} as {})", expr(operand), ty(to)),
         ExprKind::Construct { ty: it, arguments } => format!("{}{{{}}}", ty(it), exprs(arguments)),
         ExprKind::List(list) => format!("{{{}}}", exprs(list)),
+        ExprKind::AlignOf(operand) => format!("alignof({})", argument(operand)),
         ExprKind::SizeOf(operand) => format!("sizeof({})", argument(operand)),
         ExprKind::Lambda(it) => {
             let capture = |it: &Capture| {
