@@ -24,6 +24,8 @@ EIGHT_TARGETS = {
         "sm_80",
     ],
 }
+# With no files named, the whole project.
+COMPILED_TWICE = {"pyfai": [], "candle": [f"src/{name}.cu" for name in ("affine", "fill", "sort")]}
 REPEATS = 3
 
 
@@ -52,9 +54,10 @@ def measure_check(bench: Bench) -> Iterator[Row]:
         )
         label = f"{project}: eight targets, against one"
         yield Row(label, "ms", eight.milliseconds, one.milliseconds, 2)
-    first, second = (check(bench, bench.corpus / "pyfai") for _ in range(2))
-    label = "pyfai: a second check with compilers, against the first"
-    yield Row(label, "ms", second.milliseconds, first.milliseconds, 1 / 20)
+    for project, files in COMPILED_TWICE.items():
+        first, second = (check(bench, bench.corpus / project, *files) for _ in range(2))
+        label = f"{project}: a second check with compilers, against the first"
+        yield Row(label, "ms", second.milliseconds, first.milliseconds, 1 / 20)
 
 
 def measure_scaling(bench: Bench) -> Iterator[Row]:

@@ -1,7 +1,7 @@
 //! From a unit to its models: preprocess, parse, lower.
 
 use crate::flow::Memo;
-use crate::lower::lower;
+use crate::lower::{Side, lower};
 use crate::model::Model;
 use crate::passes::{Audience, Preprocessor};
 use gpulint_base::{Finding, Language, Location, Sources, Target, Unit};
@@ -53,13 +53,24 @@ impl Analyzer {
             Language::OpenCl => Dialect::OpenCl,
             Language::Cuda | Language::Sycl | Language::OpenClHost => Dialect::Cpp,
         };
-        let texts = self.preprocessor.passes(unit, targets, sources)?;
-        let passes = texts.into_iter().map(|(audience, source)| {
+        let mut passes: Vec<Pass> = Vec::new();
+        for (audience, source) in self.preprocessor.passes(unit, targets, sources)? {
             let tree = self.parser.parse(&source.text, dialect);
-            let model = lower(&tree, &source, unit.language);
-            Pass { audience, source, tree, model, memo: Arc::clone(&self.memo) }
-        });
-        Ok(Analysis { unit: unit.clone(), passes: passes.collect() })
+
+            let side = match audience.is_device {
+                true => Side::Device,
+                false => Side::Host(passes.iter().flat_map(Pass::kernel_places).collect()),
+            };
+            let model = lower(&tree, &source, unit.language, side);
+            passes.push(Pass { audience, source, tree, model, memo: Arc::clone(&self.memo) });
+        }
+        Ok(Analysis { unit: unit.clone(), passes })
+    }
+}
+
+impl Pass {
+    fn kernel_places(&self) -> impl Iterator<Item = Location> {
+        self.model.kernels().map(|(_, kernel)| self.source.locate(kernel.name_span))
     }
 }
 

@@ -1,5 +1,5 @@
 //! Any prefix and any edit of a real-looking program is survived, and what an analyser remembers
-//! changes no result. `PROPTEST_CASES` makes this a longer fuzzing run.
+//! changes no result. `scripts/fuzz` makes this a long run, on the corpus too.
 
 use gpulint_analysis::{Analyzer, rules};
 use gpulint_base::{Finding, Language, MemorySources, Unit};
@@ -9,7 +9,18 @@ use proptest::test_runner::RngSeed;
 use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
-const PIECES: [&str; 24] = [
+const MAX_BYTES: u64 = 40 << 10;
+const FILES_PER_PROJECT: usize = 600;
+
+const PIECES: [&str; 32] = [
+    "\n#if 0\n",
+    "\n#endif\n",
+    "\n#define ",
+    "const",
+    "sizeof",
+    "(size_t)",
+    "%",
+    "asm(\"ld.shared.v4.b8 %0, [%9];\");",
     "",
     "(",
     ")",
@@ -39,14 +50,24 @@ const PIECES: [&str; 24] = [
 static PROGRAMS: LazyLock<Vec<(Language, String)>> = LazyLock::new(|| {
     let mut files = Vec::new();
     collect(&Path::new(env!("CARGO_MANIFEST_DIR")).join("../../tests/cases"), &mut files);
+    if let Some(corpus) = std::env::var_os("GPULINT_FUZZ_CORPUS") {
+        // Its largest project would crowd out the others.
+        for project in Path::new(&corpus).read_dir().unwrap() {
+            let mut found = Vec::new();
+            collect(&project.unwrap().path(), &mut found);
+            found.retain(|path| path.metadata().unwrap().len() < MAX_BYTES);
+            found.sort();
+            files.extend(found.iter().step_by(found.len() / FILES_PER_PROJECT + 1).cloned());
+        }
+    }
     files.sort();
     let programs = files.iter().filter_map(|path| {
-        let text = std::fs::read_to_string(path).unwrap();
+        let text = std::fs::read_to_string(path).ok()?;
         let language = match path.extension()?.to_str()? {
             "cl" => Language::OpenCl,
-            "cu" => Language::Cuda,
+            "cu" | "cuh" => Language::Cuda,
             "cpp" if text.contains("sycl") => Language::Sycl,
-            "cpp" => Language::OpenClHost,
+            "cpp" if text.contains("CL/") => Language::OpenClHost,
             _ => return None,
         };
         Some((language, text))
@@ -65,7 +86,10 @@ fn collect(folder: &Path, files: &mut Vec<PathBuf>) {
 fn findings(analyzer: &Analyzer, language: Language, text: &str) -> Vec<Finding> {
     let mut sources = MemorySources::default();
     let unit = Unit::new(sources.add("/project/main", text), language);
-    let check = || rules::check(&analyzer.analyse(&unit, &[], &sources).unwrap(), &());
+    let check = || match analyzer.analyse(&unit, &[], &sources) {
+        Ok(analysis) => rules::check(&analysis, &()),
+        Err(past_a_limit) => vec![*past_a_limit],
+    };
     // The engine gives its threads a large stack, and a test's own is small.
     std::thread::scope(|scope| {
         let thread = std::thread::Builder::new().stack_size(64 << 20);
@@ -81,6 +105,19 @@ proptest! {
         let (language, text) = program.get(&PROGRAMS);
         let prefix = &text[..text.floor_char_boundary(end.index(text.len()))];
         prop_assert_eq!(findings(&SHARED, *language, prefix), findings(&Analyzer::default(), *language, prefix));
+    }
+
+    #[test]
+    fn moved_lines_are_survived(program: Index, moves in prop::collection::vec(any::<(Index, Index, bool)>(), 1..4)) {
+        let (language, text) = program.get(&PROGRAMS);
+        let mut lines: Vec<_> = text.split('\n').collect();
+        for (from, to, is_copy) in moves {
+            let from = from.index(lines.len());
+            let line = if is_copy { lines[from] } else { lines.remove(from) };
+            lines.insert(to.index(lines.len() + 1), line);
+        }
+        let edited = lines.join("\n");
+        prop_assert_eq!(findings(&SHARED, *language, &edited), findings(&Analyzer::default(), *language, &edited));
     }
 
     #[test]

@@ -161,7 +161,7 @@ impl<'a> CodeFacts<'a> {
         let is_uncertain = audience.is_speculative
             || function.is_uninstantiated
             || function.on_device.is_some_and(|it| it.is_uncertain)
-            || index.undecided.get(&id).is_some_and(|all| all.iter().any(|it| it.contains(span)))
+            || function.undecided.iter().any(|it| it.contains(span))
             || self.expr(item).and_then(Expr::as_call).is_some_and(|call| call.is_uncertain);
         let may_be_dropped = matches!(item, Item::Site(site) if index.sites[*site].may_be_dropped);
         tags_if([

@@ -10,21 +10,24 @@ pub struct Elsewhere<'a> {
     on_device: FxHashSet<&'a str>,
     /// `None` where the host compiler sees this very pass.
     host: Option<HostView<'a>>,
+    own: &'a Pass,
 }
 
 struct HostView<'a> {
+    pass: &'a Pass,
     functions: FxHashSet<&'a str>,
     /// The group size of each launch that is written at a place.
     launches: FxHashMap<Location, Vec<Option<u64>>>,
 }
 
 impl<'a> Elsewhere<'a> {
-    pub fn new(analysis: &'a Analysis, own: &Pass) -> Self {
+    pub fn new(analysis: &'a Analysis, own: &'a Pass) -> Self {
         let functions = analysis.passes.iter().flat_map(|pass| pass.model.device_functions());
         let host = analysis.passes.iter().find(|it| it.audience.is_host && !own.audience.is_host);
         Self {
             on_device: functions.map(|(_, it)| it.qualified_name.as_str()).collect(),
             host: host.map(HostView::of),
+            own,
         }
     }
 
@@ -33,7 +36,11 @@ impl<'a> Elsewhere<'a> {
     }
 
     pub fn is_hidden_from_host(&self, function: &Function) -> bool {
-        self.host.as_ref().is_some_and(|host| !host.functions.contains(function.name.as_str()))
+        let Some(host) = &self.host else { return false };
+        // The host's pass does not follow device code, so a helper may be there and not be named.
+        let is_helper = !function.is_kernel && function.on_device.is_some();
+        let place = self.own.source.locate(function.name_span);
+        !host.functions.contains(function.name.as_str()) && (!is_helper || host.skips(&place))
     }
 
     /// The group sizes that the host compiler has for the launch at a place. They are empty where
@@ -52,7 +59,17 @@ impl<'a> HostView<'a> {
         Self {
             functions: pass.model.functions.iter().map(|it| it.name.as_str()).collect(),
             launches,
+            pass,
         }
+    }
+
+    /// Whether the host compiler's conditions leave a place out, or the header that it is in.
+    fn skips(&self, place: &Location) -> bool {
+        let source = &self.pass.source;
+        let holds =
+            |group: &Location| group.file == place.file && group.range.contains(&place.range.start);
+        source.skipped.iter().any(|it| holds(&it.location))
+            || source.output_offset_near(&place.file, 0).is_none()
     }
 }
 

@@ -15,10 +15,8 @@ pub struct Index<'a> {
     ranges: Vec<Range<usize>>,
     /// The functions that a kernel calls from code that is kept, and the kernels.
     pub live: FxHashSet<FunctionId>,
-    /// The `if constexpr` statements that could not be decided, by function.
-    pub undecided: FxHashMap<FunctionId, Vec<Span>>,
     by_address: OnceCell<FxHashMap<*const Expr, usize>>,
-    by_kind: OnceCell<FxHashMap<&'static str, Vec<usize>>>,
+    by_kind: FxHashMap<&'static str, Vec<usize>>,
     uses: OnceCell<FxHashMap<VariableId, Vec<usize>>>,
 }
 
@@ -65,7 +63,7 @@ impl<'a> Site<'a> {
 
 impl<'a> Index<'a> {
     pub fn new(model: &'a Model) -> Self {
-        let mut walker = Walker { model, sites: Vec::new(), undecided: FxHashMap::default() };
+        let mut walker = Walker { model, sites: Vec::new(), by_kind: FxHashMap::default() };
         let mut ranges = Vec::new();
         for (id, function) in model.functions() {
             let start = walker.sites.len();
@@ -79,9 +77,9 @@ impl<'a> Index<'a> {
                 walker.visit(Site::root(Node::Expr(initializer), None, Parent::Variable(id)));
             }
         }
-        let Walker { sites, undecided, .. } = walker;
-        let (live, by_address, by_kind, uses) = Default::default();
-        let mut index = Self { sites, ranges, live, undecided, by_address, by_kind, uses };
+        let Walker { sites, by_kind, .. } = walker;
+        let (live, by_address, uses) = Default::default();
+        let mut index = Self { sites, ranges, live, by_address, by_kind, uses };
         let kernels = model.kernels().filter(|(_, kernel)| !kernel.is_uninstantiated);
         index.live = index.reached_from(kernels.map(|(id, _)| id)).into_iter().collect();
         index
@@ -123,14 +121,7 @@ impl<'a> Index<'a> {
     }
 
     pub fn sites_of_kind(&self, kind: &str) -> &[usize] {
-        let by_kind = self.by_kind.get_or_init(|| {
-            let mut by_kind = FxHashMap::<_, Vec<_>>::default();
-            for (at, site) in self.sites.iter().enumerate() {
-                by_kind.entry(site_kind(site.node)).or_default().push(at);
-            }
-            by_kind
-        });
-        by_kind.get(kind).map_or(&[], Vec::as_slice)
+        self.by_kind.get(kind).map_or(&[], Vec::as_slice)
     }
 
     pub fn uses_of(&self, variable: VariableId) -> &[usize] {
@@ -150,7 +141,7 @@ impl<'a> Index<'a> {
 struct Walker<'a> {
     model: &'a Model,
     sites: Vec<Site<'a>>,
-    undecided: FxHashMap<FunctionId, Vec<Span>>,
+    by_kind: FxHashMap<&'static str, Vec<usize>>,
 }
 
 impl<'a> Walker<'a> {
@@ -159,15 +150,13 @@ impl<'a> Walker<'a> {
         match site.node {
             Node::Expr(_) | Node::Stmt(Stmt { kind: StmtKind::Asm { .. }, .. }) => {
                 inner.parent = Parent::Site(self.sites.len());
+                self.by_kind.entry(site_kind(site.node)).or_default().push(self.sites.len());
                 self.sites.push(site);
             }
             Node::Stmt(Stmt { kind: StmtKind::Declare(variables), .. }) => {
                 return variables.iter().for_each(|&variable| self.declare(variable, site));
             }
-            Node::Stmt(Stmt { kind: StmtKind::If { is_constexpr: true, .. }, span }) => {
-                if let Some(function) = site.function {
-                    self.undecided.entry(function).or_default().push(*span);
-                }
+            Node::Stmt(Stmt { kind: StmtKind::If { is_constexpr: true, .. }, .. }) => {
                 inner.may_be_dropped = true;
             }
             Node::Stmt(_) => {}

@@ -31,19 +31,19 @@ impl CodeFacts<'_> {
 
     /// The integers that come straight from a macro of one of the names.
     fn macro_uses(&self, names: &Names) -> Vec<Item> {
+        let (source, index) = (&self.pass.source, self.index());
+        // Most passes use no such macro, which is quicker to see than where each literal is from.
+        if !source.expands_any(|definition| names.matches(&definition.name)) {
+            return Vec::new();
+        }
         let is_named = |expr: &Expr| {
             matches!(expr.kind, ExprKind::Int)
-                && self
-                    .pass
-                    .source
-                    .expansions(expr.span)
-                    .last()
-                    .is_some_and(|it| names.matches(&it.name))
+                && source.innermost_macro(expr.span).is_some_and(|it| names.matches(&it.name))
         };
-        let sites = self.index().sites.iter().enumerate();
-        sites
-            .filter(|(_, site)| site.expr().is_some_and(is_named))
-            .map(|(at, _)| Item::Site(at))
+        let literals = index.sites_of_kind("literal").iter().copied();
+        literals
+            .filter(|&at| index.sites[at].expr().is_some_and(is_named))
+            .map(Item::Site)
             .collect()
     }
 

@@ -27,6 +27,10 @@ pub enum Fault {
     NotInMask(usize),
 }
 
+pub fn is_possible(trace: &Trace, ends_threads: bool) -> bool {
+    trace.events.iter().any(|event| is_suspect(trace, event, ends_threads))
+}
+
 /// `ends_threads` says that a thread that returns from the kernel is no longer waited for.
 pub fn find(trace: &Trace, setting: &Setting, ends_threads: bool) -> Vec<(EventId, Fault)> {
     let suspects: FxHashSet<_> = trace
@@ -34,11 +38,7 @@ pub fn find(trace: &Trace, setting: &Setting, ends_threads: bool) -> Vec<(EventI
         .filter(|(_, it)| is_suspect(trace, it, ends_threads))
         .map(|(id, _)| id)
         .collect();
-    if suspects.is_empty() {
-        return Vec::new();
-    }
-    let worlds = races::suitable_worlds(trace, setting, ends_threads);
-    let smallest = worlds.iter().map(World::threads).min().unwrap_or_default();
+
     let faults_in = |world: &World| {
         let mut faults = FxHashMap::default();
         for world in world.ends() {
@@ -53,6 +53,12 @@ pub fn find(trace: &Trace, setting: &Setting, ends_threads: bool) -> Vec<(EventI
         }
         faults
     };
+    // Finding the sizes that suit a kernel takes far longer than finding that none shows a fault.
+    if setting.worlds.iter().all(|world| faults_in(world).is_empty()) {
+        return Vec::new();
+    }
+    let worlds = races::suitable_worlds(trace, setting, ends_threads);
+    let smallest = worlds.iter().map(World::threads).min().unwrap_or_default();
     let results: Vec<_> = worlds
         .iter()
         .filter(|it| it.threads() <= USUAL_THREADS.max(smallest))

@@ -2,45 +2,94 @@
 //! instances of a template often trace alike.
 
 use super::Trace;
+use super::divergence::{self, Fault};
 use super::races::{self, Race};
+use super::trace::EventId;
 use super::worlds::Setting;
-use rustc_hash::FxHashMap;
-use std::hash::{DefaultHasher, Hash, Hasher};
-use std::sync::{Arc, Mutex, PoisonError};
+use rustc_hash::{FxHashMap, FxHasher};
+use std::hash::{Hash, Hasher};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-/// Past this many verdicts, all are dropped.
-const CAPACITY: usize = 4096;
+/// Past this many verdicts of a kind, all are dropped.
+const CAPACITY: usize = 16_384;
 
 #[derive(Default)]
-pub struct Memo(Mutex<FxHashMap<u64, Arc<[Race]>>>);
+pub struct Memo {
+    races: Verdicts<Arc<[Race]>>,
+    /// Only that there is no fault is kept, since a fault holds places in the text.
+    convergent: Verdicts<()>,
+}
 
 impl Memo {
     pub fn races(&self, trace: &Trace, setting: &Setting, has_warps: bool) -> Arc<[Race]> {
         if !races::is_possible(trace) {
             return Arc::default();
         }
-        let mut hasher = DefaultHasher::new();
-        hash_without_spans(trace, &mut hasher);
-        (&setting.worlds, setting.size_span.is_some(), has_warps).hash(&mut hasher);
-        let key = hasher.finish();
-        let verdicts = || self.0.lock().unwrap_or_else(PoisonError::into_inner);
-        if let Some(known) = verdicts().get(&key) {
-            return Arc::clone(known);
+        let key = key(trace, setting, has_warps);
+        self.races.get(key).unwrap_or_else(|| {
+            let races: Arc<[Race]> = races::find(trace, setting, has_warps).into();
+            self.races.insert(key, Arc::clone(&races));
+            races
+        })
+    }
+
+    pub fn divergences(
+        &self,
+        trace: &Trace,
+        setting: &Setting,
+        ends_threads: bool,
+    ) -> Vec<(EventId, Fault)> {
+        if !divergence::is_possible(trace, ends_threads) {
+            return Vec::new();
         }
-        let races: Arc<[Race]> = races::find(trace, setting, has_warps).into();
-        let mut verdicts = verdicts();
-        if verdicts.len() >= CAPACITY {
-            verdicts.clear();
+        let key = key(trace, setting, ends_threads);
+        if self.convergent.get(key).is_some() {
+            return Vec::new();
         }
-        verdicts.insert(key, Arc::clone(&races));
-        races
+        let faults = divergence::find(trace, setting, ends_threads);
+        if faults.is_empty() {
+            self.convergent.insert(key, ());
+        }
+        faults
     }
 }
 
-fn hash_without_spans(trace: &Trace, hasher: &mut impl Hasher) {
+#[derive(Default)]
+struct Verdicts<T>(Mutex<FxHashMap<u64, T>>);
+
+impl<T: Clone> Verdicts<T> {
+    fn lock(&self) -> MutexGuard<'_, FxHashMap<u64, T>> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn get(&self, key: u64) -> Option<T> {
+        self.lock().get(&key).cloned()
+    }
+
+    fn insert(&self, key: u64, verdict: T) {
+        let mut verdicts = self.lock();
+        if verdicts.len() >= CAPACITY {
+            verdicts.clear();
+        }
+        verdicts.insert(key, verdict);
+    }
+}
+
+/// All that a verdict rests on, which is everything but places in the text.
+fn key(trace: &Trace, setting: &Setting, is_cuda: bool) -> u64 {
+    let hasher = &mut FxHasher::default();
     trace.terms.iter().for_each(|term| term.hash(hasher));
     (&trace.terms.carried, &trace.terms.loop_ends).hash(hasher);
-    trace.events.iter().for_each(|event| (event.kind, trace.guard(event.condition)).hash(hasher));
+    trace.events.iter().for_each(|event| (event.kind, event.condition).hash(hasher));
     trace.regions.iter().for_each(|region| (region.space, region.bytes).hash(hasher));
-    trace.loops.iter().for_each(|traced| (&traced.events, traced.fails).hash(hasher));
+    for condition in &trace.conditions {
+        (condition.outer, condition.test.passes, condition.test.cause).hash(hasher);
+    }
+    for traced in &trace.loops {
+        (&traced.events, traced.entry, traced.fails).hash(hasher);
+        traced.exits.iter().for_each(|exit| (exit.passes, exit.cause).hash(hasher));
+    }
+    (&setting.worlds, setting.size_span.is_some(), setting.launch_span.is_some()).hash(hasher);
+    is_cuda.hash(hasher);
+    hasher.finish()
 }

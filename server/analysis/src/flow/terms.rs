@@ -143,9 +143,11 @@ impl Terms {
     pub const TRUE: TermId = TermId(1);
 
     pub fn new() -> Self {
-        let (entries, carried, loop_ends) = (Vec::new(), Vec::new(), Vec::new());
-        let mut terms =
-            Self { entries, known: FxHashMap::default(), carried, loop_ends, serial: 0 };
+        const USUAL_TERMS: usize = 128;
+        let (entries, carried, loop_ends) =
+            (Vec::with_capacity(USUAL_TERMS), Vec::new(), Vec::new());
+        let known = FxHashMap::with_capacity_and_hasher(USUAL_TERMS, Default::default());
+        let mut terms = Self { entries, known, carried, loop_ends, serial: 0 };
         terms.constant(0);
         terms.constant(1);
         terms

@@ -33,15 +33,19 @@ impl<'a> Lowerer<'a> {
         self.language() != Language::OpenCl
     }
 
-    /// Adds the edge to the call graph, where the expression calls one of the project's functions.
+    /// Notes in its function what an expression calls or launches.
     pub(super) fn record_call(&mut self, expr: &Expr, place: Place) {
-        let callee = match &expr.kind {
-            ExprKind::Call(call) => call.function(),
-            ExprKind::Construct { constructor, .. } => *constructor,
-            _ => None,
-        };
-        if let (Some(caller), Some(callee)) = (place.function, callee) {
-            self.model[caller].calls.push((callee, expr.span));
+        let Some(function) = place.function.map(|id| &mut self.model[id]) else { return };
+        match &expr.kind {
+            ExprKind::Call(call) => {
+                function.calls.extend(call.function().map(|callee| (callee, expr.span)));
+                function.has_launches |= matches!(call.intrinsic, Some(Intrinsic::Submit(_)));
+            }
+            ExprKind::Construct { constructor: Some(constructor), .. } => {
+                function.calls.push((*constructor, expr.span));
+            }
+            ExprKind::Launch { .. } => function.has_launches = true,
+            _ => {}
         }
     }
 
@@ -328,6 +332,7 @@ impl<'a> Lowerer<'a> {
     fn call_function(&mut self, call: Call, span: Span) -> Expr {
         let mut ty = Type::Unknown;
         if let Some(function) = call.function() {
+            self.need_body(function);
             self.pass_arguments(function, &call.arguments);
             if !call.is_uncertain {
                 ty = self.model[function].result.without_reference().clone();
@@ -398,6 +403,7 @@ impl<'a> Lowerer<'a> {
             TemplateArgument::Type(Type::Library(library)) => Some(library.name.clone()),
             _ => None,
         });
+        self.need_body(kernel);
         let function = &mut self.model[kernel];
         (function.is_kernel, function.name) = (true, given_name.unwrap_or(own_name));
         Some(kernel)

@@ -69,12 +69,15 @@ fn spread(
 
 /// Each function that this one calls or holds as a lambda, and whether that is in doubt.
 fn callees(model: &Model, function: FunctionId) -> Vec<(FunctionId, Span, bool)> {
-    let undecided = model.undecided_spans(function);
+    let Function { undecided, calls, has_lambdas, .. } = &model[function];
     let mut callees = Vec::new();
+    if calls.is_empty() && !has_lambdas {
+        return callees;
+    }
     model.each_expr(function, |expr| {
-        let is_undecided = undecided.iter().any(|span| span.contains(expr.span));
+        let is_undecided = || undecided.iter().any(|span| span.contains(expr.span));
         let mut add =
-            |callee, is_doubtful| callees.push((callee, expr.span, is_undecided || is_doubtful));
+            |callee, is_doubtful| callees.push((callee, expr.span, is_doubtful || is_undecided()));
         match &expr.kind {
             ExprKind::Call(call) => {
                 call.function().into_iter().for_each(|it| add(it, call.is_uncertain))

@@ -1,15 +1,11 @@
 //! Functions: their declarations, and the instances that the model holds.
 
 use super::Lowerer;
+use super::bodies::{Need, PendingBody};
 use super::scopes::{Declared, Place, ScopeId, Symbol};
 use super::templates::Deduction;
-use super::types::{decayed, is_auto};
-use crate::model::{
-    AddressSpace, Attribute, Expr, ExprKind, Function, FunctionId, Model, Node, RecordId,
-};
-use crate::model::{
-    Span, Specifiers, Stmt, StmtKind, Storage, TemplateArgument, Type, TypeRole, Variable,
-};
+use crate::model::{AddressSpace, Attribute, Function, FunctionId, Model, RecordId, Span};
+use crate::model::{Specifiers, Storage, TemplateArgument, Type, TypeRole, Variable};
 use gpulint_syntax::ast::{self, TemplateParameter, TypeKind};
 use smallvec::smallvec;
 
@@ -58,11 +54,6 @@ impl<'a> Overload<'a> {
             Some(Declared { ast: ast.parameters.get(index)?.initializer.as_ref()?, place })
         })
     }
-}
-
-pub struct PendingBody<'a> {
-    ast: &'a ast::Function,
-    place: Place,
 }
 
 impl<'a> Lowerer<'a> {
@@ -164,20 +155,30 @@ impl<'a> Lowerer<'a> {
         let Overload { template, declared, .. } = self.overloads[id.0];
         let (_, arguments) =
             self.bind(template, Deduction::new(template, written).arguments, declared.place);
-        Some(self.instantiate(id, arguments, Some(span)))
+        Some(self.instance(id, arguments, Some(span), Need::Address))
     }
 
     pub(super) fn instantiate(
         &mut self,
         id: OverloadId,
+        arguments: Vec<TemplateArgument>,
+        at: Option<Span>,
+    ) -> FunctionId {
+        self.instance(id, arguments, at, Need::Body)
+    }
+
+    fn instance(
+        &mut self,
+        id: OverloadId,
         mut arguments: Vec<TemplateArgument>,
         at: Option<Span>,
+        need: Need,
     ) -> FunctionId {
         if let Some(&function) = self.functions.get(&(id, arguments.clone())) {
             return function;
         }
         if let Some(specialisation) = self.specialisation_of(id, &arguments) {
-            return self.instantiate(specialisation, Vec::new(), None);
+            return self.instance(specialisation, Vec::new(), None, need);
         }
         if !arguments.is_empty() && !self.can_afford(id, &arguments) {
             arguments.fill(TemplateArgument::Unknown);
@@ -197,7 +198,7 @@ impl<'a> Lowerer<'a> {
         }
         let (place, _) =
             self.bind(template, arguments.into_iter().map(Some).collect(), declared.place);
-        self.define_function(function, declared.ast, place, &[]);
+        self.define_function(function, declared.ast, place, &[], need);
         for prototype in self.overloads[id.0].prototypes.clone() {
             self.add_attributes(function, prototype.ast, prototype.place.in_scope(place.scope));
         }
@@ -274,6 +275,7 @@ impl<'a> Lowerer<'a> {
         ast: &'a ast::Function,
         outside: Place,
         argument_types: &[Type],
+        need: Need,
     ) {
         let place = Place { scope: self.scopes.open(outside.scope), function: Some(id), ..outside };
         let function = &mut self.model[id];
@@ -301,9 +303,7 @@ impl<'a> Lowerer<'a> {
             this.model[id].result = this.written_type(&ast.result, place, TypeRole::Result);
             this.add_attributes(id, ast, place);
         });
-        if self.nested(|this| this.lower_body(ast, place)).is_none() {
-            self.pending_bodies.push(PendingBody { ast, place });
-        }
+        self.add_body(id, PendingBody { ast, place }, need);
     }
 
     fn add_attributes(&mut self, id: FunctionId, ast: &'a ast::Function, place: Place) {
@@ -313,73 +313,6 @@ impl<'a> Lowerer<'a> {
             let (name, span) = (attribute.name.clone(), place.span(attribute.span));
             self.model[id].attributes.push(Attribute { name, arguments, span });
         }
-    }
-
-    pub(super) fn lower_pending_bodies(&mut self) {
-        while let Some(PendingBody { ast, place }) = self.pending_bodies.pop() {
-            self.lower_body(ast, place);
-        }
-    }
-
-    fn lower_body(&mut self, ast: &'a ast::Function, place: Place) {
-        let (Some(id), Some(body)) = (place.function, &ast.body) else { return };
-        let mut stmts: Vec<_> = ast
-            .initializers
-            .iter()
-            .map(|(name, values)| self.member_initializer(name, values, place))
-            .collect();
-        let mut body = self.stmt(body.statement(), place);
-        if !stmts.is_empty() {
-            let span = body.span;
-            stmts.push(body);
-            body = Stmt { kind: StmtKind::Block(stmts), span };
-        }
-        if is_auto(&ast.result) {
-            self.model[id].result = self.returned_type(&body);
-        }
-        self.model[id].body = Some(body);
-    }
-
-    fn member_initializer(
-        &mut self,
-        name: &ast::Ident,
-        values: &'a [ast::Expr],
-        place: Place,
-    ) -> Stmt {
-        let span = place.span(name.span);
-        let arguments = self.exprs(values, place);
-        let this = place.function.and_then(|function| self.model[function].record);
-        let expr =
-            match this.and_then(|record| self.record_member(&Type::Record(record), &name.text)) {
-                Some(Symbol::Field(ty)) => {
-                    let value = self.construct(ty.without_reference().clone(), arguments, span);
-                    let field = self.own_field(&name.text, &ty, span, place);
-                    Expr::new(
-                        ExprKind::Assign(None, Box::new(field), Box::new(value)),
-                        Type::Void,
-                        span,
-                    )
-                }
-                _ => Expr::unknown(arguments, span),
-            };
-        Stmt { kind: StmtKind::Expr(expr), span }
-    }
-
-    /// The type that every `return` agrees on.
-    fn returned_type(&self, body: &Stmt) -> Type {
-        let mut result = None;
-        self.model.walk(Node::Stmt(body), &mut |node| {
-            if let Node::Stmt(Stmt { kind: StmtKind::Return(Some(value)), .. }) = node {
-                let ty = decayed(&value.ty);
-                result = Some(if result.as_ref().is_none_or(|it| *it == ty) {
-                    ty
-                } else {
-                    Type::Unknown
-                });
-            }
-            matches!(node, Node::Stmt(_))
-        });
-        result.unwrap_or(Type::Void)
     }
 }
 

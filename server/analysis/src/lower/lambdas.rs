@@ -1,6 +1,7 @@
 //! Lambdas and what they capture.
 
 use super::Lowerer;
+use super::bodies::Need;
 use super::scopes::{Declared, Place};
 use super::templates::Deduction;
 use super::types::{decayed, is_auto};
@@ -33,6 +34,7 @@ impl<'a> Lowerer<'a> {
             is_mutable,
             ..Closure::default()
         });
+        place.function.into_iter().for_each(|parent| self.model[parent].has_lambdas = true);
         self.lambdas.insert(id, Declared { ast, place });
         if !is_generic(&ast.function) {
             self.closure_function(id, &[]);
@@ -85,7 +87,7 @@ impl<'a> Lowerer<'a> {
             self.deduce_from_argument(&parameter.ty, ty, &mut found);
         }
         let (place, _) = self.bind(template, found.arguments, place);
-        self.define_function(id, ast, place, types);
+        self.define_function(id, ast, place, types, Need::Body);
         Some(id)
     }
 

@@ -5,7 +5,7 @@ use crate::model::{Call, Expr, ExprKind, Extent, FunctionId, Intrinsic, Launch, 
 
 pub fn collect(model: &mut Model) {
     let mut launches = Vec::new();
-    for (host, _) in model.functions() {
+    for (host, _) in model.functions().filter(|(_, function)| function.has_launches) {
         model.each_expr(host, |expr| match &expr.kind {
             ExprKind::Launch { call, configuration } => {
                 launches.push(cuda_launch(model, call, configuration, blank(expr.span, host)));

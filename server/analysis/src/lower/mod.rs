@@ -4,6 +4,7 @@
 //! own functions and follows what they name, so most of a large header costs almost nothing.
 
 mod assigned_extent;
+mod bodies;
 mod calls;
 mod declarations;
 mod device;
@@ -29,13 +30,14 @@ mod variables;
 pub(crate) use library::is_function as is_library_function;
 
 use crate::model::{ClosureId, FunctionId, Model, RecordId, Span, TemplateArgument, VariableId};
+use bodies::PendingBody;
 use declarations::Root;
-use functions::{Overload, OverloadId, PendingBody};
-use gpulint_base::Language;
+use functions::{Overload, OverloadId};
+use gpulint_base::{Language, Location};
 use gpulint_syntax::ast::{self, TranslationUnit};
 use gpulint_syntax::parse::MAX_NESTING;
 use gpulint_syntax::preprocess::Preprocessed;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use scopes::{DeclarationKey, Declared, Place, ScopeId, Scopes};
 use smol_str::SmolStr;
 use types::Named;
@@ -43,8 +45,20 @@ use types::Named;
 /// How deep one declaration may lead into others. Templates can recurse without end.
 const MAX_DEPTH: u32 = 64;
 
-pub fn lower(tree: &TranslationUnit, source: &Preprocessed, language: Language) -> Model {
-    let mut lowerer = Lowerer::new(source, language);
+/// Which compiler a text is for.
+pub enum Side {
+    Device,
+    /// With where the kernels are written that the devices' passes have.
+    Host(FxHashSet<Location>),
+}
+
+pub fn lower(
+    tree: &TranslationUnit,
+    source: &Preprocessed,
+    language: Language,
+    side: Side,
+) -> Model {
+    let mut lowerer = Lowerer::new(source, language, side);
     lowerer.declare_items(&tree.items, ScopeId::GLOBAL);
     lowerer.lower_roots();
     let mut model = lowerer.model;
@@ -58,6 +72,7 @@ type Instance = (DeclarationKey, Vec<TemplateArgument>);
 
 struct Lowerer<'a> {
     source: &'a Preprocessed,
+    side: Side,
     model: Model,
     scopes: Scopes<'a>,
     roots: Vec<Root<'a>>,
@@ -74,6 +89,8 @@ struct Lowerer<'a> {
     enumerators: FxHashMap<DeclarationKey, Vec<Option<i128>>>,
     lambdas: FxHashMap<ClosureId, Declared<'a, ast::Lambda>>,
     pending_bodies: Vec<PendingBody<'a>>,
+    /// Those that are read only if the function is called or launched.
+    unneeded_bodies: FxHashMap<FunctionId, PendingBody<'a>>,
     /// Source bytes lowered for instances of templates, and for records.
     instantiated_bytes: usize,
     depth: u32,
@@ -82,9 +99,10 @@ struct Lowerer<'a> {
 }
 
 impl<'a> Lowerer<'a> {
-    fn new(source: &'a Preprocessed, language: Language) -> Self {
+    fn new(source: &'a Preprocessed, language: Language, side: Side) -> Self {
         Self {
             source,
+            side,
             model: Model::new(language),
             scopes: Scopes::new(),
             roots: Vec::new(),
@@ -99,6 +117,7 @@ impl<'a> Lowerer<'a> {
             enumerators: FxHashMap::default(),
             lambdas: FxHashMap::default(),
             pending_bodies: Vec::new(),
+            unneeded_bodies: FxHashMap::default(),
             instantiated_bytes: 0,
             depth: 0,
             nesting: 0,

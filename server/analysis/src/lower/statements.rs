@@ -22,7 +22,13 @@ impl<'a> Lowerer<'a> {
             }
             ast::StmtKind::Expr(expr) => StmtKind::Expr(self.expr(expr, place)),
             ast::StmtKind::If { condition, then, otherwise, is_constexpr } => {
-                self.branch(condition, then, otherwise.as_deref(), *is_constexpr, place)
+                let kind = self.branch(condition, then, otherwise.as_deref(), *is_constexpr, place);
+                if let (StmtKind::If { is_constexpr: true, .. }, Some(function)) =
+                    (&kind, place.function)
+                {
+                    self.model[function].undecided.push(span);
+                }
+                kind
             }
             ast::StmtKind::For { init, condition, step, body } => {
                 let place = self.inner(place);

@@ -35,6 +35,11 @@ pub struct Function {
     pub is_damaged: bool,
     /// The project's functions that it calls, each with the call. Launches are not calls.
     pub calls: Vec<(FunctionId, Span)>,
+    pub has_lambdas: bool,
+    pub has_launches: bool,
+    /// The `if constexpr` statements that could not be decided. A compiler drops one branch of
+    /// each, so what is inside them may never be built.
+    pub undecided: Vec<Span>,
     /// Set where a device compiler builds it: everything in OpenCL C, `__device__` and
     /// `__global__` functions, `SYCL_EXTERNAL` ones, and whatever a kernel calls.
     pub on_device: Option<DeviceUse>,

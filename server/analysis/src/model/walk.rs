@@ -1,7 +1,7 @@
 //! Visits the statements and expressions of a function, in the order in which they are written.
 //! A lambda's body is a function of its own, and is not entered.
 
-use super::{Call, Callee, Expr, ExprKind, FunctionId, Model, Span, Stmt, StmtKind};
+use super::{Call, Callee, Expr, ExprKind, FunctionId, Model, Stmt, StmtKind};
 
 /// A direct part of a statement or of an expression.
 #[derive(Clone, Copy)]
@@ -65,26 +65,15 @@ impl Model {
         is_found
     }
 
-    /// The `if constexpr` statements that could not be decided. A compiler drops one branch of
-    /// each, so what is inside them may never be built.
-    pub fn undecided_spans(&self, function: FunctionId) -> Vec<Span> {
-        let mut spans = Vec::new();
-        self.each_stmt(function, |stmt| {
-            if matches!(stmt.kind, StmtKind::If { is_constexpr: true, .. }) {
-                spans.push(stmt.span);
-            }
-        });
-        spans
-    }
-
-    pub fn each_part<'a>(&'a self, node: Node<'a>, visit: &mut dyn FnMut(Node<'a>)) {
+    #[inline]
+    pub fn each_part<'a>(&'a self, node: Node<'a>, visit: &mut impl FnMut(Node<'a>)) {
         match node {
             Node::Stmt(stmt) => self.each_stmt_part(stmt, visit),
             Node::Expr(expr) => each_expr_part(expr, visit),
         }
     }
 
-    fn each_stmt_part<'a>(&'a self, stmt: &'a Stmt, visit: &mut dyn FnMut(Node<'a>)) {
+    fn each_stmt_part<'a>(&'a self, stmt: &'a Stmt, visit: &mut impl FnMut(Node<'a>)) {
         match &stmt.kind {
             StmtKind::Block(stmts) => stmts.iter().map(Node::Stmt).for_each(visit),
             StmtKind::Declare(variables) => {
@@ -130,7 +119,8 @@ impl Model {
     }
 }
 
-fn each_expr_part<'a>(expr: &'a Expr, visit: &mut dyn FnMut(Node<'a>)) {
+#[inline(always)]
+fn each_expr_part<'a>(expr: &'a Expr, visit: &mut impl FnMut(Node<'a>)) {
     let mut part = |expr: &'a Expr| visit(Node::Expr(expr));
     match &expr.kind {
         ExprKind::Unary(_, operand)
@@ -140,7 +130,10 @@ fn each_expr_part<'a>(expr: &'a Expr, visit: &mut dyn FnMut(Node<'a>)) {
         | ExprKind::Throw(Some(operand)) => part(operand),
         ExprKind::Binary(_, left, right)
         | ExprKind::Assign(_, left, right)
-        | ExprKind::Index(left, right) => [&**left, right].into_iter().for_each(part),
+        | ExprKind::Index(left, right) => {
+            part(left);
+            part(right);
+        }
         ExprKind::Conditional(condition, then, otherwise) => {
             [&**condition, then, otherwise].into_iter().for_each(part);
         }

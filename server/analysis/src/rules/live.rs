@@ -24,6 +24,7 @@ pub struct Body<'a> {
     /// Parents come before their parts.
     pub exprs: Vec<&'a Expr>,
     pub stmts: Vec<&'a Stmt>,
+    calls: Vec<(&'a Expr, &'a Call)>,
     pub type_uses: Vec<&'a TypeUse>,
     /// What it surely calls or holds as a lambda, and where.
     pub callees: Vec<(FunctionId, Span)>,
@@ -127,6 +128,7 @@ impl<'a> Body<'a> {
             function: &model[id],
             exprs: Vec::new(),
             stmts: Vec::new(),
+            calls: Vec::new(),
             type_uses: Vec::new(),
             callees: Vec::new(),
             left_out: Vec::new(),
@@ -143,10 +145,7 @@ impl<'a> Body<'a> {
     }
 
     pub fn calls(&self) -> impl Iterator<Item = (&'a Expr, &'a Call)> {
-        self.exprs.iter().filter_map(|&expr| match &expr.kind {
-            ExprKind::Call(call) => Some((expr, &**call)),
-            _ => None,
-        })
+        self.calls.iter().copied()
     }
 
     /// The calls of functions that the project does not declare, each with its name.
@@ -226,8 +225,10 @@ impl<'a> Body<'a> {
     fn add_expr(&mut self, model: &'a Model, expr: &'a Expr) {
         match &expr.kind {
             ExprKind::Call(call) if is_folded(model, call) => return,
-            ExprKind::Call(call) if !call.is_uncertain => {
-                self.callees.extend(call.function().map(|callee| (callee, call.name_span)));
+            ExprKind::Call(call) => {
+                self.calls.push((expr, call));
+                let callee = call.function().filter(|_| !call.is_uncertain);
+                self.callees.extend(callee.map(|callee| (callee, call.name_span)));
             }
             ExprKind::Construct { constructor: Some(constructor), .. } => {
                 self.callees.push((*constructor, expr.span));

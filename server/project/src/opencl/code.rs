@@ -7,22 +7,26 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use std::ops::Range;
 use std::sync::Arc;
 
+const BYTES_PER_TOKEN: usize = 4;
+
 pub(super) struct Code<'a> {
     pub file: &'a Arc<SourceFile>,
     /// `#define NAME body` stands here as `const NAME = body ;`. Of the other directives, only
     /// `#include "..."` is kept.
     pub tokens: Vec<Token<'a>>,
     /// For each token, the innermost bracket that is open there.
-    parents: Vec<Option<usize>>,
-    /// For each opening bracket, its closing one.
-    closers: FxHashMap<usize, usize>,
+    parents: Vec<Option<u32>>,
+    /// For each token, the one that closes it.
+    closers: Vec<u32>,
     /// For each token, its innermost branch of an `#if`, as an index into `branch_ends`.
-    branches: Vec<usize>,
+    branches: Vec<u32>,
     branch_ends: Vec<usize>,
     uses: FxHashMap<&'a str, Vec<usize>>,
     /// The macros that turn their argument into a string.
     stringifiers: FxHashSet<&'a str>,
     pub functions: Vec<Function>,
+    /// The first token of each literal.
+    pub literals: Vec<usize>,
 }
 
 pub(super) struct Function {
@@ -46,17 +50,21 @@ impl<'a> Code<'a> {
             uses,
             stringifiers,
             functions,
+            literals: Vec::new(),
         };
         let mut open_branches = Vec::new();
+        code.tokens.reserve(file.text().len() / BYTES_PER_TOKEN);
         for token in Lexer::new(file.text()) {
             match token.kind {
                 Kind::Directive => code.add_directive(token, &mut open_branches),
                 _ => code.tokens.push(token),
             }
-            code.branches.resize(code.tokens.len(), open_branches.last().copied().unwrap_or(0));
+            code.branches
+                .resize(code.tokens.len(), open_branches.last().map_or(0, |&it| it as u32));
         }
         code.match_brackets();
         code.find_functions();
+        code.literals = code.find_literals().collect();
         code
     }
 
@@ -102,6 +110,8 @@ impl<'a> Code<'a> {
 
     fn match_brackets(&mut self) {
         let mut open: Vec<usize> = Vec::new();
+        self.closers = (0..self.tokens.len() as u32).collect();
+        self.parents.reserve_exact(self.tokens.len());
         for (index, token) in self.tokens.iter().enumerate() {
             // The two branches of an `#if` may each open a bracket that is closed once.
             while token.text == "}" && open.last().is_some_and(|&it| self.tokens[it].text != "{") {
@@ -109,9 +119,9 @@ impl<'a> Code<'a> {
             }
             if matches!(token.text, ")" | "]" | "}") {
                 let closes = |it: &mut usize| token.text == "}" || self.tokens[*it].text != "{";
-                self.closers.extend(open.pop_if(closes).map(|opener| (opener, index)));
+                open.pop_if(closes).inspect(|&opener| self.closers[opener] = index as u32);
             }
-            self.parents.push(open.last().copied());
+            self.parents.push(open.last().map(|&it| it as u32));
             if matches!(token.text, "(" | "[" | "{") {
                 open.push(index);
             } else if token.kind == Kind::Word {
@@ -154,12 +164,12 @@ impl<'a> Code<'a> {
     }
 
     pub fn parent(&self, index: usize) -> Option<usize> {
-        *self.parents.get(index)?
+        self.parents.get(index)?.map(|parent| parent as usize)
     }
 
     /// The bracket that closes the one at `index`. Any other token closes itself.
     pub fn closer(&self, index: usize) -> usize {
-        self.closers.get(&index).copied().unwrap_or(index)
+        self.closers.get(index).map_or(index, |&closer| closer as usize)
     }
 
     pub fn uses(&self, name: &str) -> &[usize] {
@@ -209,7 +219,7 @@ impl<'a> Code<'a> {
         let brackets = std::iter::successors(self.parent(earlier), |&open| self.parent(open));
         let block = brackets.take(16).find(|&open| self.text(open) == "{");
         let is_global = self.function_at(earlier).is_none();
-        self.branch_ends[self.branches[earlier]] > later
+        self.branch_ends[self.branches[earlier] as usize] > later
             && (is_global || block.is_none_or(|open| self.closer(open) > later))
     }
 

@@ -23,8 +23,7 @@ pub(crate) struct Embedded {
 
 /// Each run of literals that the compiler joins into one.
 pub(super) fn runs(code: &Code) -> Vec<Vec<usize>> {
-    let literals: Vec<_> = code.literals().collect();
-    literals
+    code.literals
         .chunk_by(|&first, &second| code.literal_end(first) == second)
         .map(<[usize]>::to_vec)
         .collect()
@@ -35,7 +34,7 @@ pub(super) fn find(code: &Code, sites: &Sites) -> (Vec<Embedded>, bool) {
     let mut finder = Finder {
         code,
         sites,
-        literals: code.literals().collect(),
+        literals: &code.literals,
         taken: FxHashSet::default(),
         found: Vec::new(),
     };
@@ -64,7 +63,7 @@ pub(super) fn find(code: &Code, sites: &Sites) -> (Vec<Embedded>, bool) {
 struct Finder<'a> {
     code: &'a Code<'a>,
     sites: &'a Sites<'a>,
-    literals: Vec<usize>,
+    literals: &'a [usize],
     taken: FxHashSet<usize>,
     found: Vec<Embedded>,
 }

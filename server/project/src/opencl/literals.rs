@@ -22,12 +22,12 @@ pub(crate) fn unwrapped(file: &Arc<SourceFile>) -> Arc<SourceFile> {
         return Arc::clone(file);
     }
     let code = Code::new(file);
-    let literals: Vec<_> = code.literals().collect();
+    let literals = &code.literals;
     let is_glue = |index: usize| matches!(code.text(index), "," | ";" | "");
     match literals.first() == Some(&0)
         && literals.last().is_some_and(|&last| is_glue(code.literal_end(last)))
     {
-        true => code.embed(&literals),
+        true => code.embed(literals),
         false => Arc::clone(file),
     }
 }
@@ -42,8 +42,7 @@ impl Code<'_> {
         if self.is_word(index) { self.closer(index + 1) + 1 } else { index + 1 }
     }
 
-    /// The first token of each literal.
-    pub(super) fn literals(&self) -> impl Iterator<Item = usize> {
+    pub(super) fn find_literals(&self) -> impl Iterator<Item = usize> {
         let from = |start: usize| (start..self.tokens.len()).find(|&index| self.is_literal(index));
         std::iter::successors(from(0), move |&last| from(self.literal_end(last)))
     }

@@ -154,9 +154,9 @@ impl<'a> Values<'a> {
         let code = self.code;
         let uses = code.uses(code.text(at));
         let function = code.function_at(at).map(|it| it.tokens.clone());
-        let (mut effects, mut is_set) = (Vec::new(), false);
+        let (mut effects, mut is_set, mut scope_start) = (Vec::new(), false, 0);
         for &index in uses[..uses.partition_point(|&index| index < at)].iter().rev() {
-            if is_set || !self.spend(4) {
+            if is_set || index < scope_start || !self.spend(4) {
                 break;
             }
             let is_here = function.as_ref().is_some_and(|it| it.contains(&index));
@@ -166,6 +166,12 @@ impl<'a> Values<'a> {
             let is_certain = !is_elsewhere && code.dominates(index, at) && !code.is_guarded(index);
             is_set = is_certain && matches!(effect, Effect::Set(_));
             effects.push((effect, is_certain));
+            // Under an `#if` a declaration is not certain, but it still hides what is outside its block.
+            let block =
+                code.parent(index).filter(|&open| code.text(open) == "{" && code.closer(open) > at);
+            if is_here && code.is_declaration(index) {
+                scope_start = block.unwrap_or(scope_start);
+            }
         }
         let mut value = if is_set { Traced::default() } else { Traced::unknown() };
         for (effect, is_certain) in effects.into_iter().rev() {

@@ -1,4 +1,5 @@
-//! Function bodies: parsed on demand, and statement by statement where they hold an error.
+//! Function bodies: parsed on demand, and statement by statement. So an error costs one
+//! statement, and tree-sitter seldom runs, as most have the [shape](super::shapes) of another.
 
 use super::convert::{self, Step};
 use super::piece::{Piece, Place, Source};
@@ -35,7 +36,8 @@ impl Body {
     /// A `Block`.
     pub fn statement(&self) -> &Stmt {
         self.statement.get_or_init(|| {
-            convert::block(whole_body(&self.source, self.span, self.depth), self.span)
+            let inside = inside_braces(&self.source, self.span);
+            convert::block(statements(&self.source, inside, self.depth), self.span)
         })
     }
 
@@ -51,15 +53,10 @@ impl fmt::Debug for Body {
     }
 }
 
-/// Parses a function's body at one go if it can.
-fn whole_body(source: &Arc<Source>, span: Span, depth: usize) -> Vec<Step> {
+fn inside_braces(source: &Source, span: Span) -> Span {
     // A `try` may stand in place of the braces.
     let is_braced = source.text[span.range()].starts_with('{');
-    let inside = if is_braced { Span { start: span.start + 1, end: span.end - 1 } } else { span };
-    let tokens = Tokens::new(&source.text, inside, None, source.dialect);
-    let piece = Piece::whole(source, &tokens, Place::Function, depth);
-    let parse = || piece.parse(&[Guess::None], |it, node| it.steps_in(node));
-    tokens.is_balanced.then(parse).flatten().unwrap_or_else(|| statements(source, inside, depth))
+    if is_braced { Span { start: span.start + 1, end: span.end - 1 } } else { span }
 }
 
 /// Parses each statement alone, and each block inside it likewise.

@@ -3,6 +3,7 @@
 use super::Dialect;
 use super::piece::Place;
 use super::repair::Repaired;
+use super::shapes::{self, ShapeNode};
 use crate::Span;
 use std::cell::RefCell;
 use std::ops::ControlFlow;
@@ -63,8 +64,8 @@ names! { Field:
 
 pub(super) struct Grammar {
     pub language: Language,
-    kinds: Vec<Kind>,
-    fields: Vec<Field>,
+    pub kinds: Vec<Kind>,
+    pub fields: Vec<Field>,
 }
 
 impl Grammar {
@@ -122,27 +123,12 @@ struct Entry {
 pub(super) struct Tree(Vec<Entry>);
 
 pub(super) fn parse(repaired: &Repaired, dialect: Dialect) -> Option<Tree> {
-    let grammar = Grammar::of(dialect);
-    let tree = grammar.parse(&repaired.text, true).filter(|tree| !tree.root_node().has_error())?;
-    let mut entries: Vec<Entry> = Vec::with_capacity(tree.root_node().descendant_count());
-    let mut ancestors = Vec::new();
-    let mut cursor = tree.walk();
-    loop {
-        let node = cursor.node();
-        let (span, reach) = repaired.locate(node.byte_range());
-        let kind = *grammar.kinds.get(usize::from(node.kind_id()))?;
-        let field = grammar.fields[cursor.field_id().map_or(0, |id| usize::from(id.get()))];
-        entries.push(Entry { kind, field, span, reach, size: 1 });
-        if cursor.goto_first_child() {
-            ancestors.push(entries.len() - 1);
-            continue;
-        }
-        while !cursor.goto_next_sibling() {
-            let Some(parent) = ancestors.pop() else { return Some(Tree(entries)) };
-            entries[parent].size = (entries.len() - parent) as u32;
-            cursor.goto_parent();
-        }
-    }
+    let shape = shapes::of(&repaired.text, dialect)?;
+    let place = |node: &ShapeNode| {
+        let (span, reach) = repaired.locate(node.start as usize..node.end as usize);
+        Entry { kind: node.kind, field: node.field, span, reach, size: node.size }
+    };
+    Some(Tree(shape.iter().map(place).collect()))
 }
 
 impl Tree {

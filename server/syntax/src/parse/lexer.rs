@@ -64,9 +64,17 @@ impl<'a> Lexer<'a> {
         let bytes = self.text.as_bytes();
         let mut depth = 1_usize;
         let mut boundary = self.at;
-        let is_notable = |byte: &u8| matches!(byte, b'{' | b'}' | b'"' | b'\'');
-        while let Some(gap) = bytes[self.at..].iter().position(is_notable) {
-            self.at += gap + 1;
+        // memchr looks for three bytes at the most, so apostrophes are looked for in between.
+        let mut other = 0;
+        loop {
+            if other <= self.at {
+                let gap = memchr::memchr3(b'{', b'}', b'"', &bytes[self.at..]);
+                let Some(gap) = gap else { break };
+                other = self.at + gap;
+            }
+            self.at = memchr::memchr(b'\'', &bytes[self.at..other])
+                .map_or(other, |gap| self.at + gap)
+                + 1;
             match bytes[self.at - 1] {
                 b'{' => depth += 1,
                 b'}' if depth == 1 => return true,
@@ -94,14 +102,16 @@ impl<'a> Lexer<'a> {
     }
 
     fn skip_word(&mut self) {
-        while is_word_byte(self.byte(0)) {
-            self.at += 1;
-        }
+        let rest = &self.text.as_bytes()[self.at..];
+        self.at += rest.iter().position(|&byte| !is_word_byte(byte)).unwrap_or(rest.len());
     }
 
     fn word(&mut self) -> TokenKind {
         let start = self.at;
         self.skip_word();
+        if !matches!(self.byte(0), b'"' | b'\'') {
+            return TokenKind::Word;
+        }
         match (self.byte(0), &self.text[start..self.at]) {
             (b'"' | b'\'', "L" | "u" | "U" | "u8") => self.quoted(),
             (b'"', "R" | "LR" | "uR" | "UR" | "u8R") => self.raw_string(),
@@ -164,6 +174,7 @@ impl<'a> Lexer<'a> {
 impl<'a> Iterator for Lexer<'a> {
     type Item = Token<'a>;
 
+    #[inline]
     fn next(&mut self) -> Option<Token<'a>> {
         while self.byte(0).is_ascii_whitespace() {
             self.at += 1;
@@ -173,6 +184,10 @@ impl<'a> Iterator for Lexer<'a> {
             b'0'..=b'9' => self.number(),
             b'.' if self.byte(1).is_ascii_digit() => self.number(),
             b'"' | b'\'' => self.quoted(),
+            b'(' | b')' | b'[' | b']' | b'{' | b'}' | b',' | b';' => {
+                self.at += 1;
+                TokenKind::Punctuator
+            }
             byte if is_word_byte(byte) => self.word(),
             _ => self.punctuator(),
         };
@@ -181,5 +196,13 @@ impl<'a> Iterator for Lexer<'a> {
 }
 
 fn is_word_byte(byte: u8) -> bool {
-    byte.is_ascii_alphanumeric() || byte == b'_' || byte == b'$' || !byte.is_ascii()
+    const IS_WORD: [bool; 256] = {
+        let (mut table, mut at) = ([true; 256], 0_u8);
+        while at.is_ascii() {
+            table[at as usize] = at.is_ascii_alphanumeric() || at == b'_' || at == b'$';
+            at += 1;
+        }
+        table
+    };
+    IS_WORD[usize::from(byte)]
 }

@@ -12,6 +12,7 @@ mod lexer;
 mod piece;
 mod query;
 mod repair;
+mod shapes;
 mod split;
 mod survey;
 #[cfg(test)]

@@ -22,7 +22,7 @@ impl<'a> Tokens<'a> {
     /// The contents of tables, of records and of the body that starts at `body` are left out.
     pub fn new(text: &'a str, span: Span, body: Option<u32>, dialect: Dialect) -> Self {
         let mut lexer = Lexer::new(text, span);
-        let mut list: Vec<Token> = Vec::new();
+        let mut list: Vec<Token> = Vec::with_capacity((span.range().len() / 3).min(1024));
         let mut record_head = None;
         while let Some(mut token) = lexer.next() {
             if Some(token.start) == body {

@@ -87,49 +87,72 @@ pub(super) fn is_attribute(word: &str) -> bool {
     )
 }
 
-const C_KEYWORDS: &[&str] = &[
-    "if", "else", "for", "while", "do", "switch", "case", "default", "break", "continue", "return",
-    "goto", "sizeof", "struct", "union", "enum", "typedef", "asm", "__asm", "__asm__",
-];
+fn is_c_keyword(word: &str) -> bool {
+    matches!(
+        word,
+        "if" | "else"
+            | "for"
+            | "while"
+            | "do"
+            | "switch"
+            | "case"
+            | "default"
+            | "break"
+            | "continue"
+            | "return"
+            | "goto"
+            | "sizeof"
+            | "struct"
+            | "union"
+            | "enum"
+            | "typedef"
+            | "asm"
+            | "__asm"
+            | "__asm__"
+    )
+}
 
-const CPP_KEYWORDS: &[&str] = &[
-    "auto",
-    "class",
-    "template",
-    "typename",
-    "namespace",
-    "using",
-    "operator",
-    "this",
-    "new",
-    "delete",
-    "try",
-    "catch",
-    "throw",
-    "decltype",
-    "public",
-    "private",
-    "protected",
-    "concept",
-    "requires",
-    "and",
-    "or",
-    "not",
-    "xor",
-    "bitand",
-    "bitor",
-    "compl",
-    "not_eq",
-];
+fn is_cpp_keyword(word: &str) -> bool {
+    matches!(
+        word,
+        "auto"
+            | "class"
+            | "template"
+            | "typename"
+            | "namespace"
+            | "using"
+            | "operator"
+            | "this"
+            | "new"
+            | "delete"
+            | "try"
+            | "catch"
+            | "throw"
+            | "decltype"
+            | "public"
+            | "private"
+            | "protected"
+            | "concept"
+            | "requires"
+            | "and"
+            | "or"
+            | "not"
+            | "xor"
+            | "bitand"
+            | "bitor"
+            | "compl"
+            | "not_eq"
+    )
+}
 
 /// The keywords that are neither specifiers, qualifiers nor types.
 pub(super) fn is_structural(word: &str, dialect: Dialect) -> bool {
-    C_KEYWORDS.contains(&word) || dialect == Dialect::Cpp && CPP_KEYWORDS.contains(&word)
+    is_c_keyword(word) || dialect == Dialect::Cpp && is_cpp_keyword(word)
 }
 
 /// Whether C++ reserves a word that C leaves free.
 pub(super) fn is_free_in_c(word: &str) -> bool {
-    CPP_KEYWORDS.contains(&word) || matches!(word, "explicit" | "virtual" | "friend" | "mutable")
+    is_cpp_keyword(word) || matches!(word, "explicit" | "virtual" | "friend" | "mutable")
 }
 
 /// Whether a word can name a variable, a function or a type of the user's.

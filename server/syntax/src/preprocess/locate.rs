@@ -2,7 +2,7 @@
 
 use super::source_map::{Chunk, Segment};
 use super::token::IN_FILE;
-use super::{Expansion, MacroUse, Preprocessed};
+use super::{Expansion, Macro, MacroUse, Preprocessed};
 use crate::Span;
 use gpulint_base::{Location, SourceFile};
 use std::ops::Range;
@@ -68,6 +68,16 @@ impl Preprocessed {
         }
         expansions.reverse();
         expansions
+    }
+
+    pub fn expands_any(&self, test: impl Fn(&Macro) -> bool) -> bool {
+        self.chunks.iter().flat_map(|(_, chunk)| &chunk.uses).any(|used| test(&used.definition))
+    }
+
+    /// The macro in whose body the span's first token is written.
+    pub fn innermost_macro(&self, span: Span) -> Option<&Macro> {
+        let (chunk, output) = self.chunk_for(span.start, span)?;
+        Some(&chunk.use_of(chunk.segments_in(&output).first()?.origin)?.definition)
     }
 
     /// Whether the text at an offset comes from the unit's own file, not a header or a prelude.

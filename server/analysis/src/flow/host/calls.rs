@@ -2,7 +2,9 @@
 
 use super::runner::{Runner, State, Use};
 use super::values::{Release, Value};
-use crate::model::{Call, Callee, ClosureId, Expr, ExprKind, FunctionId, Intrinsic, Storage, Type};
+use crate::model::{
+    Call, Callee, ClosureId, Expr, ExprKind, FunctionId, Intrinsic, Specifiers, Storage, Type,
+};
 use smol_str::SmolStr;
 
 const MAX_CALL_DEPTH: usize = 5;
@@ -135,6 +137,11 @@ impl<'a> Runner<'a, '_> {
  // It can only be setting globals up.
  || function.result == Type::Void && function.parameters.iter().all(|&it| self.model[it].ty.is_arithmetic())
                 || matches!(function.result, Type::Pointer(..) | Type::Library(_));
+        if function.specifiers.contains(Specifiers::CONSTEXPR)
+            && bindings.iter().all(|(_, it)| matches!(it, Value::Unknown | Value::Int(_)))
+        {
+            return Value::Unknown;
+        }
         if !can_enter || !matters {
             bindings.iter().for_each(|(_, value)| self.escape(value));
             self.unknown_effects();

@@ -120,7 +120,9 @@ pub fn follow(model: &Model) -> HostFlow<'_> {
     for (id, function) in model.functions() {
         let is_host =
             function.on_device.is_none() || function.specifiers.contains(Specifiers::HOST);
-        if is_host && function.closure.is_none() && function.body.is_some() {
+        // What a compiler can run allocates nothing, and long tables are written that way.
+        let is_constexpr = function.specifiers.contains(Specifiers::CONSTEXPR);
+        if is_host && !is_constexpr && function.closure.is_none() && function.body.is_some() {
             runner::Runner::new(model, &mut flow).run_function(id);
         }
     }

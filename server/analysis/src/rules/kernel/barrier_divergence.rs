@@ -80,7 +80,9 @@ declare_rule! {
 pub fn check(traced: &Traced, findings: &mut Vec<Finding>) {
     let mut causes = Vec::new();
     let is_template = !traced.context.model[traced.trace.kernel].template_arguments.is_empty();
-    for (event, fault) in divergence::find(traced.trace, traced.setting, traced.is_cuda()) {
+    for (event, fault) in
+        traced.context.memo.divergences(traced.trace, traced.setting, traced.is_cuda())
+    {
         let EventKind::Sync(sync) = traced.trace[event].kind else { continue };
         match fault {
             // A template's arguments most often give both the mask and the block's size.

@@ -1,6 +1,6 @@
 //! Arithmetic that is done in `double` only because of how its constants are written.
 
-use crate::model::{BinaryOp, Expr, ExprKind, Model, Span, Type, UnaryOp};
+use crate::model::{BinaryOp, Expr, ExprKind, FloatType, Model, Span, Type, UnaryOp};
 use crate::rules::Context;
 use crate::rules::live::{Body, is_constant};
 use gpulint_base::{Edit, Fix, Language, Safety};
@@ -16,7 +16,7 @@ pub fn promoting_constants<'a>(
     let mut constants = Vec::new();
     let mut seen = FxHashSet::default();
     for &expr in &body.exprs {
-        if !seen.contains(&expr.span) && computes_in_double(expr) && !is_constant(model, expr) {
+        if computes_in_double(expr) && !seen.contains(&expr.span) && !is_constant(model, expr) {
             let mut leaves = Vec::new();
             collect_leaves(expr, &mut leaves, &mut seen);
             if leaves.iter().all(|leaf| is_constant(model, leaf)) && counts(expr) {
@@ -44,35 +44,32 @@ pub fn promoting_calls<'a>(body: &Body<'a>) -> impl Iterator<Item = &'a Expr> {
 }
 
 /// The operands that are converted to a common type.
-fn operands(expr: &Expr) -> Vec<&Expr> {
-    match &expr.kind {
-        ExprKind::Binary(BinaryOp::And | BinaryOp::Or | BinaryOp::Comma, ..) => Vec::new(),
+fn operands(expr: &Expr) -> impl Iterator<Item = &Expr> {
+    let (pair, list): (_, &[Expr]) = match &expr.kind {
+        ExprKind::Binary(BinaryOp::And | BinaryOp::Or | BinaryOp::Comma, ..) => ([None, None], &[]),
         ExprKind::Binary(_, left, right)
         | ExprKind::Assign(Some(_), left, right)
-        | ExprKind::Conditional(_, left, right) => vec![left, right],
-        ExprKind::Unary(UnaryOp::Plus | UnaryOp::Negate, operand) => {
-            vec![operand]
-        }
+        | ExprKind::Conditional(_, left, right) => ([Some(&**left), Some(right)], &[]),
+        ExprKind::Unary(UnaryOp::Plus | UnaryOp::Negate, operand) => ([Some(operand), None], &[]),
         ExprKind::Call(call) if call.library_name().is_some() && expr.ty == Type::DOUBLE => {
-            call.arguments.iter().collect()
+            ([None, None], &call.arguments)
         }
-        _ => Vec::new(),
-    }
+        _ => ([None, None], &[]),
+    };
+    pair.into_iter().flatten().chain(list)
 }
 
 /// A vector or a class takes the constant as its own element type, and an unknown type may too.
 fn computes_in_double(expr: &Expr) -> bool {
-    let operands = operands(expr);
-    operands.iter().any(|it| it.ty == Type::DOUBLE)
-        && operands
-            .iter()
+    operands(expr).any(|it| matches!(it.ty, Type::Float(FloatType::Double)))
+        && operands(expr)
             .all(|it| it.ty.is_arithmetic() || it.ty.library_name() == Some("sycl::id"))
 }
 
 /// Where the type `double` enters a computation. The steps on the way are added to `seen`.
 fn collect_leaves<'a>(expr: &'a Expr, leaves: &mut Vec<&'a Expr>, seen: &mut FxHashSet<Span>) {
     seen.insert(expr.span);
-    for operand in operands(expr).into_iter().filter(|it| it.ty == Type::DOUBLE) {
+    for operand in operands(expr).filter(|it| it.ty == Type::DOUBLE) {
         match computes_in_double(operand) {
             true => collect_leaves(operand, leaves, seen),
             false => leaves.push(operand),

@@ -30,6 +30,17 @@ pub(super) struct Repaired {
 }
 
 impl Repaired {
+    fn for_tokens(count: usize) -> Self {
+        // Most tokens become one character and a space, and the frame is a few more.
+        let (tokens, bytes) = (count.min(1024) + 4, 3 * count.min(1024) + 24);
+        Self {
+            text: String::with_capacity(bytes),
+            marks: Vec::new(),
+            spans: Vec::with_capacity(tokens),
+            owners: Vec::with_capacity(bytes),
+        }
+    }
+
     /// The original span of a range of `text`, and the same widened to its neighbours.
     pub fn locate(&self, range: Range<usize>) -> (Span, Span) {
         let last_index = self.spans.len() - 1;
@@ -55,8 +66,7 @@ pub(super) fn repair(piece: &Piece, guess: Guess) -> Repaired {
         true => tokens.span,
         false => tokens.span_of(piece.range.start, piece.range.end - 1),
     };
-    let output =
-        Repaired { text: String::new(), marks: Vec::new(), spans: Vec::new(), owners: Vec::new() };
+    let output = Repaired::for_tokens(piece.range.len());
     let mut repairer = Repairer { piece, tokens, guess, output, kept: None, brackets: Vec::new() };
     let (opening, closing) = piece.place.frame();
     repairer.output.push(opening, Span { end: bounds.start, ..bounds });

@@ -1,0 +1,77 @@
+//! tree-sitter's trees, remembered by their repaired text.
+//!
+//! That text has no names and no values, so most statements and signatures have been seen before.
+
+use super::Dialect;
+use super::grammar::{Field, Grammar, Kind};
+use rustc_hash::FxHashMap;
+use std::cell::RefCell;
+use std::rc::Rc;
+
+/// A longer text seldom comes twice.
+const MAX_TEXT_BYTES: usize = 1024;
+/// Past this much text in one thread, all is forgotten. Its trees take about ten times as much.
+const CAPACITY_BYTES: usize = 1 << 20;
+
+pub(super) struct ShapeNode {
+    pub kind: Kind,
+    pub field: Field,
+    /// Bytes of the repaired text.
+    pub start: u32,
+    pub end: u32,
+    /// The nodes that it takes up, with all below it.
+    pub size: u32,
+}
+
+/// The nodes in preorder, or `None` for a text with an error.
+type Shape = Option<Rc<[ShapeNode]>>;
+
+#[derive(Default)]
+struct Shapes {
+    /// By dialect.
+    known: [FxHashMap<Box<str>, Shape>; 2],
+    bytes: usize,
+}
+
+pub(super) fn of(text: &str, dialect: Dialect) -> Shape {
+    thread_local!(static SHAPES: RefCell<Shapes> = RefCell::default());
+    if text.len() > MAX_TEXT_BYTES {
+        return parse(text, dialect);
+    }
+    SHAPES.with_borrow_mut(|shapes| {
+        if let Some(known) = shapes.known[dialect as usize].get(text) {
+            return known.clone();
+        }
+        if shapes.bytes > CAPACITY_BYTES {
+            *shapes = Shapes::default();
+        }
+        let shape = parse(text, dialect);
+        shapes.bytes += text.len();
+        shapes.known[dialect as usize].insert(text.into(), shape.clone());
+        shape
+    })
+}
+
+fn parse(text: &str, dialect: Dialect) -> Shape {
+    let grammar = Grammar::of(dialect);
+    let tree = grammar.parse(text, true).filter(|tree| !tree.root_node().has_error())?;
+    let mut nodes: Vec<ShapeNode> = Vec::with_capacity(tree.root_node().descendant_count());
+    let mut ancestors = Vec::new();
+    let mut cursor = tree.walk();
+    loop {
+        let node = cursor.node();
+        let kind = *grammar.kinds.get(usize::from(node.kind_id()))?;
+        let field = grammar.fields[cursor.field_id().map_or(0, |id| usize::from(id.get()))];
+        let (start, end) = (node.start_byte() as u32, node.end_byte() as u32);
+        nodes.push(ShapeNode { kind, field, start, end, size: 1 });
+        if cursor.goto_first_child() {
+            ancestors.push(nodes.len() - 1);
+            continue;
+        }
+        while !cursor.goto_next_sibling() {
+            let Some(parent) = ancestors.pop() else { return Some(nodes.into()) };
+            nodes[parent].size = (nodes.len() - parent) as u32;
+            cursor.goto_parent();
+        }
+    }
+}
