@@ -1,6 +1,7 @@
 """What the benchmarks share: where things are, and a row of the report."""
 
 import os
+import time
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -45,6 +46,10 @@ class Row:
 
 def multiple(ratio: float) -> str:
     return f"{ratio:.3g}x" if ratio >= 1 else f"1/{1 / ratio:.3g}"
+
+
+def milliseconds_since(began: float) -> float:
+    return (time.perf_counter() - began) * 1000
 
 
 def generated_kernels(count: int, steps: int, prefix: str = "k") -> str:

@@ -37,10 +37,11 @@ class Client:
         self.process.kill()
         self.process.communicate()
 
-    def open(self, root: Path, language: str) -> list[Json]:
+    def open(self, root: Path, language: str, options: Json | None = None) -> list[Json]:
         """Starts the conversation, opens the file and waits for its first diagnostics."""
         capabilities = {"textDocument": {"publishDiagnostics": {"versionSupport": True}}}
-        self.send("initialize", {"rootUri": root.as_uri(), "capabilities": capabilities}, id=0)
+        setup = {"capabilities": capabilities, "initializationOptions": options}
+        self.send("initialize", {"rootUri": root.as_uri(), **setup}, id=0)
         while (message := self.receive()).get("id") != 0 or "method" in message:
             pass
         self.send("initialized", {})
@@ -57,6 +58,17 @@ class Client:
         edit = {"contentChanges": [change], "wantDiagnostics": True}
         self.send("textDocument/didChange", {"textDocument": self.document(), **edit})
         return self.diagnostics()
+
+    def verdict(self) -> str:
+        """Waits until gpulint has built this version, and gives the compiler's name."""
+        while True:
+            message = self.receive()
+            status = message["params"] if message.get("method") == "gpulint/status" else {}
+            if self.document().items() <= status.items() and not status["compiling"]:
+                [result] = status["compiles"]
+                if result["status"] != "passed":
+                    raise RuntimeError(f"{self.file} was not built: {result}")
+                return str(result["compiler"])
 
     def peak_megabytes(self) -> float:
         status = Path(f"/proc/{self.process.pid}/status").read_text()

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from bench import Bench, Row, generated_kernels
+from bench import Bench, Row, generated_kernels, milliseconds_since
 from client import Client
 
 STARTS = 3
@@ -122,7 +122,3 @@ def line_to_edit(file: Path) -> int:
     lines = file.read_text().splitlines()
     opens = [at for at, line in enumerate(lines) if re.fullmatch(r"\s+(if|for) \(.*\) \{", line)]
     return min(opens, key=lambda at: abs(at - len(lines) // 2)) + 1
-
-
-def milliseconds_since(began: float) -> float:
-    return (time.perf_counter() - began) * 1000

@@ -8,9 +8,15 @@ from pathlib import Path
 
 import batch
 import editor
+import verdict
 from bench import Bench
 
-GROUPS = {"editor": editor.measure, "check": batch.measure_check, "scaling": batch.measure_scaling}
+GROUPS = {
+    "editor": editor.measure,
+    "verdict": verdict.measure,
+    "check": batch.measure_check,
+    "scaling": batch.measure_scaling,
+}
 FOLDERS = ["built", "corpus", "clangd", "cuda", "sycl"]
 
 

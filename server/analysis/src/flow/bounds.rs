@@ -4,7 +4,7 @@ use super::Trace;
 use super::lanes::{Evaluator, Lanes, UNKNOWN};
 use super::ranges::Ranges;
 use super::replay::{Observer, replay};
-use super::terms::Depends;
+use super::terms::{Depends, Term};
 use super::trace::{Cause, ConditionId, EventId, LoopId, Region, RegionId};
 use super::worlds::{Setting, World};
 use crate::model::AddressSpace;
@@ -28,7 +28,12 @@ pub fn find(trace: &Trace, setting: &Setting, has_dynamic_local: bool) -> Vec<Ov
     let size_of = |region: &Region| {
         let is_dynamic =
             has_dynamic_local && region.space == AddressSpace::Local && region.lengths.is_empty();
-        region.bytes.or(setting.dynamic_local_bytes.filter(|&bytes| is_dynamic && bytes > 0))
+        let given =
+            region.parameter.and_then(|index| *setting.argument_bytes.get(index as usize)?);
+        region
+            .bytes
+            .or(given)
+            .or(setting.dynamic_local_bytes.filter(|&bytes| is_dynamic && bytes > 0))
     };
     let sizes: Vec<_> = trace.regions.iter().map(size_of).collect();
     let mut found: Option<FxHashMap<EventId, Overrun>> = None;
@@ -43,7 +48,9 @@ pub fn find(trace: &Trace, setting: &Setting, has_dynamic_local: bool) -> Vec<Ov
         }
         let mut watcher =
             Watcher { trace, sizes: &sizes, suspects, overruns: FxHashMap::default() };
-        replay(trace, world, &mut watcher);
+        for end in world.ends() {
+            replay(trace, &end, &mut watcher);
+        }
         let known = found.get_or_insert_with(|| watcher.overruns.clone());
         known.retain(|event, _| watcher.overruns.contains_key(event));
         if known.is_empty() {
@@ -94,7 +101,15 @@ pub fn sure_threads(
         let is_grid_check = depends.contains(Depends::GROUP | Depends::INDEX)
             && !depends.intersects(Depends::DATA | Depends::MYSTERY | Depends::SETTING)
             && matches!(condition.test.cause, Cause::Branch | Cause::KernelReturn);
-        if !(is_grid_check && matches!(passes, Lanes::Same(UNKNOWN))) {
+        // The smaller of an unknown size and a known one does hold threads back.
+        let is_clamped = || {
+            trace
+                .terms
+                .reachable_from([condition.test.passes])
+                .into_iter()
+                .any(|it| matches!(trace.terms[it], Term::Select(..)))
+        };
+        if !(is_grid_check && matches!(passes, Lanes::Same(UNKNOWN)) && !is_clamped()) {
             sure = sure.and(&passes);
         }
     }
@@ -110,7 +125,7 @@ impl Observer for Watcher<'_> {
         ITERATIONS
     }
 
-    fn event(&mut self, event: EventId, _: &Lanes, values: &mut Evaluator) {
+    fn event(&mut self, event: EventId, active: &Lanes, values: &mut Evaluator) {
         let Some(access) = self.trace[event].access() else { return };
         let addresses = values.value(access.address);
         let outside = |address: i64| {
@@ -121,7 +136,11 @@ impl Observer for Watcher<'_> {
         if !addresses.any(|address| outside(address).is_some()) {
             return;
         }
-        let sure = sure_threads(self.trace, self.trace[event].condition, values);
+        // A test against an unknown size is just what keeps a thread inside a buffer.
+        let sure = match self.trace[access.region].space {
+            AddressSpace::Global => active.clone(),
+            _ => sure_threads(self.trace, self.trace[event].condition, values),
+        };
         let lanes = (0..values.world.threads()).filter(|&lane| sure.at(lane) == 1);
         let overruns = lanes.filter_map(|lane| Some((lane, outside(addresses.at(lane))?)));
         if let Some((lane, (region, bytes, offset))) =

@@ -24,6 +24,7 @@ pub mod terms;
 pub mod trace;
 mod tracer;
 pub mod updates;
+mod watched;
 pub mod worlds;
 
 pub use memo::Memo;

@@ -5,10 +5,11 @@ use super::replay::replay;
 pub use super::shadow::Conflict;
 use super::shadow::{Misfit, Shadow};
 use super::terms::{Depends, Term};
-use super::trace::{Access, AccessKind, EventId, EventKind};
+use super::trace::{Access, EventId};
+use super::watched::{self, Watch};
 use super::worlds::{Guess, Setting, WARP, World};
 use super::{Trace, steering};
-use crate::model::{AddressSpace, Quantity};
+use crate::model::Quantity;
 use rustc_hash::FxHashMap;
 
 /// Of the unseen accesses, this many are steered towards.
@@ -35,46 +36,20 @@ impl Trial {
     }
 }
 
-/// The regions that threads can race on: local memory that is written, and global memory that is
-/// handed over across a barrier that does not fence it.
-fn watched_regions(trace: &Trace) -> Vec<bool> {
-    let weak_barriers = trace
-        .events()
-        .filter(|(_, it)| matches!(it.kind, EventKind::Sync(sync) if !sync.fences_global));
-    let (first_weak, last_weak) =
-        weak_barriers.fold((None, None), |(first, _), (id, _)| (first.or(Some(id)), Some(id)));
-    let mut uses = vec![[false; 2]; trace.regions.len()];
-    for (id, access) in trace.accesses() {
-        let [is_written, is_read] = &mut uses[access.region.0 as usize];
-        let is_local = trace[access.region].space == AddressSpace::Local;
-        *is_written |=
-            access.kind.writes() && (is_local || last_weak.is_some_and(|barrier| id < barrier));
-        *is_read |= is_local
-            || access.kind == AccessKind::Read && first_weak.is_some_and(|barrier| id > barrier);
-    }
-    let is_shared = |space| matches!(space, AddressSpace::Local | AddressSpace::Global);
-    trace
-        .regions
-        .iter()
-        .zip(uses)
-        .map(|(region, uses)| is_shared(region.space) && uses == [true; 2])
-        .collect()
-}
-
 pub fn is_possible(trace: &Trace) -> bool {
-    watched_regions(trace).contains(&true)
+    watched::regions(trace).into_iter().any(|watch| watch != Watch::No)
 }
 
 struct Trials<'a> {
     trace: &'a Trace,
     setting: &'a Setting,
-    watched: Vec<bool>,
+    watched: Vec<Watch>,
     has_warps: bool,
 }
 
 impl<'a> Trials<'a> {
     fn new(trace: &'a Trace, setting: &'a Setting, has_warps: bool) -> Self {
-        Self { trace, setting, watched: watched_regions(trace), has_warps }
+        Self { trace, setting, watched: watched::regions(trace), has_warps }
     }
 
     fn run(&self, world: World) -> Trial {
@@ -101,7 +76,9 @@ impl<'a> Trials<'a> {
     }
 
     fn watched_accesses(&self) -> impl Iterator<Item = (EventId, &'a Access)> {
-        self.trace.accesses().filter(|(_, access)| self.watched[access.region.0 as usize])
+        self.trace
+            .accesses()
+            .filter(|(_, access)| self.watched[access.region.0 as usize] != Watch::No)
     }
 
     /// The accesses that no replay has run.

@@ -6,6 +6,7 @@ use super::replay::Observer;
 use super::tables::Sweep;
 use super::terms::{Depends, Term, TermId};
 use super::trace::{Access, AccessKind, EventId, EventKind, LoopId, RegionId, Sync};
+use super::watched::{Watch, is_own_index};
 use super::worlds::WARP;
 use crate::model::{AddressSpace, Scope};
 use rustc_hash::FxHashMap;
@@ -47,6 +48,8 @@ struct Touch {
     event: u32,
     lane: u16,
     is_sure: bool,
+    /// The threads that made it had different addresses.
+    is_apart: bool,
 }
 
 #[derive(Clone, Copy, Default)]
@@ -58,7 +61,7 @@ struct Cell {
 
 #[derive(Clone, Default)]
 struct RegionState {
-    is_watched: bool,
+    watch: Watch,
     /// The size of the smallest access.
     cell_bytes: u64,
     /// Some writes were not seen.
@@ -106,15 +109,12 @@ pub struct Shadow<'a> {
 impl<'a> Shadow<'a> {
     pub fn new(
         trace: &'a Trace,
-        watched: &[bool],
+        watched: &[Watch],
         has_warps: bool,
         stops_out_of_bounds: bool,
     ) -> Self {
-        let state = |&is_watched: &bool| RegionState {
-            is_watched,
-            cell_bytes: 16,
-            ..RegionState::default()
-        };
+        let state =
+            |&watch: &Watch| RegionState { watch, cell_bytes: 16, ..RegionState::default() };
         let mut regions: Vec<_> = watched.iter().map(state).collect();
         for (_, access) in trace.accesses() {
             let bytes = &mut regions[access.region.0 as usize].cell_bytes;
@@ -186,6 +186,7 @@ impl<'a> Shadow<'a> {
                 event: id.0,
                 lane: lane as u16,
                 is_sure: active.at(lane) != UNKNOWN,
+                is_apart: matches!(addresses, Lanes::Each(_)),
             };
             sure_lanes += usize::from(touch.is_sure);
             if addresses.at(lane) != UNKNOWN {
@@ -227,7 +228,7 @@ impl<'a> Shadow<'a> {
         let found = RegionId::split(address)
             .and_then(|(id, offset)| Some((self.trace.regions.get(id.0 as usize)?, id, offset)));
         let Some((region, id, offset)) =
-            found.filter(|&(_, id, _)| self.regions[id.0 as usize].is_watched)
+            found.filter(|&(_, id, _)| self.regions[id.0 as usize].watch != Watch::No)
         else {
             return 1;
         };
@@ -248,7 +249,12 @@ impl<'a> Shadow<'a> {
             let cell = self.cells.entry(address + (part * cell_bytes) as i64).or_default();
             let before = *cell;
             if access.kind.writes() {
-                cell.write = touch;
+                // Every thread of an atomic step has to meet a plain write that came before it.
+                let is_plain = |it: &Access| it.kind != AccessKind::Atomic;
+                let keeps_earlier = !is_plain(access)
+                    && before.write.time > self.clocks[0].barrier
+                    && self.trace[EventId(before.write.event)].access().is_some_and(is_plain);
+                cell.write = if keeps_earlier { before.write } else { touch };
             } else if cell.reads[0].lane == touch.lane {
                 cell.reads[0] = touch;
             } else {
@@ -294,7 +300,10 @@ impl<'a> Shadow<'a> {
         let is_ordered = match weak_barrier {
             // It still makes all threads wait, so only what must become visible is at risk.
             Some(_) => !first.kind.writes() || access.kind == AccessKind::Write,
-            None => is_global || (!crosses_warps && earlier.time < self.warp_sync_time),
+            None if is_global && !self.is_global_exchange([(first, earlier), (access, later)]) => {
+                true
+            }
+            None => !crosses_warps && earlier.time < self.warp_sync_time,
         };
         if is_ordered || self.is_harmless(first, access, earlier.time == later.time) {
             return;
@@ -313,6 +322,17 @@ impl<'a> Shadow<'a> {
         if crosses_warps && !known.crosses_warps {
             *known = conflict;
         }
+    }
+
+    /// On global memory only a sure read and a sure write, each at the thread's own index, count.
+    fn is_global_exchange(&self, pair: [(&Access, Touch); 2]) -> bool {
+        let is_judged = |(access, touch): &(&Access, Touch)| {
+            touch.is_sure && touch.is_apart && is_own_index(&self.trace.terms, access)
+        };
+        let [(first, _), (second, _)] = pair;
+        self.regions[first.region.0 as usize].watch == Watch::Exchanges
+            && first.kind.writes() != second.kind.writes()
+            && pair.iter().all(is_judged)
     }
 
     fn is_harmless(&mut self, first: &Access, second: &Access, is_one_statement: bool) -> bool {
@@ -366,7 +386,7 @@ impl<'a> Shadow<'a> {
 impl Observer for Shadow<'_> {
     fn cares_for(&self, event: EventId) -> bool {
         match &self.trace[event].kind {
-            EventKind::Access(access) => self.regions[access.region.0 as usize].is_watched,
+            EventKind::Access(access) => self.regions[access.region.0 as usize].watch != Watch::No,
             EventKind::Loop(_) => false,
             EventKind::Sync(_) | EventKind::Opaque | EventKind::Escape(_) => true,
         }

@@ -43,6 +43,8 @@ pub struct Region {
     pub element_bytes: u64,
     /// The lengths of its dimensions, the outermost first, where they are known.
     pub lengths: Vec<u64>,
+    /// The kernel's parameter that points at its start.
+    pub parameter: Option<u32>,
 }
 
 impl RegionId {

@@ -1,11 +1,11 @@
-//! Plain `+=` by several threads on one address.
+//! Plain updates by several threads on one address.
 
 use super::Trace;
 use super::lanes::{Evaluator, Lanes};
 use super::replay::{Observer, replay};
 use super::tables::indexed_by_data;
 use super::terms::{Depends, Term};
-use super::trace::{AccessKind, Event, EventId, LoopId};
+use super::trace::{Access, AccessKind, Event, EventId, LoopId};
 use super::worlds::{Guess, Setting};
 use crate::model::AddressSpace;
 use rustc_hash::FxHashSet;
@@ -39,9 +39,7 @@ pub fn find(trace: &Trace, setting: &Setting) -> Vec<EventId> {
 }
 
 fn is_suspect(trace: &Trace, event: &Event) -> bool {
-    let Some(access) = event.access().filter(|access| access.kind == AccessKind::Update) else {
-        return false;
-    };
+    let Some(access) = event.access() else { return false };
     let terms = &trace.terms;
     let is_one_address = !terms.has(
         access.address,
@@ -52,12 +50,41 @@ fn is_suspect(trace: &Trace, event: &Event) -> bool {
         .is_some_and(|table| matches!(terms[table], Term::Base(_)))
         && terms.has(access.address, Depends::VARYING)
         && access.value.and_then(|it| terms.as_constant(it)) == Some(1);
-    matches!(trace[access.region].space, AddressSpace::Local | AddressSpace::Global)
-        && (is_one_address || is_histogram)
+    let is_update = match (access.kind, trace[access.region].space) {
+        (AccessKind::Update, AddressSpace::Local | AddressSpace::Global) => {
+            is_one_address || is_histogram
+        }
+        // In local memory this is an ordinary race.
+        (AccessKind::Write, AddressSpace::Global) => {
+            is_one_address && rests_on_old_value(trace, event, access)
+        }
+        _ => false,
+    };
+    is_update
         && trace.tests(event.condition).all(|test| {
             !terms.has(test.passes, Depends::SETTING | Depends::MYSTERY | Depends::UNSURE)
                 && !terms.may_pick_one_thread(test.passes)
         })
+}
+
+/// Whether each thread stores a value of its own, going by what it read from the same address.
+fn rests_on_old_value(trace: &Trace, event: &Event, write: &Access) -> bool {
+    let terms = &trace.terms;
+    let Some(value) = write.value.filter(|&it| terms.has(it, Depends::VARYING)) else {
+        return false;
+    };
+    let (mut pending, mut seen) = (vec![value, trace.guard(event.condition)], FxHashSet::default());
+    while let Some(id) = pending.pop() {
+        match terms[id] {
+            Term::Load { address, .. } if address == write.address => return true,
+            // An old value that only serves as an index is not being updated.
+            Term::Load { .. } => {}
+            ref term => {
+                pending.extend(terms.operands(term).into_iter().filter(|&it| seen.insert(it)))
+            }
+        }
+    }
+    false
 }
 
 struct Watcher<'a> {

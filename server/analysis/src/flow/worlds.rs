@@ -54,6 +54,7 @@ pub struct Setting {
     pub size_span: Option<Span>,
     pub launch_span: Option<Span>,
     pub dynamic_local_bytes: Option<u64>,
+    pub argument_bytes: Vec<Option<u64>>,
 }
 
 impl Guess {
@@ -96,6 +97,10 @@ impl World {
 }
 
 pub fn settings(model: &Model, trace: &Trace) -> Vec<Setting> {
+    settings_of(model, trace, &model.launches_of(trace.kernel).collect::<Vec<_>>())
+}
+
+pub fn settings_of(model: &Model, trace: &Trace, launches: &[&Launch]) -> Vec<Setting> {
     let kernel = &model[trace.kernel];
     let first_value =
         |name: &str| u32::try_from(kernel.attribute(name)?.arguments.first().copied()??).ok();
@@ -117,8 +122,7 @@ pub fn settings(model: &Model, trace: &Trace) -> Vec<Setting> {
     let limit = first_value("launch_bounds").map_or(MAX_THREADS, u64::from);
     let required = required_size(model, trace);
     let mut settings: Vec<Setting> = Vec::new();
-    let launches = model.launches_of(trace.kernel).map(Some);
-    for launch in launches.chain(model.launches_of(trace.kernel).next().is_none().then_some(None)) {
+    for launch in launches.iter().copied().map(Some).chain(launches.is_empty().then_some(None)) {
         let extent = required.or(launch.and_then(|launch| launch.group_size));
         let axes = extent.map_or([None; 3], |extent| extent.axes);
         let worlds = sizes(trace, axes, limit)
@@ -129,6 +133,7 @@ pub fn settings(model: &Model, trace: &Trace) -> Vec<Setting> {
             size_span: extent.filter(|extent| extent.total().is_some()).map(|extent| extent.span),
             launch_span: launch.map(|launch| launch.span),
             dynamic_local_bytes: launch.and_then(|launch| launch.dynamic_local_bytes?.0),
+            argument_bytes: launch.map(|launch| launch.argument_bytes.clone()).unwrap_or_default(),
         };
         if !setting.worlds.is_empty()
             && settings.len() < MAX_LAUNCHES
@@ -156,7 +161,8 @@ fn required_size(model: &Model, trace: &Trace) -> Option<Extent> {
 fn launched(launch: Option<&Launch>, world: World) -> World {
     let Some(launch) = launch else { return world };
     let groups = [0, 1, 2].map(|axis| {
-        let from_items = || Some(launch.items?.axes[axis]?.div_ceil(world.size[axis].into()));
+        // Whole groups only: a plain range has no work-items past its end.
+        let from_items = || Some((launch.items?.axes[axis]? / u64::from(world.size[axis])).max(1));
         i64::try_from(launch.groups.and_then(|grid| grid.axes[axis]).or_else(from_items)?)
             .ok()
             .filter(|&count| count > 0)

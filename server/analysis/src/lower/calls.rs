@@ -1,6 +1,7 @@
 //! Calls, constructions and launches.
 
 use super::functions::OverloadId;
+use super::launches::is_launch_call;
 use super::overloads::Choice;
 use super::scopes::{Place, Symbol};
 use super::{Lowerer, library};
@@ -39,7 +40,8 @@ impl<'a> Lowerer<'a> {
         match &expr.kind {
             ExprKind::Call(call) => {
                 function.calls.extend(call.function().map(|callee| (callee, expr.span)));
-                function.has_launches |= matches!(call.intrinsic, Some(Intrinsic::Submit(_)));
+                function.has_launches |=
+                    matches!(call.intrinsic, Some(Intrinsic::Submit(_))) || is_launch_call(call);
             }
             ExprKind::Construct { constructor: Some(constructor), .. } => {
                 function.calls.push((*constructor, expr.span));

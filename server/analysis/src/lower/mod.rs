@@ -3,6 +3,7 @@
 //! Every declaration is first entered into its scope unread. Lowering then starts from the unit's
 //! own functions and follows what they name, so most of a large header costs almost nothing.
 
+mod allocated_bytes;
 mod assigned_extent;
 mod bodies;
 mod calls;
@@ -27,7 +28,7 @@ mod types;
 mod typing;
 mod variables;
 
-pub(crate) use library::is_function as is_library_function;
+pub(crate) use library::{is_cub_collective, is_function as is_library_function};
 
 use crate::model::{ClosureId, FunctionId, Model, RecordId, Span, TemplateArgument, VariableId};
 use bodies::PendingBody;

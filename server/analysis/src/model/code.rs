@@ -189,9 +189,9 @@ impl Call {
 /// What a library's function means, in any of the languages.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Intrinsic {
-    /// Every thread of the scope waits here. `fences_local` is false only where the flags are
-    /// known to leave local memory out.
-    Barrier { scope: Scope, fences_local: bool },
+    /// Every thread of the scope waits here. A fence is false only where the flags are known to
+    /// leave that memory out.
+    Barrier { scope: Scope, fences_local: bool, fences_global: bool },
     /// Every thread of the scope has to call it: reductions, scans, shuffles, votes, group copies.
     /// `is_uniform` is set where they all get the same result.
     Collective { scope: Scope, is_uniform: bool },

@@ -162,7 +162,7 @@ pub struct Capture {
     pub first_use: Span,
 }
 
-/// A `<<<...>>>`, or a SYCL `parallel_for` or `single_task`.
+/// A `<<<...>>>`, a `cudaLaunchKernel`, or a SYCL `parallel_for` or `single_task`.
 #[derive(Debug)]
 pub struct Launch {
     pub span: Span,
@@ -178,6 +178,26 @@ pub struct Launch {
     pub dynamic_local_bytes: Option<(Option<u64>, Span)>,
     /// The value of each of the kernel's arguments that is a known integer.
     pub arguments: Vec<Option<i128>>,
+    /// The size of the memory that each argument points at, where that is known.
+    pub argument_bytes: Vec<Option<u64>>,
+}
+
+impl Launch {
+    pub fn blank(span: Span, host: FunctionId) -> Self {
+        let (kernel, groups, items, group_size, dynamic_local_bytes, arguments, argument_bytes) =
+            Default::default();
+        Self {
+            span,
+            host,
+            kernel,
+            groups,
+            items,
+            group_size,
+            dynamic_local_bytes,
+            arguments,
+            argument_bytes,
+        }
+    }
 }
 
 /// A size in three dimensions. Axis 0 varies fastest, so it is SYCL's last dimension.

@@ -4,7 +4,7 @@ use super::calls::LibraryCall;
 use super::runner::Runner;
 use super::values::Value;
 use super::{ArgumentSet, KernelHandle};
-use crate::model::{Expr, ExprKind, Span, Type};
+use crate::model::{Expr, ExprKind, Extent, Type};
 
 impl<'a> Runner<'a, '_> {
     pub fn create_kernel(&mut self, name: Option<&'a Expr>) -> Value {
@@ -19,6 +19,7 @@ impl<'a> Runner<'a, '_> {
             arguments: Vec::new(),
             first_launch: None,
             ranges: Vec::new(),
+            group_size: None,
             is_escaped: false,
         };
         self.flow.kernel_handles.push(handle);
@@ -85,11 +86,14 @@ impl<'a> Runner<'a, '_> {
         }
     }
 
-    fn ranges(&self, call: &LibraryCall<'a>) -> Option<Vec<[(u64, Span); 2]>> {
-        let &Value::Int(axes @ 1..=3) = call.value(2) else { return None };
-        let size = |index: usize, axis: usize| {
-            let argument = call.argument(index)?;
+    /// One of `clEnqueueNDRangeKernel`'s arrays of sizes.
+    fn extent(&self, call: &LibraryCall<'a>, index: usize) -> Option<Extent> {
+        let (&Value::Int(count @ 1..=3), argument) = (call.value(2), call.argument(index)?) else {
+            return None;
+        };
+        let size = |axis: usize| {
             let value = match (call.value(index), &self.model.definition_of(argument).kind) {
+                _ if axis >= count as usize => 1,
                 (Value::AddressOf(path), _)
                     if let Some(Value::Int(value)) = self.state.values.get(path) =>
                 {
@@ -100,18 +104,24 @@ impl<'a> Runner<'a, '_> {
                 }
                 _ => return None,
             };
-            Some((u64::try_from(value).ok()?, argument.span))
+            u64::try_from(value).ok()
         };
-        Some((0..axes as usize).filter_map(|axis| Some([size(4, axis)?, size(5, axis)?])).collect())
+        Some(Extent { axes: [0, 1, 2].map(size), span: argument.span })
     }
 
     fn enqueue(&mut self, call: &LibraryCall<'a>, kernel: &Value) {
         if let &Value::KernelHandle(handle) = kernel {
-            let ranges = self.ranges(call).unwrap_or_default();
+            let [items, group] = [4, 5].map(|index| self.extent(call, index));
             let handle = &mut self.flow.kernel_handles[handle];
-            handle.ranges.extend(ranges);
-            if !handle.is_escaped {
-                handle.first_launch.get_or_insert((call.call.name_span, handle.arguments.len()));
+            if let Some((items, group)) = items.zip(group) {
+                let sizes = |axis: usize| {
+                    Some([(items.axes[axis]?, items.span), (group.axes[axis]?, group.span)])
+                };
+                handle.ranges.extend((0..3).filter_map(sizes));
+            }
+            if !handle.is_escaped && handle.first_launch.is_none() {
+                handle.first_launch = Some((call.call.name_span, handle.arguments.len()));
+                handle.group_size = group.filter(|group| group.total().is_some());
             }
         }
     }

@@ -6,9 +6,10 @@ use super::runner::{Runner, Use};
 use super::sizes::Size;
 use super::values::{Allocation, Memory, Queue, Release, Value};
 use crate::model::{
-    Call, Expr, ExprKind, FunctionId, Span, Storage, TemplateArgument, Type, VariableId,
+    Call, Expr, ExprKind, FunctionId, Span, Specifiers, Storage, TemplateArgument, Type, UnaryOp,
+    VariableId,
 };
-use smol_str::format_smolstr;
+use smol_str::{SmolStr, format_smolstr};
 use std::rc::Rc;
 
 /// An allocator's memory, how that is freed, and where it takes its size.
@@ -323,6 +324,33 @@ impl<'a> Runner<'a, '_> {
         self.flow.faults.push(Fault::HostMemoryInKernel { at, allocation, capture });
     }
 
+    /// A variable whose own address a launch passes: a device's, or one that is bound to a reference.
+    fn check_named_directly(&mut self, argument: &Expr, parameter: Option<VariableId>) {
+        let named = match &argument.without_casts().kind {
+            ExprKind::Unary(UnaryOp::AddressOf, operand) => operand.as_variable(),
+            _ => argument.as_variable().filter(|&id| matches!(self.model[id].ty, Type::Array(..))),
+        };
+        let is_symbol = |id: VariableId| {
+            let specifiers = self.model[id].specifiers;
+            specifiers.intersects(Specifiers::DEVICE | Specifiers::CONSTANT)
+                && !specifiers.contains(Specifiers::MANAGED)
+        };
+        if named.is_some_and(is_symbol) {
+            self.flow.faults.push(Fault::SymbolInKernel { at: argument.span });
+        }
+        let is_reference = |id: VariableId| matches!(self.model[id].ty, Type::Reference(_));
+        if let Some(bound) = argument
+            .as_variable()
+            .filter(|&id| !is_reference(id) && parameter.is_some_and(is_reference))
+        {
+            self.check_reachable(
+                &Value::AddressOf((bound, SmolStr::default())),
+                argument.span,
+                None,
+            );
+        }
+    }
+
     /// The pointers in a record that is passed by value, where the kernel indexes them.
     fn check_fields(&mut self, kernel: FunctionId, argument: &Expr) {
         let Some((variable, fields)) = self.path(argument) else { return };
@@ -354,6 +382,7 @@ impl<'a> Runner<'a, '_> {
                 .zip(parameter)
                 .filter(|_| matches!(value, Value::Pointer { .. } | Value::AddressOf(_)))
                 .and_then(|(kernel, parameter)| self.kernel_use(kernel, parameter));
+            self.check_named_directly(argument, parameter);
             let is_pointer = argument.ty.pointee().is_some()
                 && parameter.is_none_or(|it| self.model[it].ty.pointee().is_some());
             if is_pointer

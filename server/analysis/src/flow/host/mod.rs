@@ -16,7 +16,7 @@ mod values;
 
 pub use values::{Allocation, Memory, Release};
 
-use crate::model::{Expr, FunctionId, Model, Span, Specifiers, Type, VariableId};
+use crate::model::{Expr, Extent, FunctionId, Model, Span, Specifiers, Type, VariableId};
 use rustc_hash::FxHashMap;
 use std::rc::Rc;
 
@@ -26,6 +26,10 @@ pub enum Fault<'a> {
         at: Span,
         allocation: Rc<Allocation>,
         capture: Option<VariableId>,
+    },
+    /// A launch passes the address that a `__device__` or `__constant__` variable has on the host.
+    SymbolInKernel {
+        at: Span,
     },
     DeviceMemoryOnHost {
         at: Span,
@@ -94,6 +98,8 @@ pub struct KernelHandle<'a> {
     pub first_launch: Option<(Span, usize)>,
     /// The global and the local size of each launch, on each axis where both are known.
     pub ranges: Vec<[(u64, Span); 2]>,
+    /// The local size of the first launch.
+    pub group_size: Option<Extent>,
     is_escaped: bool,
 }
 

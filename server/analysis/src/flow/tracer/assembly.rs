@@ -53,10 +53,6 @@ impl<'a> Tracer<'a> {
             let count = self.terms().constant(count);
             self.terms().binary(BinaryOp::Lt, WIDE, lane, count)
         });
-        let run = |this: &mut Self| {
-            this.move_data(transfer.kind, address, transfer.bytes, span);
-            Terms::FALSE
-        };
-        self.branch(takes_part, span, run, |_| Terms::FALSE);
+        self.move_data_if(takes_part, transfer.kind, address, transfer.bytes, span);
     }
 }

@@ -5,13 +5,12 @@ use super::classes::is_known_not_to_synchronise;
 use super::memory::Place;
 use crate::flow::terms::{Term, TermId, Terms, WIDE};
 use crate::flow::trace::{AccessKind, EventKind, Sync};
+use crate::flow::worlds::WARP;
+use crate::lower::is_cub_collective;
 use crate::model::{AddressSpace, Axis, BinaryOp, Call, Callee, Expr, Geometry, Intrinsic};
 use crate::model::{Quantity, Scope, Span, TemplateArgument, Type, unqualified};
 use gpulint_base::Language;
 use std::sync::Arc;
-
-/// OpenCL's `CLK_GLOBAL_MEM_FENCE`.
-const GLOBAL_FENCE: i128 = 2;
 
 fn vector_lanes(name: &str, prefix: &str) -> Option<u8> {
     name.strip_prefix(prefix)?.parse().ok()
@@ -27,10 +26,10 @@ impl<'a> Tracer<'a> {
         }
     }
 
-    /// An `atomic_ref` or a `multi_ptr` is followed as the address that it holds.
+    /// An `atomic_ref`, a `multi_ptr` or a collective of CUB is followed as the address that it holds.
     pub(super) fn library_object(&mut self, arguments: &'a [Expr], expr: &'a Expr) -> TermId {
         match (expr.ty.library_name().unwrap_or_default(), arguments) {
-            (class, [target]) if class.ends_with("atomic_ref") => {
+            (class, [target]) if class.ends_with("atomic_ref") || is_cub_collective(class) => {
                 let place = self.place(target);
                 self.address_of(place, target)
             }
@@ -52,16 +51,15 @@ impl<'a> Tracer<'a> {
         if let Some(result) = self.known_call(name, object, call, expr) {
             return result;
         }
+        if let Some(storage) = object
+            .filter(|_| call.library_method().is_some_and(|(class, _)| is_cub_collective(class)))
+        {
+            return self.block_collective(storage, call, expr);
+        }
         let Some(intrinsic) = call.intrinsic else { return self.unknown_call(object, call, expr) };
         let values: Vec<_> = call.arguments.iter().map(|argument| self.value(argument)).collect();
         match intrinsic {
-            Intrinsic::Barrier { scope, fences_local } => {
-                let flags = call
-                    .arguments
-                    .first()
-                    .and_then(|it| it.constant)
-                    .filter(|_| self.model.language == Language::OpenCl);
-                let fences_global = flags.is_none_or(|flags| flags & GLOBAL_FENCE != 0);
+            Intrinsic::Barrier { scope, fences_local, fences_global } => {
                 let sync = Sync { fences_local, fences_global, ..Sync::barrier(scope) };
                 self.emit(EventKind::Sync(sync), expr.span);
                 self.terms().derived(Terms::FALSE, Terms::FALSE)
@@ -106,6 +104,25 @@ impl<'a> Tracer<'a> {
         } else {
             self.terms().fresh(Term::Exchanged)
         }
+    }
+
+    /// Later warps write the storage before a barrier and the first reads it after, so it must not
+    /// be used again until all have passed one more.
+    fn block_collective(&mut self, storage: TermId, call: &'a Call, expr: &'a Expr) -> TermId {
+        self.give_arguments(call, expr.span);
+        self.touch_as(WARP, AccessKind::Write, storage, expr.span);
+        let sync = Sync { is_barrier: false, ..Sync::barrier(Scope::Group) };
+        self.emit(EventKind::Sync(sync), expr.span);
+        self.touch_as(0, AccessKind::Read, storage, expr.span);
+        self.escape(storage, expr.span);
+        self.terms().fresh(Term::Exchanged)
+    }
+
+    fn touch_as(&mut self, thread: u32, kind: AccessKind, address: TermId, span: Span) {
+        let own = self.geometry(Geometry { quantity: Quantity::LocalId, axis: Axis::Linear }, span);
+        let wanted = self.terms().constant(thread.into());
+        let is_it = self.terms().binary(BinaryOp::Eq, WIDE, own, wanted);
+        self.move_data_if(is_it, kind, address, 1, span);
     }
 
     fn known_call(
@@ -276,15 +293,15 @@ impl<'a> Tracer<'a> {
         }
     }
 
-    fn unknown_call(&mut self, object: Option<TermId>, call: &'a Call, expr: &'a Expr) -> TermId {
-        let is_harmless = is_known_not_to_synchronise(call);
+    /// Runs the arguments of a function that may change them. Gives whether one is local memory.
+    fn give_arguments(&mut self, call: &'a Call, span: Span) -> bool {
         let may_take_references = self.model.language != Language::OpenCl;
         let mut is_given_local_memory = false;
         for argument in &call.arguments {
             let place = self.place(argument);
             let value = self.load(&place, argument);
             is_given_local_memory |= self.leads_to_local_memory(value);
-            self.escape(value, expr.span);
+            self.escape(value, span);
             let is_modified =
                 argument.as_variable().is_some_and(|variable| self.model[variable].is_modified);
             if may_take_references
@@ -296,6 +313,12 @@ impl<'a> Tracer<'a> {
                 self.store(&place, unknown, argument);
             }
         }
+        is_given_local_memory
+    }
+
+    fn unknown_call(&mut self, object: Option<TermId>, call: &'a Call, expr: &'a Expr) -> TermId {
+        let is_harmless = is_known_not_to_synchronise(call);
+        let is_given_local_memory = self.give_arguments(call, expr.span);
         object.into_iter().for_each(|object| self.escape(object, expr.span));
         // The vector loads only move data.
         let moves_data = call

@@ -1,7 +1,7 @@
 //! Where values live: variables that are followed, and regions of memory that are not.
 
 use super::{Tracer, classes};
-use crate::flow::terms::{Term, TermId, WIDE};
+use crate::flow::terms::{Term, TermId, Terms, WIDE};
 use crate::flow::trace::{Access, AccessKind, EventKind, Region, RegionId};
 use crate::model::{AddressSpace, BinaryOp, Expr, ExprKind, Span, Specifiers, Storage, Type};
 use crate::model::{UnaryOp, VariableId};
@@ -61,6 +61,7 @@ impl<'a> Tracer<'a> {
             bytes,
             element_bytes,
             lengths: lengths(ty),
+            parameter: None,
         });
         self.terms().add(Term::Base(id))
     }
@@ -366,6 +367,21 @@ impl<'a> Tracer<'a> {
             let access = Access { kind, region, address, bytes, value, is_volatile: false };
             self.emit(EventKind::Access(access), span);
         }
+    }
+
+    pub(super) fn move_data_if(
+        &mut self,
+        condition: TermId,
+        kind: AccessKind,
+        address: TermId,
+        bytes: u64,
+        span: Span,
+    ) {
+        let run = |this: &mut Self| {
+            this.move_data(kind, address, bytes, span);
+            Terms::FALSE
+        };
+        self.branch(condition, span, run, |_| Terms::FALSE);
     }
 
     /// Memory that threads cannot race on matters only for its bounds.

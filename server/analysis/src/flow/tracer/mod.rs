@@ -156,7 +156,9 @@ impl Tracer<'_> {
             _ => return self.free(parameter),
         };
         let element = classes::element_of(ty).cloned().unwrap_or_default();
-        self.new_region(name, span, space, &Type::Array(element.into(), None))
+        let address = self.new_region(name, span, space, &Type::Array(element.into(), None));
+        self.trace.regions.last_mut().into_iter().for_each(|region| region.parameter = parameter);
+        address
     }
 
     fn terms(&mut self) -> &mut Terms {

@@ -10,6 +10,8 @@ pub const SUBMISSIONS: [&str; 4] =
 
 /// OpenCL's `CLK_LOCAL_MEM_FENCE`.
 pub const LOCAL_FENCE: i128 = 1;
+/// OpenCL's `CLK_GLOBAL_MEM_FENCE`.
+pub const GLOBAL_FENCE: i128 = 2;
 
 /// Their result has the type of their arguments. C's names with an `f` at the end give `float`.
 pub static GENERIC_MATH: Words = Words::new(
@@ -96,6 +98,7 @@ pub fn takes_values(call: &Call) -> bool {
             || name == "free"
     };
     match &call.callee {
+        _ if call.library_method().is_some_and(|(class, _)| class.starts_with("cub::")) => false,
         _ if call.intrinsic.is_some() => true,
         Callee::Library(name) => name.starts_with("sycl::") || is_c(unqualified(name)),
         Callee::Method(_) => call
@@ -130,12 +133,13 @@ pub fn intrinsic(language: Language, call: &Call) -> Option<Intrinsic> {
 }
 
 fn barrier(scope: Scope) -> Intrinsic {
-    Intrinsic::Barrier { scope, fences_local: true }
+    Intrinsic::Barrier { scope, fences_local: true, fences_global: true }
 }
 
 fn of_opencl(name: &str, call: &Call) -> Option<Intrinsic> {
     let flags = call.arguments.first().and_then(|flags| flags.constant);
-    let fences_local = flags.is_none_or(|flags| flags & LOCAL_FENCE != 0);
+    let [fences_local, fences_global] =
+        [LOCAL_FENCE, GLOBAL_FENCE].map(|fence| flags.is_none_or(|flags| flags & fence != 0));
     let (scope, operation) = match name {
         "barrier" => (Scope::Group, name),
         "async_work_group_copy" | "async_work_group_strided_copy" | "wait_group_events" => {
@@ -147,7 +151,7 @@ fn of_opencl(name: &str, call: &Call) -> Option<Intrinsic> {
         },
     };
     match operation.split('_').next()? {
-        "barrier" => Some(Intrinsic::Barrier { scope, fences_local }),
+        "barrier" => Some(Intrinsic::Barrier { scope, fences_local, fences_global }),
         "all" | "any" | "reduce" => Some(Intrinsic::Collective { scope, is_uniform: true }),
         "broadcast" if operation == "broadcast" => {
             Some(Intrinsic::Collective { scope, is_uniform: true })
@@ -197,6 +201,12 @@ fn of_sycl(name: &str, call: &Call) -> Option<Intrinsic> {
     }
 }
 
+/// CUB's classes whose methods have barriers, and exchange values through the storage that they
+/// are built on. Its loads and stores have none unless they transpose.
+pub fn is_cub_collective(class: &str) -> bool {
+    matches!(class, "cub::BlockReduce" | "cub::BlockScan" | "cub::BlockRadixSort")
+}
+
 /// The threads that a group object stands for.
 fn scope_of(group: &Expr) -> Option<Scope> {
     match unqualified(group.ty.library_name()?) {
@@ -214,6 +224,9 @@ fn of_method(language: Language, method: &str, call: &Call) -> Option<Intrinsic>
     if object.ty.library_name().is_some_and(|class| unqualified(class).starts_with("atomic")) {
         return Some(Intrinsic::Atomic);
     }
+    if object.ty.library_name().is_some_and(is_cub_collective) {
+        return Some(Intrinsic::Collective { scope: Scope::Group, is_uniform: false });
+    }
     let scope = scope_of(object)?;
     match method {
         "sync" => Some(barrier(scope)),
@@ -227,6 +240,7 @@ fn of_method(language: Language, method: &str, call: &Call) -> Option<Intrinsic>
             Some(Intrinsic::Barrier {
                 scope,
                 fences_local: !call.arguments.first().is_some_and(is_global_only),
+                fences_global: true,
             })
         }
         _ => None,

@@ -7,7 +7,7 @@ mod results;
 mod types;
 
 pub use geometry::{coordinate, cuda_coordinate, geometry, opencl_geometry};
-pub use intrinsics::{SUBMISSIONS, intrinsic, is_function, takes_values};
+pub use intrinsics::{SUBMISSIONS, intrinsic, is_cub_collective, is_function, takes_values};
 pub use namespaces::{declares, join, qualify_by_arguments};
 pub use results::{callback_parameters, kernel_parameters, result_type, value};
 pub use types::{constructed_type, element_type, indexed_type, is_type, is_type_trait};

@@ -105,6 +105,14 @@ fn mismatch(context: &Context, set: &ArgumentSet, kernel: &Signature) -> Option<
             "a buffer, and is given the handle in place of its address".into(),
             "write `&` before the `cl_mem`".into(),
         ),
+        (ParameterKind::Buffer, ..)
+            if set.pointer.pointee().and_then(Type::pointee).is_some_and(Type::is_arithmetic) =>
+        {
+            (
+                "a buffer, and is given a pointer to host memory".into(),
+                "create a `cl_mem` with `clCreateBuffer`, and pass that".into(),
+            )
+        }
         (ParameterKind::Value(_), ..)
             if parameter.is_floating
                 && set.pointer.pointee().and_then(Type::as_int).is_some_and(|it| it.bits > 8) =>
@@ -159,6 +167,7 @@ mod tests {
         let check = |body| host(body).check(&KERNEL_ARGUMENT_MISMATCH);
         check("SET(k, «3», sizeof(m), &m);");
         check("SET(k, 0, «sizeof(m)», m);");
+        check("float *host; SET(k, 0, «sizeof(m)», &host);");
         check("int i = 0; SET(k, i++, sizeof(m), &m); SET(k, i++, «sizeof(n)», &n);");
         check("SET(k, 0, «sizeof(float)», &m); SET(k, 2, «sizeof(cl_mem)», &m);");
         check(

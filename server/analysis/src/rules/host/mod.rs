@@ -1,6 +1,7 @@
 //! Faults between the host and the device.
 
 mod copy_direction;
+mod group_size;
 mod kernel_arguments;
 mod kernel_name;
 mod mismatched_free;
@@ -51,6 +52,7 @@ fn check_host_flow(context: &Context, findings: &mut Vec<Finding>) {
         for handle in &flow.kernel_handles {
             findings.extend(kernel_name::check(context, handle, &signatures));
             kernel_arguments::check(context, handle, &signatures, findings);
+            findings.extend(group_size::check(context, handle, &signatures));
             if signatures.needs_uniform_groups() {
                 findings.extend(
                     handle
@@ -68,6 +70,7 @@ fn finding(context: &Context, fault: &Fault) -> Option<Finding> {
         Fault::HostMemoryInKernel { at, allocation, capture } => {
             pointer_side::in_kernel(context, *at, allocation, *capture)?
         }
+        Fault::SymbolInKernel { at } => pointer_side::symbol_in_kernel(context, *at),
         Fault::DeviceMemoryOnHost { at, allocation } => {
             pointer_side::on_host(context, *at, allocation)
         }

@@ -3,6 +3,7 @@ use crate::flow::host::Allocation;
 use crate::model::{Span, VariableId};
 use crate::rules::Context;
 use gpulint_base::{Finding, Language, declare_rule};
+use gpulint_syntax::preprocess::Pragma;
 
 declare_rule! {
     /// A kernel is given a pointer to ordinary host memory.
@@ -76,6 +77,7 @@ pub fn in_kernel(
     if ["ageableMemoryAccess", "usm_system_allocations"]
         .iter()
         .any(|query| context.source.text.contains(query))
+        || context.source.pragmas.iter().any(maps_memory)
     {
         return None;
     }
@@ -97,6 +99,21 @@ pub fn in_kernel(
     Some(
         with_allocation(context, context.finding(&HOST_POINTER_IN_KERNEL, at, message), allocation)
             .with_help(help),
+    )
+}
+
+/// OpenMP and OpenACC can put a device's address in a pointer's place, or share all memory.
+fn maps_memory(pragma: &Pragma) -> bool {
+    ["use_device", "unified_shared_memory"].iter().any(|clause| pragma.text.contains(clause))
+}
+
+pub fn symbol_in_kernel(context: &Context, at: Span) -> Finding {
+    let message = format!(
+        "the kernel is given `{}`, which in host code is not the variable's address on the device",
+        context.quote(at)
+    );
+    context.finding(&HOST_POINTER_IN_KERNEL, at, message).with_help(
+        "name the variable in the kernel, or get its address from `cudaGetSymbolAddress`",
     )
 }
 
@@ -187,5 +204,26 @@ mod tests {
         check("if (mode == 0) return; k<<<1, 1>>>(p);", "fill(p, mode, n);");
         check("if (mode == 1) k<<<1, 1>>>(«p»);", "fill(p, 1, n);");
         check("if (n > 0) k<<<1, 1>>>(«p»);", "fill(p, mode, n);");
+    }
+
+    #[test]
+    fn symbols_and_references_have_host_addresses() {
+        cuda(
+            "__device__ int flag, table[4]; __managed__ int both;
+            __global__ void k(int *p) { *p = 1; }
+            __global__ void bound(int &n) { n = 1; }
+            void run(int *p) {
+                int n = 0;
+                k<<<1, 1>>>(«&flag»); k<<<1, 1>>>(«table»); k<<<1, 1>>>(&both);
+                bound<<<1, 1>>>(«n»); bound<<<1, 1>>>(*p); bound<<<1, 1>>>(both);
+            }",
+        )
+        .check(&HOST_POINTER_IN_KERNEL);
+    }
+
+    #[test]
+    fn a_pragma_may_put_a_device_address_in_place() {
+        host("int *p = new int[4];\n#pragma acc host_data use_device(p)\n{ k<<<1, 1>>>(p); }")
+            .check(&HOST_POINTER_IN_KERNEL);
     }
 }

@@ -1,6 +1,7 @@
 //! The kernels of the OpenCL programs that host code builds.
 
-use crate::model::{AddressSpace, FloatType, Model, Type, Variable};
+use crate::Pass;
+use crate::model::{AddressSpace, FloatType, FunctionId, Model, Type, Variable};
 use crate::rules::neighbours::Neighbourhood;
 use gpulint_base::{ClVersion, Location};
 
@@ -81,6 +82,17 @@ impl Signatures {
             && units.all(|unit| {
                 unit.opencl_version.map_or(unit.builds_without_cl_std, |it| it < ClVersion::V2_0)
             })
+    }
+
+    /// The kernel of this name, where the programs are all known and have just one.
+    pub fn only_definition(&self, name: &str) -> Option<(&Pass, FunctionId)> {
+        let passes = self.programs.analyses.iter().flat_map(|analysis| &analysis.passes);
+        let mut found = passes.flat_map(|pass| {
+            pass.model.kernels().filter(|(_, it)| it.name == name).map(move |(id, _)| (pass, id))
+        });
+        found.next().filter(|(pass, _)| {
+            self.is_complete() && !pass.audience.is_speculative && found.next().is_none()
+        })
     }
 
     pub fn named(&self, name: &str) -> Vec<&Signature> {

@@ -2,6 +2,7 @@
 
 mod access_patterns;
 mod barrier_divergence;
+mod global_race;
 mod index_overflow;
 mod late_widening;
 mod missing_fence;
@@ -10,6 +11,8 @@ mod race;
 mod shuffle_width;
 mod traced;
 mod update_race;
+
+pub use out_of_bounds::OUT_OF_BOUNDS;
 
 use super::{Check, Context};
 use crate::flow::{Tracers, worlds};
@@ -23,6 +26,7 @@ pub const CHECKS: &[Check] = &[
             barrier_divergence::WARP_SYNC_MASK,
             race::LOCAL_MEMORY_RACE,
             race::LOCKSTEP_RACE,
+            global_race::GLOBAL_MEMORY_RACE,
             missing_fence::BARRIER_MISSING_FENCE,
             update_race::UPDATE_RACE,
             out_of_bounds::OUT_OF_BOUNDS,

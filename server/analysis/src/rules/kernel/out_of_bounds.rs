@@ -51,8 +51,13 @@ fn finding(traced: &Traced, overrun: &Overrun) -> Finding {
     let access = traced.trace[overrun.event].access();
     let is_per_thread =
         access.is_some_and(|it| traced.trace.terms.has(it.address, Depends::VARYING));
-    let who =
-        if is_per_thread { traced.thread(&overrun.world, overrun.lane) } else { "this".into() };
+    let who = match (is_per_thread, traced.thread(&overrun.world, overrun.lane)) {
+        (true, thread) if overrun.world.is_last_group => {
+            format!("{thread} of the last {}", context.terms().group)
+        }
+        (true, thread) => thread,
+        (false, _) => "this".into(),
+    };
     let message = format!(
         "out of bounds: {who} reaches `{}`, and `{}` has {} elements",
         traced.element(overrun.region, overrun.offset),
@@ -65,12 +70,17 @@ fn finding(traced: &Traced, overrun: &Overrun) -> Finding {
     if is_per_thread {
         finding = traced.with_size(finding, &overrun.world);
     }
-    match traced.setting.launch_span.filter(|_| region.bytes.is_none()) {
-        Some(launch) => finding
-            .with_related(context.locate(launch), format!("this launch gives it {} bytes", overrun.bytes))
-            .with_help("the third launch parameter counts bytes: multiply the number of elements by their size"),
-        None => finding.with_help("test the index before the access, or make the array larger"),
-    }
+    let Some(launch) = traced.setting.launch_span.filter(|_| region.bytes.is_none()) else {
+        return finding.with_help("test the index before the access, or make the array larger");
+    };
+    let help = match region.parameter {
+        Some(_) => "test the index against the number of elements, as the grid has more threads",
+        None => {
+            "the third launch parameter counts bytes: multiply the number of elements by their size"
+        }
+    };
+    let size = format!("this launch gives it {} bytes", overrun.bytes);
+    finding.with_related(context.locate(launch), size).with_help(help)
 }
 
 #[cfg(test)]
@@ -112,5 +122,38 @@ mod tests {
     fn a_required_size_counts_as_a_launch() {
         opencl("__kernel __attribute__((reqd_work_group_size(16, 16, 1))) void k() { __local int s[8][16]; «s[get_local_id(1)][get_local_id(0)]» = 0; }")
             .check(&OUT_OF_BOUNDS);
+    }
+
+    #[test]
+    fn a_grid_that_is_rounded_up_needs_a_guard() {
+        let index = "int i = blockIdx.x * blockDim.x + t;";
+        let launch = |count: &str| {
+            format!("int *d; cudaMalloc(&d, 1000 * sizeof(int)); k<<<4, 256>>>(d, {count});")
+        };
+        check(&format!("{index} «p[i]» = 0;"), &launch("1000"));
+        check(&format!("{index} if (i <= n) «p[i]» = 0;"), &launch("1000"));
+        check(&format!("{index} if (i < n) p[i] = 0;"), &launch("1000"));
+        check(&format!("{index} if (i < n) p[i] = 0;"), &launch("n"));
+        check(&format!("{index} p[i] = 0;"), &format!("{} grow(d);", launch("1000")));
+    }
+
+    #[test]
+    fn a_launch_through_the_runtime_gives_the_size() {
+        let launch = |size: u32| format!("cudaLaunchKernel((void *)k, 1, {size}, nullptr, 0, 0);");
+        check("__shared__ int s[64]; «s[t]» = 0;", &launch(128));
+        check("__shared__ int s[64]; s[t] = 0;", &launch(64));
+    }
+
+    #[test]
+    fn a_clamped_bound_and_a_plain_range_hold_threads_back() {
+        let clamped = "__shared__ int s[32]; if (t < min(32, n - (int)blockIdx.x * 32)) s[t] = 0;";
+        check(clamped, "k<<<n, 64>>>(p, n);");
+        crate::rules::testing::sycl(
+            "void f(sycl::queue &q, int *p) {
+                int table[100] = {};
+                q.parallel_for(100, [=](sycl::id<1> i) { p[i] = table[i]; });
+            }",
+        )
+        .check(&OUT_OF_BOUNDS);
     }
 }

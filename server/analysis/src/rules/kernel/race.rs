@@ -1,9 +1,9 @@
-use super::missing_fence;
 use super::traced::Traced;
+use super::{global_race, missing_fence};
 use crate::flow::divergence::is_uniform;
 use crate::flow::races::{Conflict, Race};
 use crate::flow::trace::{Access, AccessKind, EventKind, Site, SiteId, SiteKind};
-use crate::model::{Scope, Span};
+use crate::model::{AddressSpace, Scope, Span};
 use gpulint_base::{Finding, Fix, Language, Location, Safety, Severity, declare_rule};
 
 declare_rule! {
@@ -93,7 +93,10 @@ pub fn check(traced: &Traced, findings: &mut Vec<Finding>) {
         else {
             continue;
         };
-        if reported.iter().any(|known| has_same_cause(traced, known, conflict))
+        let is_global = traced.trace[second.region].space == AddressSpace::Global;
+        // Within one warp, work in place has always been safe in practice.
+        if is_global && conflict.weak_barrier.is_none() && !conflict.crosses_warps
+            || reported.iter().any(|known| has_same_cause(traced, known, conflict))
             || has_optional_barrier(traced, conflict)
         {
             continue;
@@ -101,6 +104,7 @@ pub fn check(traced: &Traced, findings: &mut Vec<Finding>) {
         reported.push(conflict);
         findings.push(match conflict.weak_barrier {
             Some(barrier) => missing_fence::finding(traced, conflict, barrier, second.region),
+            None if is_global => global_race::finding(traced, conflict, second),
             None => finding(traced, race, [first, second]),
         });
     }
@@ -118,7 +122,8 @@ fn has_same_cause(traced: &Traced, known: &Conflict, new: &Conflict) -> bool {
         Some(_) => known.across == new.across || barrier <= second,
         None => first < barrier && barrier <= second,
     };
-    is_between || (!new.crosses_warps && region(known) == region(new))
+    let is_global = region(new).is_some_and(|it| traced.trace[it].space == AddressSpace::Global);
+    is_between || (!new.crosses_warps || is_global) && region(known) == region(new)
 }
 
 /// Whether a conditional leaves a barrier out of a function on the way. Its author knows when it
@@ -427,6 +432,20 @@ mod tests {
             "namespace cg = cooperative_groups; auto warp = cg::tiled_partition<32>(cg::this_thread_block());
             __shared__ float s[256]; s[t] = p[t]; float v = cg::reduce(warp, p[t], cg::plus<float>());",
             "p[t] = v + «s[255 - t]»;",
+        );
+    }
+
+    #[test]
+    fn a_counter_is_cleared_before_it_is_counted_into() {
+        check_barrier("__shared__ int c; if (t == 0) c = 0;", "if (p[t] > 0) «atomicAdd(&c, 1)»;");
+    }
+
+    #[test]
+    fn cubs_storage_is_not_reused_before_a_barrier() {
+        check_barrier(
+            "using Sum = cub::BlockReduce<float, 256>; __shared__ Sum::TempStorage storage;
+            float a = Sum(storage).Sum(p[t]);",
+            "p[t] = a + «Sum(storage).Sum(p[t + n])»;",
         );
     }
 }

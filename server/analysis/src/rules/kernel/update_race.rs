@@ -4,7 +4,7 @@ use crate::flow::updates;
 use gpulint_base::{Finding, Language, declare_rule};
 
 declare_rule! {
-    /// Several threads update one address with a plain `+=` or `++`.
+    /// Several threads update one address with plain reads and writes, such as `+=`.
     ///
     /// An update is a read and then a write. Threads that do it at once read the same old value,
     /// and all but one of their updates are lost.
@@ -74,12 +74,17 @@ mod tests {
         check("if (p[t] > 0) «s[0]»++;");
         check("«total[blockIdx.x]» = total[blockIdx.x] + p[t];");
         check("«s[p[t] & 255]» += 1;");
+        check("int old = *total; «*total» = old + p[t];");
+        check("if (p[t] > *total) «*total» = p[t];");
         sycl("void f(sycl::queue &q, int *sum) { q.parallel_for(sycl::range<1>(64), [=](sycl::id<1> i) { «*sum» += i[0]; }); }").check(&UPDATE_RACE);
     }
 
     #[test]
     fn one_thread_for_each_address_is_clean() {
         check("total[t] += p[t];");
+        check("if (p[t] > 0) *total = t;");
+        check("if (*total == 0) *total = 1;");
+        check("if (p[*total + t] > n) *total = t;");
         check("if (t == 0) *total += p[t];");
         check("if (t == p[0]) *total += 1;");
         check("for (int i = 0; i < n; i++) { if (t == i) s[0] += p[t]; __syncthreads(); }");

@@ -1,16 +1,18 @@
-use crate::model::{AddressSpace, BinaryOp, Expr, ExprKind, FunctionId, Model, Node, Quantity};
+use crate::model::{
+    AddressSpace, BinaryOp, Expr, ExprKind, FunctionId, Launch, Model, Node, Quantity,
+};
 use crate::model::{Span, Specifiers, Stmt, StmtKind, UnaryOp, VariableId};
 use crate::rules::live::leaves;
 use crate::rules::{Check, Context};
-use gpulint_base::{Finding, Language, declare_rule};
+use gpulint_base::{Finding, Language, Severity, declare_rule};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 declare_rule! {
     /// A kernel that uses `extern __shared__` memory is launched with no bytes for it.
     ///
     /// Such an array gets its size from the third launch parameter, which is zero by default. Every
-    /// access is then out of bounds. An access that a kernel argument can switch off is not
-    /// reported.
+    /// access is then out of bounds. A launch that gives its number of threads as the bytes gets a
+    /// warning. An access that a kernel argument can switch off is not reported.
     ///
     /// ## Example
     ///
@@ -57,21 +59,37 @@ fn run(context: &Context, findings: &mut Vec<Finding>) {
     }
     let mut accesses = FxHashMap::default();
     for launch in context.live().launches() {
-        let (Some(kernel), None | Some((Some(0), _))) = (launch.kernel, launch.dynamic_local_bytes)
+        let is_empty = matches!(launch.dynamic_local_bytes, None | Some((Some(0), _)));
+        let Some(kernel) = launch.kernel.filter(|_| is_empty || counts_threads(context, launch))
         else {
             continue;
         };
         let search = || Search::first_access(context.model, kernel);
         let Some(access) = *accesses.entry(kernel).or_insert_with(search) else { continue };
+        let (size, severity) = match context.model.size_of(&access.ty) {
+            _ if is_empty => ("a size of 0 bytes", RULE.severity),
+            Some(2..) => ("one byte for each thread", Severity::Warning),
+            _ => continue,
+        };
         let message = format!(
-            "`{}` uses dynamic shared memory, but this launch gives it a size of 0 bytes",
+            "`{}` uses dynamic shared memory, but this launch gives it {size}",
             context.model[kernel].name
         );
-        let finding = context.finding_in(&RULE, launch.host, launch.span, message);
-        let finding = finding.with_related(context.locate(access), "it is accessed here");
+        let finding =
+            context.finding_in(&RULE, launch.host, launch.span, message).with_severity(severity);
+        let finding = finding.with_related(context.locate(access.span), "it is accessed here");
         findings.push(finding.with_help(
             "give the bytes of the `extern __shared__` array as the third launch parameter",
         ));
+    }
+}
+
+/// `<<<blocks, threads, threads>>>`. Where the number is known, the accesses themselves are judged.
+fn counts_threads(context: &Context, launch: &Launch) -> bool {
+    let text = |span: Span| context.source.text.get(span.range());
+    match (launch.group_size, launch.dynamic_local_bytes) {
+        (Some(threads), Some((None, bytes))) => text(threads.span) == text(bytes),
+        _ => false,
     }
 }
 
@@ -84,17 +102,17 @@ struct Search<'a> {
 }
 
 impl<'a> Search<'a> {
-    fn first_access(model: &'a Model, kernel: FunctionId) -> Option<Span> {
+    fn first_access(model: &'a Model, kernel: FunctionId) -> Option<&'a Expr> {
         Self { model, entered: FxHashSet::default(), aliases: FxHashSet::default() }
             .function(kernel)
     }
 
-    fn function(&mut self, id: FunctionId) -> Option<Span> {
+    fn function(&mut self, id: FunctionId) -> Option<&'a Expr> {
         let body = self.model[id].body.as_ref().filter(|_| self.entered.insert(id))?;
         self.node(Node::Stmt(body))
     }
 
-    fn node(&mut self, node: Node<'a>) -> Option<Span> {
+    fn node(&mut self, node: Node<'a>) -> Option<&'a Expr> {
         match node {
             Node::Stmt(stmt) => match &stmt.kind {
                 StmtKind::Block(stmts) => {
@@ -116,7 +134,7 @@ impl<'a> Search<'a> {
                 ExprKind::Index(pointer, _) | ExprKind::Unary(UnaryOp::Deref, pointer)
                     if self.is_dynamic(pointer, 0) =>
                 {
-                    Some(expr.span)
+                    Some(expr)
                 }
                 ExprKind::Conditional(..) | ExprKind::Unary(UnaryOp::AddressOf, _) => None,
                 ExprKind::Call(call)
@@ -133,7 +151,7 @@ impl<'a> Search<'a> {
         }
     }
 
-    fn parts(&mut self, node: Node<'a>) -> Option<Span> {
+    fn parts(&mut self, node: Node<'a>) -> Option<&'a Expr> {
         let mut access = None;
         self.model.each_part(node, &mut |part| access = access.or_else(|| self.node(part)));
         access
@@ -228,5 +246,19 @@ mod tests {
         ] {
             cuda_program(TILE, kernel, "k<<<1, 32>>>(p);").check(&RULE);
         }
+    }
+
+    #[test]
+    fn the_number_of_threads_is_no_number_of_bytes() {
+        let check = |element: &str, launch: &str| {
+            crate::rules::testing::cuda(&format!(
+                "__global__ void k() {{ extern __shared__ {element} s[]; s[threadIdx.x] = 0; }}
+                void run(int n) {{ {launch}; }}"
+            ))
+            .check(&RULE);
+        };
+        check("float", "«k<<<1, n, n>>>()»");
+        check("float", "k<<<1, n, n * sizeof(float)>>>()");
+        check("char", "k<<<1, n, n>>>()");
     }
 }

@@ -34,7 +34,7 @@ declare_rule! {
     ///     fill<<<16, 256>>>(values);
     /// }
     /// ```
-    const RULE = ("group-size-mismatch", "host", Error);
+    pub const RULE = ("group-size-mismatch", "host", Error);
 }
 
 pub const CHECK: Check = Check { rules: &[RULE], run };

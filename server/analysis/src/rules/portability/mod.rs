@@ -29,6 +29,7 @@ mod queries;
 mod scalars;
 mod sub_group_size_unsupported;
 
+pub use group_size_mismatch::RULE as GROUP_SIZE_MISMATCH;
 pub use nd_range_not_divisible::not_divisible;
 
 use super::Check;
