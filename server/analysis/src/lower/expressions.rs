@@ -1,7 +1,7 @@
 //! Expressions other than names, calls and lambdas.
 
 use super::scopes::{Place, Symbol};
-use super::{Lowerer, library, literals, typing};
+use super::{Lowerer, library, literals, operators, typing};
 use crate::model::{AddressSpace, BinaryOp, Expr, ExprKind, IntType, Span, Stmt, StmtKind, Type};
 use crate::model::{Specifiers, TypeRole, UnaryOp, VariableId};
 use gpulint_syntax::ast;
@@ -185,7 +185,7 @@ impl<'a> Lowerer<'a> {
 
     fn binary(&mut self, op: BinaryOp, left: Expr, right: Expr, span: Span, place: Place) -> Expr {
         let (left, right) =
-            match self.overloaded_operator(operator_name(op), left, right, span, place) {
+            match self.overloaded_operator(operators::name_of(op), left, right, span, place) {
                 Ok(call) => return call,
                 Err(operands) => *operands,
             };
@@ -276,29 +276,5 @@ impl<'a> Lowerer<'a> {
                 None => self.written_type(ty, place, TypeRole::Unevaluated),
             },
         }
-    }
-}
-
-fn operator_name(op: BinaryOp) -> &'static str {
-    match op {
-        BinaryOp::Add => "operator+",
-        BinaryOp::Sub => "operator-",
-        BinaryOp::Mul => "operator*",
-        BinaryOp::Div => "operator/",
-        BinaryOp::Rem => "operator%",
-        BinaryOp::Shl => "operator<<",
-        BinaryOp::Shr => "operator>>",
-        BinaryOp::BitAnd => "operator&",
-        BinaryOp::BitOr => "operator|",
-        BinaryOp::BitXor => "operator^",
-        BinaryOp::And => "operator&&",
-        BinaryOp::Or => "operator||",
-        BinaryOp::Eq => "operator==",
-        BinaryOp::Ne => "operator!=",
-        BinaryOp::Lt => "operator<",
-        BinaryOp::Le => "operator<=",
-        BinaryOp::Gt => "operator>",
-        BinaryOp::Ge => "operator>=",
-        BinaryOp::Comma => "operator,",
     }
 }

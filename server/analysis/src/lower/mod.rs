@@ -17,6 +17,7 @@ mod library;
 mod literals;
 mod lookup;
 mod names;
+mod operators;
 mod overloads;
 mod records;
 mod scopes;

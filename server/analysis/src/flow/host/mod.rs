@@ -7,6 +7,7 @@ mod branches;
 mod calls;
 mod expressions;
 mod kernel_handles;
+mod launches;
 mod memory;
 mod ordering;
 mod runner;

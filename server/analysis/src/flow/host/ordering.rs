@@ -4,7 +4,7 @@ use super::Fault;
 use super::calls::LibraryCall;
 use super::runner::{Runner, Use};
 use super::values::{Queue, Value};
-use crate::model::{Expr, ExprKind, FunctionId, Intrinsic, Node, Span, Type, UnaryOp, VariableId};
+use crate::model::{Expr, ExprKind, FunctionId, Intrinsic, Span, Type, VariableId};
 use smol_str::SmolStr;
 use std::rc::Rc;
 
@@ -235,48 +235,6 @@ impl<'a> Runner<'a, '_> {
             }
         }
         is_complete.then_some(uses)
-    }
-
-    /// Whether a kernel surely writes through a pointer, or else uses it at all.
-    pub fn kernel_use(&mut self, kernel: FunctionId, pointer: VariableId) -> Option<Use> {
-        let known = self.flow.kernel_uses.get(&(kernel, pointer)).copied();
-        let usage = known.unwrap_or_else(|| self.find_kernel_use(kernel, pointer));
-        self.flow.kernel_uses.insert((kernel, pointer), usage);
-        usage
-    }
-
-    fn find_kernel_use(&self, kernel: FunctionId, pointer: VariableId) -> Option<Use> {
-        fn root(expr: &Expr) -> &Expr {
-            match &expr.kind {
-                ExprKind::Index(inner, _)
-                | ExprKind::Field(inner, _)
-                | ExprKind::Unary(UnaryOp::Deref | UnaryOp::AddressOf, inner) => root(inner),
-                _ => expr,
-            }
-        }
-        let is_through = |target: &Expr| {
-            target.as_variable().is_none() && root(target).as_variable() == Some(pointer)
-        };
-        let mut usage = None;
-        self.model.walk(Node::Stmt(self.model[kernel].body.as_ref()?), &mut |node| {
-            let Node::Expr(expr) = node else { return true };
-            let writes = match &expr.kind {
-                ExprKind::Assign(_, target, _)
-                | ExprKind::Unary(UnaryOp::PreIncrement | UnaryOp::PostIncrement, target) => {
-                    is_through(target)
-                }
-                ExprKind::Call(call) if call.intrinsic == Some(Intrinsic::Atomic) => call
-                    .arguments
-                    .first()
-                    .is_some_and(|target| root(target).as_variable() == Some(pointer)),
-                _ => false,
-            };
-            if writes || (usage.is_none() && expr.as_variable() == Some(pointer)) {
-                usage = Some(if writes { Use::Write } else { Use::Read });
-            }
-            true
-        });
-        usage
     }
 
     fn submit(&mut self, group: Group, queue: Option<Queue>, span: Span) -> Value {

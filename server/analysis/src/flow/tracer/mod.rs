@@ -1,11 +1,14 @@
 //! Runs a kernel once, symbolically, and records its [`Trace`].
 
+mod accesses;
 mod assembly;
 mod calls;
 mod classes;
+mod collectives;
 mod control;
 mod expressions;
 mod library;
+mod loops;
 mod memory;
 mod statements;
 mod summaries;

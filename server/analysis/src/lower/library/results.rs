@@ -1,7 +1,7 @@
 //! The types of the libraries' constants, and of what their functions return.
 
 use super::geometry::cuda_variable;
-use super::intrinsics::{GENERIC_MATH, LOCAL_FENCE};
+use super::intrinsics::{GENERIC_MATH, GLOBAL_FENCE, LOCAL_FENCE};
 use super::types::{
     dimensions, element_type, pointer_to_element, scalar_or_vector, with_dimensions,
 };
@@ -29,7 +29,7 @@ pub fn value(language: Language, name: SmolStr, span: Span) -> Expr {
             return geometry(quantity, Axis::Unknown, class("dim3"));
         }
         (_, "CLK_LOCAL_MEM_FENCE") => (Type::UINT, Some(LOCAL_FENCE)),
-        (_, "CLK_GLOBAL_MEM_FENCE") => (Type::UINT, Some(2)),
+        (_, "CLK_GLOBAL_MEM_FENCE") => (Type::UINT, Some(GLOBAL_FENCE)),
         (_, "CLK_IMAGE_MEM_FENCE") => (Type::UINT, Some(4)),
         (_, "true" | "CL_TRUE") => (Type::Bool, Some(1)),
         (_, "false" | "CL_FALSE") => (Type::Bool, Some(0)),
