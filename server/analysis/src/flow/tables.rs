@@ -59,6 +59,13 @@ fn is_data(terms: &Terms, index: TermId) -> bool {
         Term::Binary(BinaryOp::Add | BinaryOp::Sub, _, left, right) => {
             is_pure(left) && is_pure(right)
         }
+        // A hash of data picks any element, whatever else is mixed into it.
+        Term::Binary(BinaryOp::BitAnd | BinaryOp::Rem, _, mixed, size)
+            if terms.as_constant(size).is_some() =>
+        {
+            terms.has(mixed, Depends::DATA) && !terms.has(mixed, Depends::MYSTERY | Depends::UNSURE)
+                || is_pure(index)
+        }
         _ => is_pure(index),
     }
 }

@@ -306,6 +306,10 @@ mod tests {
 
     #[test]
     fn an_index_from_data_meets_a_table_that_is_being_filled() {
+        check_barrier(
+            "__shared__ int s[256]; s[t] = 0;",
+            "«atomicAdd(&s[((int)p[t] + t) & 255], 1)»;",
+        );
         check("__shared__ float s[256]; s[t] = p[t]; p[t] = «s[(int)p[t]]»;");
         check(
             "__shared__ int s[256]; s[t] = 0; __syncthreads(); atomicAdd(&s[(int)p[t]], 1); p[t] = «s[t]»;",
