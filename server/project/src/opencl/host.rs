@@ -2,6 +2,7 @@
 
 use super::code::Code;
 use super::embedded::{self, Embedded};
+use super::names::Names;
 use super::sites::Sites;
 use crate::paths::is_host_script;
 use crate::traced::{Traced, UNKNOWN};
@@ -17,6 +18,8 @@ pub(crate) struct Host {
     pub loose_options: Vec<Traced>,
     /// It writes declarations for its kernels at run time.
     pub generated_names: Vec<String>,
+    /// The functions that its strings define.
+    pub generated_functions: Vec<String>,
     /// Each of its programs is built from a source that it holds or names.
     pub is_closed: bool,
 }
@@ -41,6 +44,7 @@ impl Host {
             embedded,
             loose_options,
             generated_names,
+            generated_functions: Vec::new(),
             is_closed: false,
         };
         if is_host_script(file.path()) {
@@ -85,6 +89,9 @@ impl Host {
                 .skip(1)
                 .filter_map(|before| before.split_whitespace().next_back());
             self.generated_names.extend(names.map(str::to_owned));
+        }
+        if text.contains('{') {
+            self.generated_functions.extend(Names::of(&text).bodies.into_iter().map(String::from));
         }
         if !has_options(&text) || is_embedded() {
             return;

@@ -4,6 +4,9 @@ use super::built_ins::is_built_in;
 use crate::source::lexer::{Kind, Lexer, Token};
 use rustc_hash::FxHashSet;
 
+/// In tokens.
+const LONGEST_SIGNATURE: usize = 512;
+
 type Set = FxHashSet<Box<str>>;
 
 #[derive(Clone, Debug, Default)]
@@ -11,6 +14,9 @@ pub(crate) struct Names {
     pub macros: Set,
     /// Functions, types and constants, which cannot be defined twice.
     pub globals: Set,
+    /// The functions that it gives a body, and those that it declares without one.
+    pub bodies: Set,
+    prototypes: Set,
     locals: Set,
     used: Set,
     /// The macros of which it asks whether they are defined.
@@ -101,12 +107,25 @@ impl Names {
                 &mut self.used
             };
             insert(set, token.text);
+            if depth <= 0 && after == "(" && self.globals.contains(token.text) {
+                self.add_function(token.text, &tokens[index..]);
+            }
+        }
+    }
+
+    fn add_function(&mut self, name: &str, rest: &[Token]) {
+        match rest.iter().take(LONGEST_SIGNATURE).find(|it| matches!(it.text, ";" | "{")) {
+            Some(end) if end.text == "{" => insert(&mut self.bodies, name),
+            Some(_) => insert(&mut self.prototypes, name),
+            None => {}
         }
     }
 
     pub fn extend(&mut self, other: &Self) {
         self.macros.extend(other.macros.iter().cloned());
         self.globals.extend(other.globals.iter().cloned());
+        self.bodies.extend(other.bodies.iter().cloned());
+        self.prototypes.extend(other.prototypes.iter().cloned());
         self.locals.extend(other.locals.iter().cloned());
         self.used.extend(other.used.iter().cloned());
         self.tested.extend(other.tested.iter().cloned());
@@ -119,6 +138,11 @@ impl Names {
 
     pub fn uses(&self, name: &str) -> bool {
         self.used.contains(name) || self.locals.contains(name)
+    }
+
+    /// Whether it declares a function and leaves its body to other text.
+    pub fn lacks_body(&self, name: &str) -> bool {
+        self.prototypes.contains(name) && !self.bodies.contains(name)
     }
 
     /// What it uses and neither it nor the language declares, sorted.

@@ -36,6 +36,7 @@ pub(crate) struct Recipe {
     pub options: BuildOptions,
     candidates: Vec<Fragment>,
     generated_names: Vec<String>,
+    generated_functions: Vec<String>,
     /// Why text may stand in front of the source that cannot be seen. It matters only to a source
     /// that needs a name.
     unseen_text: Option<String>,
@@ -261,6 +262,7 @@ impl Recipe {
         self.candidates
             .extend(strings.into_iter().take(MOST_NEIGHBOURS).cloned().map(Fragment::of));
         self.generated_names.extend_from_slice(&host.generated_names);
+        self.generated_functions.extend_from_slice(&host.generated_functions);
         self.depends_on.push(host.file.path().to_owned());
     }
 
@@ -292,6 +294,9 @@ impl Recipe {
         let generated = needs.iter().find(|name| self.generated_names.iter().any(|it| it == *name));
         let generated =
             generated.map(|name| format!("the host program declares `{name}` at run time"));
+        let appended = self.generated_functions.iter().filter(|name| names.lacks_body(name)).min();
+        let generated = generated
+            .or(appended.map(|name| format!("the host program adds the body of `{name}`")));
         let unseen = self.unseen_text.clone().filter(|_| !needs.is_empty());
         context.not_compilable = context.not_compilable.take().or(generated).or(unseen);
     }

@@ -103,7 +103,7 @@ impl<'a> Closure<'a> {
         let path =
             found.first().filter(|first| found[1..].iter().all(|it| size(it) == size(first)))?;
         let folder = path.ancestors().nth(name.components().count())?;
-        if has_system && shadows_system_headers(&self.workspace.listing(folder)) {
+        if has_system && shadows_system_headers(folder, &self.workspace.listing(folder)) {
             return None;
         }
         self.folders.push(folder.to_owned());

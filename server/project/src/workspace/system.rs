@@ -36,11 +36,21 @@ pub(super) fn is_system_header(name: &str) -> bool {
 }
 
 /// Whether putting a folder on the include path would hide a system header.
-pub(super) fn shadows_system_headers(listing: &Listing) -> bool {
-    const ONLY_EVER_COPIES: [&str; 6] = ["cub", "thrust", "crt", "nv", "sys", "bits"];
+pub(super) fn shadows_system_headers(folder: &Path, listing: &Listing) -> bool {
+    // A project may also name a folder after the library that the code in it uses.
+    const IN_COPIES: [&str; 7] = [
+        "cub/version.cuh",
+        "cub/cub.cuh",
+        "thrust/version.h",
+        "crt/host_config.h",
+        "nv/target",
+        "sys/types.h",
+        "sys/time.h",
+    ];
     listing.files.iter().any(|name| {
         is_system_header(name) || ["vector", "string", "memory"].contains(&name.as_str())
-    }) || listing.folders.iter().any(|name| ONLY_EVER_COPIES.contains(&name.as_str()))
+    }) || listing.folders.iter().any(|name| name == "bits")
+        || IN_COPIES.iter().any(|header| folder.join(header).is_file())
 }
 
 /// Whether a build's include folder is a toolkit's own. The compiler that checks the file brings

@@ -75,3 +75,12 @@ fn system_headers_are_never_shadowed_and_alternatives_never_guessed() {
     ]);
     assert_eq!(checkout.folders("src/a.cu"), [""; 0]);
 }
+
+#[test]
+fn a_folder_that_is_named_after_a_library_hides_none_of_its_headers() {
+    let source = ("src/cuda/a.cu", "#include \"common.h\"\n");
+    let beside =
+        |name| Checkout::new(&[source, ("src/common.h", ""), (name, "")]).folders(source.0);
+    assert_eq!(beside("src/thrust/a.cu"), ["src"]);
+    assert!(beside("src/thrust/version.h").is_empty());
+}

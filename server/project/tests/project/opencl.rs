@@ -193,3 +193,14 @@ fn the_sources_of_a_host_are_certain_only_where_all_are_seen() {
         assert_eq!(sources(hosted(statements, "0")), (known.clone(), false), "{statements}");
     }
 }
+
+#[test]
+fn a_function_whose_body_the_host_appends_is_no_fault_of_the_file() {
+    let host = r#"void f() { s = read("k.cl"); s += "int op(int a) { " "return a; }"; }"#;
+    let source = |op: &str| format!("{op}\nkernel void k(global int *p) {{ *p = op(*p); }}\n");
+    let reason = |op| {
+        Checkout::new(&[("host.cpp", host), ("k.cl", &source(op))]).unit("k.cl").not_compilable
+    };
+    assert!(reason("int op(int a);").unwrap().contains("the body of `op`"));
+    assert_eq!(reason("int op(int a);\nint op(int a) { return 1; }"), None);
+}
