@@ -54,7 +54,7 @@ pub struct Unit {
     pub relocatable_device_code: Option<bool>,
     /// The variant in `gpulint.toml` that this unit stands for.
     pub variant: Option<String>,
-    /// Why a compiler's verdict would mean nothing, as for a fragment of a larger program.
+    /// Why a compiler's errors would mean nothing, as for a fragment of a larger program.
     pub not_compilable: Option<String>,
 }
 

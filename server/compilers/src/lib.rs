@@ -20,12 +20,14 @@ mod discovery;
 mod doctor;
 mod explain;
 mod installed;
+mod libraries;
 mod log;
 mod overlap;
 mod program;
 pub mod rules;
 mod runner;
 mod supervise;
+mod system_headers;
 mod task;
 mod verdict;
 mod worker;
@@ -85,16 +87,18 @@ impl Compilers {
             }
         };
         let mut outcomes = task.outcomes_for_each(&targets).unwrap_or_default();
+        if backend::cuda::lacks_each_architecture(&task) {
+            outcomes.extend(task.outcomes_for_each(&[]).unwrap_or_default());
+        }
+        if let Some(reason) = &request.unit.not_compilable {
+            outcomes = verdict::passes_only(&task, outcomes, reason);
+        }
         overlap::unify_wording(&mut outcomes);
         outcomes
     }
 
     /// Those of the request, or else the OpenCL devices that the user chose.
     fn targets(&self, request: &Request<'_>) -> Result<Vec<Arc<Target>>, Skip> {
-        if let Some(reason) = &request.unit.not_compilable {
-            let help = "to compile it here, give the `preludes` and `defines` that it needs in gpulint.toml";
-            return Err(Skip::new(reason, help));
-        }
         let is_open = request.targets.is_empty() && request.unit.language == Language::OpenCl;
         let Some(choice) = self.discovery.device_choice.as_deref().filter(|_| is_open) else {
             return Ok(request.targets.to_vec());

@@ -49,11 +49,14 @@ declare_rule! {
 }
 
 declare_rule! {
-    /// No compiler checked this file.
+    /// No compiler checked this file, or its calls into a library.
     ///
     /// A file that was not checked is not known to be clean. The note names the cause: a compiler
     /// or a header that is not installed, a target that the installed toolkit cannot build, or a
     /// file that is only part of a program. `--require-compile` makes such a run fail.
+    ///
+    /// Where the header is that of a library which only host code calls, such as cuBLAS, the rest
+    /// of the file is compiled. The note then says that the calls into the library were not checked.
     ///
     /// ## Example
     ///

@@ -2,8 +2,9 @@
 
 use crate::cache::DiskCache;
 use crate::log::{self, End, Usage};
-use crate::program::Program;
+use crate::program::{Links, Program};
 use crate::supervise::{Limits, Slots, Stop, Supervisor, lock};
+use crate::system_headers::SystemHeaders;
 use crate::worker::protocol::{Built, Call, Device, Input, Library};
 use crate::{CancelToken, Options};
 use blake3::{Hash, Hasher};
@@ -17,7 +18,7 @@ use std::time::Duration;
 use std::{env, fs, io};
 
 const PROBE_TIMEOUT: Duration = Duration::from_secs(30);
-const MAX_RECENT_RUNS: usize = 256;
+const MAX_RECENT_RUNS: usize = 64;
 
 /// The environment that changes what a compiler does.
 const COMPILER_VARIABLES: [&str; 9] = [
@@ -44,6 +45,31 @@ pub(crate) enum Executor {
 pub(crate) struct Job {
     pub executor: Executor,
     pub arguments: Vec<String>,
+    pub extras: Extras,
+}
+
+/// What one job needs in that folder beside the program.
+#[derive(Clone, Debug)]
+pub(crate) struct Extras {
+    pub files: Vec<(PathBuf, String)>,
+    pub links: Links,
+}
+
+impl Default for Extras {
+    fn default() -> Self {
+        Self { files: Vec::new(), links: Links::new("library") }
+    }
+}
+
+impl Extras {
+    fn write(&self, root: &Path) -> io::Result<()> {
+        for (path, text) in &self.files {
+            let path = root.join(path);
+            fs::create_dir_all(path.parent().unwrap_or(root))?;
+            fs::write(path, text)?;
+        }
+        self.links.write(root)
+    }
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -52,6 +78,13 @@ pub(crate) struct Run {
     pub log: String,
     /// What was learnt from the driver or the built binary, beyond the log.
     pub kernels: Vec<Usage>,
+    pub headers: SystemHeaders,
+}
+
+impl Run {
+    fn new(end: End, log: String, kernels: Vec<Usage>) -> Self {
+        Self { end, log, kernels, headers: SystemHeaders::default() }
+    }
 }
 
 pub(crate) struct Runner {
@@ -91,7 +124,8 @@ impl Runner {
         let with_timeout = blake3::keyed_hash(key.as_bytes(), &timeout.as_millis().to_le_bytes());
         let slot = Arc::clone(&self.recent.entry(with_timeout).or_default());
         let mut recent = lock(&slot);
-        if let Some(run) = recent.clone().or_else(|| self.recall(&key).map(Arc::new)) {
+        let known = recent.clone().or_else(|| self.recall(&key).map(Arc::new));
+        if let Some(run) = known.filter(|run| run.headers.are_unchanged()) {
             return Some(run);
         }
         let limits = self.limits(timeout, cancel.clone());
@@ -112,7 +146,8 @@ impl Runner {
     /// What a program prints when it is asked about itself, if it succeeds.
     pub fn probe(&self, program: &Path, arguments: &[&str]) -> Option<String> {
         let arguments: Vec<_> = arguments.iter().map(|&argument| argument.to_owned()).collect();
-        let job = Job { executor: Executor::Program(program.to_owned()), arguments };
+        let executor = Executor::Program(program.to_owned());
+        let job = Job { executor, arguments, extras: Extras::default() };
         let key = key(&job, &[]);
         if let Some(known) = self.probes.get(&key) {
             return known.clone();
@@ -168,19 +203,24 @@ impl Runner {
         tracing::debug!("compiling {:?} with {:?}", program.main(), job.arguments);
         let staged = self.supervisor.folder().and_then(|folder| {
             program.write(folder.path())?;
+            job.extras.write(folder.path())?;
             io::Result::Ok(folder)
         });
         let folder = match staged {
             Ok(folder) => folder,
             Err(error) => {
                 let end = End::Unavailable(format!("no temporary file could be written: {error}"));
-                return Some(Run { end, log: String::new(), kernels: Vec::new() });
+                return Some(Run::new(end, String::new(), Vec::new()));
             }
         };
         let (folder, source) = (folder.path(), program.entry().to_owned());
         let input = Input { folder: folder.to_owned(), source, arguments: job.arguments.clone() };
         match &job.executor {
-            Executor::Program(path) => self.run_program(path, &input, limits),
+            Executor::Program(path) => {
+                let run = self.run_program(path, &input, limits)?;
+                let outside = |read: &Path| program.outside(&job.extras.links.followed(read));
+                Some(Run { headers: SystemHeaders::read(folder, outside), ..run })
+            }
             Executor::OpenCl(device) => {
                 let call = Call::OpenClBuild { device: device.index, input };
                 self.run_in_worker(&Library::OpenCl, &call, limits)
@@ -203,18 +243,18 @@ impl Runner {
         };
         let log = log::ptx::with_source_lines(&log, &input.folder);
         let log = log.replace(&format!("{}/", input.folder.display()), "");
-        Some(Run { end, log, kernels: log::usage::in_intel_binary(&input.folder) })
+        Some(Run::new(end, log, log::usage::in_intel_binary(&input.folder)))
     }
 
     fn run_in_worker(&self, library: &Library, call: &Call, limits: &Limits) -> Option<Run> {
         let mut printed = String::new();
         let end = match self.supervisor.call(library, call, limits, &mut printed) {
             Ok(Ok(Built { passed, log, kernels })) => {
-                return Some(Run {
-                    end: if passed { End::Passed } else { End::Failed },
+                return Some(Run::new(
+                    if passed { End::Passed } else { End::Failed },
                     log,
                     kernels,
-                });
+                ));
             }
             Ok(Err(reason)) => End::Unavailable(reason),
             Err(stop) => match End::of(stop, &printed)? {
@@ -222,7 +262,7 @@ impl Runner {
                 end => end,
             },
         };
-        Some(Run { end, log: printed, kernels: Vec::new() })
+        Some(Run::new(end, printed, Vec::new()))
     }
 }
 

@@ -96,6 +96,10 @@ fn no_error_comes_of_a_guess_about_the_build() {
         ("hopper.cu", "__global__ void __cluster_dims__(2, 1, 1) k() {}\n"),
         ("pascal.cu", "__global__ void k(int *p) { *p = __shfl_down(*p, 1); }\n"),
         (
+            "blackwell.cu",
+            "__global__ void k() { asm volatile(\"tcgen05.fence::before_thread_sync;\"); }\n",
+        ),
+        (
             "to_ptx.cu",
             "#include <stdint.h>\n#if __CUDA_ARCH__ < 600\n#error too old\n#endif\n__global__ void k() {}\n",
         ),
@@ -123,6 +127,60 @@ fn a_target_that_the_toolkit_dropped_is_skipped() {
 }
 
 #[test]
+fn a_build_whose_architectures_are_all_gone_is_still_compiled() {
+    let atomic = "__device__ double atomicAdd(double *to, double x) { return *to += x; }\n";
+    let files = [
+        ("Makefile", "all:\n\tnvcc -arch=sm_20 old.cu typo.cu\n"),
+        (
+            "old.cu",
+            &format!("{atomic}__global__ void k(double *p) {{ atomicAdd(p, __any(1)); }}\n"),
+        ),
+        ("typo.cu", TYPO),
+    ];
+    let Some(sandbox) = project(&["cuda12"], &files) else { return };
+    assert_eq!(verdicts(&sandbox.check(&["old.cu"])), ["nvrtc skipped", "nvcc passed"]);
+    assert_eq!(verdicts(&sandbox.check(&["typo.cu"])), ["nvrtc skipped", "nvrtc failed"]);
+}
+
+#[test]
+fn what_a_release_removed_is_an_error_only_where_that_release_is_named() {
+    let uses = [
+        ("cuda12", "12.9", "texture<float, 1> table;\nint main() { cudaUnbindTexture(table); }\n"),
+        ("cuda13", "13.2", "int main() { cudaDeviceProp device{}; return device.clockRate; }\n"),
+    ];
+    for (toolkit, release, source) in uses {
+        let Some(sandbox) = project(&[toolkit], &[("k.cu", source)]) else { return };
+        assert!(skip_note(&sandbox.check(&[])).message.contains("a release before"));
+        assert_eq!(verdicts(&sandbox.check(&["--cuda-toolkit", release])), ["nvcc failed"]);
+    }
+}
+
+#[test]
+fn code_behind_an_option_of_the_build_is_compiled_with_it() {
+    let layer = "struct layer {\n#ifdef GPU\n    float *weights;\n#endif\n};\n";
+    let files = [
+        ("layer.h", layer),
+        ("k.cu", "#include \"layer.h\"\n__global__ void k(layer l) { *l.weights = 0; }\n"),
+    ];
+    let Some(sandbox) = project(&["cuda12"], &files) else { return };
+    let report = sandbox.check(&[]);
+    assert_builds(&report);
+    assert!(report.only("macros-undefined").message.contains("with `GPU` defined"));
+}
+
+#[test]
+fn a_header_that_is_included_under_a_condition_can_pass_and_cannot_fail() {
+    let files = [
+        ("k.cu", "#ifdef FAST\n#include \"fast.cuh\"\n#elif HIP\n#include \"hip.cuh\"\n#endif\n"),
+        ("fast.cuh", "__global__ void fast() {}\n"),
+        ("hip.cuh", "#pragma once\n__global__ void hip() { int a [[hip::thing]] b; }\n"),
+    ];
+    let Some(sandbox) = project(&["cuda12"], &files) else { return };
+    assert_builds(&sandbox.check(&["fast.cuh"]));
+    assert!(skip_note(&sandbox.check(&["hip.cuh"])).message.contains("only under a condition"));
+}
+
+#[test]
 fn a_second_toolkit_builds_what_the_first_cannot() {
     let Some(sandbox) = project(&["cuda13"], &[("k.cu", "__global__ void k() {}\n")]) else {
         return;
@@ -142,6 +200,9 @@ fn a_missing_library_is_a_note_until_it_is_installed() {
     let header = "namespace vendor { __device__ inline float one() { return 1; } }\n";
     sandbox.write(system.path().join("vendor/blas.h"), header);
     assert_builds(&sandbox.check(&[]));
+
+    sandbox.write(system.path().join("vendor/blas.h"), "namespace vendor {}\n");
+    assert_eq!(verdicts(&sandbox.check(&[])), ["nvcc failed"], "a stale result was reused");
 }
 
 #[test]

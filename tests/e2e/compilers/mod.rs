@@ -3,6 +3,7 @@
 mod commands;
 mod cuda;
 mod discovery;
+mod libraries;
 mod opencl;
 #[cfg(target_os = "linux")]
 mod supervision;

@@ -4,7 +4,8 @@ use super::{Inputs, Setup, Tool, flags, how_to_install, strings};
 use crate::discovery::{Toolkit, capability};
 use crate::program::Program;
 use crate::task::{Skip, Task};
-use crate::{Compiler, explain};
+use crate::{Compiler, explain, system_headers};
+use gpulint_base::Language;
 use std::sync::Arc;
 
 /// What is built where no target is named. CUDA 11, 12 and 13 all have it.
@@ -45,6 +46,29 @@ fn choose_toolkit<'a>(
         let reason = format!("{} cannot build for {architecture}", first.title(task.runner));
         Skip::new(reason, explain::unsupported_architecture(architecture))
     })
+}
+
+/// The architectures that the project's build names, as opposed to the user.
+fn architectures_of_build<'a>(task: &Task<'a>) -> Vec<&'a str> {
+    let is_from_build = task.unit().language == Language::Cuda && task.unit().targets_from_build;
+    let targets = task.request.targets.iter().filter(|_| is_from_build);
+    targets.filter_map(|target| target.architecture.as_deref()).collect()
+}
+
+/// Whether no toolkit has any of the build's architectures. The code is then still worth
+/// building, as if it named none.
+pub(crate) fn lacks_each_architecture(task: &Task<'_>) -> bool {
+    let names = architectures_of_build(task);
+    let is_of_no_use =
+        |toolkit: &Arc<Toolkit>| !names.iter().any(|it| toolkit.builds(it, task.runner));
+    !names.is_empty()
+        && !task.discovery.toolkits().is_empty()
+        && task.discovery.toolkits().iter().all(is_of_no_use)
+}
+
+/// An architecture of the build's that this toolkit lacks, which shows that it is for another.
+pub(crate) fn lacked_architecture<'a>(toolkit: &Toolkit, task: &Task<'a>) -> Option<&'a str> {
+    architectures_of_build(task).into_iter().find(|name| !toolkit.builds(name, task.runner))
 }
 
 /// Whether the project names a major release that is not this toolkit's.
@@ -101,7 +125,14 @@ pub(super) fn nvcc_arguments(setup: &Setup, task: &Task<'_>, inputs: &Inputs<'_>
     let code = format!("-gencode=arch=compute_{0},code=sm_{0}", suffix(setup));
     // Kernels alone are often built straight to PTX, and may not survive the host's pass.
     let stage = if task.host_code_builds || !has_host_code(task.program) { "-cubin" } else { "-c" };
+    let list_headers = match stage {
+        "-c" => strings(system_headers::OPTIONS),
+        // nvcc's own options would add a pass for the host.
+        _ if cfg!(windows) => Vec::new(),
+        _ => vec![format!("-Xcompiler={}", system_headers::OPTIONS.join(","))],
+    };
     [
+        list_headers,
         // The PTX that is kept leads from ptxas's messages back to the source.
         strings(["-x", "cu", stage, &code, "-lineinfo", "--keep", "-Wno-deprecated-gpu-targets"]),
         // Both only allow more, and a build that needs them may not have been seen.

@@ -9,6 +9,7 @@ mod sycl;
 pub(crate) use install::how_to_install;
 
 use crate::discovery::Toolkit;
+use crate::libraries::Libraries;
 use crate::runner::{Executor, Job};
 use crate::task::{Skip, Task};
 use crate::worker::protocol::Device;
@@ -38,6 +39,11 @@ pub(crate) struct Setup {
     /// The 17 of C++17.
     pub cpp_standard: u8,
     pub relocatable: bool,
+    /// Options that a library's own build tool always passes.
+    pub library_options: &'static [&'static str],
+    /// Macros with no value, without which the text does not build.
+    pub switches: Vec<String>,
+    pub libraries: Arc<Libraries>,
 }
 
 /// What a command line says about the source.
@@ -93,6 +99,9 @@ impl Setup {
     pub fn new(tool: Tool, architecture: Option<&str>, task: &Task<'_>) -> Self {
         let unit = task.unit();
         Self {
+            libraries: Arc::new(Libraries::for_unit(task, &tool)),
+            library_options: &[],
+            switches: Vec::new(),
             tool,
             architecture: architecture.map(str::to_owned),
             opencl_version: unit.opencl_version,
@@ -102,8 +111,13 @@ impl Setup {
     }
 
     pub fn job(&self, task: &Task<'_>) -> Job {
-        let inputs = Inputs { options: task.program.arguments(), file: task.program.entry_name() };
-        Job { executor: self.tool.executor(), arguments: self.arguments(task, &inputs) }
+        let (extras, mut options) = self.libraries.staged(&self.tool);
+        options.extend(self.library_options.iter().map(|&option| option.to_owned()));
+        options.extend(self.switches.iter().map(|name| format!("-D{name}")));
+        options.extend_from_slice(task.program.arguments());
+
+        let inputs = Inputs { options: &options, file: task.program.entry_name() };
+        Job { executor: self.tool.executor(), arguments: self.arguments(task, &inputs), extras }
     }
 
     fn arguments(&self, task: &Task<'_>, inputs: &Inputs<'_>) -> Vec<String> {
@@ -123,7 +137,8 @@ impl Setup {
         let unit = task.unit();
         let file = unit.file.path().to_string_lossy().into_owned();
         let defines = unit.defines.iter().map(|it| format!("-D{}={}", it.name, it.value));
-        let folders = unit.include_folders.iter().map(|it| format!("-I{}", it.display()));
+        let folders = unit.include_folders.iter().chain(self.libraries.folders());
+        let folders = folders.map(|it| format!("-I{}", it.display()));
         let mut options: Vec<_> = defines.chain(folders).collect();
         let is_one_file = unit.file.embedding().is_none() && unit.preludes.is_empty();
         let words = match self.tool.executor() {

@@ -1,8 +1,8 @@
 //! SYCL: the device pass of DPC++, or AdaptiveCpp.
 
 use super::{Inputs, Setup, Tool, flags, how_to_install, strings};
-use crate::Compiler;
 use crate::task::{Skip, Task};
+use crate::{Compiler, system_headers};
 
 pub(super) fn candidates(task: &Task<'_>) -> Result<Vec<Setup>, Skip> {
     let mut setups = Vec::new();
@@ -51,7 +51,7 @@ pub(super) fn icpx_arguments(setup: &Setup, task: &Task<'_>, inputs: &Inputs<'_>
         // The front end needs none of the vendor's libraries.
         arguments.extend(strings(["-nogpulib", "-fno-sycl-libspirv"]));
     }
-    [arguments, shared_arguments(setup, task, inputs)].concat()
+    [arguments, strings(system_headers::OPTIONS), shared_arguments(setup, task, inputs)].concat()
 }
 
 pub(super) fn acpp_arguments(setup: &Setup, task: &Task<'_>, inputs: &Inputs<'_>) -> Vec<String> {

@@ -20,6 +20,7 @@ pub(crate) struct Discovery {
     pub device_choice: Option<String>,
     programs: [OnceLock<Option<PathBuf>>; Compiler::ALL.len()],
     toolkits: OnceLock<Vec<Arc<Toolkit>>>,
+    library_folders: OnceLock<Vec<PathBuf>>,
     opencl_devices: OnceLock<Result<Vec<Device>, String>>,
     cuda_driver: OnceLock<Result<CudaDriver, String>>,
 }
@@ -42,6 +43,7 @@ impl Discovery {
             device_choice: options.opencl_device.clone().or(from_environment),
             programs: Default::default(),
             toolkits: OnceLock::new(),
+            library_folders: OnceLock::new(),
             opencl_devices: OnceLock::new(),
             cuda_driver: OnceLock::new(),
         }
@@ -76,14 +78,17 @@ impl Discovery {
                 let root = named.ancestors().nth(2).unwrap_or(named).to_owned();
                 return Toolkit::new(root, nvcc, nvrtc).map(Arc::new).into_iter().collect();
             }
-            let mut roots = Vec::new();
-            for root in places::cuda_roots().iter().flat_map(dunce::canonicalize) {
-                if !roots.contains(&root) {
-                    roots.push(root);
-                }
-            }
-            roots.into_iter().filter_map(Toolkit::at).map(Arc::new).collect()
+            distinct(&places::cuda_roots())
+                .into_iter()
+                .filter_map(Toolkit::at)
+                .map(Arc::new)
+                .collect()
         })
+    }
+
+    /// The include folders of installed libraries, which no compiler searches unasked.
+    pub fn library_folders(&self) -> &[PathBuf] {
+        self.library_folders.get_or_init(|| distinct(&places::library_folders()))
     }
 
     pub fn opencl_devices(&self, runner: &Runner) -> Result<&[Device], &str> {
@@ -95,6 +100,17 @@ impl Discovery {
         let ask = || runner.ask(&Library::CudaDriver, &Call::CudaDriver);
         self.cuda_driver.get_or_init(ask).as_ref().map_err(String::as_str)
     }
+}
+
+/// Those that exist, each once and by its real path.
+fn distinct(folders: &[PathBuf]) -> Vec<PathBuf> {
+    let mut real = Vec::new();
+    for folder in folders.iter().flat_map(dunce::canonicalize) {
+        if !real.contains(&folder) {
+            real.push(folder);
+        }
+    }
+    real
 }
 
 fn first_in(folders: &[PathBuf], name: &str) -> Option<PathBuf> {

@@ -1,4 +1,4 @@
-//! Where compilers are installed.
+//! Where compilers and libraries are installed.
 //!
 //! Only absolute paths count. A relative one would name the working directory, which may be a
 //! checkout that nobody has read yet.
@@ -26,9 +26,12 @@ fn numbers_in(path: &Path) -> Vec<u64> {
     text.split(|c: char| !c.is_ascii_digit()).filter_map(|digits| digits.parse().ok()).collect()
 }
 
+fn below(roots: &[PathBuf], patterns: &[&str]) -> Vec<PathBuf> {
+    roots.iter().flat_map(|root| patterns.iter().flat_map(move |it| matching(root, it))).collect()
+}
+
 fn under(variables: &[&str], patterns: &[&str]) -> Vec<PathBuf> {
-    let roots = variables.iter().flat_map(|variable| listed(variable));
-    roots.flat_map(|root| patterns.iter().flat_map(move |it| matching(&root, it))).collect()
+    below(&Vec::from_iter(variables.iter().flat_map(|variable| listed(variable))), patterns)
 }
 
 fn in_system(patterns: &[&str]) -> Vec<PathBuf> {
@@ -54,20 +57,23 @@ pub(super) fn clang_folders() -> Vec<PathBuf> {
     .concat()
 }
 
-/// For icpx and ocloc, and for AdaptiveCpp.
-pub(super) fn sycl_folders() -> Vec<PathBuf> {
-    let oneapi = [
+fn oneapi_roots() -> Vec<PathBuf> {
+    [
         listed("ONEAPI_ROOT"),
         under(&["HOME"], &["intel/oneapi"]),
         in_system(&["opt/intel/oneapi"]),
         under(&["ProgramFiles(x86)"], &["Intel/oneAPI"]),
-    ];
+    ]
+    .concat()
+}
+
+/// For icpx and ocloc, and for AdaptiveCpp.
+pub(super) fn sycl_folders() -> Vec<PathBuf> {
     let parts = ["compiler/latest/bin", "compiler/latest/linux/bin", "ocloc/latest/bin"];
-    let in_oneapi = oneapi.concat().into_iter().flat_map(|root| parts.map(|part| root.join(part)));
     [
         program_folders(),
         under(&["CMPLR_ROOT", "DPCPP_HOME"], &["bin", "llvm/build/bin"]),
-        in_oneapi.collect(),
+        below(&oneapi_roots(), &parts),
         in_system(&["opt/[Aa]daptive[Cc]pp/bin"]),
     ]
     .concat()
@@ -96,19 +102,55 @@ pub(super) fn cuda_roots() -> Vec<PathBuf> {
 
 /// NVIDIA's wheels: one folder for all of CUDA 13, and one for each part of 12.
 fn wheel_roots() -> Vec<PathBuf> {
+    below(&python_sites(), &["nvidia/cu[0-9]*", "nvidia/cuda_nvrtc"])
+}
+
+/// The active environments, then each Python on the `PATH`, then the user's own packages.
+fn python_prefixes() -> Vec<PathBuf> {
     let with_python = listed("PATH").into_iter().filter(|bin| program_in(bin, "python3").is_some());
-    let prefixes = [
+    [
         ["VIRTUAL_ENV", "CONDA_PREFIX"].map(listed).concat(),
         with_python.filter_map(|bin| Some(bin.parent()?.to_owned())).collect(),
         under(&["HOME"], &[".local"]),
-    ];
-    let mut sites = listed("PYTHONPATH");
-    for prefix in prefixes.concat() {
-        sites.extend(matching(&prefix, "lib/python3*/*-packages"));
-        sites.push(prefix.join("Lib/site-packages"));
-    }
-    let parts = |site| ["nvidia/cu[0-9]*", "nvidia/cuda_nvrtc"].map(|part| matching(site, part));
-    sites.iter().map(PathBuf::as_path).flat_map(parts).flatten().collect()
+    ]
+    .concat()
+}
+
+fn python_sites() -> Vec<PathBuf> {
+    let sites = below(&python_prefixes(), &["lib/python3*/*-packages", "Lib/site-packages"]);
+    [listed("PYTHONPATH"), sites].concat()
+}
+
+/// A virtual environment has no headers of Python's, and names the installation that has them.
+fn base_of_environment(prefix: &Path) -> Option<PathBuf> {
+    let settings = std::fs::read_to_string(prefix.join("pyvenv.cfg")).ok()?;
+    let home = Path::new(settings.lines().find_map(|line| line.strip_prefix("home = "))?);
+    Some(if home.ends_with("bin") { home.parent()? } else { home }.to_owned())
+}
+
+/// Where the host's compiler looks for headers unasked.
+pub(crate) fn system_include_folders() -> Vec<PathBuf> {
+    let named = ["CPATH", "CPLUS_INCLUDE_PATH", "INCLUDE"].map(listed).concat();
+    [named, in_system(&["usr/local/include", "usr/include"])].concat()
+}
+
+/// Where libraries put their headers, the user's likeliest choice first.
+pub(super) fn library_folders() -> Vec<PathBuf> {
+    let mut prefixes = python_prefixes();
+    prefixes.extend(Vec::from_iter(prefixes.iter().filter_map(|it| base_of_environment(it))));
+    let in_prefix = ["include", "targets/*/include", "Library/include", "include/python3*"];
+    let in_site = ["torch/include/torch/csrc/api/include", "*/include", "nvidia/*/include"];
+    let roots =
+        ["MKLROOT", "DPL_ROOT", "DNNLROOT", "TBBROOT", "CUDNN_ROOT", "NCCL_ROOT", "MPI_HOME"];
+    [
+        under(&roots, &["include"]),
+        below(&prefixes, &in_prefix),
+        below(&python_sites(), &in_site),
+        below(&oneapi_roots(), &["*/latest/include"]),
+        in_system(&["opt/nvidia/hpc_sdk/*/*/math_libs/include", "usr/lib/*/openmpi/include"]),
+        in_system(&["usr/include/eigen3", "usr/include/opencv4"]),
+    ]
+    .concat()
 }
 
 #[cfg(test)]

@@ -76,6 +76,13 @@ impl Message {
         first_group(pattern.captures(&self.text)?)
     }
 
+    /// The name that it says a class or a namespace does not have.
+    pub fn missing_member(&self) -> Option<&str> {
+        first_group(
+            regex!(r#"has no member "(\w+)"|^no member named '(\w+)'"#).captures(&self.text)?,
+        )
+    }
+
     /// The name that it says was never declared.
     pub fn undeclared_name(&self) -> Option<&str> {
         let pattern = regex!(

@@ -23,6 +23,10 @@ pub(super) struct Includes {
     pub passed_folders: BTreeSet<PathBuf>,
     /// Some include names a header outside the project.
     pub has_foreign: bool,
+    /// The names of those headers, apart from C++'s own, which have no extension.
+    pub foreign: BTreeSet<String>,
+    /// Those of them that `__has_include` asks for.
+    pub optional: BTreeSet<String>,
     /// Some include could not be followed, as when a macro spells its name.
     pub is_incomplete: bool,
     seen: BTreeSet<PathBuf>,
@@ -84,7 +88,12 @@ impl Includes {
                 let same = request.headers.iter().find(|header| header.path() == file.path());
                 self.add(same.unwrap_or(&file));
             }
-            None => self.has_foreign = true,
+            None => {
+                self.has_foreign = true;
+                let is_tested = name[1 + inner.len()..].get(1..).is_some_and(is_end_of_test);
+                let names = if is_tested { &mut self.optional } else { &mut self.foreign };
+                names.extend(inner.contains(['.', '/']).then(|| inner.to_owned()));
+            }
         }
     }
 
@@ -95,4 +104,8 @@ impl Includes {
             self.headers.push(Header { file: Arc::clone(file), reached_from: None });
         }
     }
+}
+
+fn is_end_of_test(after_name: &str) -> bool {
+    after_name.trim_start().starts_with(')')
 }

@@ -8,7 +8,10 @@
 //! text goes on a command line: other macros go in the entry file, and other folders get a link.
 
 mod includes;
+mod links;
 pub(crate) mod text;
+
+pub(crate) use links::Links;
 
 use crate::Request;
 use crate::log::{self, Level};
@@ -27,12 +30,12 @@ pub(crate) struct Program {
     files: Vec<Staged>,
     by_path: BTreeMap<PathBuf, usize>,
     folders: BTreeSet<PathBuf>,
-    /// Plain names, and the folders that they stand for.
-    links: Vec<(String, PathBuf)>,
+    links: Links,
     entry_name: &'static str,
     entry: String,
     arguments: Vec<String>,
     has_foreign_includes: bool,
+    foreign_headers: BTreeSet<String>,
     digest: Hash,
 }
 
@@ -61,11 +64,12 @@ impl Program {
                 .chain(&includes.passed_folders)
                 .map(|it| mirrored(it))
                 .collect(),
-            links: Vec::new(),
+            links: Links::new("link"),
             entry_name: entry_name(unit.language),
             entry: String::new(),
             arguments: Vec::new(),
             has_foreign_includes: includes.has_foreign,
+            foreign_headers: includes.foreign.difference(&includes.optional).cloned().collect(),
             digest: blake3::hash(&[]),
         };
         program.add_defines(unit);
@@ -79,7 +83,7 @@ impl Program {
                 .extend(folders.into_iter().chain(unit.file.path().parent().map(PathBuf::from)));
         }
         for folder in searched {
-            let option = format!("-I{}", program.plain_name(&folder));
+            let option = format!("-I{}", program.links.plain_name(&folder));
             program.arguments.push(option);
         }
         program.digest = program.hash();
@@ -106,7 +110,7 @@ impl Program {
             let own_name = file.path().file_name().and_then(|name| name.to_str());
             let name = own_name.filter(|name| is_plain(name) && file.embedding().is_none());
             let name = name.map_or_else(|| format!("gpulint-{index}.h"), str::to_owned);
-            lines.push(format!("#include \"{}/{name}\"\n", self.plain_name(&folder)));
+            lines.push(format!("#include \"{}/{name}\"\n", self.links.plain_name(&folder)));
             self.add(folder.join(name), Arc::clone(file), None);
         }
         lines.rotate_left(1);
@@ -117,20 +121,6 @@ impl Program {
         self.folders.extend(path.parent().map(Path::to_owned));
         self.by_path.insert(path.clone(), self.files.len());
         self.files.push(Staged { path, file, reached_from });
-    }
-
-    fn plain_name(&mut self, folder: &Path) -> String {
-        let name = folder.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/");
-        // On Windows a link takes a privilege, so the name is passed as it is.
-        if is_plain(&name) || cfg!(windows) {
-            return name;
-        }
-        let index =
-            self.links.iter().position(|(_, target)| target == folder).unwrap_or_else(|| {
-                self.links.push((format!("link{}", self.links.len()), folder.to_owned()));
-                self.links.len() - 1
-            });
-        self.links[index].0.clone()
     }
 
     fn hash(&self) -> Hash {
@@ -150,10 +140,7 @@ impl Program {
         for Staged { path, file, .. } in &self.files {
             fs::write(root.join(path), file.text())?;
         }
-        #[cfg(unix)]
-        for (name, target) in &self.links {
-            std::os::unix::fs::symlink(target, root.join(name))?;
-        }
+        self.links.write(root)?;
         fs::write(root.join(self.entry_name), &self.entry)
     }
 
@@ -178,6 +165,18 @@ impl Program {
         self.has_foreign_includes
     }
 
+    /// The headers that it may include and that are not the project's. One that it tests for with
+    /// `__has_include` is not needed, and is not among them.
+    pub fn foreign_headers(&self) -> impl Iterator<Item = &str> {
+        self.foreign_headers.iter().map(String::as_str)
+    }
+
+    /// Where a header that a compiler read lies, unless it is one of those that were staged.
+    pub fn outside(&self, read: &Path) -> Option<PathBuf> {
+        let path = self.links.followed(read);
+        (!path.starts_with(MIRROR) && path != Path::new(self.entry_name)).then_some(path)
+    }
+
     pub fn main(&self) -> &Arc<SourceFile> {
         &self.files[0].file
     }
@@ -194,6 +193,14 @@ impl Program {
         })
     }
 
+    /// The same, without comments and strings.
+    pub fn uses_in_code<'a>(&'a self, name: &'a str) -> impl Iterator<Item = Location> + 'a {
+        self.files().filter(move |file| file.text().contains(name)).flat_map(move |file| {
+            let found = text::names(file.text()).filter(move |&(_, other)| other == name);
+            found.map(|(start, _)| Location::new(file, start..start + name.len()))
+        })
+    }
+
     pub fn names(&self) -> impl Iterator<Item = &str> {
         self.files().flat_map(|file| text::names(file.text())).map(|(_, name)| name)
     }
@@ -207,12 +214,7 @@ impl Program {
 
     /// The user's file that a path in a log stands for.
     pub fn file_at(&self, logged: &str) -> Option<&Arc<SourceFile>> {
-        let logged = Path::new(logged);
-        let mut parts = logged.components().skip_while(|part| *part == Component::CurDir);
-        let first = parts.next()?.as_os_str();
-        let link = self.links.iter().find(|(name, _)| first == name.as_str());
-        let path =
-            link.map_or(Path::new(first), |(_, target)| target).join(parts.collect::<PathBuf>());
+        let path = self.links.followed(Path::new(logged));
         let path = if path.is_absolute() { mirrored(&path) } else { normalised(&path) };
         self.by_path.get(&path).map(|&index| &self.files[index].file)
     }

@@ -2,7 +2,7 @@
 
 use super::findings::{MAX_ERRORS, tidy};
 use super::{names, place};
-use crate::backend::{Tool, cuda};
+use crate::backend::Tool;
 use crate::log::Message;
 use crate::program::text;
 use crate::task::{Attempt, Skip, Task};
@@ -12,7 +12,6 @@ const NAME_TARGETS: &str = "name the devices with `--target`, or with `targets` 
 const NAME_PRELUDES: &str = "if the host program joins the files, name that one in `preludes` in \
                              gpulint.toml; if not, include it";
 const USE_THE_DEVICE: &str = "on a machine with that device, pass `--target installed`";
-const INSTALL_THAT_RELEASE: &str = "install the release that the code is for, first on the PATH";
 
 pub(super) fn find(task: &Task<'_>, attempt: &Attempt) -> Option<Skip> {
     attempt.errors().take(MAX_ERRORS).find_map(|error| {
@@ -20,10 +19,8 @@ pub(super) fn find(task: &Task<'_>, attempt: &Attempt) -> Option<Skip> {
             ("it needs a particular device, and no target is named".to_owned(), NAME_TARGETS)
         } else if is_beyond_stand_in(task, attempt, error) {
             ("clang lacks a built-in that {targets} may have".to_owned(), USE_THE_DEVICE)
-        } else if let Some(cause) = other_fragment(task, error) {
-            (cause, NAME_PRELUDES)
         } else {
-            (other_release(task, attempt, error)?, INSTALL_THAT_RELEASE)
+            (other_fragment(task, error)?, NAME_PRELUDES)
         };
         let skip = Skip::new(format!("{cause}: {}", tidy(&error.text)), help);
         Some(skip.at(place::of(task.program, error)))
@@ -36,7 +33,16 @@ pub(super) fn names_an_architecture(error: &Message) -> bool {
     pattern.is_match(&error.text)
 }
 
-pub(super) fn is_legacy_warp_call(error: &Message) -> bool {
+pub(super) fn needs_an_older_gpu(error: &Message) -> bool {
+    is_legacy_warp_call(error) || redefines_an_atomic(error)
+}
+
+/// Code for GPUs before sm_60 brings its own `atomicAdd` for `double`.
+fn redefines_an_atomic(error: &Message) -> bool {
+    regex!(r#"^function "atomicAdd\(.*already been defined"#).is_match(&error.text)
+}
+
+fn is_legacy_warp_call(error: &Message) -> bool {
     let legacy = regex!(r"^__(?:shfl(?:_up|_down|_xor)?|any|all|ballot)$");
     error.text.contains("without '.sync'")
         || error.undeclared_name().is_some_and(|it| legacy.is_match(it))
@@ -56,7 +62,7 @@ fn depends_on_device(task: &Task<'_>, attempt: &Attempt, error: &Message) -> boo
     );
     match attempt.setup.tool {
         Tool::Nvcc(..) | Tool::Nvrtc(..) => {
-            names_an_architecture(error) || is_legacy_warp_call(error)
+            names_an_architecture(error) || needs_an_older_gpu(error)
         }
         Tool::Icpx(_) | Tool::Acpp(_) => name.is_some_and(|name| name.starts_with("__")),
         _ => {
@@ -119,20 +125,4 @@ fn is_beyond_stand_in(task: &Task<'_>, attempt: &Attempt, error: &Message) -> bo
     // clang declares all of AMD's.
     vendor != "amd"
         && target.features.as_ref().is_none_or(|all| all.iter().any(|it| it.starts_with(&prefix)))
-}
-
-/// Libraries change between releases; the user's own names do not.
-fn other_release(task: &Task<'_>, attempt: &Attempt, error: &Message) -> Option<String> {
-    let Some(toolkit) = attempt.setup.tool.toolkit() else {
-        let extension = regex!(r"in namespace 'sycl::(?:_V1::)?ext|'(?:hipsycl|acpp|adaptivecpp)'");
-        let tool = attempt.setup.tool.title();
-        return extension
-            .is_match(&error.text)
-            .then(|| format!("this {tool} lacks an extension of SYCL"));
-    };
-    let library = regex!(r#"(?i)"(?:__|cuda|tex|surf|thrust|cub\b)|has no member|not a template"#);
-    let named = task.unit().cuda_toolkit?;
-    (cuda::is_other_release(toolkit, task) && library.is_match(&error.text)).then(|| {
-        format!("the project is for CUDA {named}, and {} differs", toolkit.title(task.runner))
-    })
 }

@@ -1,7 +1,7 @@
 //! Compiling again where a failure may only reflect a guessed device, architecture or standard.
 
 use super::findings::MAX_ERRORS;
-use super::{doubts, names, obstacles, place};
+use super::{doubts, macros, names, obstacles, place};
 use crate::backend::{Setup, Tool, opencl};
 use crate::log::{End, Message};
 use crate::task::{Attempt, Task};
@@ -18,8 +18,19 @@ pub(super) fn improve(task: &Task<'_>, first: &Attempt) -> Option<Option<Attempt
             |task, best| opencl_version(task, best, ClVersion::V2_0),
             |task, best| opencl_version(task, best, ClVersion::V3_0),
         ],
-        Language::Cuda => &[newer_cpp, older_cpp, newer_gpu, older_gpu, separate_compilation],
-        Language::Sycl => &[newer_cpp],
+        Language::Cuda => &[
+            switch,
+            switch,
+            as_pytorch_extension,
+            newer_cpp,
+            older_cpp,
+            newer_gpu,
+            |task, best| newest_gpu(task, best, "sm_100a"),
+            |task, best| newest_gpu(task, best, "sm_120a"),
+            older_gpu,
+            separate_compilation,
+        ],
+        Language::Sycl => &[switch, switch, newer_cpp],
     };
     let mut better = None;
     for guess in guesses {
@@ -83,6 +94,13 @@ fn opencl_version(task: &Task<'_>, best: &Attempt, version: ClVersion) -> Option
     Some(Setup { opencl_version: Some(version), ..setup })
 }
 
+/// GPU code is often behind an option of its build, such as `make GPU=1`, that sets a macro.
+fn switch(task: &Task<'_>, best: &Attempt) -> Option<Setup> {
+    let mut setup = best.setup.clone();
+    setup.switches.push(macros::wanted_switch(task, best)?);
+    Some(setup)
+}
+
 fn newer_cpp(task: &Task<'_>, best: &Attempt) -> Option<Setup> {
     let in_message =
         regex!(r#"(?i)c\+\+ ?2|namespace ['"]std|\bauto\b|designat|constexpr|constant expr"#);
@@ -122,8 +140,27 @@ fn newer_gpu(task: &Task<'_>, best: &Attempt) -> Option<Setup> {
         .filter(|_| best.errors().take(MAX_ERRORS).any(seems_newer))
 }
 
+/// Neither family of Blackwell has all of the other's instructions.
+fn newest_gpu(task: &Task<'_>, best: &Attempt, name: &str) -> Option<Setup> {
+    on_architecture(task, best, name).filter(|_| best.errors().any(doubts::names_an_architecture))
+}
+
 fn older_gpu(task: &Task<'_>, best: &Attempt) -> Option<Setup> {
-    on_architecture(task, best, "sm_60").filter(|_| best.errors().any(doubts::is_legacy_warp_call))
+    on_architecture(task, best, "sm_52").filter(|_| best.errors().any(doubts::needs_an_older_gpu))
+}
+
+/// `torch.utils.cpp_extension` passes these, as PyTorch has its own operators for half precision.
+fn as_pytorch_extension(task: &Task<'_>, best: &Attempt) -> Option<Setup> {
+    let library_options = &[
+        "-D__CUDA_NO_HALF_OPERATORS__",
+        "-D__CUDA_NO_HALF_CONVERSIONS__",
+        "-D__CUDA_NO_BFLOAT16_CONVERSIONS__",
+        "-D__CUDA_NO_HALF2_OPERATORS__",
+    ];
+    let is_ambiguous = best.errors().any(|error| error.text.starts_with("more than one "));
+    let mut headers = task.program.foreign_headers();
+    (is_ambiguous && headers.any(|header| regex!("^(?:torch|ATen|c10)/").is_match(header)))
+        .then(|| Setup { library_options, ..best.setup.clone() })
 }
 
 fn on_architecture(task: &Task<'_>, best: &Attempt, name: &str) -> Option<Setup> {

@@ -1,6 +1,7 @@
 //! Failures that come of macros that only the build or the host program defines.
 
-use super::{names, place};
+use super::findings::MAX_ERRORS;
+use super::{names, note, place};
 use crate::log::Message;
 use crate::program::text;
 use crate::rules::MACROS_UNDEFINED;
@@ -17,6 +18,8 @@ pub fn undefined_macros(finding: &Finding) -> Vec<String> {
 /// The note for a failure that macros with no value explain.
 pub(super) fn missing(task: &Task<'_>, attempt: &Attempt) -> Option<Skip> {
     let (mut wanted, mut location, mut judged) = (Vec::new(), None, BTreeSet::new());
+    // Errors under a macro that was only guessed are not shown.
+    wanted.extend_from_slice(&attempt.setup.switches);
     for error in attempt.errors() {
         if judged.insert(error.undeclared_name().unwrap_or(&error.text)) {
             wanted.extend(wanted_by(task, attempt, error));
@@ -39,8 +42,38 @@ pub(super) fn missing(task: &Task<'_>, attempt: &Attempt) -> Option<Skip> {
         if wanted.len() == 1 { "it" } else { "them" },
         wanted.first()?
     );
-    let listed: Vec<_> = wanted.iter().map(|name| format!("`{name}`")).collect();
-    Some(Skip::new(format!("no value is known for {}", listed.join(", ")), help).at(location))
+    Some(Skip::new(format!("no value is known for {}", listed(&wanted)), help).at(location))
+}
+
+/// A macro that would mend an error, and of which the text only asks whether it is set.
+pub(super) fn wanted_switch(task: &Task<'_>, attempt: &Attempt) -> Option<String> {
+    let is_test = |used: Location| {
+        let line = text::line_of(&used);
+        text::directive(line).is_some_and(|(keyword, rest)| {
+            keyword.ends_with("def") || keyword.ends_with("if") && !rest.contains(['=', '<', '>'])
+        })
+    };
+    let is_switch = |name: &String| {
+        !attempt.setup.switches.contains(name) && task.program.uses_in_code(name).all(is_test)
+    };
+    let errors = attempt.errors().take(MAX_ERRORS);
+    errors.flat_map(|error| wanted_by(task, attempt, error)).find(is_switch)
+}
+
+/// The note for a compile that passed only with guessed macros.
+pub(super) fn assumed(task: &Task<'_>, attempt: &Attempt) -> Option<Finding> {
+    let switches = &attempt.setup.switches;
+    let help = format!(
+        "errors are shown once that is stated in gpulint.toml, as in `defines = [\"{}\"]`",
+        switches.first()?
+    );
+    let reason =
+        format!("compiled with {} defined, as it does not build without", listed(switches));
+    Some(note(task, &MACROS_UNDEFINED, Skip::new(reason, help)))
+}
+
+fn listed(names: &[String]) -> String {
+    names.iter().map(|name| format!("`{name}`")).collect::<Vec<_>>().join(", ")
 }
 
 /// Such a macro in an `#if` can lead to almost any error, but not to a typo or a slip elsewhere.
@@ -56,6 +89,10 @@ fn may_follow_from_runtime_macros(task: &Task<'_>, attempt: &Attempt) -> bool {
 /// The macros whose definition would, it seems, mend an error.
 fn wanted_by(task: &Task<'_>, attempt: &Attempt, error: &Message) -> Vec<String> {
     let Some(location) = place::of(task.program, error) else { return Vec::new() };
+    if let Some(member) = error.missing_member() {
+        let declaration = names::inactive_declaration(task, attempt, member);
+        return declaration.map(|at| open_guards(task, &at)).unwrap_or_default();
+    }
     let Some(name) = error.undeclared_name() else {
         return match text::directive(text::line_of(&location)) {
             Some(("error", _)) => open_guards(task, &location),
@@ -89,7 +126,7 @@ fn open_guards(task: &Task<'_>, location: &Location) -> Vec<String> {
 
 /// Those that neither the text, the options nor a compiler would define.
 fn open_names<'a>(task: &Task<'_>, tested: impl Iterator<Item = &'a str>) -> Vec<String> {
-    let reserved = regex!(r"^(?:_|cl(?:es)?_|CL_VERSION|CUDART_|CUDA_VERSION)");
+    let reserved = regex!(r"^(?:_|cl(?:es)?_|CL_VERSION|CUDART_|CUDA_VERSION|defined$)");
     let open = tested.filter(|name| !reserved.is_match(name) && !names::is_defined(task, name));
     open.map(str::to_owned).collect()
 }

@@ -6,11 +6,13 @@
 mod doubts;
 mod findings;
 mod guesses;
+mod libraries;
 mod macros;
 mod mishaps;
 mod names;
 mod obstacles;
 mod place;
+mod releases;
 mod resources;
 
 pub use macros::undefined_macros;
@@ -39,6 +41,8 @@ pub(crate) fn judge(task: &Task<'_>, attempt: &Attempt) -> Outcome {
             let resources = resources::of(task, attempt);
             let mut findings = findings::warnings(task, attempt);
             findings.extend(resources.iter().filter_map(|it| resources::spill(task, attempt, it)));
+            findings.extend(libraries::unchecked_calls(task, attempt));
+            findings.extend(macros::assumed(task, attempt));
             let compiler = attempt.setup.tool.compiler();
             Outcome { resources, ..outcome(task, compiler, Status::Passed, findings) }
         }
@@ -52,10 +56,12 @@ fn failure(task: &Task<'_>, attempt: &Attempt) -> Outcome {
     if let Some(skip) = obstacles::find(task, attempt) {
         return skipped(task, compiler, skip);
     }
-    let excused = match macros::missing(task, attempt) {
-        Some(skip) => Some(noted(task, compiler, &MACROS_UNDEFINED, skip)),
-        None => doubts::find(task, attempt).map(|skip| skipped(task, compiler, skip)),
-    };
+    let as_skipped = |skip| skipped(task, compiler, skip);
+    // What a library or a release lacks may look like a macro that has no value.
+    let excused = (libraries::doubt(task, attempt).or_else(|| releases::doubt(task, attempt)))
+        .map(as_skipped)
+        .or_else(|| Some(noted(task, compiler, &MACROS_UNDEFINED, macros::missing(task, attempt)?)))
+        .or_else(|| doubts::find(task, attempt).map(as_skipped));
     let Some(excused) = excused else {
         let mut findings = findings::errors(task, attempt, attempt.errors());
         findings.extend(findings::warnings(task, attempt));
@@ -72,12 +78,33 @@ fn failure(task: &Task<'_>, attempt: &Attempt) -> Outcome {
     failed
 }
 
+/// Of a text that may not build alone, a pass says as much as ever, and a failure nothing.
+pub(crate) fn passes_only(
+    task: &Task<'_>,
+    mut outcomes: Vec<Outcome>,
+    reason: &str,
+) -> Vec<Outcome> {
+    let help =
+        "to compile it here, give the `preludes` and `defines` that it needs in gpulint.toml";
+    for outcome in outcomes.iter_mut().filter(|outcome| outcome.status != Status::Passed) {
+        let target = outcome.target.take();
+        *outcome = Outcome { target, ..skipped(task, outcome.compiler, Skip::new(reason, help)) };
+    }
+    outcomes
+}
+
 pub(crate) fn skipped(task: &Task<'_>, compiler: Compiler, skip: Skip) -> Outcome {
     noted(task, compiler, &COMPILE_SKIPPED, skip)
 }
 
-/// The note goes in the unit's own file, which is the one that was not checked.
 fn noted(task: &Task<'_>, compiler: Compiler, rule: &RuleInfo, skip: Skip) -> Outcome {
+    let reason = skip.reason.replace("{targets}", task.target.map_or("", |target| &target.name));
+    let note = note(task, rule, Skip { reason: format!("not compiled: {}", skip.reason), ..skip });
+    Outcome { reason: Some(reason), ..outcome(task, compiler, Status::Skipped, vec![note]) }
+}
+
+/// It goes in the unit's own file, which is the one that was not checked.
+fn note(task: &Task<'_>, rule: &RuleInfo, skip: Skip) -> Finding {
     let main = task.program.main();
     let in_main = skip.location.as_ref().and_then(|location| {
         if location.file == *main {
@@ -87,13 +114,11 @@ fn noted(task: &Task<'_>, compiler: Compiler, rule: &RuleInfo, skip: Skip) -> Ou
         }
     });
     let location = in_main.cloned().unwrap_or_else(|| Location::line(main, 1));
-    let message = format!("not compiled: {}", skip.reason);
-    let mut note = Finding::new(rule, location, message).with_help(skip.help);
-    if let Some(cause) = skip.location {
-        note = note.with_related(cause, "needed here");
+    let note = Finding::new(rule, location, skip.reason).with_help(skip.help);
+    match skip.location {
+        Some(cause) => note.with_related(cause, "needed here"),
+        None => note,
     }
-    let reason = skip.reason.replace("{targets}", task.target.map_or("", |target| &target.name));
-    Outcome { reason: Some(reason), ..outcome(task, compiler, Status::Skipped, vec![note]) }
 }
 
 fn outcome(

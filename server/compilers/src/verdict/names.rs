@@ -26,6 +26,16 @@ pub(super) fn may_be_built_in(name: &str) -> bool {
     pattern.is_match(name)
 }
 
+/// Whether the name is of a kind that C's, C++'s or CUDA's own headers declare.
+pub(super) fn is_from_a_standard_header(name: &str) -> bool {
+    let pattern = regex!(
+        r"(?x)^(?:.*_t|u(?:int|short|long)|std|cuda[A-Z].*|__builtin.*|__u?int\d+.*|FILE|NULL|NAN|INFINITY
+            |(?:M|FLT|DBL|U?INT\d*|U?L?LONG|[SU]?CHAR|U?SHRT|SIZE|RAND|HUGE|EXIT|FP|CUDA|CUDART)_.*
+            |(?:mem|str|is)[a-z]+|[a-z]*printf|[a-z]*alloca?|free|exit|abort|s?rand|offsetof|assert)$"
+    );
+    pattern.is_match(name)
+}
+
 /// Whether it starts more than one declaration, and is no built-in type or a slip for one.
 pub(super) fn is_used_as_an_open_type(task: &Task<'_>, name: &str) -> bool {
     let built_in = [
@@ -63,7 +73,9 @@ pub(super) fn inactive_declaration(
     attempt: &Attempt,
     name: &str,
 ) -> Option<Location> {
-    let reported = attempt.errors().find(|error| error.undeclared_name() == Some(name))?;
+    let lacks_it =
+        |error: &&Message| error.undeclared_name().or(error.missing_member()) == Some(name);
+    let reported = attempt.errors().find(lacks_it)?;
     let first_error = place::of(task.program, reported)?;
     let declarator = regex!(r"^\s*(?:\}|(?:[\w:<>,]+[\s*&]+)+)\s*$");
     task.program.uses(name).find(|used| {

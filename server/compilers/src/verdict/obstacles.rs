@@ -1,12 +1,14 @@
 //! Failures that come of what is, or is not, installed.
 
 use super::findings::tidy;
-use super::place;
+use super::{names, place};
 use crate::backend::{Tool, how_to_install};
 use crate::log::{End, Message};
 use crate::task::{Attempt, Skip, Task};
 use crate::{Compiler, explain};
 
+pub(super) const INSTALL_THE_HEADER: &str =
+    "install what provides it, or name its folder with `-I` or with `includes` in gpulint.toml";
 const SEE_DOCTOR: &str = "run `gpulint doctor` to test each compiler";
 
 /// Whether the next compiler in line may do better.
@@ -38,22 +40,15 @@ fn host_code(task: &Task<'_>, attempt: &Attempt) -> Option<Skip> {
 
 /// NVRTC takes no host code, and lacks the C library that nvcc includes unasked.
 fn needs_host_compiler(error: &Message) -> bool {
-    let from_library = regex!(
-        r"(?x)^(?:.*_t|u(?:int|short|long)|std|cuda[A-Z].*|__builtin.*|__u?int\d+.*|FILE|NULL|NAN|INFINITY
-            |(?:M|FLT|DBL|U?INT\d*|U?L?LONG|[SU]?CHAR|U?SHRT|SIZE|RAND|HUGE|EXIT|FP|CUDA|CUDART)_.*
-            |(?:mem|str|is)[a-z]+|[a-z]*printf|[a-z]*alloca?|free|exit|abort|s?rand|offsetof|assert)$"
-    );
     let about_host = regex!(r#"\bhost\b|JIT mode|must be a class or namespace|namespace "std""#);
     error.missing_header().is_some()
         || about_host.is_match(&error.text)
-        || error.undeclared_name().is_some_and(|name| from_library.is_match(name))
+        || error.undeclared_name().is_some_and(names::is_from_a_standard_header)
 }
 
 fn missing_header(task: &Task<'_>, attempt: &Attempt) -> Option<Skip> {
     let (error, header) = attempt.errors().find_map(|it| Some((it, it.missing_header()?)))?;
-    let help = "install what provides it, or name its folder with `-I` or with `includes` in \
-                gpulint.toml";
-    let skip = Skip::new(format!("the header `{header}` was not found"), help);
+    let skip = Skip::new(format!("the header `{header}` was not found"), INSTALL_THE_HEADER);
     Some(skip.at(place::of(task.program, error)))
 }
 

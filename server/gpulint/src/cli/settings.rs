@@ -46,7 +46,9 @@ fn block(unit: &Unit, settings: &[Provenance], folder: &Path) -> String {
         let origin = origin(&setting.origin, folder);
         lines.push(format!("  {:14}  {:width$}  {origin}", setting.setting, value(setting)));
     }
-    lines.extend(unit.not_compilable.iter().map(|reason| format!("  not compiled: {reason}")));
+    lines.extend(
+        unit.not_compilable.iter().map(|reason| format!("  may not build alone: {reason}")),
+    );
     lines.iter().map(|line| printable(line) + "\n").collect()
 }
 
