@@ -2,6 +2,7 @@
 
 mod connection;
 mod editor;
+pub mod mutations;
 mod run;
 pub mod samples;
 mod sandbox;

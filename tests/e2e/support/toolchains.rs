@@ -39,7 +39,7 @@ pub fn require(name: &str) -> Option<Toolchain> {
     found
 }
 
-fn locate(name: &str) -> Option<PathBuf> {
+pub(super) fn locate(name: &str) -> Option<PathBuf> {
     if name == "corpus" {
         let folder = env::var_os("GPULINT_CORPUS").map_or(cache().join("corpus"), PathBuf::from);
         return folder.read_dir().ok()?.next().map(|_| folder);

@@ -3,6 +3,7 @@
 
 use super::*;
 use gpulint_base::SourceFile;
+use gpulint_test_support::mutations::{damaged, real_files};
 use proptest::prelude::*;
 
 const ERRORS: &str = include_str!("recorded/nvidia-opencl-errors.log");
@@ -72,6 +73,7 @@ fn read_in_every_way(log: &str) -> usize {
             message.missing_header(),
             message.symbol(),
             message.undeclared_name(),
+            message.missing_member(),
         );
         assert!(message.log_line as usize <= log.lines().count());
     }
@@ -82,34 +84,35 @@ fn read_in_every_way(log: &str) -> usize {
 }
 
 /// Pieces of every format, to be joined in any order.
+const PIECES: &[&str] = &[
+    "\n",
+    "\r\n",
+    "k.cu",
+    "(4)",
+    ":99999999999",
+    ":3:0",
+    ": ",
+    "error",
+    "warning #1-D",
+    "note",
+    " ^",
+    "  é🙂 ",
+    "ptxas ",
+    "a.ptx, line 0; ",
+    "ptxas info",
+    " registers",
+    "_Z1kIdE",
+    "'",
+    "\"",
+    " at line 7",
+    " of ",
+    "remark: Function Name",
+    " bytes stack frame",
+    "Compiling entry function '",
+];
+
 fn log_piece() -> impl Strategy<Value = String> {
-    let known = [
-        "\n",
-        "\r\n",
-        "k.cu",
-        "(4)",
-        ":99999999999",
-        ":3:0",
-        ": ",
-        "error",
-        "warning #1-D",
-        "note",
-        " ^",
-        "  é🙂 ",
-        "ptxas ",
-        "a.ptx, line 0; ",
-        "ptxas info",
-        " registers",
-        "_Z1kIdE",
-        "'",
-        "\"",
-        " at line 7",
-        " of ",
-        "remark: Function Name",
-        " bytes stack frame",
-        "Compiling entry function '",
-    ];
-    prop_oneof![4 => prop::sample::select(known.to_vec()).prop_map(str::to_owned), 1 => "\\PC{0,6}"]
+    prop_oneof![4 => prop::sample::select(PIECES).prop_map(str::to_owned), 1 => "\\PC{0,6}"]
 }
 
 proptest! {
@@ -122,6 +125,13 @@ proptest! {
     #[test]
     fn any_text_is_survived(pieces in prop::collection::vec(log_piece(), 0..60)) {
         read_in_every_way(&pieces.concat());
+    }
+
+    #[test]
+    fn a_damaged_log_is_survived(
+        log in damaged(real_files(|name| name.ends_with(".log")), PIECES.to_vec()),
+    ) {
+        read_in_every_way(&log);
     }
 
     #[test]

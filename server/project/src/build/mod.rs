@@ -5,6 +5,7 @@ mod cmake;
 mod command;
 mod database;
 pub(crate) mod faults;
+mod grammar;
 mod graph;
 mod make;
 pub(crate) mod options;

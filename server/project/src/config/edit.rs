@@ -2,12 +2,13 @@
 //! is empty for a file that does not exist yet, and gives the new text.
 
 use gpulint_base::Define;
+use toml::de::DeTable;
 use toml_edit::{Array, DocumentMut, Item, Value};
 
 #[derive(Debug, thiserror::Error)]
 pub enum EditError {
-    #[error("gpulint.toml is not valid TOML: {}", .0.message())]
-    Syntax(#[from] toml_edit::TomlError),
+    #[error("gpulint.toml is not valid TOML: {0}")]
+    Syntax(String),
     #[error("`{0}` in gpulint.toml is not a list")]
     NotAList(&'static str),
 }
@@ -43,7 +44,11 @@ fn edit_list(
     key: &'static str,
     change: impl FnOnce(&mut Array),
 ) -> Result<String, EditError> {
-    let mut document: DocumentMut = text.parse()?;
+    // toml_edit panics while it recovers from some errors, so it is given valid text alone.
+    DeTable::parse(text).map_err(|error| EditError::Syntax(error.message().to_owned()))?;
+    let mut document = text
+        .parse::<DocumentMut>()
+        .map_err(|error| EditError::Syntax(error.message().to_owned()))?;
     // In a file of comments alone they are trailing text, and the new key belongs below them.
     let heading =
         if document.is_empty() { std::mem::take(&mut document).to_string() } else { String::new() };

@@ -4,10 +4,15 @@
 use crate::source::lexer::{Kind, Lexer, Token};
 use gpulint_base::SourceFile;
 use rustc_hash::{FxHashMap, FxHashSet};
+use std::cell::Cell;
 use std::ops::Range;
 use std::sync::Arc;
 
 const BYTES_PER_TOKEN: usize = 4;
+/// How many steps searches through the tokens may take for each byte of the file. A statement
+/// that never ends would otherwise be searched once for each thing in it.
+const STEPS_FOR_A_BYTE: usize = 32;
+const LEAST_STEPS: usize = 1 << 20;
 
 pub(super) struct Code<'a> {
     pub file: &'a Arc<SourceFile>,
@@ -27,6 +32,7 @@ pub(super) struct Code<'a> {
     pub functions: Vec<Function>,
     /// The first token of each literal.
     pub literals: Vec<usize>,
+    steps_left: Cell<usize>,
 }
 
 pub(super) struct Function {
@@ -51,6 +57,7 @@ impl<'a> Code<'a> {
             stringifiers,
             functions,
             literals: Vec::new(),
+            steps_left: Cell::new(LEAST_STEPS + STEPS_FOR_A_BYTE * file.text().len()),
         };
         let mut open_branches = Vec::new();
         code.tokens.reserve(file.text().len() / BYTES_PER_TOKEN);
@@ -150,6 +157,17 @@ impl<'a> Code<'a> {
         }
     }
 
+    /// Pays for steps of a search. Once this fails, it always does.
+    pub fn spend(&self, steps: usize) -> bool {
+        self.steps_left.set(self.steps_left.get().saturating_sub(steps));
+        !self.is_spent()
+    }
+
+    /// Whether searches were cut short, so that what they found cannot be trusted.
+    pub fn is_spent(&self) -> bool {
+        self.steps_left.get() == 0
+    }
+
     /// Empty past either end.
     pub fn text(&self, index: usize) -> &'a str {
         self.tokens.get(index).map_or("", |token| token.text)
@@ -193,7 +211,7 @@ impl<'a> Code<'a> {
     /// The tokens from `start` that lie outside further brackets, up to the end of the enclosing one.
     pub fn level(&self, start: usize) -> impl Iterator<Item = usize> {
         let all = std::iter::successors(Some(start), |&index| Some(self.closer(index) + 1));
-        all.take_while(|&index| !matches!(self.text(index), "" | ")" | "]" | "}"))
+        all.take_while(|&index| !matches!(self.text(index), "" | ")" | "]" | "}") && self.spend(1))
     }
 
     /// The expression that starts at `start`, up to a comma or a semicolon.

@@ -73,6 +73,10 @@ impl Host {
         let (embedded, is_whole) = embedded::find(code, &sites);
         self.embedded = embedded;
         self.is_closed = is_whole && sites.is_closed(&mentioned);
+        if code.is_spent() {
+            self.mentions.iter_mut().for_each(|mention| mention.options.clear());
+            (self.embedded, self.is_closed) = (Vec::new(), false);
+        }
         for run in embedded::runs(code) {
             self.note_loose_string(code, &run);
         }

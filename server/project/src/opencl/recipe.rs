@@ -17,6 +17,8 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 const MOST_HOSTS: usize = 12;
+/// Of one file in one host.
+const MOST_MENTIONS: usize = 64;
 /// How many folders up a host file that does not name a source may still be its host.
 const WIDEST_RING: usize = 4;
 /// With more OpenCL files than this around, being near says nothing.
@@ -73,10 +75,11 @@ impl Hosts {
                 .iter()
                 .enumerate()
                 .filter(|(_, it)| names(host, it, path, files.workspace))
+                .take(MOST_MENTIONS)
             {
                 builds.extend_from_slice(&mention.options);
                 is_followed &= !mention.options.is_empty();
-                let earlier = &host.mentions[..index];
+                let earlier = &host.mentions[index.saturating_sub(MOST_NEIGHBOURS)..index];
                 let grouped =
                     earlier.iter().rev().take_while(|it| it.group == mention.group).count();
                 let mut lacks = None;

@@ -137,6 +137,7 @@ impl<'a> Sites<'a> {
                 .uses(code.text(name))
                 .iter()
                 .copied()
+                .take_while(|_| code.spend(1))
                 .filter(|&it| code.function_at(it).is_some())
                 .collect(),
             (None, None) => Vec::new(),
@@ -148,7 +149,7 @@ impl<'a> Sites<'a> {
         let function = self.code.function_at(token)?;
         let first = sites.partition_point(|site| site.open < function.tokens.start);
         let inside = sites[first..].iter().take_while(|site| function.tokens.contains(&site.open));
-        inside.into_iter().find(|site| self.code.closer(site.open) > token)
+        inside.take_while(|_| self.code.spend(1)).find(|site| self.code.closer(site.open) > token)
     }
 
     /// The options that the source at `token` is built with. Empty where they cannot be followed.
@@ -167,14 +168,13 @@ impl<'a> Sites<'a> {
                 is_conditional(site)
                     && self.next(&self.creations, site.open).is_none_or(|it| it.open > next.open)
             });
-            options.extend(
-                [Some(site), following].into_iter().flatten().map(|site| site.value.clone()),
-            );
+            options.extend([Some(site), following].into_iter().flatten());
         }
         if let ([], [only]) = (&options[..], &self.builds[..]) {
-            options.push(only.value.clone());
+            options.push(only);
         }
-        options
+        let values = options.into_iter().map(|site| &site.value);
+        values.take_while(|value| self.code.spend(value.weight() / 8)).cloned().collect()
     }
 
     /// Whether each program comes from strings in the file or from a file that it names, and each
@@ -223,6 +223,7 @@ impl Code<'_> {
         };
         let mut at = token;
         for _ in 0..1 << 14 {
+            self.spend(1).then_some(())?;
             at = at.checked_sub(1).filter(|&at| self.text(at) != ";" && !is_block(at))?;
             let name = match (self.before(at), self.text(at)) {
                 ("]", "=") => self

@@ -1,6 +1,9 @@
 //! Any text is survived, and what the readers report of it lies where they say.
 
-use crate::{Checkout, KERNEL, SYCL};
+use crate::{Checkout, Disk, KERNEL, SYCL};
+use gpulint_base::Define;
+use gpulint_project::config::edit;
+use gpulint_test_support::mutations::{damaged, real_files};
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed};
 
@@ -17,9 +20,42 @@ const HOST: &str = "s|o| |é|;|,|=|+|+=|<<|?|:|(|)|{|}|[|]|\"|\\|\n|R\"(|)\"|'|/
 const JSON: &str = "[|]|{|}|,|:|\"|é|\\|\"file\"|\"a.cu\"|\"arguments\":[|{\"directory\":\".\",\"file\":\"a.cu\",\"command\":\"nvcc | -arch=sm_80|\"}| -optf | '";
 const TOML: &str = "targets|defines|std|paths|overrides|severity|=|[|]|{|}|,|.|\"a\"|\"é|1|\n|#| ";
 
-fn text_of(vocabulary: &'static str) -> impl Strategy<Value = String> {
-    let words = prop::sample::select(vocabulary.split('|').collect::<Vec<_>>());
-    prop::collection::vec(words, 0..60).prop_map(|words| words.concat())
+const CONFIGURATION: &str = r#"targets = ["sm_80"]
+std = "CL1.2"
+cuda-toolkit = "12.9"
+compile-timeout = 60
+exclude = ["third_party/**", "!*.{cu,cl}"]
+severity = { performance = "hint" }
+options.rule = { limit = 1.5, name = "é" }
+[[overrides]]
+paths = ["*.c[lu]"]
+language = "opencl"
+preludes = ["k.cl"]
+[variants.double]
+defines = ["REAL=double", "F(x)=x"]
+"#;
+
+/// Words in any order, or a real file with some of them put in.
+fn text_of(vocabulary: &'static str, real: Vec<String>) -> impl Strategy<Value = String> {
+    let words: Vec<_> = vocabulary.split('|').collect();
+    let soup = prop::collection::vec(prop::sample::select(words.clone()), 0..60);
+    prop_oneof![soup.prop_map(|words| words.concat()), damaged(real, words)]
+}
+
+/// Real files, with the sources that they name renamed to those of `survives`.
+fn real(has_name: impl Fn(&str) -> bool, own: &str) -> Vec<String> {
+    let source = regex::Regex::new(r"[\w/.-]*\w\.(?:(cu)|(cpp)|(cl))\b").unwrap();
+    let renamed = |found: &regex::Captures| {
+        ["a.cu", "s.cpp", "k.cl"][found.iter().skip(1).position(|it| it.is_some()).unwrap()]
+    };
+    let texts = real_files(has_name).into_iter().chain([own.to_owned()]);
+    texts.map(|text| source.replace_all(&text, renamed).into_owned()).collect()
+}
+
+fn real_hosts(extensions: &[&str], own: &str) -> Vec<String> {
+    let mut texts = real(|name| extensions.iter().any(|it| name.ends_with(it)), own);
+    texts.retain(|text| text.contains("k.cl") || text.contains("__kernel"));
+    texts
 }
 
 fn survives(name: &str, text: &str) {
@@ -34,7 +70,9 @@ fn survives(name: &str, text: &str) {
             assert!(!architecture.name.location.text().is_empty());
         }
     }
-    checkout.linked("a.cu");
+    checkout.project.linked_sources(&checkout.root.join("a.cu"), &Disk);
+    checkout.builds(name);
+    checkout.project.program_sources(&checkout.file(name), &Disk);
 }
 
 fn config() -> Config {
@@ -45,28 +83,43 @@ proptest! {
     #![proptest_config(config())]
 
     #[test]
-    fn any_makefile(text in text_of(MAKE)) {
+    fn any_makefile_is_survived(
+        text in text_of(MAKE, real(|name| name == "Makefile" || name.ends_with(".mk"), "")),
+    ) {
         survives("Makefile", &text);
     }
 
     #[test]
-    fn any_cmake_file(text in text_of(CMAKE)) {
+    fn any_cmake_file_is_survived(
+        text in text_of(CMAKE, real(|name| name == "CMakeLists.txt" || name.ends_with(".cmake"), "")),
+    ) {
         survives("CMakeLists.txt", &text);
     }
 
     #[test]
-    fn any_host_program(text in text_of(HOST)) {
+    fn any_host_program_is_survived(text in text_of(HOST, real_hosts(&[".c", ".cpp"], "\"k.cl\""))) {
         survives("host.cpp", &text);
     }
 
     #[test]
-    fn any_database(text in text_of(JSON)) {
+    fn any_host_script_is_survived(text in text_of(HOST, real_hosts(&[".py"], "'k.cl'"))) {
+        survives("host.py", &text);
+    }
+
+    #[test]
+    fn any_database_is_survived(
+        text in text_of(JSON, real(|name| name == "compile_commands.json", include_str!("commands.json"))),
+    ) {
         survives("compile_commands.json", &text);
     }
 
     #[test]
-    fn any_configuration(text in text_of(TOML)) {
+    fn any_configuration_is_survived(
+        text in text_of(TOML, real(|name| name == "gpulint.toml", CONFIGURATION)),
+    ) {
         survives("gpulint.toml", &text);
+        let _ = edit::add_defines(&text, &[Define::parse("A")]);
+        let _ = edit::set_targets(&text, &["sm_80".to_owned()]);
     }
 
     #[test]
@@ -108,4 +161,23 @@ fn scripts_that_grow_without_end_give_no_facts() {
     ] {
         assert_eq!(Checkout::new(&[(name, &text), ("a.cu", KERNEL)]).builds(name), []);
     }
+}
+
+#[test]
+fn a_statement_that_never_ends_is_not_searched_for_each_thing_in_it() {
+    let build = r#"void f() { clBuildProgram(p, 0, 0, "-DA=1", 0, 0); }"#;
+    let defines = |names: usize| {
+        let host = format!("const char *names[] = {{ {} }}; {build}", "\"k.cl\", ".repeat(names));
+        let unit = Checkout::new(&[("host.cpp", &host), ("k.cl", "int a = A;")]).unit("k.cl");
+        (unit.defines.len(), unit.builds_without_cl_std)
+    };
+    assert_eq!(defines(100), (1, true));
+    assert_eq!(defines(20_000), (1, false));
+}
+
+#[test]
+fn an_edit_of_a_configuration_that_toml_edit_cannot_recover_from_is_refused() {
+    let key = "k.\"".repeat(7855);
+    let text = format!("severity = {{ p{key}k. limit = 1.5, name = \"é\" }}\n[[overrides]]\n");
+    assert!(edit::ignore_rule(&text, "rule").is_err());
 }

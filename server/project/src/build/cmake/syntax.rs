@@ -1,11 +1,12 @@
 //! A CMake file's commands, with their blocks.
 
+use crate::build::grammar;
 use crate::memo::Memo;
 use crate::traced::Traced;
 use gpulint_base::{Location, SourceFile};
 use std::ops::Range;
 use std::sync::Arc;
-use tree_sitter::{Node, Parser};
+use tree_sitter::Node;
 
 const DEEPEST: usize = 96;
 
@@ -49,11 +50,7 @@ impl SyntaxCache {
 }
 
 fn parse(file: &Arc<SourceFile>) -> Body {
-    let mut parser = Parser::new();
-    let tree = parser
-        .set_language(&tree_sitter_cmake::LANGUAGE.into())
-        .ok()
-        .and_then(|()| parser.parse(file.text(), None));
+    let tree = grammar::parse(&tree_sitter_cmake::LANGUAGE.into(), file.text().as_bytes());
     tree.map_or_else(|| [Statement::Unreadable].into(), |tree| body(file, tree.root_node(), 0))
 }
 

@@ -4,9 +4,10 @@
 //! that may stand inside references, values and recipes. So it is given a mask of the text, of
 //! the same length, in which those are plain words.
 
+use crate::build::grammar;
 use crate::build::shell::closing_bracket;
 use crate::traced::Traced;
-use tree_sitter::{Node, Parser};
+use tree_sitter::Node;
 
 const DEEPEST: usize = 64;
 const CONDITIONS: [&str; 4] = ["ifeq", "ifneq", "ifdef", "ifndef"];
@@ -45,11 +46,7 @@ pub(super) enum Statement {
 pub(super) fn parse(text: &Traced) -> Vec<Statement> {
     let joined = text.replace("\\\r\n", "   ").replace("\\\n", "  ").replace('\r', "\n");
     let text = text.respelled(joined);
-    let mut parser = Parser::new();
-    let tree = parser
-        .set_language(&tree_sitter_make::LANGUAGE.into())
-        .ok()
-        .and_then(|()| parser.parse(mask(&text), None));
+    let tree = grammar::parse(&tree_sitter_make::LANGUAGE.into(), &mask(&text));
     let mut statements = Vec::new();
     match tree {
         Some(tree) => Converter { text: &text }.add(tree.root_node(), &mut statements, 0),
