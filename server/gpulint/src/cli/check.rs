@@ -189,7 +189,7 @@ impl Args {
 
     fn print(&self, engine: &Engine, report: &Report, is_stdout_taken: bool) -> anyhow::Result<()> {
         let configured = engine.settings(&working_folder()?.join(FILE_NAME)).format;
-        let mut format = self.format.or(configured.map(Format::from)).unwrap_or(Format::Text);
+        let mut format = self.format.or(configured).unwrap_or(Format::Text);
         if let Some(path) = &self.output_file {
             let text = anstream::adapter::strip_str(&output::render(format, report)).to_string();
             std::fs::write(path, text)

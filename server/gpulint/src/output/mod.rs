@@ -10,37 +10,15 @@ pub mod summary;
 pub mod terminal;
 pub mod text;
 
+pub use gpulint_project::config::Format;
+
 use gpulint_base::{Finding, Location, Safety, relative_path};
 use gpulint_compilers::{Compiler, Status};
 use gpulint_engine::{Catalogue, Conclusion, Rule, code_hash};
-use gpulint_project::config;
 use serde::Serialize;
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
-pub enum Format {
-    Text,
-    Json,
-    Sarif,
-    Github,
-    Gitlab,
-    Junit,
-}
-
-impl From<config::Format> for Format {
-    fn from(format: config::Format) -> Self {
-        match format {
-            config::Format::Text => Self::Text,
-            config::Format::Json => Self::Json,
-            config::Format::Sarif => Self::Sarif,
-            config::Format::Github => Self::Github,
-            config::Format::Gitlab => Self::Gitlab,
-            config::Format::Junit => Self::Junit,
-        }
-    }
-}
 
 /// Everything that a run has to tell.
 pub struct Report {

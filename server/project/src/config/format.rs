@@ -5,138 +5,143 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Deserializer, de::Error};
 use std::collections::BTreeMap;
 use std::fmt;
+use std::mem::take;
 use std::num::NonZeroU64;
 use std::str::FromStr;
 use toml::Spanned;
 
 pub(super) type Texts = Vec<Spanned<String>>;
 
-/// Settings for gpulint. Paths and patterns are relative to this file's folder.
-#[derive(Default, Deserialize, JsonSchema)]
-#[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
-#[schemars(title = "gpulint.toml")]
-pub(super) struct Document {
-    /// The GPUs that the code must work on, such as "sm_80". `gpulint targets` lists them.
-    #[schemars(with = "Option<Vec<String>>")]
+/// The keys that the top level, an override and a variant have in common.
+pub(super) struct CompilerKeys {
     pub targets: Option<Texts>,
-    /// The OpenCL C version, such as "CL1.2", or the C++ standard, such as "c++17".
-    #[schemars(with = "Option<String>")]
     pub std: Option<Parsed<Standard>>,
-    /// The CUDA toolkit's version, such as "12.9".
-    #[schemars(with = "Option<String>")]
     pub cuda_toolkit: Option<Parsed<ToolkitVersion>>,
-    /// Macros, as "NAME" or "NAME=VALUE".
-    #[schemars(with = "Vec<String>")]
     pub defines: Texts,
-    /// Folders to search for included files.
-    #[schemars(with = "Vec<String>")]
     pub includes: Texts,
-    /// Files to read in front of each checked file.
-    #[schemars(with = "Vec<String>")]
     pub preludes: Texts,
-    /// The compile_commands.json to use, where it is not in a usual place.
-    #[schemars(with = "Option<String>")]
-    pub compile_commands: Option<Spanned<String>>,
-    /// Patterns for files and folders that are not checked.
-    #[schemars(with = "Vec<String>")]
-    pub exclude: Texts,
-    /// Report only these rules and groups.
-    #[schemars(with = "Option<Vec<String>>")]
-    pub select: Option<Texts>,
-    /// Never report these rules and groups.
-    #[schemars(with = "Vec<String>")]
-    pub ignore: Texts,
-    /// Another severity for a rule or a group.
-    #[schemars(with = "BTreeMap<String, Level>")]
-    pub severity: BTreeMap<Spanned<String>, Level>,
-    /// WebAssembly plugins to load.
-    #[schemars(with = "Vec<String>")]
-    pub plugins: Texts,
-    /// Options for plugins' rules: a table for each rule.
-    #[schemars(with = "BTreeMap<String, BTreeMap<String, Scalar>>")]
-    pub options: BTreeMap<Spanned<String>, BTreeMap<String, Scalar>>,
-    /// A file of known findings, which are not reported.
-    pub baseline: Option<String>,
-    /// The report's format.
-    pub format: Option<Format>,
-    /// Run no compilers.
-    pub no_compile: bool,
-    /// Fail where a compile was skipped.
-    pub require_compile: bool,
-    /// The seconds that one compile may take.
-    pub compile_timeout: Option<NonZeroU64>,
-    /// Named ways to build the same files. Each file is checked once for each.
-    pub variants: BTreeMap<String, Variant>,
-    /// Settings for some files. Later ones apply on top of earlier ones.
-    pub overrides: Vec<Override>,
 }
 
-#[derive(Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields, rename_all = "kebab-case")]
-pub(super) struct Override {
-    /// Patterns for the files and folders that this applies to.
-    #[schemars(with = "Vec<String>")]
-    pub paths: Texts,
-    /// The files' language, where their names and content do not tell it.
-    pub language: Option<LanguageName>,
-    /// Replaces the targets.
-    #[schemars(with = "Option<Vec<String>>")]
-    pub targets: Option<Texts>,
-    /// Replaces the OpenCL C version or the C++ standard.
-    #[schemars(with = "Option<String>")]
-    pub std: Option<Parsed<Standard>>,
-    /// Replaces the CUDA toolkit's version.
-    #[schemars(with = "Option<String>")]
-    pub cuda_toolkit: Option<Parsed<ToolkitVersion>>,
-    /// More macros.
-    #[serde(default)]
-    #[schemars(with = "Vec<String>")]
-    pub defines: Texts,
-    /// More folders to search for included files.
-    #[serde(default)]
-    #[schemars(with = "Vec<String>")]
-    pub includes: Texts,
-    /// More files to read in front of each of these.
-    #[serde(default)]
-    #[schemars(with = "Vec<String>")]
-    pub preludes: Texts,
-    /// Replaces the rules and groups that are reported.
-    #[schemars(with = "Option<Vec<String>>")]
-    pub select: Option<Texts>,
-    /// More rules and groups that are not reported.
-    #[serde(default)]
-    #[schemars(with = "Vec<String>")]
-    pub ignore: Texts,
-    /// Another severity for a rule or a group.
-    #[serde(default)]
-    #[schemars(with = "BTreeMap<String, Level>")]
-    pub severity: BTreeMap<Spanned<String>, Level>,
+/// Declares a table with those keys and its own. serde's `flatten` would lose the places of the
+/// values, and let unknown keys through.
+macro_rules! table_with_compiler_keys {
+    ($(#[$attribute:meta])* struct $name:ident { $($own:tt)* }) => {
+        #[derive(Deserialize, JsonSchema)]
+        #[serde(deny_unknown_fields, rename_all = "kebab-case")]
+        $(#[$attribute])*
+        pub(super) struct $name {
+            /// The GPUs that the code must work on, such as "sm_80". `gpulint targets` lists them.
+            #[schemars(with = "Option<Vec<String>>")]
+            targets: Option<Texts>,
+            /// The OpenCL C version, such as "CL1.2", or the C++ standard, such as "c++17".
+            #[schemars(with = "Option<String>")]
+            std: Option<Parsed<Standard>>,
+            /// The CUDA toolkit's version, such as "12.9".
+            #[schemars(with = "Option<String>")]
+            cuda_toolkit: Option<Parsed<ToolkitVersion>>,
+            /// More macros, as "NAME" or "NAME=VALUE".
+            #[serde(default)]
+            #[schemars(with = "Vec<String>")]
+            defines: Texts,
+            /// More folders to search for included files.
+            #[serde(default)]
+            #[schemars(with = "Vec<String>")]
+            includes: Texts,
+            /// More files to read in front of each checked file.
+            #[serde(default)]
+            #[schemars(with = "Vec<String>")]
+            preludes: Texts,
+            $($own)*
+        }
+
+        impl $name {
+            pub fn take_compiler_keys(&mut self) -> CompilerKeys {
+                CompilerKeys {
+                    targets: self.targets.take(),
+                    std: self.std.take(),
+                    cuda_toolkit: self.cuda_toolkit.take(),
+                    defines: take(&mut self.defines),
+                    includes: take(&mut self.includes),
+                    preludes: take(&mut self.preludes),
+                }
+            }
+        }
+    };
 }
 
-#[derive(Default, Deserialize, JsonSchema)]
-#[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
-pub(super) struct Variant {
-    /// Patterns for the files that are built this way. Without it, all are.
-    #[schemars(with = "Option<Vec<String>>")]
-    pub paths: Option<Texts>,
-    /// Replaces the targets.
-    #[schemars(with = "Option<Vec<String>>")]
-    pub targets: Option<Texts>,
-    /// Replaces the OpenCL C version or the C++ standard.
-    #[schemars(with = "Option<String>")]
-    pub std: Option<Parsed<Standard>>,
-    /// Replaces the CUDA toolkit's version.
-    #[schemars(with = "Option<String>")]
-    pub cuda_toolkit: Option<Parsed<ToolkitVersion>>,
-    /// More macros.
-    #[schemars(with = "Vec<String>")]
-    pub defines: Texts,
-    /// More folders to search for included files.
-    #[schemars(with = "Vec<String>")]
-    pub includes: Texts,
-    /// More files to read in front of each checked file.
-    #[schemars(with = "Vec<String>")]
-    pub preludes: Texts,
+table_with_compiler_keys! {
+    /// Settings for gpulint. Paths and patterns are relative to this file's folder.
+    #[derive(Default)]
+    #[serde(default)]
+    #[schemars(title = "gpulint.toml")]
+    struct Document {
+        /// The compile_commands.json to use, where it is not in a usual place.
+        #[schemars(with = "Option<String>")]
+        pub compile_commands: Option<Spanned<String>>,
+        /// Patterns for files and folders that are not checked.
+        #[schemars(with = "Vec<String>")]
+        pub exclude: Texts,
+        /// Report only these rules and groups.
+        #[schemars(with = "Option<Vec<String>>")]
+        pub select: Option<Texts>,
+        /// Never report these rules and groups.
+        #[schemars(with = "Vec<String>")]
+        pub ignore: Texts,
+        /// Another severity for a rule or a group.
+        #[schemars(with = "BTreeMap<String, Level>")]
+        pub severity: BTreeMap<Spanned<String>, Level>,
+        /// WebAssembly plugins to load.
+        #[schemars(with = "Vec<String>")]
+        pub plugins: Texts,
+        /// Options for plugins' rules: a table for each rule.
+        #[schemars(with = "BTreeMap<String, BTreeMap<String, Scalar>>")]
+        pub options: BTreeMap<Spanned<String>, BTreeMap<String, Scalar>>,
+        /// A file of known findings, which are not reported.
+        pub baseline: Option<String>,
+        /// The report's format.
+        pub format: Option<Format>,
+        /// Run no compilers.
+        pub no_compile: bool,
+        /// Fail where a compile was skipped.
+        pub require_compile: bool,
+        /// The seconds that one compile may take.
+        pub compile_timeout: Option<NonZeroU64>,
+        /// Named ways to build the same files. Each file is checked once for each.
+        pub variants: BTreeMap<String, Variant>,
+        /// Settings for some files. Later ones apply on top of earlier ones.
+        pub overrides: Vec<Override>,
+    }
+}
+
+table_with_compiler_keys! {
+    /// Its targets and versions replace those above it.
+    struct Override {
+        /// Patterns for the files and folders that this applies to.
+        #[schemars(with = "Vec<String>")]
+        pub paths: Texts,
+        /// The files' language, where their names and content do not tell it.
+        pub language: Option<LanguageName>,
+        /// Replaces the rules and groups that are reported.
+        #[schemars(with = "Option<Vec<String>>")]
+        pub select: Option<Texts>,
+        /// More rules and groups that are not reported.
+        #[serde(default)]
+        #[schemars(with = "Vec<String>")]
+        pub ignore: Texts,
+        /// Another severity for a rule or a group.
+        #[serde(default)]
+        #[schemars(with = "BTreeMap<String, Level>")]
+        pub severity: BTreeMap<Spanned<String>, Level>,
+    }
+}
+
+table_with_compiler_keys! {
+    /// Its targets and versions replace those of the files.
+    struct Variant {
+        /// Patterns for the files that are built this way. Without it, all are.
+        #[schemars(with = "Option<Vec<String>>")]
+        pub paths: Option<Texts>,
+    }
 }
 
 #[derive(Clone, Copy, Deserialize, JsonSchema)]
@@ -179,7 +184,7 @@ impl From<LanguageName> for Language {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, JsonSchema, clap::ValueEnum)]
 #[serde(rename_all = "lowercase")]
 pub enum Format {
     Text,

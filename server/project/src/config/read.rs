@@ -1,13 +1,13 @@
 //! Reads `gpulint.toml`, and applies its overrides and variants to a path.
 
-use super::format::{Document, Level, Parsed, Texts};
+use super::format::{CompilerKeys, Document, Level, Texts};
 use super::patterns::Patterns;
-use super::{INVALID_CONFIGURATION, Mention, Settings, Standard};
+use super::{INVALID_CONFIGURATION, Mention, Settings};
 use crate::context::{Context, Origin, Prelude};
 use crate::paths::{folder_of, resolve};
 use crate::source::lexer::is_word_byte;
 use gpulint_base::{
-    Define, Finding, Fix, Language, Location, Safety, Severity, SourceFile, ToolkitVersion, nearest,
+    Define, Finding, Fix, Language, Location, Safety, Severity, SourceFile, nearest,
 };
 use serde::Deserialize;
 use std::collections::BTreeMap;
@@ -100,29 +100,6 @@ impl Config {
     }
 }
 
-/// The keys that the top level, an override and a variant have in common.
-struct CompilerKeys {
-    targets: Option<Texts>,
-    std: Option<Parsed<Standard>>,
-    cuda_toolkit: Option<Parsed<ToolkitVersion>>,
-    defines: Texts,
-    includes: Texts,
-    preludes: Texts,
-}
-
-macro_rules! compiler_keys {
-    ($table:ident) => {
-        CompilerKeys {
-            targets: $table.targets,
-            std: $table.std,
-            cuda_toolkit: $table.cuda_toolkit,
-            defines: $table.defines,
-            includes: $table.includes,
-            preludes: $table.preludes,
-        }
-    };
-}
-
 struct Reader<'a> {
     file: &'a Arc<SourceFile>,
     settings: Settings,
@@ -148,8 +125,8 @@ impl Reader<'_> {
         decode(valid).unwrap_or_default()
     }
 
-    fn config(mut self, document: Document) -> Config {
-        let context = self.context(compiler_keys!(document));
+    fn config(mut self, mut document: Document) -> Config {
+        let context = self.context(document.take_compiler_keys());
         self.settings.cuda_toolkit = context.cuda_toolkit.as_ref().map(|it| it.0);
         let exclude = Some(self.patterns(&document.exclude));
         let compile_commands = document.compile_commands.map(|path| self.path(path.get_ref()));
@@ -168,18 +145,18 @@ impl Reader<'_> {
         self.settings.require_compile = document.require_compile;
         self.settings.compile_timeout =
             document.compile_timeout.map(|seconds| Duration::from_secs(seconds.get()));
-        let overrides = document.overrides.into_iter().map(|entry| PathOverride {
+        let overrides = document.overrides.into_iter().map(|mut entry| PathOverride {
             paths: self.patterns(&entry.paths),
             language: entry.language.map(Language::from),
-            context: self.context(compiler_keys!(entry)),
+            context: self.context(entry.take_compiler_keys()),
             select: entry.select.map(|names| self.rules(names)),
             ignore: self.rules(entry.ignore),
             severity: self.severities(entry.severity),
         });
         let overrides = overrides.collect();
-        let variants = document.variants.into_iter().map(|(name, variant)| {
-            let paths = variant.paths.map(|paths| self.patterns(&paths));
-            (name, paths, self.context(compiler_keys!(variant)))
+        let variants = document.variants.into_iter().map(|(name, mut variant)| {
+            let paths = variant.paths.take().map(|paths| self.patterns(&paths));
+            (name, paths, self.context(variant.take_compiler_keys()))
         });
         let variants = variants.collect();
         self.settings.errors.sort_by_key(|error| error.location.range.start);
