@@ -30,3 +30,12 @@ void fill(sycl::queue queue, int *out) { queue.single_task([=] { *out = 1; }); }
     assert_eq!(verdicts(&report), ["icpx failed", "icpx passed", "icpx passed"]);
     assert_eq!(report.only("compile-error").targets, ["gfx90a"]);
 }
+
+#[test]
+fn an_error_that_the_build_turns_off_is_none() {
+    let source =
+        "#include <sycl/sycl.hpp>\nint first(size_t n) { int all[] = {n}; return *all; }\n";
+    let files = [("k.cpp", source), ("Makefile", "k:\n\ticpx -fsycl -Wno-narrowing k.cpp\n")];
+    let Some(sandbox) = project(&["sycl"], &files) else { return };
+    assert_builds(&sandbox.check(&["k.cpp"]));
+}

@@ -138,6 +138,7 @@ pub(super) fn nvcc_arguments(setup: &Setup, task: &Task<'_>, inputs: &Inputs<'_>
         // Both only allow more, and a build that needs them may not have been seen.
         strings(["--expt-relaxed-constexpr", "--extended-lambda"]),
         strings([if cfg!(windows) { "-Xcompiler=/Zs" } else { "-Xcompiler=-fsyntax-only" }]),
+        flags::for_nvcc_s_host(task.unit()),
         shared_arguments(setup, task, inputs),
         strings([inputs.file]),
     ]

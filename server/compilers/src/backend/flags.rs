@@ -16,11 +16,20 @@ pub(super) fn allowed(unit: &Unit, compiler: Compiler) -> Vec<String> {
         Compiler::Icpx => regex!(
             r"(?x)^(?:-f(?:no-)?sycl-(?:unnamed-lambda|allow-func-ptr|id-queries-fit-in-int)
                 |-f(?:i?openmp|permissive|ms-extensions|fast-math)|-q(?:openmp|mkl(?:=[a-z]+)?)
-                |-march=[a-z0-9-]+|-m(?:avx[a-z0-9]*|sse[0-9.]*|fma|f16c)|-U[A-Za-z0-9_]+)$"
+                |-Wno-[a-z0-9+=-]+|-march=[a-z0-9-]+|-m(?:avx[a-z0-9]*|sse[0-9.]*|fma|f16c)|-U[A-Za-z0-9_]+)$"
         ),
-        Compiler::Acpp => regex!(r"^(?:-f(?:openmp|permissive|fast-math)|-U[A-Za-z0-9_]+)$"),
+        Compiler::Acpp => {
+            regex!(r"^(?:-f(?:openmp|permissive|fast-math)|-Wno-[a-z0-9+=-]+|-U[A-Za-z0-9_]+)$")
+        }
     };
     unit.flags.iter().filter(|flag| pattern().is_match(flag)).cloned().collect()
+}
+
+/// The flags that make GCC, behind nvcc, accept more.
+pub(super) fn for_nvcc_s_host(unit: &Unit) -> Vec<String> {
+    let is_lenient = |flag: &&String| ["-fpermissive", "-Wno-narrowing"].contains(&flag.as_str());
+    let flags = unit.flags.iter().filter(is_lenient).filter(|_| !cfg!(windows));
+    flags.map(|flag| format!("-Xcompiler={flag}")).collect()
 }
 
 /// The 17 of `c++17`, `gnu++17` or `c++1z`. What is older than C++11 counts as that.

@@ -152,6 +152,8 @@ impl Flag {
                 | "cl-uniform-work-group-size",
                 _,
             ) => Some(format!("-{name}")),
+            // Some warnings are errors unless they are turned off.
+            _ if name.starts_with("Wno-") && self.is_certain() => Some(format!("-{name}")),
             _ => None,
         }
     }
