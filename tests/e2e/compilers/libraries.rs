@@ -36,7 +36,7 @@ fn kernels_are_compiled_without_a_library_that_only_the_host_calls() {
 
 #[test]
 fn a_fault_in_such_a_kernel_is_still_an_error() {
-    for (body, token) in [("p->field = 1;", "field"), ("p[offset] = 1;", "offset")] {
+    for (body, token) in [("p->field = 1;", "field"), ("T total = *p; *p = totl;", "totl")] {
         let Some(sandbox) = with_kernel(body) else { return };
         assert_eq!(underlined(&sandbox, sandbox.check(&[]).only("compile-error")), token);
     }
@@ -44,7 +44,11 @@ fn a_fault_in_such_a_kernel_is_still_an_error() {
 
 #[test]
 fn a_use_that_cannot_be_stood_in_for_is_skipped() {
-    for body in ["cublasSscal(p);", "cublasLtMatmulAlgo_t algo;\n*p = algo.data[0];"] {
+    for body in [
+        "cublasSscal(p);",
+        "from_the_real_header(p);",
+        "cublasLtMatmulAlgo_t algo;\n*p = algo.data[0];",
+    ] {
         let Some(sandbox) = with_kernel(body) else { return };
         assert!(skip_note(&sandbox.check(&[])).message.contains("`cublas_v2.h` was not found"));
     }

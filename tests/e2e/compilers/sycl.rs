@@ -1,6 +1,6 @@
 //! icpx.
 
-use super::{project, verdicts};
+use super::{assert_builds, project, verdicts};
 
 #[test]
 fn an_error_deep_in_sycl_s_templates_lands_on_the_user_s_line_once() {

@@ -28,7 +28,9 @@ pub(super) fn doubt(task: &Task<'_>, attempt: &Attempt) -> Option<Skip> {
     let (libraries, run) = (&attempt.setup.libraries, &attempt.run);
     let mut errors = attempt.errors().take(MAX_ERRORS);
     if let Some((_, header)) = libraries.stood_in(run).next() {
-        errors.find(|error| may_come_of_a_library(task, error) || is_on_a_call(task, error))?;
+        errors.find(|error| {
+            may_come_of_a_library(task, error) || may_come_of_a_stand_in(task, error)
+        })?;
         let skip = Skip::new(format!("the header `{header}` was not found"), INSTALL_THE_HEADER);
         return Some(skip.at(include_of(task, header)));
     }
@@ -62,10 +64,12 @@ fn may_come_of_a_library(task: &Task<'_>, error: &Message) -> bool {
         || regex!(r"\w+").find_iter(&error.text).any(|word| is_the_library_s(word.as_str()))
 }
 
-/// A stand-in's types and values are made up, so whatever is said of their line means nothing.
-fn is_on_a_call(task: &Task<'_>, error: &Message) -> bool {
-    place::of(task.program, error).is_some_and(|at| {
-        let line = text::line_of(&at);
-        text::names(line).any(|(start, _)| is_library_name(&line[start..]))
-    })
+/// The real header may declare any name. And a stand-in's types and values are made up, so
+/// whatever is said of their line means nothing.
+fn may_come_of_a_stand_in(task: &Task<'_>, error: &Message) -> bool {
+    error.undeclared_name().is_some()
+        || place::of(task.program, error).is_some_and(|at| {
+            let line = text::line_of(&at);
+            text::names(line).any(|(start, _)| is_library_name(&line[start..]))
+        })
 }
