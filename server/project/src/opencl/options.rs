@@ -27,6 +27,8 @@ pub(crate) struct BuildOptions {
 struct Macro {
     /// `None` where it is computed, or differs between builds.
     value: Option<String>,
+    /// An option gives it no value, so that it is 1.
+    is_bare: bool,
     /// How many builds certainly define it.
     builds: usize,
     location: Option<Location>,
@@ -74,7 +76,7 @@ impl BuildOptions {
                     .trim_start()
                     .split_once([' ', '\t'])
                     .unwrap_or((line.trim_start(), &line[line.len()..]));
-                definitions.push((text.part(name), text.part(value.trim())));
+                definitions.push((text.part(name), Some(text.part(value.trim()))));
             }
         } else {
             let has_quotes = text.contains(['"', '\'']) && !text.contains(['(', ';']);
@@ -90,22 +92,23 @@ impl BuildOptions {
                 && !name.has_unknown()
                 && is_wanted(&name)
             {
-                self.add_macro(&name, &value);
+                self.add_macro(&name, value);
             }
         }
     }
 
     /// Gives the name and the value of a `-D`.
-    fn add_flag(&mut self, flag: &Flag, workspace: &Workspace) -> Option<(Traced, Traced)> {
+    fn add_flag(&mut self, flag: &Flag, workspace: &Workspace) -> Option<(Traced, Option<Traced>)> {
         if let Some(allowed) = flag.allowed().filter(|it| it.starts_with("-cl-")) {
             self.context.add_flag(allowed, origin(flag.location()));
         }
         let value = flag.value.as_ref()?;
         match flag.name.as_str() {
             "-D" => {
-                let parts =
-                    value.split_once('=').map(|(name, text)| (value.part(name), value.part(text)));
-                return parts.or_else(|| Some((value.clone(), Traced::plain("1"))));
+                return Some(match value.split_once('=') {
+                    Some((name, text)) => (value.part(name), Some(value.part(text))),
+                    None => (value.clone(), None),
+                });
             }
             // The program's working folder is unknown, and is most often at or above its source.
             "-I" if !value.has_unknown() => {
@@ -134,10 +137,11 @@ impl BuildOptions {
         None
     }
 
-    fn add_macro(&mut self, name: &Traced, value: &Traced) {
+    fn add_macro(&mut self, name: &Traced, value: Option<Traced>) {
+        let (is_bare, value) = (value.is_none(), value.unwrap_or_else(|| Traced::plain("1")));
         let is_fixed = !value.has_unknown() && (name.is_doubtful() || !value.is_doubtful());
         let value = is_fixed.then(|| value.to_string());
-        let new = Macro { value: value.clone(), builds: 0, location: name.location() };
+        let new = Macro { value: value.clone(), is_bare, builds: 0, location: name.location() };
         let entry = self.macros.entry(name.to_string()).or_insert(new);
         entry.builds += usize::from(!name.is_doubtful());
         entry.value.take_if(|old| Some(&*old) != value.as_ref());
@@ -183,7 +187,8 @@ impl BuildOptions {
             let decides =
                 is_open && if is_tested { is_certain } else { names.compared.contains(name) };
             let origin = origin(found.location.clone());
-            match &found.value {
+            // A string such as `"-DTILE"` may be only the start of an option, or a key to look for.
+            match found.value.as_ref().filter(|_| is_certain || !(found.is_bare && is_required)) {
                 Some(value) if is_certain || is_required => {
                     context.define(Define::new(spelled, value), origin)
                 }

@@ -204,3 +204,11 @@ fn a_function_whose_body_the_host_appends_is_no_fault_of_the_file() {
     assert!(reason("int op(int a);").unwrap().contains("the body of `op`"));
     assert_eq!(reason("int op(int a);\nint op(int a) { return 1; }"), None);
 }
+
+#[test]
+fn a_stray_option_without_a_value_does_not_make_a_size_1() {
+    let host = r#"void f() { load("k.cl"); if (name == "-DTILE") tile = value; }"#;
+    let source = "kernel void k() { local int tile[TILE]; }\n";
+    let unit = Checkout::new(&[("host.cpp", host), ("k.cl", source)]).unit("k.cl");
+    assert_eq!((unit.defines, unit.runtime_macros), (vec![], vec!["TILE".to_owned()]));
+}
