@@ -48,15 +48,7 @@ impl<'a> Runner<'a, '_> {
             Value::AddressOf((variable, fields))
                 if self.model[*variable].storage == Storage::Automatic && fields.is_empty() =>
             {
-                let (source, span) = ("a local variable".into(), self.model[*variable].name_span);
-                Rc::new(Allocation {
-                    memory: Memory::Host,
-                    source,
-                    span,
-                    release: None,
-                    size: None,
-                    size_span: span,
-                })
+                Rc::new(Allocation::on_host("a local variable", self.model[*variable].name_span))
             }
             _ => return,
         };

@@ -76,14 +76,9 @@ impl<'a> Runner<'a, '_> {
             (_, Some(class)) if class.name == "std::array" => ("a `std::array`", None),
             _ => return None,
         };
-        let (span, source) = (variable.name_span, source.into());
         Some(Value::start_of(Allocation {
-            memory: Memory::Host,
-            source,
-            span,
-            release: None,
             size,
-            size_span: span,
+            ..Allocation::on_host(source, variable.name_span)
         }))
     }
 
@@ -98,14 +93,7 @@ impl<'a> Runner<'a, '_> {
             Size::of(self.model, count)?.times_element(self.model.size_of(element)?)
         });
         let release = Some(if count.is_some() { Release::DeleteArray } else { Release::Delete });
-        Value::start_of(Allocation {
-            memory: Memory::Host,
-            source: "`new`".into(),
-            span: expr.span,
-            release,
-            size,
-            size_span: expr.span,
-        })
+        Value::start_of(Allocation { release, size, ..Allocation::on_host("`new`", expr.span) })
     }
 
     pub fn memory_call(&mut self, call: &LibraryCall<'a>) -> Option<Value> {
@@ -201,15 +189,7 @@ impl<'a> Runner<'a, '_> {
 
     fn make_unique(&self, call: &LibraryCall<'a>) -> Option<Value> {
         call.whole.ty.as_library()?.type_argument(0).filter(|it| it.innermost().is_arithmetic())?;
-        let (source, span) = ("`std::make_unique`".into(), call.whole.span);
-        Some(Value::start_of(Allocation {
-            memory: Memory::Host,
-            source,
-            span,
-            release: None,
-            size: None,
-            size_span: span,
-        }))
+        Some(Value::start_of(Allocation::on_host("`std::make_unique`", call.whole.span)))
     }
 
     fn create_buffer(&mut self, call: &LibraryCall<'a>) -> Value {

@@ -42,6 +42,20 @@ pub struct Allocation {
     pub size_span: Span,
 }
 
+impl Allocation {
+    /// Host memory that frees itself.
+    pub fn on_host(source: &str, span: Span) -> Self {
+        Self {
+            memory: Memory::Host,
+            source: source.into(),
+            span,
+            release: None,
+            size: None,
+            size_span: span,
+        }
+    }
+}
+
 /// A variable, or a field of one.
 pub type Path = (VariableId, SmolStr);
 
