@@ -229,3 +229,12 @@ fn a_project_s_names_and_macros_never_reach_nvcc_s_shell() {
     assert_builds(&sandbox.check(&[]));
     assert!(!sandbox.path("ran").exists());
 }
+
+#[test]
+fn a_device_lambda_builds_with_no_option() {
+    let source = "#define BOTH __host__ __device__
+template <class F> __global__ void each(F f) { f(threadIdx.x); }
+void run(int *p) { each<<<1, 32>>>([p] BOTH (int i) { p[i] = i; }); }\n";
+    let Some(sandbox) = project(&["cuda12"], &[("k.cu", source)]) else { return };
+    assert_eq!(verdicts(&sandbox.check(&[])), ["nvcc passed"]);
+}

@@ -88,6 +88,13 @@ fn has_host_code(program: &Program) -> bool {
         || program.files().any(|file| signs.iter().any(|sign| file.text().contains(sign)))
 }
 
+/// A keyword or a macro after a `]`, or a C++ library that may have such a lambda of its own. The
+/// option that allows them adds half to a small file's time.
+fn may_have_device_lambdas(program: &Program) -> bool {
+    let sign = regex!(r#"\][\s\\]*[_A-Z]|LAMBDA|include\s*[<"][^>"\n]*(?:/|\.[ch]pp|\.[ch]xx)"#);
+    program.files().any(|file| sign.is_match(file.text()))
+}
+
 fn shared_arguments(setup: &Setup, task: &Task<'_>, inputs: &Inputs<'_>) -> Vec<String> {
     // CUDA 12 brought C++20, and stops there.
     let version = setup.tool.toolkit().and_then(|toolkit| toolkit.release(task.runner).version);
@@ -136,7 +143,11 @@ pub(super) fn nvcc_arguments(setup: &Setup, task: &Task<'_>, inputs: &Inputs<'_>
         // The PTX that is kept leads from ptxas's messages back to the source.
         strings(["-x", "cu", stage, &code, "-lineinfo", "--keep", "-Wno-deprecated-gpu-targets"]),
         // Both only allow more, and a build that needs them may not have been seen.
-        strings(["--expt-relaxed-constexpr", "--extended-lambda"]),
+        strings(["--expt-relaxed-constexpr"]),
+        may_have_device_lambdas(task.program)
+            .then(|| "--extended-lambda".into())
+            .into_iter()
+            .collect(),
         strings([if cfg!(windows) { "-Xcompiler=/Zs" } else { "-Xcompiler=-fsyntax-only" }]),
         flags::for_nvcc_s_host(task.unit()),
         shared_arguments(setup, task, inputs),
