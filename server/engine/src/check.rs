@@ -6,18 +6,21 @@ use crate::other_files::OtherFiles;
 use crate::panics::{guard, internal_error};
 use crate::rules::{PLUGIN_FAILURE, UNREADABLE_FILE};
 use crate::sieve::Sieve;
-use crate::{BaselineChoice, Catalogue, Engine, Record};
+use crate::{BaselineChoice, Catalogue, Engine, Record, STACK_BYTES};
 use gpulint_analysis::facts::{BuildFacts, CodeFacts};
 use gpulint_analysis::{Analysis, passes};
-use gpulint_base::facts::Facts;
 use gpulint_base::{
     Finding, Location, ReadError, Severity, SourceFile, Sources, Target, Unit, normalize,
 };
-use gpulint_plugin_host::Failure;
+use gpulint_plugin_host::{Checked as Answer, Failure};
 use gpulint_project::Settings;
 use gpulint_project::config::INVALID_CONFIGURATION;
+use std::panic::resume_unwind;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+use std::thread::ScopedJoinHandle;
+
+const FUNCTIONS_WORTH_A_THREAD: usize = 100;
 
 pub struct Checked {
     /// The text that was checked; empty where the file could not be read.
@@ -111,7 +114,8 @@ impl Engine {
         if is_build_file {
             for build in self.project.builds(&checked.file, sources) {
                 let toolkit = self.options.overrides.cuda_toolkit.or(checked.settings.cuda_toolkit);
-                checked.run_plugins(&mut BuildFacts::new(&build, toolkit, sources));
+                let facts = &mut BuildFacts::new(&build, toolkit, sources);
+                checked.add_answer(checked.catalogue.plugins().check(facts));
             }
         }
         checked.dependencies.extend(found.depends_on.iter().cloned());
@@ -136,13 +140,22 @@ impl Engine {
         checked.raw.extend(passes::not_checked(&analysis));
         // A rule's panic leaves the analysis to the plugins, the compilers and the editor.
         let neighbours = OtherFiles { engine: self, unit, sources };
-        match guard(|| gpulint_analysis::rules::check(&analysis, &neighbours)) {
+        let run_rules = || guard(|| gpulint_analysis::rules::check(&analysis, &neighbours));
+        let plugins = checked.catalogue.plugins();
+        let ask = |pass| plugins.check(&mut CodeFacts::new(&analysis, pass, &targets));
+        let ask_plugins = || analysis.passes.iter().map(ask).collect::<Vec<_>>();
+        // One run keeps the cores busy with other files, but an editor waits for this one.
+        let functions: usize = analysis.passes.iter().map(|it| it.model.functions.len()).sum();
+        let (findings, answers) =
+            match !self.options.is_one_run && functions > FUNCTIONS_WORTH_A_THREAD {
+                true => side_by_side(run_rules, ask_plugins),
+                false => (run_rules(), ask_plugins()),
+            };
+        match findings {
             Ok(findings) => checked.raw.extend(findings),
             Err(cause) => checked.record.failures.push(internal_error(top, &cause)),
         }
-        for pass in &analysis.passes {
-            checked.run_plugins(&mut CodeFacts::new(&analysis, pass, &targets));
-        }
+        answers.into_iter().for_each(|answer| checked.add_answer(answer));
         checked.record.add_kernels(analysis.kernels());
         checked.analyses.push(Arc::new(analysis));
     }
@@ -163,8 +176,7 @@ impl Engine {
 }
 
 impl Checked {
-    fn run_plugins(&mut self, facts: &mut dyn Facts) {
-        let answer = self.catalogue.plugins().check(facts);
+    fn add_answer(&mut self, answer: Answer) {
         self.raw.extend(answer.findings);
         self.add_plugin_failures(answer.failures);
     }
@@ -184,6 +196,17 @@ impl Checked {
             sieve.nominate_suppressions(&analysis.unit.file, was_compiled, &skipped);
         }
     }
+}
+
+fn side_by_side<A, B: Send>(here: impl FnOnce() -> A, there: impl Fn() -> B + Sync) -> (A, B) {
+    std::thread::scope(|scope| {
+        let thread =
+            std::thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, &there);
+        let first = here();
+        let join =
+            |thread: ScopedJoinHandle<B>| thread.join().unwrap_or_else(|it| resume_unwind(it));
+        (first, thread.map_or_else(|_| there(), join))
+    })
 }
 
 fn note_unreadable(checked: &mut Checked, error: &ReadError, is_named: bool) {
