@@ -66,7 +66,8 @@ const fn chip(
     }
 }
 
-const BEFORE_THE_TABLES: Toolkit = Toolkit(6, 0);
+/// These chips came with this toolkit or with any before it.
+pub const BEFORE_THE_TABLES: Toolkit = Toolkit(6, 0);
 
 static CHIPS: [Chip; 31] = [
     chip(10, "Tesla: GeForce 8800", BEFORE_THE_TABLES, (16, 16), (768, 8, 8)),

@@ -1,4 +1,4 @@
-use crate::architecture::{self, Architecture, Gpu, Toolkit};
+use crate::architecture::{self, Architecture, BEFORE_THE_TABLES, Gpu, Toolkit};
 use gpulint_sdk::{Fact, Fix, declare_rule, find, setting};
 
 declare_rule! {
@@ -63,7 +63,7 @@ pub fn check_build() {
 /// The message and the help.
 fn problem(architecture: Architecture, toolkit: Toolkit) -> Option<(String, String)> {
     let added = architecture.added()?;
-    if toolkit < added {
+    if toolkit < added && added > BEFORE_THE_TABLES {
         let message = format!("{toolkit} does not have {architecture}, which came with {added}");
         return Some((
             message,

@@ -39,6 +39,16 @@ fn a_toolkit_may_not_have_an_architecture_yet() {
 }
 
 #[test]
+fn a_toolkit_older_than_the_tables_has_the_oldest_architectures() {
+    let old = ["--cuda-toolkit", "5.5"];
+    assert!(problems(&nvcc("-arch=sm_35", KERNEL), &old).is_empty());
+    assert_eq!(
+        problems(&nvcc("-arch=sm_52", KERNEL), &old),
+        ["Makefile:1 architecture-not-in-toolkit"]
+    );
+}
+
+#[test]
 fn code_cannot_be_older_than_its_ptx() {
     let sandbox = nvcc("-gencode arch=compute_86,code=sm_80", KERNEL);
     assert_eq!(problems(&sandbox, &[]), ["Makefile:1 gencode-mismatch"]);

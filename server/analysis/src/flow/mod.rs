@@ -6,6 +6,7 @@
 //! the trace is replayed for one whole group in a few [`worlds`], so that every finding has a
 //! witness: two threads and an address.
 
+pub mod alignment;
 pub mod bounds;
 pub mod divergence;
 pub mod host;
@@ -23,8 +24,10 @@ mod tables;
 pub mod terms;
 pub mod trace;
 mod tracer;
+pub mod unwritten;
 pub mod updates;
 mod watched;
+pub mod witness;
 pub mod worlds;
 
 pub use memo::Memo;

@@ -191,6 +191,27 @@ impl Terms {
         }
     }
 
+    /// Whether a term's form shows it to be a multiple of a power of two. A region's base counts as one.
+    pub fn is_multiple(&self, id: TermId, of: u64) -> bool {
+        let mut steps = 64;
+        self.zero_bits(id, &mut steps) >= of.trailing_zeros()
+    }
+
+    fn zero_bits(&self, id: TermId, steps: &mut u32) -> u32 {
+        let Some(left) = steps.checked_sub(1) else { return 0 };
+        *steps = left;
+        match self[id] {
+            Term::Base(_) => u64::BITS,
+            Term::Binary(BinaryOp::Add | BinaryOp::Sub, _, left, right) => {
+                self.zero_bits(right, steps).min(self.zero_bits(left, steps))
+            }
+            Term::Binary(BinaryOp::Mul, _, left, right) => {
+                self.zero_bits(right, steps) + self.zero_bits(left, steps)
+            }
+            _ => self.as_constant(id).map_or(0, i64::trailing_zeros),
+        }
+    }
+
     /// What a term is computed from, also around a loop.
     pub fn operands(&self, term: &Term) -> SmallVec<[TermId; 4]> {
         match *term {

@@ -17,6 +17,8 @@ pub struct Trace {
     pub loops: Vec<TracedLoop>,
     pub conditions: Vec<Condition>,
     pub sites: Vec<Site>,
+    /// It writes through a pointer that may lead anywhere.
+    pub has_stray_write: bool,
     /// The tests that a thread has not returned from the kernel.
     pub stays: FxHashSet<TermId>,
     /// Where a thread's index was asked for, or a number computed.
@@ -45,6 +47,10 @@ pub struct Region {
     pub lengths: Vec<u64>,
     /// The kernel's parameter that points at its start.
     pub parameter: Option<u32>,
+    /// It holds plain numbers in local memory, which nothing clears.
+    pub starts_as_garbage: bool,
+    /// The size of the allocation that a SYCL kernel captures.
+    pub allocated_bytes: Option<u64>,
 }
 
 impl RegionId {
@@ -89,9 +95,13 @@ pub struct Access {
     pub region: RegionId,
     pub address: TermId,
     pub bytes: u64,
-    /// What is written.
+    /// What is written. An atomic operation has one where it may replace the old value.
     pub value: Option<TermId>,
     pub is_volatile: bool,
+    /// What its address has to be a multiple of.
+    pub alignment: u64,
+    /// In `array[row][column]`, with a row that is no constant: the column, and the row's length.
+    pub column: Option<(TermId, u64)>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

@@ -125,9 +125,13 @@ pub fn settings_of(model: &Model, trace: &Trace, launches: &[&Launch]) -> Vec<Se
     for launch in launches.iter().copied().map(Some).chain(launches.is_empty().then_some(None)) {
         let extent = required.or(launch.and_then(|launch| launch.group_size));
         let axes = extent.map_or([None; 3], |extent| extent.axes);
-        let worlds = sizes(trace, axes, limit)
-            .into_iter()
-            .map(|size| launched(launch, World { size, ..blank.clone() }));
+        let worlds = sizes(trace, axes, limit).into_iter().map(|size| {
+            // A sub-group that is not full has a size of its own.
+            let is_whole = |width: &u32| {
+                model.language == Language::Cuda || size.iter().product::<u32>() >= *width
+            };
+            launched(launch, World { size, sub_group: sub_group.filter(is_whole), ..blank.clone() })
+        });
         let setting = Setting {
             worlds: worlds.collect(),
             size_span: extent.filter(|extent| extent.total().is_some()).map(|extent| extent.span),
@@ -160,6 +164,14 @@ fn required_size(model: &Model, trace: &Trace) -> Option<Extent> {
 
 fn launched(launch: Option<&Launch>, world: World) -> World {
     let Some(launch) = launch else { return world };
+    // No group is larger than the whole range.
+    let items = |axis: usize| {
+        u32::try_from(launch.items?.axes[axis]?)
+            .ok()
+            .filter(|&it| it > 0 && launch.group_size.is_none())
+    };
+    let size = [0, 1, 2].map(|axis| world.size[axis].min(items(axis).unwrap_or(u32::MAX)));
+    let world = World { size, ..world };
     let groups = [0, 1, 2].map(|axis| {
         // Whole groups only: a plain range has no work-items past its end.
         let from_items = || Some((launch.items?.axes[axis]? / u64::from(world.size[axis])).max(1));

@@ -29,6 +29,7 @@ mod types;
 mod typing;
 mod variables;
 
+pub(crate) use allocated_bytes::captured_bytes;
 pub(crate) use library::{is_cub_collective, is_function as is_library_function};
 
 use crate::model::{ClosureId, FunctionId, Model, RecordId, Span, TemplateArgument, VariableId};

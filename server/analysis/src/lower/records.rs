@@ -123,6 +123,7 @@ impl<'a> Lowerer<'a> {
                 let owner = &mut self.model[record];
                 owner.has_virtual_methods |= method.specifiers.contains(Specifiers::VIRTUAL);
                 owner.has_constructor |= method.name.last().name.text == owner.name;
+                owner.has_own_allocator |= method.name.last().name.text.starts_with("operator new");
                 owner.has_custom_copy |= is_custom_copy(method, &owner.name);
             }
             Declaration::Type(ty @ ast::Type { kind: TypeKind::Record(inner), .. })

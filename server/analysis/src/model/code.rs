@@ -252,6 +252,11 @@ impl Expr {
         }
     }
 
+    pub fn is_null(&self) -> bool {
+        let plain = self.without_casts();
+        matches!(plain.kind, ExprKind::Null) || plain.constant == Some(0)
+    }
+
     pub fn as_variable(&self) -> Option<VariableId> {
         match self.without_casts().kind {
             ExprKind::Variable(variable) => Some(variable),

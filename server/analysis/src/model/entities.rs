@@ -122,6 +122,8 @@ pub struct Record {
     /// It is packed, aligned, damaged or has bit-fields, so its size is not worked out.
     pub has_special_layout: bool,
     pub has_constructor: bool,
+    /// It has an `operator new`.
+    pub has_own_allocator: bool,
 }
 
 impl Record {

@@ -76,6 +76,10 @@ impl Model {
         (0..).map(VariableId).zip(&self.variables)
     }
 
+    pub fn records(&self) -> impl Iterator<Item = (RecordId, &Record)> {
+        (0..).map(RecordId).zip(&self.records)
+    }
+
     /// The kernels that have a body.
     pub fn kernels(&self) -> impl Iterator<Item = (FunctionId, &Function)> {
         self.functions().filter(|(_, function)| function.is_kernel && function.body.is_some())

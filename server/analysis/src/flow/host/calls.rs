@@ -47,9 +47,9 @@ impl<'a> Runner<'a, '_> {
                 None => self.call_library(call, expr),
             },
             ExprKind::Launch { call, configuration } => {
-                self.values_of(configuration);
+                let stream = self.values_of(configuration).into_iter().nth(3).unwrap_or_default();
                 let values = self.values_of(&call.arguments);
-                self.launch(call, &values, expr.span);
+                self.launch(call, &values, &stream, expr.span);
                 Value::Unknown
             }
             ExprKind::Construct { constructor, arguments } => {
@@ -62,11 +62,15 @@ impl<'a> Runner<'a, '_> {
                     {
                         copied.clone()
                     }
-                    _ => self.construct(expr, arguments, values),
+                    _ => {
+                        self.lend(arguments);
+                        self.construct(expr, arguments, values)
+                    }
                 }
             }
             ExprKind::New { count, arguments, is_placement } => {
                 self.values_of(arguments).iter().for_each(|value| self.escape(value));
+                self.lend(arguments);
                 if *is_placement {
                     Value::Unknown
                 } else {
@@ -87,6 +91,7 @@ impl<'a> Runner<'a, '_> {
                 Value::Unknown
             }
             ExprKind::Unknown(parts) => {
+                self.lend(parts);
                 self.values_of(parts).iter().for_each(|value| self.escape(value));
                 Value::Unknown
             }
@@ -104,6 +109,7 @@ impl<'a> Runner<'a, '_> {
                 .map(Value::AddressOf)
                 .unwrap_or_else(|| self.used(object, Use::Address))
         });
+        object.iter().filter(|it| it.allocation().is_some()).for_each(|it| self.escape(it));
         self.enter(id, object, &call.arguments, !call.is_uncertain && !call.is_virtual)
     }
 
@@ -122,7 +128,11 @@ impl<'a> Runner<'a, '_> {
                 function.parameters.get(index).copied().filter(|_| !function.is_variadic);
             let is_reference =
                 parameter.is_some_and(|it| matches!(self.model[it].ty, Type::Reference(_)));
-            let value = self.path(argument).filter(|_| is_reference).map(Value::AddressOf);
+            let path = self.path(argument).filter(|_| is_reference);
+            if is_reference && path.is_none() {
+                self.state.holdings.clear();
+            }
+            let value = path.map(|path| self.address_of(path));
             bindings.push((parameter, value.unwrap_or_else(|| self.value(argument))));
         }
         let can_enter = function.body.is_some()
@@ -168,6 +178,7 @@ impl<'a> Runner<'a, '_> {
     pub fn unknown_effects(&mut self) {
         let model = self.model;
         self.state.pending.clear();
+        self.state.holdings.clear();
         self.state.values.retain(|(variable, _), _| {
             model[*variable].storage != Storage::Static && model[*variable].name != "this"
                 || matches!(model[*variable].ty, Type::Array(..))
@@ -178,8 +189,9 @@ impl<'a> Runner<'a, '_> {
         match value {
             Value::AddressOf(path) => self.forget(path),
             Value::KernelHandle(handle) => self.flow.kernel_handles[*handle].is_escaped = true,
-            Value::Queue(_) | Value::Event(_) => self.state.pending.clear(),
-            Value::Unknown | Value::Int(_) | Value::Pointer { .. } => {}
+            Value::Queue(_) | Value::Event(_) | Value::Events(_) => self.state.pending.clear(),
+            Value::Pointer { into, .. } => self.forget_holdings(into),
+            Value::Unknown | Value::Int(_) | Value::DeviceFunction => {}
         }
     }
 
@@ -200,6 +212,9 @@ impl<'a> Runner<'a, '_> {
             .queue_call(&call)
             .or_else(|| self.memory_call(&call))
             .or_else(|| self.kernel_handle_call(&call));
+        if let Some(value) = self.stream_call(&call) {
+            return value;
+        }
         self.wait_implicitly(&call);
         known.unwrap_or_else(|| {
             self.unknown_call(&call);
@@ -208,6 +223,8 @@ impl<'a> Runner<'a, '_> {
     }
 
     fn unknown_call(&mut self, call: &LibraryCall<'a>) {
+        self.check_library_arguments(call);
+        self.lend(&call.call.arguments);
         for (argument, value) in call.call.arguments.iter().zip(&call.values) {
             self.escape(value);
             // It may take the variable by reference.

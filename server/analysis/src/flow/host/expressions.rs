@@ -44,6 +44,7 @@ impl<'a> Runner<'a, '_> {
             return Value::Int(constant);
         }
         if let Some(path) = self.path(expr) {
+            self.touch_variable(&path, usage, expr.span);
             return self
                 .state
                 .values
@@ -55,7 +56,9 @@ impl<'a> Runner<'a, '_> {
         match &expr.kind {
             ExprKind::Cast { operand, .. } => self.used(operand, usage),
             ExprKind::Index(object, index) => {
-                let (pointer, index) = (self.value(object), self.value(index));
+                let pointer = self.value(object);
+                self.check_counter(&pointer, index, &expr.ty);
+                let index = self.value(index);
                 self.element(
                     if index == Value::Int(0) { pointer } else { pointer.moved() },
                     expr,
@@ -72,7 +75,7 @@ impl<'a> Runner<'a, '_> {
                 if is_address { pointer.moved() } else { Value::Unknown }
             }
             ExprKind::Unary(UnaryOp::AddressOf, operand) => match self.path(operand) {
-                Some(path) => Value::AddressOf(path),
+                Some(path) => self.address_of(path),
                 None => self.used(operand, Use::Address),
             },
             ExprKind::Unary(op @ (UnaryOp::PostIncrement | UnaryOp::PreIncrement), operand) => {
@@ -112,6 +115,15 @@ impl<'a> Runner<'a, '_> {
                 self.run(block);
                 Value::Unknown
             }
+            ExprKind::Function(id)
+                if self.model[*id].specifiers.contains(Specifiers::DEVICE) && self.is_on_host() =>
+            {
+                Value::DeviceFunction
+            }
+            ExprKind::Lambda(closure) => {
+                self.lend_captures(*closure);
+                Value::Unknown
+            }
             ExprKind::Throw(_) => {
                 self.state = State::dead();
                 Value::Unknown
@@ -143,8 +155,11 @@ impl<'a> Runner<'a, '_> {
     fn assign(&mut self, target: &'a Expr, value: Value) -> Value {
         match self.path(target) {
             // A container that is assigned keeps its own storage.
-            Some(_) if target.ty.library_name().is_some_and(|it| it.starts_with("std::")) => {}
+            Some(path) if target.ty.library_name().is_some_and(|it| it.starts_with("std::")) => {
+                self.forget(&path)
+            }
             Some(path) => {
+                self.touch_variable(&path, Use::Write, target.span);
                 // Code that is not followed may use a handle that is not a plain local.
                 if self.model[path.0].function.is_none() || !path.1.is_empty() {
                     self.escape(&value);
@@ -155,6 +170,7 @@ impl<'a> Runner<'a, '_> {
             None => {
                 self.used(target, Use::Write);
                 self.escape(&value);
+                self.store(target, &value);
             }
         }
         Value::Unknown

@@ -2,7 +2,7 @@
 
 use super::calls::LibraryCall;
 use super::runner::Runner;
-use super::values::Value;
+use super::values::{Memory, Value};
 use super::{ArgumentSet, KernelHandle};
 use crate::model::{Expr, ExprKind, Extent, Type};
 
@@ -20,6 +20,7 @@ impl<'a> Runner<'a, '_> {
             first_launch: None,
             ranges: Vec::new(),
             group_size: None,
+            items: None,
             is_escaped: false,
         };
         self.flow.kernel_handles.push(handle);
@@ -56,8 +57,7 @@ impl<'a> Runner<'a, '_> {
         };
         let (bytes, is_null) = match call.argument(first + 2) {
             Some(pointer) => {
-                let is_null = matches!(pointer.without_casts().kind, ExprKind::Null)
-                    || pointer.constant == Some(0);
+                let is_null = pointer.is_null();
                 let is_address =
                     matches!(call.value(first + 2), Value::AddressOf(_) | Value::Pointer { .. });
                 (self.size_in_bytes(size), (is_null || is_address).then_some(is_null))
@@ -68,7 +68,14 @@ impl<'a> Runner<'a, '_> {
         };
         let pointer =
             call.argument(first + 2).map(|it| it.without_casts().ty.clone()).unwrap_or_default();
+        let value = match call.value(first + 2) {
+            Value::AddressOf(path) => self.state.values.get(path).cloned().unwrap_or_default(),
+            _ => Value::Unknown,
+        };
+        self.check_not_freed(&value, call.argument(first + 2).map_or(size.span, |it| it.span));
         let set = ArgumentSet {
+            number: if let Value::Int(number) = value { Some(number) } else { None },
+            buffer: value.whole().filter(|it| matches!(it.memory, Memory::Buffer { .. })).cloned(),
             index,
             index_span: written.span,
             bytes,
@@ -122,6 +129,8 @@ impl<'a> Runner<'a, '_> {
             if !handle.is_escaped && handle.first_launch.is_none() {
                 handle.first_launch = Some((call.call.name_span, handle.arguments.len()));
                 handle.group_size = group.filter(|group| group.total().is_some());
+                let has_offset = call.argument(3).is_none_or(|it| !it.is_null());
+                handle.items = items.filter(|items| items.total().is_some() && !has_offset);
             }
         }
     }

@@ -1,72 +1,130 @@
 //! What a kernel is given, and what it does with it.
 
-use super::Fault;
+use super::holdings::element_or_field;
+use super::ordering::Command;
 use super::runner::{Runner, Use};
-use super::values::{Allocation, Memory, Value};
+use super::streams::stream_of;
+use super::values::{Memory, Value};
+use super::{Fault, Receiver};
 use crate::model::{
-    Call, Expr, ExprKind, FunctionId, Intrinsic, Node, Span, Specifiers, Storage, Type, UnaryOp,
-    VariableId,
+    Call, Expr, ExprKind, FunctionId, Intrinsic, Node, Span, Storage, Type, UnaryOp, VariableId,
 };
-use smol_str::{SmolStr, format_smolstr};
+use smol_str::SmolStr;
 use std::rc::Rc;
 
 impl<'a> Runner<'a, '_> {
-    pub fn launch(&mut self, call: &'a Call, values: &[Value], span: Span) {
+    pub fn launch(&mut self, call: &'a Call, values: &[Value], stream: &Value, span: Span) {
         let kernel = call.function().filter(|_| !call.is_uncertain);
         let mut uses = Vec::new();
         for (index, (argument, value)) in call.arguments.iter().zip(values).enumerate() {
             let parameter =
                 kernel.and_then(|kernel| self.model[kernel].parameters.get(index).copied());
-            let usage = kernel
-                .zip(parameter)
-                .filter(|_| matches!(value, Value::Pointer { .. } | Value::AddressOf(_)))
-                .and_then(|(kernel, parameter)| self.kernel_use(kernel, parameter));
             self.check_named_directly(argument, parameter);
-            let is_pointer = argument.ty.pointee().is_some()
-                && parameter.is_none_or(|it| self.model[it].ty.pointee().is_some());
-            if is_pointer
-                && (usage.is_some() || kernel.is_some_and(|it| self.model[it].body.is_none()))
-            {
-                self.check_reachable(value, argument.span, None);
+            if *value == Value::DeviceFunction {
+                self.flow.faults.push(Fault::FunctionInKernel { at: argument.span });
             }
-            if let (Some(kernel), Type::Record(_)) = (kernel, &argument.ty) {
-                self.check_fields(kernel, argument);
+            if let Some((kernel, parameter)) = kernel.zip(parameter) {
+                let usage = self.give(argument, value, (kernel, parameter));
+                uses.extend(usage.map(|usage| (value.clone(), usage)));
+                self.check_kernel_bound(kernel, call, (parameter, value));
             }
-            let is_shared = value
-                .allocation()
-                .is_some_and(|it| matches!(it.memory, Memory::Managed | Memory::Pinned));
-            uses.extend(usage.filter(|_| is_shared).map(|usage| (value.clone(), usage)));
         }
-        self.start_command(None, uses, span);
+        // The kernel may store other pointers in what it is given.
+        values.iter().filter_map(Value::allocation).for_each(|it| self.forget_holdings(it));
+        self.start_on_stream(Command::new(stream_of(stream), uses, span));
     }
 
-    /// What a kernel is given for a pointer.
-    pub fn check_reachable(&mut self, pointer: &Value, at: Span, capture: Option<VariableId>) {
-        self.check_not_freed(pointer, at);
-        let allocation = match pointer {
-            Value::Pointer { into, .. } if into.memory == Memory::Host => Rc::clone(into),
-            Value::AddressOf((variable, fields))
-                if self.model[*variable].storage == Storage::Automatic && fields.is_empty() =>
-            {
-                Rc::new(Allocation::on_host("a local variable", self.model[*variable].name_span))
+    /// Checks one argument, and says what the kernel does with the memory that it points at.
+    fn give(
+        &mut self,
+        argument: &Expr,
+        value: &Value,
+        (kernel, parameter): (FunctionId, VariableId),
+    ) -> Option<Use> {
+        match (&argument.ty, &self.model[parameter].ty) {
+            (Type::Record(_), _) => self.check_fields(argument, (kernel, parameter)),
+            (&Type::Closure(closure), _) => {
+                self.model[closure].functions.first().and_then(|&body| self.captured_uses(body));
             }
-            _ => return,
-        };
-        self.flow.faults.push(Fault::HostMemoryInKernel { at, allocation, capture });
+            (given, taken)
+                if given.pointee().and(taken.pointee()).is_some()
+                    && matches!(value, Value::Pointer { .. } | Value::AddressOf(_)) =>
+            {
+                let usage = self.kernel_use(kernel, parameter);
+                if usage.is_some() || self.model[kernel].body.is_none() {
+                    self.check_pointer(
+                        value,
+                        (kernel, parameter),
+                        argument.span,
+                        Receiver::Parameter,
+                    );
+                }
+                return usage.filter(|_| value.memory().is_some_and(|it| it != Memory::Host));
+            }
+            _ => {}
+        }
+        None
+    }
+
+    /// A pointer that a kernel uses under the name `variable`.
+    pub fn check_pointer(
+        &mut self,
+        pointer: &Value,
+        (kernel, variable): (FunctionId, VariableId),
+        at: Span,
+        receiver: Receiver<'a>,
+    ) {
+        self.check_reachable(pointer, at, receiver);
+        let is_it = |expr: &Expr| expr.as_variable() == Some(variable);
+        if matches!(pointer.memory(), Some(Memory::Absent { .. })) && self.follows(kernel, is_it) {
+            self.check_allocated(pointer, at, false);
+        }
+        let holdings =
+            if pointer.allocation().is_some() { self.holdings_of(pointer) } else { Vec::new() };
+        for holding in holdings {
+            let is_held = |expr: &Expr| {
+                element_or_field(expr)
+                    .is_some_and(|(pointer, field)| is_it(pointer) && field == holding.field)
+            };
+            if self.follows(kernel, is_held) {
+                self.check_reachable(&holding.pointer, at, Receiver::Held);
+            }
+        }
+    }
+
+    /// Whether a kernel indexes a pointer that it does not assign.
+    fn follows(&self, kernel: FunctionId, is_pointer: impl Fn(&Expr) -> bool) -> bool {
+        let (mut is_indexed, mut is_assigned) = (false, false);
+        self.model.each_expr(kernel, |expr| match &expr.kind {
+            ExprKind::Index(pointer, _) | ExprKind::Unary(UnaryOp::Deref, pointer) => {
+                is_indexed |= matches!(pointer.ty, Type::Pointer(..)) && is_pointer(pointer)
+            }
+            ExprKind::Assign(None, target, _) => is_assigned |= is_pointer(target),
+            _ => {}
+        });
+        is_indexed && !is_assigned
+    }
+
+    /// What is given to something that runs on the device.
+    pub fn check_reachable(&mut self, pointer: &Value, at: Span, receiver: Receiver<'a>) {
+        self.check_not_freed(pointer, at);
+        let is_parameter = matches!(pointer, Value::AddressOf((it, _)) if self.model[*it].storage == Storage::Parameter);
+        if let Some(allocation) = self
+            .as_memory(pointer)
+            .allocation()
+            .filter(|it| it.memory == Memory::Host && !is_parameter)
+        {
+            self.flow.faults.push(Fault::HostMemoryInKernel {
+                at,
+                allocation: Rc::clone(allocation),
+                receiver,
+            });
+        }
     }
 
     /// A variable whose own address a launch passes: a device's, or one that is bound to a reference.
     fn check_named_directly(&mut self, argument: &Expr, parameter: Option<VariableId>) {
-        let named = match &argument.without_casts().kind {
-            ExprKind::Unary(UnaryOp::AddressOf, operand) => operand.as_variable(),
-            _ => argument.as_variable().filter(|&id| matches!(self.model[id].ty, Type::Array(..))),
-        };
-        let is_symbol = |id: VariableId| {
-            let specifiers = self.model[id].specifiers;
-            specifiers.intersects(Specifiers::DEVICE | Specifiers::CONSTANT)
-                && !specifiers.contains(Specifiers::MANAGED)
-        };
-        if named.is_some_and(is_symbol) {
+        if self.is_address_of_symbol(argument) {
             self.flow.faults.push(Fault::SymbolInKernel { at: argument.span });
         }
         let is_reference = |id: VariableId| matches!(self.model[id].ty, Type::Reference(_));
@@ -77,30 +135,44 @@ impl<'a> Runner<'a, '_> {
             self.check_reachable(
                 &Value::AddressOf((bound, SmolStr::default())),
                 argument.span,
-                None,
+                Receiver::Parameter,
             );
         }
     }
 
     /// The pointers in a record that is passed by value, where the kernel indexes them.
-    fn check_fields(&mut self, kernel: FunctionId, argument: &Expr) {
-        let Some((variable, fields)) = self.path(argument) else { return };
-        let mut pointers = Vec::new();
+    fn check_fields(&mut self, argument: &Expr, (kernel, parameter): (FunctionId, VariableId)) {
+        let Some(record) = self.path(argument) else { return };
+        let mut holdings = self.holdings_of(&Value::AddressOf(record));
+        holdings.sort_by(|left, right| left.field.cmp(&right.field));
+        for holding in holdings {
+            let is_held = |expr: &Expr| matches!(&expr.kind, ExprKind::Field(record, name) if *name == holding.field && record.as_variable() == Some(parameter));
+            if self.follows(kernel, is_held) {
+                self.check_reachable(&holding.pointer, argument.span, Receiver::Parameter);
+            }
+        }
+    }
+
+    pub fn is_on_host(&self) -> bool {
+        self.frames.last().is_some_and(|it| self.model[it.function].on_device.is_none())
+    }
+
+    /// Whether a kernel changes an element by its old value, with no atomic operation.
+    pub fn updates_in_place(&self, kernel: FunctionId, pointer: VariableId) -> bool {
+        let is_element = |expr: &Expr| matches!(&expr.kind, ExprKind::Index(it, _) if it.as_variable() == Some(pointer));
+        let mut updates = false;
         self.model.each_expr(kernel, |expr| {
-            if let ExprKind::Index(pointer, _) = &expr.kind
-                && let (ExprKind::Field(record, name), Type::Pointer(..)) =
-                    (&pointer.kind, &pointer.ty)
-                && record.ty == argument.ty
-                && record
-                    .as_variable()
-                    .is_some_and(|it| self.model[it].storage == Storage::Parameter)
-            {
-                pointers.extend(
-                    self.state.values.get(&(variable, format_smolstr!("{fields}.{name}"))).cloned(),
-                );
+            updates |= match &expr.kind {
+                ExprKind::Assign(op, target, value) => {
+                    is_element(target) && (op.is_some() || self.model.any_part(value, is_element))
+                }
+                ExprKind::Unary(UnaryOp::PreIncrement | UnaryOp::PostIncrement, target) => {
+                    is_element(target)
+                }
+                _ => false,
             }
         });
-        pointers.iter().for_each(|pointer| self.check_reachable(pointer, argument.span, None));
+        updates
     }
 
     /// Whether a kernel surely writes through a pointer, or else uses it at all.

@@ -1,11 +1,11 @@
 //! Where memory lives: allocating it, touching it and freeing it.
 
-use super::Fault;
 use super::calls::LibraryCall;
 use super::runner::{Runner, Use};
 use super::sizes::Size;
-use super::values::{Allocation, Memory, Queue, Release, Value};
-use crate::model::{Expr, Span, TemplateArgument, Type, VariableId};
+use super::values::{Allocation, Memory, Release, Value};
+use super::{Fault, Receiver};
+use crate::model::{Expr, ExprKind, Span, TemplateArgument, Type};
 use std::rc::Rc;
 
 /// An allocator's memory, how that is freed, and where it takes its size.
@@ -38,62 +38,61 @@ fn host_accesses(name: &str) -> Option<(&'static [usize], &'static [usize])> {
         "memcmp" => (&[], &[0, 1]),
         "fwrite" | "accumulate" | "max_element" | "min_element" | "equal" => (&[], &[0]),
         "copy" | "copy_n" => (&[2], &[0]),
+        // With no policy as their first argument, they take a raw pointer for the host's.
+        "thrust::sort"
+        | "thrust::stable_sort"
+        | "thrust::sort_by_key"
+        | "thrust::fill"
+        | "thrust::sequence" => (&[0], &[]),
+        "thrust::reduce"
+        | "thrust::min_element"
+        | "thrust::max_element"
+        | "thrust::count"
+        | "thrust::inclusive_scan"
+        | "thrust::exclusive_scan"
+        | "thrust::transform" => (&[], &[0]),
         _ => return None,
     })
 }
 
-impl<'a> Runner<'a, '_> {
-    /// The storage of an array or a container, or a queue that is built by default.
-    pub fn new_object(&mut self, id: VariableId) -> Option<Value> {
-        let variable = &self.model[id];
-        let (source, size) = match (&variable.ty, variable.ty.as_library()) {
-            (Type::Array(..), _) => (
-                "an array",
-                self.model
-                    .size_of(&variable.ty)
-                    .and_then(|bytes| Size::constant(1).times_element(bytes)),
-            ),
-            (_, Some(class)) if class.name == "sycl::queue" && variable.initializer.is_none() => {
-                return Some(Value::Queue(Queue {
-                    span: variable.name_span,
-                    is_in_order: Some(false),
-                }));
-            }
-            // A vector with an allocator of its own may live anywhere.
-            (_, Some(class))
-                if class.name == "thrust::host_vector" && class.arguments.len() == 1 =>
-            {
-                ("a `thrust::host_vector`", None)
-            }
-            (_, Some(class)) if class.name == "std::vector" && class.arguments.len() == 1 => {
-                let element =
-                    class.type_argument(0).and_then(|element| self.model.size_of(element));
-                (
-                    "a `std::vector`",
-                    element.and_then(|bytes| Size::of_variable(id).times_element(bytes)),
-                )
-            }
-            (_, Some(class)) if class.name == "std::array" => ("a `std::array`", None),
-            _ => return None,
-        };
-        Some(Value::start_of(Allocation {
-            size,
-            ..Allocation::on_host(source, variable.name_span)
-        }))
-    }
+/// The libraries' functions whose vectors and matrices have to be on the device. `rotm` and the
+/// batched ones also take arrays on the host.
+fn computes_on_device(name: &str) -> bool {
+    let blas =
+        name.strip_prefix("cublas").and_then(|it| it.strip_prefix(['S', 'D', 'C', 'Z', 'H']));
+    let is_computation = |it: &str| {
+        ["gem", "axpy", "dot", "nrm2", "scal", "asum", "trs", "sy", "ger", "copy"]
+            .iter()
+            .any(|start| it.starts_with(start))
+            && !it.contains("Batched")
+    };
+    blas.is_some_and(is_computation) || name.starts_with("cufftExec")
+}
 
+/// Their factors and results may be on the host, and are no larger than this.
+const LARGEST_SCALAR: u64 = 16;
+
+impl<'a> Runner<'a, '_> {
     pub fn new_expression(&mut self, expr: &Expr, count: Option<&'a Expr>) -> Value {
         // A class may have an `operator new` of its own, most often for managed memory.
-        let Some(element) =
-            expr.ty.pointee().filter(|it| it.without_arrays().scalar().is_arithmetic())
-        else {
+        let is_plain = |ty: &&Type| match ty.without_arrays().scalar() {
+            Type::Record(id) => {
+                self.model[*id].bases.is_empty() && !self.model[*id].has_own_allocator
+            }
+            ty => ty.is_arithmetic() || matches!(ty, Type::Pointer(..)),
+        };
+        let Some(element) = expr.ty.pointee().filter(is_plain) else {
             return Value::Unknown;
         };
         let size = count.and_then(|count| {
             Size::of(self.model, count)?.times_element(self.model.size_of(element)?)
         });
         let release = Some(if count.is_some() { Release::DeleteArray } else { Release::Delete });
-        Value::start_of(Allocation { release, size, ..Allocation::on_host("`new`", expr.span) })
+        Value::start_of(Allocation {
+            release,
+            size,
+            ..Allocation::new(Memory::Host, "`new`", expr.span)
+        })
     }
 
     pub fn memory_call(&mut self, call: &LibraryCall<'a>) -> Option<Value> {
@@ -112,7 +111,7 @@ impl<'a> Runner<'a, '_> {
                     self.escape(call.value(index));
                 }
             }
-            return Some(Value::Unknown);
+            return (!call.name.starts_with("thrust::")).then_some(Value::Unknown);
         }
         match call.name {
             "free" | "std::free" => self.release(call.value(0), Release::Free, call.call.name_span),
@@ -122,12 +121,20 @@ impl<'a> Runner<'a, '_> {
             }
             "sycl::free" => self.release(call.value(0), Release::SyclFree, call.call.name_span),
             "cudaMemcpy" | "cudaMemcpyAsync" => self.cuda_copy(call),
-            "cudaMemcpy2D" | "cudaMemcpy2DAsync" => self.check_direction(call, [0, 2], 6),
-            "cudaMemset" | "cudaMemsetAsync" => self.check_size(call, &[0], 2, 1),
-            "cudaMemcpyToSymbol" | "cudaMemcpyToSymbolAsync" => self.check_size(call, &[1], 2, 1),
-            "cudaHostRegister" | "cudaMemPrefetchAsync" | "cudaMemAdvise" => {
+            "cudaMemcpy2D" | "cudaMemcpy2DAsync" => self.pitched_copy(call),
+            "cudaMemset" | "cudaMemsetAsync" => self.cuda_fill(call),
+            "cudaMemcpyToSymbol" | "cudaMemcpyToSymbolAsync" => self.symbol_copy(call, [0, 1]),
+            "cudaMemcpyFromSymbol" | "cudaMemcpyFromSymbolAsync" => self.symbol_copy(call, [1, 0]),
+            "clReleaseMemObject" => {
+                self.release(call.value(0), Release::MemObject, call.call.name_span)
+            }
+            "cudaHostRegister" | "cudaMemPrefetchAsync" | "cudaMemAdvise"
+                if call.value(0).memory() == Some(Memory::Host) =>
+            {
                 self.forget_allocation(call.value(0))
             }
+            "cudaMemPrefetchAsync" | "cudaMemAdvise" => {}
+            "clRetainMemObject" => self.forget_allocation(call.value(0)),
             "thrust::raw_pointer_cast" => return Some(call.value(0).clone()),
             "std::make_unique" => return self.make_unique(call),
             "clCreateBuffer" => return Some(self.create_buffer(call)),
@@ -169,19 +176,21 @@ impl<'a> Runner<'a, '_> {
         let (source, span) = (format!("`{}`", call.name), call.whole.span);
         let size_span = written.map_or(span, |size| size.span);
         let pointer = Value::start_of(Allocation {
-            memory,
-            source,
-            span,
             release: Some(release),
             size,
             size_span,
+            ..Allocation::new(memory, source, span)
         });
         if !call.name.starts_with("cuda") {
             return pointer;
         }
         match (call.value(0), call.argument(0)) {
             (Value::AddressOf(path), _) => self.set(path.clone(), pointer),
-            (target, Some(argument)) => self.touch(target, Use::Write, argument.span),
+            (target, Some(argument)) => {
+                self.check_allocated(target, argument.span, true);
+                self.touch(target, Use::Write, argument.span);
+                self.escape(target);
+            }
             (_, None) => {}
         }
         Value::Unknown
@@ -189,30 +198,52 @@ impl<'a> Runner<'a, '_> {
 
     fn make_unique(&self, call: &LibraryCall<'a>) -> Option<Value> {
         call.whole.ty.as_library()?.type_argument(0).filter(|it| it.innermost().is_arithmetic())?;
-        Some(Value::start_of(Allocation::on_host("`std::make_unique`", call.whole.span)))
+        Some(Value::start_of(Allocation::new(Memory::Host, "`std::make_unique`", call.whole.span)))
     }
 
     fn create_buffer(&mut self, call: &LibraryCall<'a>) -> Value {
         self.check_size(call, &[3], 2, 1);
         self.escape(call.value(4));
         let Some(size) = call.argument(2) else { return Value::Unknown };
+        let is_flag =
+            |it: &Expr| matches!(&it.kind, ExprKind::Library(name) if name == "CL_MEM_READ_ONLY");
+        let is_choice = |it: &Expr| matches!(it.kind, ExprKind::Conditional(..));
+        let has = |test: &dyn Fn(&Expr) -> bool| {
+            call.argument(1).is_some_and(|flags| self.model.any_part(flags, test))
+        };
+        let memory = Memory::Buffer { is_read_only: has(&is_flag) && !has(&is_choice) };
         Value::start_of(Allocation {
-            memory: Memory::Buffer,
-            source: "`clCreateBuffer`".into(),
-            span: call.whole.span,
-            release: None,
+            release: Some(Release::MemObject),
             size: Size::of(self.model, size),
             size_span: size.span,
+            ..Allocation::new(memory, "`clCreateBuffer`", call.whole.span)
         })
     }
 
-    /// The program has arranged for devices to reach this memory.
+    /// The program has changed who can reach this memory, or how long it lives.
     fn forget_allocation(&mut self, pointer: &Value) {
-        if let Some(allocation) = pointer.allocation().filter(|it| it.memory == Memory::Host) {
-            self.state
-                .values
-                .retain(|_, value| value.allocation().is_none_or(|it| !Rc::ptr_eq(it, allocation)));
+        if let Some(allocation) = pointer.allocation() {
+            self.state.values.retain(|_, value| !value.is_into(allocation));
+            self.state.holdings.clear();
         }
+    }
+
+    pub fn check_library_arguments(&mut self, call: &LibraryCall<'a>) {
+        let is_large = |size: &Size| !size.symbols.is_empty() || size.factor > LARGEST_SCALAR;
+        let arguments = call.call.arguments.iter().zip(&call.values);
+        for (argument, value) in arguments.filter(|_| computes_on_device(call.name)) {
+            if value.whole().and_then(|it| it.size.as_ref()).is_some_and(is_large)
+                && !self.is_scalar_of_blas(call, argument)
+            {
+                self.check_reachable(value, argument.span, Receiver::Library(call.name));
+            }
+        }
+    }
+
+    /// A vector or a matrix is followed by its stride, and a factor or a result is not.
+    fn is_scalar_of_blas(&self, call: &LibraryCall<'a>, argument: &Expr) -> bool {
+        let mut rest = call.call.arguments.iter().skip_while(|it| !std::ptr::eq(*it, argument));
+        call.name.starts_with("cublas") && rest.nth(1).is_none_or(|next| next.ty.as_int().is_none())
     }
 
     /// The host reads or writes through a pointer.
@@ -236,9 +267,12 @@ impl<'a> Runner<'a, '_> {
     }
 
     pub fn release(&mut self, pointer: &Value, used: Release, at: Span) {
+        let pointer = &if used.is_for_gpu() { self.as_memory(pointer) } else { pointer.clone() };
         let Some(allocation) = pointer.allocation() else { return };
-        if allocation.memory == Memory::Freed {
-            return self.check_not_freed(pointer, at);
+        match allocation.memory {
+            Memory::Freed => return self.check_not_freed(pointer, at),
+            Memory::Absent { .. } => return,
+            _ => {}
         }
         // What plain C++ frees wrongly is for other tools to say.
         if allocation.release != Some(used)
@@ -249,24 +283,13 @@ impl<'a> Runner<'a, '_> {
                 used,
                 allocation: Rc::clone(allocation),
             });
-        } else if !matches!(used, Release::CudaFree | Release::CudaFreeHost) {
+        } else if !matches!(used, Release::CudaFree | Release::CudaFreeHost | Release::MemObject) {
             self.check_waited_for(pointer, "frees", at);
         }
         if used.is_for_gpu() && allocation.release == Some(used) {
             let source = format!("`{}`", used.name());
-            let freed = Value::start_of(Allocation {
-                memory: Memory::Freed,
-                source,
-                span: at,
-                release: None,
-                size: None,
-                size_span: at,
-            });
-            let aliases = self
-                .state
-                .values
-                .values_mut()
-                .filter(|it| it.allocation().is_some_and(|it| Rc::ptr_eq(it, allocation)));
+            let freed = Value::start_of(Allocation::new(Memory::Freed, source, at));
+            let aliases = self.state.values.values_mut().filter(|it| it.is_into(allocation));
             aliases.for_each(|alias| *alias = freed.clone());
         }
     }

@@ -5,15 +5,21 @@
 
 mod branches;
 mod calls;
+mod command_groups;
+mod counts;
 mod expressions;
+mod holdings;
+mod iterations;
 mod kernel_handles;
 mod launches;
 mod memory;
 mod ordering;
 mod runner;
 mod sizes;
+mod streams;
 mod transfers;
 mod values;
+mod variables;
 
 pub use values::{Allocation, Memory, Release};
 
@@ -26,7 +32,22 @@ pub enum Fault<'a> {
     HostMemoryInKernel {
         at: Span,
         allocation: Rc<Allocation>,
-        capture: Option<VariableId>,
+        receiver: Receiver<'a>,
+    },
+    /// A launch passes the address that a `__device__` function has on the host.
+    FunctionInKernel {
+        at: Span,
+    },
+    /// `lost` is where memory was given to a copy of the pointer.
+    Unallocated {
+        at: Span,
+        declared: Span,
+        lost: Option<Span>,
+    },
+    /// A copy is given the address of a pointer or a container, for that of its data.
+    AddressOfHolder {
+        at: Span,
+        is_container: bool,
     },
     /// A launch passes the address that a `__device__` or `__constant__` variable has on the host.
     SymbolInKernel {
@@ -71,7 +92,12 @@ pub enum Fault<'a> {
         is_buffer: bool,
         allocation: Rc<Allocation>,
     },
-    /// Two commands on an out-of-order queue use the same memory, and nothing orders them.
+    /// A variable's scope ends while the command at `at` may still be using it.
+    OutOfScope {
+        at: Span,
+        allocation: Rc<Allocation>,
+    },
+    /// Two commands, on an out-of-order queue or on two streams, use the same memory, and nothing orders them.
     Unordered {
         at: Span,
         earlier: Span,
@@ -80,12 +106,24 @@ pub enum Fault<'a> {
     },
 }
 
+/// What needs device memory, and how it comes by the pointer.
+#[derive(Clone, Copy)]
+pub enum Receiver<'a> {
+    Parameter,
+    Capture,
+    /// The pointer is stored in the memory that a kernel is given.
+    Held,
+    Library(&'a str),
+}
+
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum SizeProblem {
     /// A copy counts elements of this size.
     CountInCopy(u64),
     /// The allocation counted elements of this size, which the copy shows.
     CountInAllocation(u64),
+    /// The allocation counted elements of this size, which a bound on their index shows.
+    CountOfIndices(u64),
     SizeOfPointer,
     LargerThanAllocation,
 }
@@ -101,6 +139,8 @@ pub struct KernelHandle<'a> {
     pub ranges: Vec<[(u64, Span); 2]>,
     /// The local size of the first launch.
     pub group_size: Option<Extent>,
+    /// The global size of the first launch, where it has no offset.
+    pub items: Option<Extent>,
     is_escaped: bool,
 }
 
@@ -113,6 +153,10 @@ pub struct ArgumentSet {
     pub is_null: Option<bool>,
     /// The type of the pointer to the value.
     pub pointer: Type,
+    /// The value, where it is a known integer.
+    pub number: Option<i128>,
+    /// The value, where it is a buffer that was seen to be created.
+    pub buffer: Option<Rc<Allocation>>,
 }
 
 #[derive(Default)]

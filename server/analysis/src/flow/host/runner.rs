@@ -1,12 +1,15 @@
 //! Runs a host function's statements.
 
 use super::HostFlow;
-use super::ordering::{Command, Group};
-use super::values::{Path, Value};
+use super::command_groups::Group;
+use super::holdings::Holding;
+use super::ordering::Command;
+use super::values::{Allocation, Memory, Path, Value};
 use crate::model::{Expr, ExprKind, FunctionId, Model, Node, Stmt, StmtKind};
-use crate::model::{Type, UnaryOp, VariableId};
+use crate::model::{Span, Type, UnaryOp, VariableId};
 use rustc_hash::FxHashMap;
 use smol_str::SmolStr;
+use std::rc::Rc;
 
 /// How many expressions are run before helpers are no longer entered.
 const STEPS: u32 = 4_000;
@@ -18,6 +21,7 @@ pub struct State {
     pub values: FxHashMap<Path, Value>,
     /// The commands that may not have finished, by their number.
     pub pending: Vec<usize>,
+    pub holdings: Vec<Holding>,
     /// No path gets here.
     pub is_dead: bool,
 }
@@ -30,6 +34,7 @@ impl State {
         } else if !other.is_dead {
             self.values.retain(|path, value| other.values.get(path) == Some(value));
             self.pending.retain(|command| other.pending.contains(command));
+            self.holdings.retain(|holding| other.holdings.contains(holding));
         }
     }
 
@@ -57,6 +62,12 @@ pub struct Runner<'a, 'flow> {
     /// The SYCL command group being filled.
     pub group: Option<Group>,
     pub steps_left: u32,
+    /// The storage of the variables whose addresses have been used as memory.
+    pub addressed: FxHashMap<VariableId, Value>,
+    /// Pointers with no memory, each with where a copy of it was given some.
+    pub lost: Vec<(Rc<Allocation>, Span)>,
+    /// The counters of the loops that are running, each with the bound that it stays under.
+    pub counters: Vec<(VariableId, &'a Expr)>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -78,6 +89,9 @@ impl<'a, 'flow> Runner<'a, 'flow> {
             commands,
             group: None,
             steps_left: STEPS,
+            addressed: FxHashMap::default(),
+            lost: Vec::new(),
+            counters: Vec::new(),
         }
     }
 
@@ -94,7 +108,12 @@ impl<'a, 'flow> Runner<'a, 'flow> {
         let Some(frame) = self.frames.pop() else { return Value::Unknown };
         self.flow.faults.truncate(frame.doubtful_from.unwrap_or(usize::MAX));
         self.state.join(frame.returned);
-        frame.result.unwrap_or_default()
+        let result = frame.result.unwrap_or_default();
+        // Nothing can depend on work that is left when the program ends.
+        if self.model[function].name != "main" {
+            self.end_variables(body.span, &result);
+        }
+        result
     }
 
     pub fn run(&mut self, stmt: &'a Stmt) {
@@ -104,6 +123,9 @@ impl<'a, 'flow> Runner<'a, 'flow> {
             StmtKind::Block(stmts) => {
                 stmts.iter().for_each(|stmt| self.run(stmt));
                 self.destroy_buffers(stmt.span);
+                if !self.is_function_body(stmt) {
+                    self.end_variables(stmt.span, &Value::Unknown);
+                }
             }
             StmtKind::Declare(variables) => {
                 variables.iter().for_each(|&variable| self.declare(variable))
@@ -122,7 +144,10 @@ impl<'a, 'flow> Runner<'a, 'flow> {
             }
             StmtKind::Loop(repeat) => {
                 repeat.init.iter().for_each(|init| self.run(init));
+                let outer = self.counters.len();
+                self.counters.extend(super::counts::counter_of(repeat));
                 self.run_loop(stmt, repeat.condition.as_ref(), &repeat.body);
+                self.counters.truncate(outer);
             }
             StmtKind::RangeFor { range, body, .. } => {
                 let container = self.value(range);
@@ -155,6 +180,11 @@ impl<'a, 'flow> Runner<'a, 'flow> {
         }
     }
 
+    fn is_function_body(&self, stmt: &Stmt) -> bool {
+        let body = self.frames.last().and_then(|frame| self.model[frame.function].body.as_ref());
+        body.is_some_and(|body| std::ptr::eq(body, stmt))
+    }
+
     pub fn forget_everything(&mut self) {
         for value in std::mem::take(&mut self.state).values.into_values() {
             self.escape(&value);
@@ -176,11 +206,11 @@ impl<'a, 'flow> Runner<'a, 'flow> {
         self.forget_assigned(whole);
         condition.into_iter().for_each(|condition| drop(self.value(condition)));
         let before = self.state.clone();
-        self.catching_jumps(|this| this.run(body));
-        // A loop that starts work is taken to run, so its work stays pending.
-        let pending = (!self.state.is_dead).then(|| self.state.pending.clone());
+        self.check_iterations(whole, |this| this.catching_jumps(|this| this.run(body)));
+        // A loop is taken to run, so the work that it starts and the pointers that it stores stay.
+        let (pending, holdings) = (self.state.pending.clone(), self.state.holdings.clone());
         self.state.join(before);
-        self.state.pending = pending.unwrap_or_default();
+        (self.state.pending, self.state.holdings) = (pending, holdings);
     }
 
     fn forget_assigned(&mut self, whole: &'a Stmt) {
@@ -212,7 +242,8 @@ impl<'a, 'flow> Runner<'a, 'flow> {
         let variable = &self.model[id];
         let value = match (&variable.initializer, &variable.ty) {
             (Some(target), Type::Reference(_)) => {
-                self.path(target).map(Value::AddressOf).unwrap_or_else(|| {
+                self.path(target).map(|path| self.address_of(path)).unwrap_or_else(|| {
+                    self.state.holdings.clear();
                     self.value(target);
                     Value::Unknown
                 })
@@ -238,6 +269,7 @@ impl<'a, 'flow> Runner<'a, 'flow> {
     }
 
     pub fn set(&mut self, path: Path, value: Value) {
+        self.note_lost_memory(&path, &value);
         if matches!(self.model[path.0].ty.without_reference(), Type::Record(_) | Type::Unknown) {
             self.state.values.retain(|(variable, field), _| {
                 *variable != path.0 || !field.starts_with(path.1.as_str())
@@ -257,7 +289,8 @@ impl<'a, 'flow> Runner<'a, 'flow> {
     pub fn forget(&mut self, path: &Path) {
         let held = self.state.values.get(path).cloned().unwrap_or_default();
         let is_object = matches!(self.model[path.0].ty, Type::Array(..) | Type::Library(_))
-            && path.1.is_empty();
+            && path.1.is_empty()
+            && !matches!(held.memory(), Some(Memory::Buffer { .. } | Memory::Freed));
         if let Value::KernelHandle(_) = held {
             self.escape(&held);
         }

@@ -17,7 +17,13 @@ pub enum Memory {
     /// Given back to its allocator, at the allocation's `span`.
     Freed,
     /// An OpenCL buffer, which is a handle and no pointer.
-    Buffer,
+    Buffer {
+        is_read_only: bool,
+    },
+    /// None yet: the pointer is declared at the allocation's `span`, as null or with no value.
+    Absent {
+        is_null: bool,
+    },
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -28,6 +34,7 @@ pub enum Release {
     CudaFree,
     CudaFreeHost,
     SyclFree,
+    MemObject,
 }
 
 #[derive(Debug)]
@@ -40,18 +47,21 @@ pub struct Allocation {
     pub release: Option<Release>,
     pub size: Option<Size>,
     pub size_span: Span,
+    /// The local variable whose scope ends its life.
+    pub owner: Option<VariableId>,
 }
 
 impl Allocation {
-    /// Host memory that frees itself.
-    pub fn on_host(source: &str, span: Span) -> Self {
+    /// Memory of unknown size that nothing has to free.
+    pub fn new(memory: Memory, source: impl Into<String>, span: Span) -> Self {
         Self {
-            memory: Memory::Host,
+            memory,
             source: source.into(),
             span,
             release: None,
             size: None,
             size_span: span,
+            owner: None,
         }
     }
 }
@@ -73,9 +83,14 @@ pub enum Value {
     Queue(Queue),
     /// The command with this number has to finish for the event to.
     Event(usize),
+    /// The address that a `__device__` function has on the host.
+    DeviceFunction,
+    /// A container of events.
+    Events(Vec<usize>),
     KernelHandle(usize),
 }
 
+/// A SYCL queue or a CUDA stream.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Queue {
     pub span: Span,
@@ -100,6 +115,14 @@ impl Value {
         self.allocation().filter(|_| matches!(self, Self::Pointer { is_start: true, .. }))
     }
 
+    pub fn memory(&self) -> Option<Memory> {
+        self.allocation().map(|it| it.memory)
+    }
+
+    pub fn is_into(&self, allocation: &Rc<Allocation>) -> bool {
+        self.allocation().is_some_and(|it| Rc::ptr_eq(it, allocation))
+    }
+
     pub fn moved(self) -> Self {
         match self {
             Self::Pointer { into, .. } => Self::Pointer { into, is_start: false },
@@ -118,6 +141,8 @@ impl PartialEq for Value {
             ) => Rc::ptr_eq(into, other) && is_start == is_other_start,
             (Self::AddressOf(left), Self::AddressOf(right)) => left == right,
             (Self::Queue(left), Self::Queue(right)) => left == right,
+            (Self::DeviceFunction, Self::DeviceFunction) => true,
+            (Self::Events(left), Self::Events(right)) => left == right,
             (Self::Event(left), Self::Event(right))
             | (Self::KernelHandle(left), Self::KernelHandle(right)) => left == right,
             _ => false,
@@ -134,10 +159,11 @@ impl Release {
             Self::CudaFree => "cudaFree",
             Self::CudaFreeHost => "cudaFreeHost",
             Self::SyclFree => "sycl::free",
+            Self::MemObject => "clReleaseMemObject",
         }
     }
 
     pub fn is_for_gpu(self) -> bool {
-        matches!(self, Self::CudaFree | Self::CudaFreeHost | Self::SyclFree)
+        !matches!(self, Self::Free | Self::Delete | Self::DeleteArray)
     }
 }

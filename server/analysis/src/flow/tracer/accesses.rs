@@ -13,23 +13,73 @@ impl<'a> Tracer<'a> {
         value: Option<TermId>,
         expr: &Expr,
     ) {
-        let Some(region) = self.trace.terms.region(address) else { return };
+        let Some(region) = self.region_accessed(kind, address) else { return };
         let bytes = self.bytes_of(&expr.ty);
         if !self.is_plainly_harmless(region, address, bytes) {
             let is_volatile = self.is_volatile(expr);
+            let alignment = if bytes > self.trace[region].element_bytes {
+                self.model.alignment_of(&expr.ty)
+            } else {
+                None
+            };
+            let column =
+                self.last_column.filter(|(at, _)| *at == address).map(|(_, column)| column);
             self.emit(
-                EventKind::Access(Access { kind, region, address, bytes, value, is_volatile }),
+                EventKind::Access(Access {
+                    kind,
+                    region,
+                    address,
+                    bytes,
+                    value,
+                    is_volatile,
+                    alignment: alignment.unwrap_or(1),
+                    column,
+                }),
                 expr.span,
             );
         }
     }
 
+    /// `=`, `+=` and their kin on an `atomic_ref`, which is followed as the address that it holds.
+    pub(super) fn atomic_operator(
+        &mut self,
+        reference: &'a Expr,
+        stored: Option<TermId>,
+    ) -> TermId {
+        let address = self.value(reference);
+        let ty = reference
+            .ty
+            .as_library()
+            .and_then(|it| it.type_argument(0))
+            .cloned()
+            .unwrap_or_default();
+        let element =
+            Expr { kind: ExprKind::Unknown(Vec::new()), ty, span: reference.span, constant: None };
+        self.access(AccessKind::Atomic, address, stored, &element);
+        self.terms().fresh(Term::PerThread)
+    }
+
+    fn region_accessed(&mut self, kind: AccessKind, address: TermId) -> Option<RegionId> {
+        let region = self.trace.terms.region(address);
+        self.trace.has_stray_write |= kind.writes() && region.is_none();
+        region
+    }
+
     /// An access that a library or an instruction makes, with data that is not followed.
     pub(super) fn move_data(&mut self, kind: AccessKind, address: TermId, bytes: u64, span: Span) {
-        let Some(region) = self.trace.terms.region(address) else { return };
+        let Some(region) = self.region_accessed(kind, address) else { return };
         if !self.is_plainly_harmless(region, address, bytes) {
             let value = Some(self.data());
-            let access = Access { kind, region, address, bytes, value, is_volatile: false };
+            let access = Access {
+                kind,
+                region,
+                address,
+                bytes,
+                value,
+                is_volatile: false,
+                alignment: 1,
+                column: None,
+            };
             self.emit(EventKind::Access(access), span);
         }
     }

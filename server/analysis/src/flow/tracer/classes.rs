@@ -99,3 +99,7 @@ pub fn is_known_not_to_synchronise(call: &Call) -> bool {
             && !call.arguments.iter().any(is_group)
             && !COOPERATIVE_WORDS.iter().any(|word| name.contains(word))
 }
+
+pub fn is_atomic_reference(ty: &Type) -> bool {
+    ty.library_name().is_some_and(|it| it.ends_with("atomic_ref"))
+}

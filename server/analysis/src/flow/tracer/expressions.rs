@@ -1,7 +1,7 @@
 //! The values of expressions.
 
-use super::Tracer;
 use super::memory::Place;
+use super::{Tracer, classes};
 use crate::flow::terms::{Term, TermId, Terms, WIDE, is_comparison};
 use crate::flow::trace::AccessKind;
 use crate::model::{
@@ -280,6 +280,10 @@ impl<'a> Tracer<'a> {
     }
 
     fn assign(&mut self, target: &'a Expr, source: &'a Expr) -> TermId {
+        if classes::is_atomic_reference(&target.ty) {
+            let value = self.value(source);
+            return self.atomic_operator(target, Some(value));
+        }
         let (value, place) = match &source.kind {
             // `x = x + y` is `x += y`.
             ExprKind::Binary(op, left, right)
@@ -308,6 +312,9 @@ impl<'a> Tracer<'a> {
         operand: Typed,
         span: Span,
     ) -> [TermId; 2] {
+        if classes::is_atomic_reference(&target.ty) {
+            return [self.atomic_operator(target, None); 2];
+        }
         let place = self.place(target);
         let before = match place {
             Place::Memory(address) => self.content(address),

@@ -1,7 +1,7 @@
 //! Calls of the libraries' functions.
 
 use super::Tracer;
-use super::classes::is_known_not_to_synchronise;
+use super::classes::{is_atomic_reference, is_known_not_to_synchronise};
 use super::memory::Place;
 use crate::flow::terms::{Term, TermId, Terms, WIDE};
 use crate::flow::trace::{AccessKind, EventKind, Sync};
@@ -28,7 +28,7 @@ impl<'a> Tracer<'a> {
     /// An `atomic_ref`, a `multi_ptr` or a collective of CUB is followed as the address that it holds.
     pub(super) fn library_object(&mut self, arguments: &'a [Expr], expr: &'a Expr) -> TermId {
         match (expr.ty.library_name().unwrap_or_default(), arguments) {
-            (class, [target]) if class.ends_with("atomic_ref") || is_cub_collective(class) => {
+            (class, [target]) if is_atomic_reference(&expr.ty) || is_cub_collective(class) => {
                 let place = self.place(target);
                 self.address_of(place, target)
             }
@@ -71,7 +71,11 @@ impl<'a> Tracer<'a> {
             }
             Intrinsic::Atomic => {
                 if let Some(address) = object.or(values.first().copied()) {
-                    self.access(AccessKind::Atomic, address, None, expr);
+                    let may_replace = ["xch", "Exch", "store", "init", "operator", "clear"]
+                        .iter()
+                        .any(|it| name.contains(it));
+                    let value = may_replace.then(|| self.data());
+                    self.access(AccessKind::Atomic, address, value, expr);
                 }
                 if name.contains("load") {
                     self.data()
@@ -132,7 +136,10 @@ impl<'a> Tracer<'a> {
                 let TemplateArgument::Type(ty) = call.template_arguments.first()? else {
                     return None;
                 };
-                self.new_region(&name.into(), call.name_span, AddressSpace::Local, ty)
+                let address =
+                    self.new_region(&name.into(), call.name_span, AddressSpace::Local, ty);
+                self.trace.regions.last_mut()?.starts_as_garbage &= name.ends_with("overwrite");
+                address
             }
             (_, [offset, pointer]) if let Some(lanes) = vector_lanes(name, "vload") => {
                 self.vector_access(AccessKind::Read, [offset, pointer], lanes, expr);

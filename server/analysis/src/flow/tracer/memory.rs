@@ -62,6 +62,8 @@ impl<'a> Tracer<'a> {
             element_bytes,
             lengths: lengths(ty),
             parameter: None,
+            starts_as_garbage: space == AddressSpace::Local && element.scalar().is_arithmetic(),
+            allocated_bytes: None,
         });
         self.terms().add(Term::Base(id))
     }
@@ -195,7 +197,13 @@ impl<'a> Tracer<'a> {
             });
         }
         self.forget_slot(base);
-        Place::Memory(self.advanced(BinaryOp::Add, base, position, &whole.ty))
+        let address = self.advanced(BinaryOp::Add, base, position, &whole.ty);
+        if let (ExprKind::Index(_, row), &Type::Array(_, Some(length))) = (&object.kind, &object.ty)
+            && row.constant.is_none()
+        {
+            self.last_column = Some((address, (position, length)));
+        }
+        Place::Memory(address)
     }
 
     /// A pointer, moved by a number of elements.
@@ -268,7 +276,16 @@ impl<'a> Tracer<'a> {
             .filter(|_| !variable.is_modified && variable.ty.is_arithmetic());
         match fixed.and_then(|initializer| variable.ty.convert(self.model.value_of(initializer)?)) {
             Some(value) => self.terms().constant(value as i64),
-            None => self.outer_value(&variable.ty, name, span, None),
+            None => {
+                let value = self.outer_value(&variable.ty, name, span, None);
+                if let Some(region) =
+                    self.trace.terms.region(value).filter(|_| variable.ty.pointee().is_some())
+                {
+                    self.trace.regions[region.0 as usize].allocated_bytes =
+                        crate::lower::captured_bytes(self.model, id);
+                }
+                value
+            }
         }
     }
 

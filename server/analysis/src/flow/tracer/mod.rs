@@ -67,6 +67,7 @@ impl<'a> Tracers<'a> {
             conditions: Vec::new(),
             sites: Vec::new(),
             stays: FxHashSet::default(),
+            has_stray_write: false,
             origins: FxHashMap::default(),
             holders: FxHashMap::default(),
         };
@@ -81,6 +82,7 @@ impl<'a> Tracers<'a> {
             outer_values: FxHashMap::default(),
             named_values: FxHashMap::default(),
             dynamic_local: None,
+            last_column: None,
             condition: None,
             cached_condition: None,
             site: None,
@@ -114,6 +116,8 @@ struct Tracer<'a> {
     named_values: FxHashMap<(Option<TermId>, SmolStr), TermId>,
     /// All of CUDA's `extern __shared__` arrays are one.
     dynamic_local: Option<RegionId>,
+    /// The last address that was made by a column, with that and the length of its row.
+    last_column: Option<(TermId, (TermId, u64))>,
     /// The branches and loops around the code being run.
     condition: Option<ConditionId>,
     cached_condition: Option<(Option<ConditionId>, [TermId; 3], Option<ConditionId>)>,

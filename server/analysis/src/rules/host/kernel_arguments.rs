@@ -9,7 +9,8 @@ declare_rule! {
     ///
     /// The call fails with `CL_INVALID_ARG_INDEX` or `CL_INVALID_ARG_SIZE`, or a lenient driver
     /// passes garbage. A host's `size_t` for a kernel's `int` and 12 bytes for a `float3`, which
-    /// takes 16, are the usual causes.
+    /// takes 16, are the usual causes. A record that the host lays out differently, and a buffer that
+    /// is `CL_MEM_READ_ONLY` and written, are reported too.
     ///
     /// ## Example
     ///
@@ -93,6 +94,9 @@ fn mismatch(context: &Context, set: &ArgumentSet, kernel: &Signature) -> Option<
     };
     let Parameter { name, type_name, kind, .. } = parameter;
     let (problem, help) = match (*kind, set.bytes, set.is_null) {
+_ if let Some((host, device)) = unequal_layouts(context, parameter) => (
+format!("made of records of {device} bytes, and the host's record with those fields has {host}"),
+"give each field its `cl_` type on the host: a `float3` takes 16 bytes, and a vector is aligned to its size".into()),
         (ParameterKind::Value(needed), Some(given), _) if given != needed => (
             format!("a `{type_name}` of {needed} bytes, and the size given is {given}"),
             format!("pass a `cl_{type_name}`, with its own size"),
@@ -131,6 +135,21 @@ fn mismatch(context: &Context, set: &ArgumentSet, kernel: &Signature) -> Option<
     let message = format!("argument {} of `{}`, `{name}`, is {problem}", set.index, kernel.name);
     let finding = context.finding(&KERNEL_ARGUMENT_MISMATCH, set.size_span, message);
     Some(finding.with_related(parameter.location.clone(), "declared here").with_help(help))
+}
+
+/// The sizes of a parameter's record on the host and on the device, where they differ.
+fn unequal_layouts(context: &Context, parameter: &Parameter) -> Option<(u64, u64)> {
+    let (model, device) =
+        (context.model, parameter.record.as_ref().filter(|it| it.fields.len() > 1)?);
+    let twins = model
+        .records()
+        .filter(|(_, it)| it.fields.iter().map(|field| &field.name).eq(&device.fields));
+    let sizes: Vec<_> =
+        twins.map(|(id, _)| model.size_of(&Type::Record(id))).collect::<Option<_>>()?;
+    sizes
+        .first()
+        .filter(|_| !sizes.contains(&device.bytes) && parameter.kind != ParameterKind::LocalMemory)
+        .map(|&host| (host, device.bytes))
 }
 
 fn not_set(context: &Context, handle: &KernelHandle, kernel: &Signature) -> Option<Finding> {
@@ -173,6 +192,19 @@ mod tests {
         check(
             "SET(k, 0, sizeof(cl_mem), &m); SET(k, 1, sizeof(cl_uint), &n); SET(k, 2, 64 * sizeof(float), NULL);",
         );
+    }
+
+    #[test]
+    fn a_record_has_to_be_laid_out_alike() {
+        let check = |on_host: &str, on_device: &str, size: &str| {
+            opencl_host(
+&format!("struct Body {{ {on_host}; float mass; }}; void f(cl_program p, cl_mem m, Body *all) {{
+                clSetKernelArg(clCreateKernel(p, \"k\", 0), 0, {size}, &m); }}"),
+&format!("typedef float real; typedef struct {{ {on_device}; float mass; }} Body; __kernel void k(__global Body *all) {{}}")).check(&KERNEL_ARGUMENT_MISMATCH)
+        };
+        check("float at[3]", "float3 at", "«8»");
+        check("cl_float3 at", "float3 at", "8");
+        check("double at", "real at", "8");
     }
 
     #[test]

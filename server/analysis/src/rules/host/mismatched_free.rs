@@ -40,7 +40,8 @@ pub fn finding(context: &Context, at: Span, used: Release, allocation: &Allocati
     let finding =
         with_allocation(context, context.finding(&MISMATCHED_FREE, at, message), allocation);
     let Some(right) = allocation.release else {
-        return finding.with_help("remove this call: the memory frees itself");
+        return finding
+            .with_help("pass the pointer that an allocator gave: this memory frees itself");
     };
     let is_one_name =
         |release| matches!(release, Release::Free | Release::CudaFree | Release::CudaFreeHost);

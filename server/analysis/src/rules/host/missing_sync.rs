@@ -37,10 +37,11 @@ declare_rule! {
 }
 
 declare_rule! {
-    /// Two commands on an out-of-order SYCL queue use the same memory, and nothing orders them.
+    /// Two commands on an out-of-order SYCL queue, or on two CUDA streams, use the same memory unordered.
     ///
     /// A queue runs its commands in any order unless it is built with `in_order`. Buffers order
-    /// the commands that use them; pointers do not.
+    /// the commands that use them; pointers do not. Between streams, one of the two has to be a copy
+    /// of the whole allocation, since two kernels may each keep to a part of it.
     ///
     /// ## Example
     ///
@@ -88,7 +89,7 @@ pub fn on_host(
         Language::Cuda => "call `cudaDeviceSynchronize` or `cudaStreamSynchronize` first",
         Language::Sycl => "call `wait()` on the command's event or on the queue first",
         Language::OpenCl | Language::OpenClHost => {
-            "make the read blocking, or call `clFinish` first"
+            "make the transfer blocking, or call `clFinish` first"
         }
     };
     let finding = context
@@ -97,18 +98,41 @@ pub fn on_host(
     with_allocation(context, finding, allocation).with_help(help)
 }
 
+pub fn out_of_scope(context: &Context, at: Span, allocation: &Allocation) -> Finding {
+    let message = format!(
+        "this may still be using {} when its scope ends, as nothing waits for it",
+        allocation.source
+    );
+    with_allocation(context, context.finding(&MISSING_HOST_SYNC, at, message), allocation)
+        .with_help("wait for it before the end of the block")
+}
+
 pub fn on_queue(
     context: &Context,
     [at, earlier, queue]: [Span; 3],
     allocation: &Allocation,
 ) -> Finding {
-    let message = "race on an out-of-order queue: this command does not wait for an earlier one that uses the same memory";
+    let (message, cause, help) = match context.is(Language::Cuda) {
+        true => (
+            "race between streams: this does not wait for earlier work on another stream that uses the same memory",
+            "this stream runs on its own",
+            "use one stream for both, or order them with `cudaStreamWaitEvent`",
+        ),
+        false => (
+            "race on an out-of-order queue: this command does not wait for an earlier one that uses the same memory",
+            "this queue is not `in_order`",
+            "make it depend on the earlier command's event, or build the queue with `sycl::property::queue::in_order`",
+        ),
+    };
+    let other = match at == earlier {
+        true => "its run in the loop's last iteration may not have finished",
+        false => "this may run later, or at the same time",
+    };
     let finding = context
         .finding(&QUEUE_RACE, at, message)
-        .with_related(context.locate(earlier), "this may run later, or at the same time")
-        .with_related(context.locate(queue), "this queue is not `in_order`");
-    with_allocation(context, finding, allocation)
-        .with_help("make it depend on the earlier command's event, or build the queue with `sycl::property::queue::in_order`")
+        .with_related(context.locate(earlier), other)
+        .with_related(context.locate(queue), cause);
+    with_allocation(context, finding, allocation).with_help(help)
 }
 
 #[cfg(test)]
@@ -132,7 +156,7 @@ mod tests {
         check("auto e = q.parallel_for(FILL); q.memcpy(h, p, 16); e.wait(); return «h[0]»;");
         check("q.parallel_for(FILL); q.memcpy(h, p, 16).wait(); return p[0] + h[0];");
         check("q.parallel_for(FILL); finish(q); return p[0];");
-        check("q.memcpy(p, h, 16); return h[0];");
+        check("q.memcpy(p, h, 16); int first = h[0]; q.wait(); return first;");
     }
 
     #[test]
@@ -169,6 +193,106 @@ mod tests {
         };
         check("cudaGetLastError(); return «*p»;");
         check("cudaDeviceSynchronize(); return *p;");
+    }
+
+    #[test]
+    fn a_local_variable_is_memory_too() {
+        let check = |body: &str| {
+            sycl(&format!("int f(sycl::queue &q, int *d) {{ int r; {body} }}"))
+                .check(&MISSING_HOST_SYNC)
+        };
+        check("q.memcpy(&r, d, 4); return «r»;");
+        check("q.memcpy(&r, d, 4).wait(); return r;");
+        check("std::vector<int> v(4); q.«memcpy»(d, v.data(), 16); return 0;");
+        check("{ int h[4]; q.«memcpy»(d, h, 16); } q.wait(); return 0;");
+        check("static int h[4]; q.memcpy(d, h, 16); return 0;");
+        let work = |mode: &str| {
+            format!("sycl::buffer<int> b(&r, 1); q.submit([&](sycl::handler &c) {{
+            auto a = b.get_access<sycl::access::mode::{mode}>(c); c.single_task([=] {{ a[0]; }}); }});")
+        };
+        check(&format!("{} q.wait(); return «r»;", work("write")));
+        check(&format!("{} return r;", work("read")));
+        sycl("std::vector<int> f(sycl::queue &q, int *d) { std::vector<int> v(4); q.memcpy(v.data(), d, 16); return v; }").check(&MISSING_HOST_SYNC);
+    }
+
+    #[test]
+    fn an_opencl_write_that_does_not_block_keeps_its_source() {
+        let check = |size: &str, rest: &str| {
+            opencl_host(&format!("void f(int n) {{ char *h = (char *)malloc(2 * n); clEnqueueWriteBuffer(q, m, CL_FALSE, 0, {size}, h, 0, 0, 0); {rest} }}"), "").check(&MISSING_HOST_SYNC)
+        };
+        check("2 * n", "«free»(h);");
+        check("2 * n", "clFinish(q); free(h);");
+        check("n", "h[n] = 0;");
+    }
+
+    fn on_streams(body: &str) -> Snippet {
+        let body = body
+            .replace("UP", "n, cudaMemcpyHostToDevice")
+            .replace("DOWN", "n, cudaMemcpyDeviceToHost");
+        cuda(&format!(
+            "__global__ void k(char *p) {{ *p = 1; }}
+            void f(int n, cudaEvent_t e) {{
+                cudaStream_t a, b; cudaStreamCreate(&a); cudaStreamCreate(&b);
+                char *h, *d; cudaMallocHost(&h, n); cudaMalloc(&d, n); {body}
+            }}"
+        ))
+    }
+
+    #[test]
+    fn a_wait_for_one_stream_leaves_the_others() {
+        let check = |body| on_streams(body).check(&MISSING_HOST_SYNC);
+        check("cudaMemcpyAsync(h, d, DOWN, a); cudaStreamSynchronize(b); n = «*h»;");
+        check("cudaMemcpyAsync(h, d, DOWN, a); cudaStreamSynchronize(a); n = *h;");
+        check("cudaMemcpyAsync(h, d, DOWN); cudaStreamSynchronize(b); n = *h;");
+        check("cudaMemcpyAsync(d, h, UP, a); n = *h; «*h» = 0;");
+    }
+
+    #[test]
+    fn streams_are_ordered_by_events_and_by_the_default_stream() {
+        let check = |rest: &str| {
+            on_streams(&format!("cudaMemcpyAsync(d, h, UP, a); {rest}")).check(&QUEUE_RACE)
+        };
+        check("«k<<<1, 1, 0, b>>>(d)»;");
+        check("k<<<1, 1, 0, a>>>(d); k<<<1, 1>>>(d); k<<<1, 1, 0, b>>>(d);");
+        check("cudaEventRecord(e, a); cudaStreamWaitEvent(b, e); k<<<1, 1, 0, b>>>(d);");
+        on_streams("k<<<1, 1, 0, a>>>(d); k<<<1, 1, 0, b>>>(d);").check(&QUEUE_RACE);
+    }
+
+    #[test]
+    fn an_update_in_a_loop_races_with_its_next_iteration() {
+        let check = |body: &str| {
+            let body = body.replace("STEP", "4, [=](sycl::id<1> i) { p[i] += 1; }");
+            host("", &format!("sycl::event e; for (int s = 0; s < 4; s++) {{ {body} }} q.wait();"))
+                .check(&QUEUE_RACE)
+        };
+        check("q.«parallel_for»(STEP);");
+        check("q.parallel_for(STEP).wait();");
+        check("q.wait(); q.parallel_for(STEP);");
+        check("e = q.parallel_for(4, e, [=](sycl::id<1> i) { p[i] += 1; });");
+        check("q.single_task([=] { p[s] += 1; });");
+        check("q.parallel_for(FILL);");
+        host(
+            "",
+            "int *r = sycl::malloc_shared<int>(4, q); for (int s = 0; s < 4; s++) {
+            q.«parallel_for»(4, [=](sycl::id<1> i) { r[i] = p[i]; }); std::swap(p, r); }",
+        )
+        .check(&QUEUE_RACE);
+    }
+
+    #[test]
+    fn events_are_followed_through_a_vector() {
+        let check = |second: &str, last: &str| {
+            host(
+                "",
+                &format!(
+                    "std::vector<sycl::event> all; all.push_back(q.memset(h, 0, 16));
+            {second}(q.memset(p, 0, 16)); q.{last}(h, p, 16, all).wait();"
+                ),
+            )
+            .check(&QUEUE_RACE)
+        };
+        check("all.push_back", "memcpy");
+        check("", "«memcpy»");
     }
 
     #[test]

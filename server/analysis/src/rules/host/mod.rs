@@ -1,14 +1,19 @@
 //! Faults between the host and the device.
 
+mod command_group;
 mod copy_direction;
-mod group_size;
+mod grid_sync;
+mod host_accessor;
 mod kernel_arguments;
 mod kernel_name;
 mod mismatched_free;
 mod missing_sync;
+mod opencl_launch;
 mod pointer_side;
+mod runtime_arguments;
 mod signatures;
 mod transfer_size;
+mod unallocated;
 mod unchecked;
 mod unlinked_function;
 mod use_after_free;
@@ -28,6 +33,7 @@ pub const CHECKS: &[Check] = &[
             transfer_size::TRANSFER_SIZE,
             mismatched_free::MISMATCHED_FREE,
             use_after_free::USE_AFTER_FREE,
+            unallocated::UNALLOCATED_POINTER,
             missing_sync::MISSING_HOST_SYNC,
             missing_sync::QUEUE_RACE,
             kernel_name::UNKNOWN_KERNEL_NAME,
@@ -38,6 +44,10 @@ pub const CHECKS: &[Check] = &[
     },
     unlinked_function::CHECK,
     unchecked::CHECK,
+    runtime_arguments::CHECK,
+    command_group::CHECK,
+    host_accessor::CHECK,
+    grid_sync::CHECK,
 ];
 
 /// Follows the host code once, for all the rules that read what it does.
@@ -52,7 +62,7 @@ fn check_host_flow(context: &Context, findings: &mut Vec<Finding>) {
         for handle in &flow.kernel_handles {
             findings.extend(kernel_name::check(context, handle, &signatures));
             kernel_arguments::check(context, handle, &signatures, findings);
-            findings.extend(group_size::check(context, handle, &signatures));
+            findings.extend(opencl_launch::check(context, handle, &signatures));
             if signatures.needs_uniform_groups() {
                 findings.extend(
                     handle
@@ -67,8 +77,18 @@ fn check_host_flow(context: &Context, findings: &mut Vec<Finding>) {
 
 fn finding(context: &Context, fault: &Fault) -> Option<Finding> {
     Some(match fault {
-        Fault::HostMemoryInKernel { at, allocation, capture } => {
-            pointer_side::in_kernel(context, *at, allocation, *capture)?
+        Fault::HostMemoryInKernel { at, allocation, receiver } => {
+            pointer_side::in_kernel(context, *at, allocation, *receiver)?
+        }
+        Fault::FunctionInKernel { at } => pointer_side::function_in_kernel(context, *at),
+        Fault::Unallocated { at, declared, lost } => {
+            unallocated::finding(context, *at, *declared, *lost)
+        }
+        Fault::AddressOfHolder { at, is_container } => {
+            transfer_size::of_holder(context, *at, *is_container)
+        }
+        Fault::OutOfScope { at, allocation } => {
+            missing_sync::out_of_scope(context, *at, allocation)
         }
         Fault::SymbolInKernel { at } => pointer_side::symbol_in_kernel(context, *at),
         Fault::DeviceMemoryOnHost { at, allocation } => {

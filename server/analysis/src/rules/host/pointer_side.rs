@@ -1,6 +1,6 @@
 use super::with_allocation;
-use crate::flow::host::Allocation;
-use crate::model::{Span, VariableId};
+use crate::flow::host::{Allocation, Receiver};
+use crate::model::Span;
 use crate::rules::Context;
 use gpulint_base::{Finding, Language, declare_rule};
 use gpulint_syntax::preprocess::Pragma;
@@ -9,7 +9,10 @@ declare_rule! {
     /// A kernel is given a pointer to ordinary host memory.
     ///
     /// Most GPUs cannot reach the host's heap, its stack or a `std::vector`, and the kernel stops
-    /// with an illegal address. It works on the few systems that share all memory, so a file that
+    /// with an illegal address. That holds also for a pointer inside copied data, and for the arrays
+    /// given to `cudaMemset`, cuBLAS and cuFFT.
+    ///
+    /// It works on the few systems that share all memory, so a file that
     /// asks for `pageableMemoryAccess` or `usm_system_allocations` is not reported.
     ///
     /// ## Example
@@ -72,7 +75,7 @@ pub fn in_kernel(
     context: &Context,
     at: Span,
     allocation: &Allocation,
-    capture: Option<VariableId>,
+    receiver: Receiver,
 ) -> Option<Finding> {
     if ["ageableMemoryAccess", "usm_system_allocations"]
         .iter()
@@ -81,21 +84,32 @@ pub fn in_kernel(
     {
         return None;
     }
-    let (verb, help) = match capture {
-        Some(_) => (
-            "uses",
-            "allocate it with `sycl::malloc_device` or `sycl::malloc_shared`, or use a buffer",
-        ),
-        None => (
-            "is given",
-            "pass a copy in memory from `cudaMalloc`, or allocate it with `cudaMallocManaged`",
-        ),
+    let (text, source) = (context.quote(at), &allocation.source);
+    let message = match receiver {
+        Receiver::Parameter => {
+            format!("the kernel is given `{text}`, which is host memory from {source}")
+        }
+        Receiver::Capture => {
+            format!("the kernel uses `{text}`, which is host memory from {source}")
+        }
+        Receiver::Held => {
+            format!("the kernel follows a pointer in `{text}` to host memory from {source}")
+        }
+        Receiver::Library(name) => {
+            format!("`{name}` is given `{text}`, which is host memory from {source}")
+        }
     };
-    let message = format!(
-        "the kernel {verb} `{}`, which is host memory from {}",
-        context.quote(at),
-        allocation.source
-    );
+    let help = match (receiver, context.is(Language::Cuda)) {
+        (Receiver::Held, _) => {
+            "a copy takes the pointer and leaves its data: put that on the device too, and store its address there"
+        }
+        (_, true) => {
+            "pass a copy in memory from `cudaMalloc`, or allocate it with `cudaMallocManaged`"
+        }
+        (_, false) => {
+            "allocate it with `sycl::malloc_device` or `sycl::malloc_shared`, or use a buffer"
+        }
+    };
     Some(
         with_allocation(context, context.finding(&HOST_POINTER_IN_KERNEL, at, message), allocation)
             .with_help(help),
@@ -115,6 +129,14 @@ pub fn symbol_in_kernel(context: &Context, at: Span) -> Finding {
     context.finding(&HOST_POINTER_IN_KERNEL, at, message).with_help(
         "name the variable in the kernel, or get its address from `cudaGetSymbolAddress`",
     )
+}
+
+pub fn function_in_kernel(context: &Context, at: Span) -> Finding {
+    let message = format!(
+        "the kernel is given `{}`, which in host code is not the function's address on the device",
+        context.quote(at)
+    );
+    context.finding(&HOST_POINTER_IN_KERNEL, at, message).with_help("make it a template argument, or copy its address from a `__device__` pointer with `cudaMemcpyFromSymbol`")
 }
 
 pub fn on_host(context: &Context, at: Span, allocation: &Allocation) -> Finding {
@@ -219,6 +241,64 @@ mod tests {
             }",
         )
         .check(&HOST_POINTER_IN_KERNEL);
+    }
+
+    #[test]
+    fn a_copy_leaves_behind_what_its_pointers_point_at() {
+        let check = |body: &str| {
+            cuda(
+                &format!(
+                    "struct Row {{ int n; int *cells; }};
+            __global__ void one(Row *r) {{ r->cells[0] = 1; }}
+            __global__ void count(Row *r) {{ r->n = 1; }}
+            __global__ void table(int **t) {{ t[0][0] = 1; }}
+            void run(int *on_device) {{ Row h, *d; int *rows[4], **t; {body} }}"
+                )
+                .replace("UP", "cudaMemcpyHostToDevice"),
+            )
+            .check(&HOST_POINTER_IN_KERNEL)
+        };
+        let copied = "h.cells = new int[4]; cudaMalloc(&d, 16); cudaMemcpy(d, &h, 16, UP);";
+        check(&format!("{copied} one<<<1, 1>>>(«d»);"));
+        check(&format!("{copied} count<<<1, 1>>>(d);"));
+        check(&format!("{copied} cudaMemcpy(&d->cells, &on_device, 8, UP); one<<<1, 1>>>(d);"));
+        let managed = "cudaMallocManaged(&d, 16); d->cells = new int[4];";
+        check(&format!("{managed} one<<<1, 1>>>(«d»);"));
+        check(&format!("{managed} d->cells = on_device; one<<<1, 1>>>(d);"));
+        check(&format!("{managed} cudaMalloc(&d->cells, 16); one<<<1, 1>>>(d);"));
+        let rest = "cudaMalloc(&t, 32); cudaMemcpy(t, rows, 32, UP); table<<<1, 1>>>";
+        check(&format!("for (int i = 0; i < 4; i++) rows[i] = new int[4]; {rest}(«t»);"));
+        check(&format!("for (int i = 0; i < 4; i++) cudaMalloc(&rows[i], 16); {rest}(t);"));
+    }
+
+    #[test]
+    fn objects_lambdas_and_functions_are_on_the_host_too() {
+        cuda(
+            "struct Plain { int n; }; struct Own { int n; void *operator new(size_t); };
+            template <class T> __global__ void k(T *p) { p->n = 1; }
+            template <class F> __global__ void call(F f) { f(1); }
+            __device__ void step(int) {}
+            void run() {
+                Plain *plain = new Plain; Own *own = new Own; int *p = new int[2];
+                k<<<1, 1>>>(«plain»); k<<<1, 1>>>(own);
+                call<<<1, 1>>>([=] __device__(int i) { «p»[i] = 0; });
+                void (*chosen)(int); chosen = &step; call<<<1, 1>>>(«chosen»);
+            }",
+        )
+        .check(&HOST_POINTER_IN_KERNEL);
+    }
+
+    #[test]
+    fn libraries_have_sides_of_their_own() {
+        let check = |call: &str| {
+            host(&format!("float *h = new float[n], a; {call}")).check(&HOST_POINTER_IN_KERNEL)
+        };
+        check("cudaMemset(«h», 0, 4);");
+        check("cublasSscal(handle, n, &a, «h», 1);");
+        check("cublasSnrm2(handle, n, x, 1, h); cublasSetVector(n, 4, h, 1, x, 1);");
+        host("int *p = upload(); thrust::sort(«p», p + n);").check(&DEVICE_POINTER_ON_HOST);
+        host("int *p = upload(); thrust::sort(thrust::device, p, p + n);")
+            .check(&DEVICE_POINTER_ON_HOST);
     }
 
     #[test]

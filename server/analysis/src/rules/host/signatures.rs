@@ -4,6 +4,7 @@ use crate::Pass;
 use crate::model::{AddressSpace, FloatType, FunctionId, Model, Type, Variable};
 use crate::rules::neighbours::Neighbourhood;
 use gpulint_base::{ClVersion, Location};
+use smol_str::SmolStr;
 
 pub struct Signatures {
     programs: Neighbourhood,
@@ -22,6 +23,13 @@ pub struct Parameter {
     pub type_name: String,
     pub kind: ParameterKind,
     pub is_floating: bool,
+    /// The record that it is or points at, where no option can change its layout.
+    pub record: Option<RecordLayout>,
+}
+
+pub struct RecordLayout {
+    pub fields: Vec<SmolStr>,
+    pub bytes: u64,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -44,6 +52,7 @@ impl Signatures {
                         name: variable.name.to_string(),
                         location: pass.source.locate(variable.name_span).in_host_file(),
                         type_name: model.type_name(&variable.ty),
+                        record: fixed_layout(pass, variable.ty.pointee().unwrap_or(&variable.ty)),
                         is_floating: matches!(
                             variable.ty,
                             Type::Float(FloatType::Single | FloatType::Double)
@@ -118,13 +127,30 @@ impl Signatures {
     }
 }
 
+/// Only a record of built-in types, each written out, is the same under the host's options.
+fn fixed_layout(pass: &Pass, ty: &Type) -> Option<RecordLayout> {
+    let (model, Type::Record(id)) = (&pass.model, ty) else { return None };
+    let fields = &model[*id].fields;
+    let text = &pass.source.text;
+    let start = text[..fields.first()?.span.start as usize].rfind('{')? as u32;
+    let end = start + text[start as usize..].find('}')? as u32;
+    let mut uses = model.type_uses.iter().filter(|it| (start..end).contains(&it.span.start));
+    let is_fixed = fields.iter().all(|field| field.ty.scalar().is_arithmetic())
+        && uses.all(|it| is_written_out(model, &it.ty, pass.source.locate(it.span).text()))
+        && pass.source.conditionals.iter().all(|it| !(start..=end).contains(&it.span.start));
+    let fields = fields.iter().map(|field| field.name.clone()).collect();
+    Some(RecordLayout { fields, bytes: model.size_of(ty).filter(|_| is_fixed)? })
+}
+
+fn is_written_out(model: &Model, ty: &Type, written: &str) -> bool {
+    written == model.type_name(ty) || written.starts_with("unsigned")
+}
+
 fn kind_of(model: &Model, variable: &Variable, written: &str) -> ParameterKind {
     match &variable.ty {
         Type::Pointer(_, AddressSpace::Local) => ParameterKind::LocalMemory,
         Type::Pointer(_, AddressSpace::Global | AddressSpace::Constant) => ParameterKind::Buffer,
-        ty if ty.scalar().is_arithmetic()
-            && (written == model.type_name(ty) || written.starts_with("unsigned")) =>
-        {
+        ty if ty.scalar().is_arithmetic() && is_written_out(model, ty, written) => {
             model.size_of(ty).map_or(ParameterKind::Unknown, ParameterKind::Value)
         }
         _ => ParameterKind::Unknown,

@@ -1,6 +1,6 @@
 use super::with_allocation;
 use crate::flow::host::{Allocation, SizeProblem};
-use crate::model::Expr;
+use crate::model::{Expr, Span};
 use crate::rules::Context;
 use gpulint_base::{Finding, declare_rule};
 
@@ -58,6 +58,10 @@ pub fn finding(
             return counts(allocation.size_span, element)
                 .with_related(context.locate(size.span), "this many bytes are copied");
         }
+        SizeProblem::CountOfIndices(element) => {
+            return counts(allocation.size_span, element)
+                .with_related(context.locate(size.span), "this many elements are used");
+        }
         SizeProblem::SizeOfPointer => (
             "is the size of a pointer, and not of the memory that it points at",
             "give the number of elements times `sizeof` the element, in bytes",
@@ -73,6 +77,18 @@ pub fn finding(
         format!("`{}` {text}", context.quote(size.span)),
     );
     with_allocation(context, finding, allocation).with_help(help)
+}
+
+pub fn of_holder(context: &Context, at: Span, is_container: bool) -> Finding {
+    let (holder, help) = match is_container {
+        true => ("container", "pass its `data()`"),
+        false => ("pointer", "remove the `&`"),
+    };
+    let message = format!(
+        "`{}` is the address of the {holder} itself, and the copy runs past its end",
+        context.quote(at)
+    );
+    context.finding(&TRANSFER_SIZE, at, message).with_help(help)
 }
 
 #[cfg(test)]
@@ -105,6 +121,52 @@ mod tests {
             "size_t bytes = n * sizeof(float); cudaMalloc(&d, 4 * bytes); cudaMemcpy(d, h, bytes, cudaMemcpyHostToDevice);",
         );
         check("cudaMalloc(&d, 4 * sizeof(float)); cudaMemcpy(h, d, 4, cudaMemcpyDeviceToHost);");
+    }
+
+    #[test]
+    fn a_bound_on_the_index_shows_a_count() {
+        check("cudaMallocManaged(&d, «n»); for (int i = 0; i < n; i++) d[i] = 0;");
+        check("cudaMallocManaged(&d, n); for (int i = 0; i < n / 4; i++) d[i] = 0;");
+        check("cudaMallocManaged(&d, n); n /= 4; for (int i = 0; i < n; i++) d[i] = 0;");
+        let launched = |size: &str| {
+            cuda(&format!("__global__ void k(float *p, int count) {{ int i = threadIdx.x; if (i < count) p[i] = 0; }}
+            void run(int n) {{ float *d; cudaMalloc(&d, {size}); k<<<1, 64>>>(d, n); }}")).check(&TRANSFER_SIZE)
+        };
+        launched("«n»");
+        launched("n * 4");
+        sycl("void f(sycl::queue &q, int n) {
+            auto *bytes = (float *)sycl::malloc_shared(«n», q), *typed = sycl::malloc_shared<float>(n, q);
+            q.parallel_for(sycl::range<1>(n), [=](sycl::id<1> i) { bytes[i] = typed[i]; });
+        }").check(&TRANSFER_SIZE);
+    }
+
+    #[test]
+    fn a_variable_holds_no_more_than_its_own_bytes() {
+        let down = |to: &str, size: &str| {
+            check(&format!(
+                "cudaMalloc(&d, n * sizeof(float)); float one; std::vector<float> v(n); cudaMemcpy({to}, {size}, cudaMemcpyDeviceToHost);"
+            ))
+        };
+        down("&one, d", "«sizeof(double)»");
+        down("&one, d", "sizeof(float)");
+        down("h, «&d»", "n * sizeof(float)");
+        down("«&v», d", "v.size() * sizeof(float)");
+        check(
+            "float **all; cudaMalloc(&all, 8); cudaMemcpy(&h, all, sizeof(h), cudaMemcpyDeviceToHost);",
+        );
+        cuda("__constant__ float taps[4]; void f(float *h) { cudaMemcpyToSymbol(taps, h, «20»); cudaMemcpyToSymbol(taps, h, 16); }").check(&TRANSFER_SIZE);
+    }
+
+    #[test]
+    fn a_pitched_copy_has_its_width_in_bytes() {
+        let copy = |width: &str| {
+            check(&format!(
+                "size_t pitch; cudaMallocPitch(&d, &pitch, n * sizeof(float), 8);
+            cudaMemcpy2D(d, pitch, h, n * sizeof(float), {width}, 8, cudaMemcpyHostToDevice);"
+            ))
+        };
+        copy("«n»");
+        copy("n * sizeof(float)");
     }
 
     #[test]

@@ -4,7 +4,7 @@ use crate::rules::Context;
 use gpulint_base::{Finding, declare_rule};
 
 declare_rule! {
-    /// Memory from CUDA or SYCL is used, or freed again, after it has been freed.
+    /// Memory from CUDA, SYCL or OpenCL is used, or freed again, after it has been freed.
     ///
     /// The address may have been given out again, so a kernel corrupts other data or stops with an
     /// illegal address, often far from the cause.
@@ -46,7 +46,7 @@ pub fn finding(context: &Context, at: Span, release: &Allocation) -> Finding {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::rules::testing::cuda;
+    use crate::rules::testing::{cuda, opencl_host};
 
     fn check(body: &str) {
         let head = "__global__ void k(int *p) { *p = 1; } void f(int n) { int *p; cudaMalloc(&p, 4); int *alias = p;";
@@ -56,6 +56,20 @@ mod tests {
     #[test]
     fn every_pointer_to_the_memory_is_stale() {
         check("cudaFree(p); k<<<1, 1>>>(«alias»); «cudaFree»(p);");
+    }
+
+    #[test]
+    fn a_buffer_lasts_as_long_as_its_references() {
+        let check = |body: &str| {
+            opencl_host(
+                &format!("void f(void *h) {{ cl_mem m = clCreateBuffer(c, 0, 4, 0, 0); {body} }}"),
+                "",
+            )
+            .check(&USE_AFTER_FREE)
+        };
+        check("clReleaseMemObject(m); clEnqueueReadBuffer(q, «m», 1, 0, 4, h, 0, 0, 0);");
+        check("clRetainMemObject(m); clReleaseMemObject(m); clReleaseMemObject(m);");
+        check("clReleaseMemObject(m); renew(&m); clReleaseMemObject(m);");
     }
 
     #[test]

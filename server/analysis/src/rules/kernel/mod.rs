@@ -1,15 +1,19 @@
 //! Faults that the flow of a kernel's threads shows.
 
 mod access_patterns;
+mod aliased_arrays;
+mod async_copy;
 mod barrier_divergence;
 mod global_race;
 mod index_overflow;
 mod late_widening;
+mod misaligned;
 mod missing_fence;
 mod out_of_bounds;
 mod race;
 mod shuffle_width;
 mod traced;
+mod uninitialized;
 mod update_race;
 
 pub use out_of_bounds::OUT_OF_BOUNDS;
@@ -30,6 +34,8 @@ pub const CHECKS: &[Check] = &[
             missing_fence::BARRIER_MISSING_FENCE,
             update_race::UPDATE_RACE,
             out_of_bounds::OUT_OF_BOUNDS,
+            misaligned::MISALIGNED_ACCESS,
+            uninitialized::UNINITIALIZED_LOCAL_MEMORY,
             index_overflow::INDEX_OVERFLOW,
             access_patterns::BANK_CONFLICT,
             access_patterns::UNCOALESCED_ACCESS,
@@ -38,6 +44,8 @@ pub const CHECKS: &[Check] = &[
     },
     late_widening::CHECK,
     shuffle_width::CHECK,
+    aliased_arrays::CHECK,
+    async_copy::CHECK,
 ];
 
 /// Traces each kernel once, for all the rules that read traces.
@@ -64,6 +72,8 @@ fn check_traces(context: &Context, findings: &mut Vec<Finding>) {
             race::check(&traced, findings);
             update_race::check(&traced, findings);
             out_of_bounds::check(&traced, findings);
+            misaligned::check(&traced, findings);
+            uninitialized::check(&traced, findings);
             index_overflow::check(&traced, findings);
             access_patterns::check(&traced, findings);
         }

@@ -1,6 +1,8 @@
 use super::traced::Traced;
 use crate::flow::bounds::{self, Overrun};
 use crate::flow::terms::Depends;
+use crate::flow::witness::Witness;
+use crate::model::AddressSpace;
 use gpulint_base::{Finding, declare_rule};
 
 declare_rule! {
@@ -44,6 +46,33 @@ pub fn check(traced: &Traced, findings: &mut Vec<Finding>) {
             findings.push(finding(traced, &overrun));
         }
     }
+    for witness in bounds::past_rows(traced.trace, traced.setting) {
+        if let Some(access) =
+            traced.trace[witness.event].access().filter(|it| !reported.contains(&it.region))
+        {
+            reported.push(access.region);
+            findings.extend(past_row(traced, &witness));
+        }
+    }
+}
+
+fn past_row(traced: &Traced, witness: &Witness<(usize, i64)>) -> Option<Finding> {
+    let (access, (lane, column)) = (traced.trace[witness.event].access()?, witness.fault);
+    let region = &traced.trace[access.region];
+    let message = format!(
+        "out of bounds: {} reaches column {column}, and the rows of `{}` have {} elements",
+        traced.thread(&witness.world, lane),
+        region.name,
+        access.column?.1
+    );
+    let finding = traced
+        .finding(&OUT_OF_BOUNDS, witness.event, message)
+        .with_related(traced.context.locate(region.span), "declared here");
+    Some(
+        traced
+            .with_size(finding, &witness.world)
+            .with_help("it lands in a later row: check the order of the dimensions"),
+    )
 }
 
 fn finding(traced: &Traced, overrun: &Overrun) -> Finding {
@@ -70,7 +99,14 @@ fn finding(traced: &Traced, overrun: &Overrun) -> Finding {
     if is_per_thread {
         finding = traced.with_size(finding, &overrun.world);
     }
-    let Some(launch) = traced.setting.launch_span.filter(|_| region.bytes.is_none()) else {
+    let is_of_grid = access.is_some_and(|it| traced.trace.terms.has(it.address, Depends::GROUP));
+    if is_of_grid && region.space == AddressSpace::Local && overrun.world.is_last_group {
+        return finding
+            .with_help("each group has its own array: index it by the place in the group");
+    }
+    let Some(launch) =
+        traced.setting.launch_span.filter(|_| region.bytes.or(region.allocated_bytes).is_none())
+    else {
         return finding.with_help("test the index before the access, or make the array larger");
     };
     let help = match region.parameter {
@@ -138,6 +174,42 @@ mod tests {
     }
 
     #[test]
+    fn a_column_has_to_stay_in_its_row() {
+        let launch = "k<<<n, dim3(32, 8)>>>(p, n);";
+        check("__shared__ int s[32][8]; «s[threadIdx.y][t]» = 0;", launch);
+        check("__shared__ int s[8][32]; s[threadIdx.y][t] = 0;", launch);
+        check("__shared__ int s[32][8]; s[0][threadIdx.y * 32 + t] = 0;", launch);
+    }
+
+    #[test]
+    fn an_array_of_the_group_is_not_indexed_across_the_grid() {
+        let body = |index: &str| {
+            format!(
+                "__shared__ int s[64]; int i = blockIdx.x * 64 + t; if (i < n) {index} = 0; __syncthreads(); p[i] = s[t];"
+            )
+        };
+        check(&body("«s[i]»"), "k<<<(n + 63) / 64, 64>>>(p, n);");
+        check(&body("s[i % 64]"), "k<<<(n + 63) / 64, 64>>>(p, n);");
+        check(&body("s[i]"), "k<<<1, 64>>>(p, n);");
+        check(&body("s[i]"), "");
+        opencl("__kernel void k(__global int *p) { __local int s[64]; «s[get_global_id(0)]» = 0; *p = s[get_local_id(0)]; }").check(&OUT_OF_BOUNDS);
+    }
+
+    #[test]
+    fn a_range_that_is_rounded_up_needs_a_guard() {
+        let check = |setup: &str, body: &str| {
+            crate::rules::testing::sycl(&format!("void f(sycl::queue &q, int n) {{
+                int *p = sycl::malloc_device<int>(1000, q); {setup}
+                q.parallel_for(sycl::nd_range<1>(1024, 256), [=](sycl::nd_item<1> item) {{ int i = item.get_global_id(0); {body} = 0; }});
+                sycl::free(p, q);
+            }}")).check(&OUT_OF_BOUNDS)
+        };
+        check("", "«p[i]»");
+        check("", "if (i < n) p[i]");
+        check("grow(p);", "p[i]");
+    }
+
+    #[test]
     fn a_launch_through_the_runtime_gives_the_size() {
         let launch = |size: u32| format!("cudaLaunchKernel((void *)k, 1, {size}, nullptr, 0, 0);");
         check("__shared__ int s[64]; «s[t]» = 0;", &launch(128));
@@ -150,8 +222,9 @@ mod tests {
         check(clamped, "k<<<n, 64>>>(p, n);");
         crate::rules::testing::sycl(
             "void f(sycl::queue &q, int *p) {
-                int table[100] = {};
+                int table[100] = {}, few[5] = {};
                 q.parallel_for(100, [=](sycl::id<1> i) { p[i] = table[i]; });
+                q.parallel_for(5, [=](sycl::id<1> i) { p[i] = few[i]; });
             }",
         )
         .check(&OUT_OF_BOUNDS);

@@ -6,6 +6,7 @@ mod ambiguous_builtin_call;
 mod atomic_operand_type;
 mod bit_field;
 mod capture_by_reference;
+mod comma_for_list;
 mod containers;
 mod device_call_in_host_code;
 mod exception_in_device_code;
@@ -39,6 +40,7 @@ pub const CHECKS: &[Check] = &[
     atomic_operand_type::CHECK,
     bit_field::CHECK,
     capture_by_reference::CHECK,
+    comma_for_list::CHECK,
     device_call_in_host_code::CHECK,
     exception_in_device_code::CHECK,
     host_call_in_device_code::CHECK,
