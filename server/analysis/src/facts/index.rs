@@ -8,6 +8,9 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use std::cell::OnceCell;
 use std::ops::Range;
 
+/// About what real code has. Growing the list would copy it many times.
+const SITES_PER_VARIABLE: usize = 16;
+
 pub struct Index<'a> {
     /// Parents come before their parts.
     pub sites: Vec<Site<'a>>,
@@ -63,7 +66,11 @@ impl<'a> Site<'a> {
 
 impl<'a> Index<'a> {
     pub fn new(model: &'a Model) -> Self {
-        let mut walker = Walker { model, sites: Vec::new(), by_kind: FxHashMap::default() };
+        let mut walker = Walker {
+            model,
+            sites: Vec::with_capacity(SITES_PER_VARIABLE * model.variables.len()),
+            by_kind: FxHashMap::default(),
+        };
         let mut ranges = Vec::new();
         for (id, function) in model.functions() {
             let start = walker.sites.len();

@@ -8,6 +8,7 @@
 
 pub mod alignment;
 pub mod bounds;
+mod cells;
 pub mod divergence;
 pub mod host;
 mod lanes;

@@ -1,6 +1,7 @@
 //! Watches one replay for threads that touch the same memory with no barrier in between.
 
 use super::Trace;
+use super::cells::{Cells, Touch};
 use super::lanes::{Evaluator, Lanes, UNKNOWN};
 use super::replay::Observer;
 use super::tables::Sweep;
@@ -41,24 +42,6 @@ pub struct Misfit {
     pub reads_unwritten: bool,
 }
 
-#[derive(Clone, Copy, Default)]
-struct Touch {
-    /// 0 for none.
-    time: u32,
-    event: u32,
-    lane: u16,
-    is_sure: bool,
-    /// The threads that made it had different addresses.
-    is_apart: bool,
-}
-
-#[derive(Clone, Copy, Default)]
-struct Cell {
-    write: Touch,
-    /// The last read, and the last by another thread.
-    reads: [Touch; 2],
-}
-
 #[derive(Clone, Default)]
 struct RegionState {
     watch: Watch,
@@ -67,6 +50,7 @@ struct RegionState {
     /// Some writes were not seen.
     is_incomplete: bool,
     first_write_time: u32,
+    cells: Cells,
 }
 
 #[derive(Default)]
@@ -95,7 +79,7 @@ pub struct Shadow<'a> {
     /// The loops being run, with when each and its current iteration began.
     loops: Vec<(LoopId, u32, u32)>,
     regions: Vec<RegionState>,
-    cells: FxHashMap<i64, Cell>,
+
     /// By the address at which each starts.
     tables: FxHashMap<i64, Table>,
     /// Whether each event may be for a single thread, where its condition is not known.
@@ -129,7 +113,7 @@ impl<'a> Shadow<'a> {
             warp_sync_time: 0,
             loops: Vec::new(),
             regions,
-            cells: FxHashMap::default(),
+
             tables: FxHashMap::default(),
             may_be_alone: vec![OnceCell::new(); trace.events.len()],
             conflicts: FxHashMap::default(),
@@ -140,15 +124,12 @@ impl<'a> Shadow<'a> {
 
     /// Call once the replay has finished.
     pub fn find_unwritten_reads(&mut self) {
-        let is_complete = |address: i64| {
-            RegionId::split(address).is_some_and(|(region, _)| {
-                self.trace[region].space == AddressSpace::Local
-                    && !self.regions[region.0 as usize].is_incomplete
-            })
-        };
-        let mut unwritten =
-            self.cells.iter().filter(|(_, cell)| cell.write.time == 0 && cell.reads[0].is_sure);
-        self.misfit.reads_unwritten = unwritten.any(|(&address, _)| is_complete(address));
+        let states = self.regions.iter().zip(&self.trace.regions);
+        let complete = states
+            .filter(|(state, region)| region.space == AddressSpace::Local && !state.is_incomplete);
+        let mut cells = complete.flat_map(|(state, _)| state.cells.iter());
+        self.misfit.reads_unwritten =
+            cells.any(|cell| cell.write.time == 0 && cell.reads[0].is_sure);
     }
 
     fn synchronise(&mut self, id: EventId, sync: &Sync) {
@@ -242,11 +223,14 @@ impl<'a> Shadow<'a> {
         if access.kind.writes() && state.first_write_time == 0 {
             state.first_write_time = touch.time;
         }
-        let (cell_bytes, count) = (state.cell_bytes, access.bytes / state.cell_bytes);
+        let (cell_bytes, count) =
+            (state.cell_bytes, access.bytes >> state.cell_bytes.trailing_zeros());
         state.is_incomplete |= count > MAX_CELLS;
         let count = count.clamp(1, MAX_CELLS);
         for part in 0..count {
-            let cell = self.cells.entry(address + (part * cell_bytes) as i64).or_default();
+            let cell = self.regions[id.0 as usize]
+                .cells
+                .at(offset + (part * cell_bytes) as i64, cell_bytes);
             let before = *cell;
             if access.kind.writes() {
                 // Every thread of an atomic step has to meet a plain write that came before it.
@@ -271,12 +255,21 @@ impl<'a> Shadow<'a> {
         count as usize
     }
 
+    #[inline]
     fn meet(&mut self, earlier: Touch, later: Touch, access: &Access, offset: Option<i64>) {
-        let is_global = self.trace[access.region].space != AddressSpace::Local;
-        let clock = self.clocks[usize::from(is_global)];
-        if earlier.time <= clock.barrier || earlier.lane == later.lane {
-            return;
+        if earlier.lane != later.lane && earlier.time > self.clock_of(access).barrier {
+            self.judge(earlier, later, access, offset);
         }
+    }
+
+    fn clock_of(&self, access: &Access) -> Clock {
+        self.clocks[usize::from(self.trace[access.region].space != AddressSpace::Local)]
+    }
+
+    /// Two threads have touched one place with no barrier in between.
+    fn judge(&mut self, earlier: Touch, later: Touch, access: &Access, offset: Option<i64>) {
+        let is_global = self.trace[access.region].space != AddressSpace::Local;
+        let clock = self.clock_of(access);
         let crosses_warps = u32::from(earlier.lane) / WARP != u32::from(later.lane) / WARP;
         let events = [EventId(earlier.event), EventId(later.event)];
         let Some(first) = self.trace[events[0]].access() else { return };

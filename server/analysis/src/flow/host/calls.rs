@@ -141,15 +141,22 @@ impl<'a> Runner<'a, '_> {
             && self.steps_left > 0
             && self.frames.len() < MAX_CALL_DEPTH
             && self.frames.iter().all(|frame| frame.function != id);
-        let matters = bindings.iter().any(|(_, value)| !matches!(value, Value::Unknown | Value::Int(_)))
+        let is_plain = |value: &Value| matches!(value, Value::Unknown | Value::Int(_));
+        let matters = !bindings.iter().all(|(_, value)| is_plain(value))
                 || !self.state.pending.is_empty()
                 || function.closure.is_some()
  // It can only be setting globals up.
  || function.result == Type::Void && function.parameters.iter().all(|&it| self.model[it].ty.is_arithmetic())
                 || matches!(function.result, Type::Pointer(..) | Type::Library(_));
+        // What a compiler can run waits for nothing, and long tables are written that way.
+        let is_plain_or_address = |value: &Value| {
+            is_plain(value)
+                || matches!(value, Value::AddressOf(_)) && function.result.pointee().is_none()
+        };
         if function.specifiers.contains(Specifiers::CONSTEXPR)
-            && bindings.iter().all(|(_, it)| matches!(it, Value::Unknown | Value::Int(_)))
+            && bindings.iter().all(|(_, it)| is_plain_or_address(it))
         {
+            bindings.iter().for_each(|(_, value)| self.escape(value));
             return Value::Unknown;
         }
         if !can_enter || !matters {

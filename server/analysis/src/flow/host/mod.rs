@@ -14,6 +14,7 @@ mod kernel_handles;
 mod launches;
 mod memory;
 mod ordering;
+mod relevance;
 mod runner;
 mod sizes;
 mod streams;
@@ -23,7 +24,7 @@ mod variables;
 
 pub use values::{Allocation, Memory, Release};
 
-use crate::model::{Expr, Extent, FunctionId, Model, Span, Specifiers, Type, VariableId};
+use crate::model::{Expr, Extent, Function, FunctionId, Model, Span, Specifiers, Type, VariableId};
 use rustc_hash::FxHashMap;
 use std::rc::Rc;
 
@@ -168,14 +169,17 @@ pub struct HostFlow<'a> {
 
 pub fn follow(model: &Model) -> HostFlow<'_> {
     let mut flow = HostFlow::default();
-    for (id, function) in model.functions() {
-        let is_host =
-            function.on_device.is_none() || function.specifiers.contains(Specifiers::HOST);
-        // What a compiler can run allocates nothing, and long tables are written that way.
-        let is_constexpr = function.specifiers.contains(Specifiers::CONSTEXPR);
-        if is_host && !is_constexpr && function.closure.is_none() && function.body.is_some() {
+    let relevant = relevance::reach_a_device(model);
+    for (id, function) in model.functions().filter(|(id, _)| relevant[id.0 as usize]) {
+        if runs_on_host(function) && function.closure.is_none() && function.body.is_some() {
             runner::Runner::new(model, &mut flow).run_function(id);
         }
     }
     flow
+}
+
+fn runs_on_host(function: &Function) -> bool {
+    // What a compiler can run allocates nothing.
+    (function.on_device.is_none() || function.specifiers.contains(Specifiers::HOST))
+        && !function.specifiers.contains(Specifiers::CONSTEXPR)
 }
