@@ -1,5 +1,6 @@
 //! Reads a CMake project as CMake would with no options, and lists the commands that it implies.
 
+mod condensed;
 mod conditions;
 mod control;
 mod folders;

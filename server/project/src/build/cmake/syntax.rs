@@ -1,5 +1,6 @@
 //! A CMake file's commands, with their blocks.
 
+use super::condensed::Condensed;
 use crate::build::grammar;
 use crate::memo::Memo;
 use crate::traced::Traced;
@@ -49,28 +50,34 @@ impl SyntaxCache {
     }
 }
 
-fn parse(file: &Arc<SourceFile>) -> Body {
-    let tree = grammar::parse(&tree_sitter_cmake::LANGUAGE.into(), file.text().as_bytes());
-    tree.map_or_else(|| [Statement::Unreadable].into(), |tree| body(file, tree.root_node(), 0))
+struct Script<'a> {
+    file: &'a Arc<SourceFile>,
+    parsed: Condensed,
 }
 
-fn body(file: &Arc<SourceFile>, node: Node, depth: usize) -> Body {
+fn parse(file: &Arc<SourceFile>) -> Body {
+    let script = Script { file, parsed: Condensed::of(file.text()) };
+    let tree = grammar::parse(&tree_sitter_cmake::LANGUAGE.into(), &script.parsed.text);
+    tree.map_or_else(|| [Statement::Unreadable].into(), |tree| body(&script, tree.root_node(), 0))
+}
+
+fn body(script: &Script, node: Node, depth: usize) -> Body {
     let statement = |child: Node| match child.kind() {
         "line_comment" | "bracket_comment" => None,
         _ if depth > DEEPEST || child.is_error() => Some(Statement::Unreadable),
-        "normal_command" => Some(Statement::Call(call(file, child))),
-        _ => Some(block(file, child, depth)),
+        "normal_command" => Some(Statement::Call(call(script, child))),
+        _ => Some(block(script, child, depth)),
     };
     node.named_children(&mut node.walk()).filter_map(statement).collect()
 }
 
-fn block(file: &Arc<SourceFile>, node: Node, depth: usize) -> Statement {
+fn block(script: &Script, node: Node, depth: usize) -> Statement {
     let mut parts: Vec<(Call, Body)> = Vec::new();
     for child in node.named_children(&mut node.walk()) {
         match (child.kind(), parts.last_mut()) {
-            ("body", Some(part)) => part.1 = body(file, child, depth + 1),
+            ("body", Some(part)) => part.1 = body(script, child, depth + 1),
             (kind, _) if kind.ends_with("_command") && !kind.starts_with("end") => {
-                parts.push((call(file, child), Body::default()));
+                parts.push((call(script, child), Body::default()));
             }
             _ => {}
         }
@@ -78,20 +85,20 @@ fn block(file: &Arc<SourceFile>, node: Node, depth: usize) -> Statement {
     if parts.is_empty() { Statement::Unreadable } else { Statement::Block(parts) }
 }
 
-fn call(file: &Arc<SourceFile>, node: Node) -> Call {
-    let location = Location::new(file, node.byte_range());
+fn call(script: &Script, node: Node) -> Call {
+    let Script { file, parsed } = script;
+    let location = Location::new(file, parsed.range_in_file(node));
     let name =
         location.text().split(['(', ' ', '\t']).next().unwrap_or_default().to_ascii_lowercase();
     let mut ranges: Vec<Range<usize>> = Vec::new();
     let list = node.named_children(&mut node.walk()).find(|child| child.kind() == "argument_list");
     let mut may_join = false;
     for child in list.iter().flat_map(|list| list.children(&mut list.walk()).collect::<Vec<_>>()) {
+        let range = parsed.range_in_file(child);
         match (child.kind(), ranges.last_mut()) {
             // `-DNAME="text"` is one argument, quotes and all.
-            ("argument", Some(last)) if may_join && last.end == child.start_byte() => {
-                last.end = child.end_byte()
-            }
-            ("argument" | "(" | ")", _) => ranges.push(child.byte_range()),
+            ("argument", Some(last)) if may_join && last.end == range.start => last.end = range.end,
+            ("argument" | "(" | ")", _) => ranges.push(range),
             _ => {}
         }
         may_join = child.kind() == "argument";
