@@ -71,3 +71,14 @@ fn init_lists_the_macros_that_the_host_computes() {
     project.run(&["init"]).expect_status(0);
     assert!(project.read("gpulint.toml").contains("# defines = [\"COUNT=1\"]"));
 }
+
+#[test]
+fn arguments_are_checked_where_another_file_builds_the_program() {
+    let host = "void run(cl_program program, cl_mem data) {\n\
+                cl_kernel kernel = clCreateKernel(program, \"scale\", 0);\n\
+                clSetKernelArg(kernel, 1, sizeof(cl_mem), &data);\n}\n";
+    let kernel = "__kernel void scale(__global float *data) { data[get_global_id(0)] *= 2; }\n";
+    let report = Sandbox::with(&[("src/run.c", host), ("kernels/scale.cl", kernel)]).lint(&[]);
+    assert_eq!(report.faulty_files(), ["src/run.c"]);
+    assert_eq!(report.problems()[0].line, 3);
+}

@@ -47,6 +47,7 @@ impl<'a> Planner<'a> {
         let is_c_family = matches!(kind, Some(FileKind::C | FileKind::Cpp | FileKind::Header));
         let named = self.project.overrides.language.or_else(|| self.config.language(path));
         let language = named.or(match kind {
+            _ if !is_c_family && language::is_prose(text) => None,
             Some(FileKind::OpenCl) => (!language::is_lisp(text)).then_some(Language::OpenCl),
             Some(FileKind::Cuda | FileKind::CudaHeader) => Some(Language::Cuda),
             _ => None,
@@ -122,6 +123,8 @@ impl<'a> Planner<'a> {
             let closure =
                 survey.follow(self.file.path(), &Scan::of_directives(text).includes, &mut context);
             let headers: Vec<_> = closure.headers.into_iter().map(|header| header.path).collect();
+            context.not_compilable = (embedded.is_test_data)
+                .then(|| "its function compares kernels as text, and may never build them".into());
             recipe.complete(text, || hosts.names_in(&headers, files), &mut context);
             self.depends_on.extend(recipe.depends_on);
             plans.extend(self.with_settings(&embedded.code, Language::OpenCl, &context, None));

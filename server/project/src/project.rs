@@ -4,10 +4,11 @@ use crate::build::{Builds, Command, Files, faults};
 use crate::config::{self, Config, Overrides, Settings};
 use crate::context::Provenance;
 use crate::memo::Memo;
-use crate::opencl::{Hosts, Recipe};
+use crate::opencl::{Hosts, Recipe, defining_files};
 use crate::paths::{FileKind, folder_of};
 use crate::planner::Planner;
 use crate::surroundings::Surroundings;
+use crate::workspace::scan::kernel_names;
 use crate::workspace::{Change, Workspace};
 use gpulint_base::{Build, Finding, Language, Location, ReadError, SourceFile, Sources, Unit};
 use std::path::{Path, PathBuf};
@@ -128,19 +129,28 @@ impl Project {
     /// The OpenCL sources, in files and in strings, that a host file's programs may be built from.
     pub fn program_sources(&self, host: &Arc<SourceFile>, sources: &dyn Sources) -> ProgramSources {
         let facts = self.hosts.host(host);
-        let mut certain = facts.is_closed;
+        let mut are_all_found = true;
         let mut files = vec![Arc::clone(host)];
         for mention in &facts.mentions {
             match mention.find(&facts, &self.workspace).and_then(|path| sources.read(&path).ok()) {
                 Some(file) if files.contains(&file) => {}
                 Some(file) => files.push(file),
-                None => certain = false,
+                None => are_all_found = false,
             }
+        }
+        // Where a source is missing, a kernel of the same name elsewhere is another one.
+        if !facts.is_closed && are_all_found {
+            let known: Vec<_> = files.iter().flat_map(|file| kernel_names(file.text())).collect();
+            let others = defining_files(&facts, |name| known.contains(&name), &self.workspace);
+            let mut others: Vec<_> = others.iter().flat_map(|path| sources.read(path)).collect();
+            others.retain(|file| !files.contains(file));
+            files.extend(others);
         }
         let units = files.iter().flat_map(|file| self.units(file, sources).units);
         let units: Vec<_> = units.filter(|unit| unit.language == Language::OpenCl).collect();
         ProgramSources {
-            certain: certain
+            certain: facts.is_closed
+                && are_all_found
                 && !units.is_empty()
                 && units.iter().all(|unit| unit.not_compilable.is_none()),
             units,

@@ -17,6 +17,8 @@ pub(crate) struct Embedded {
     pub is_whole_program: bool,
     /// Text that is made at run time is joined to it.
     pub is_extended: bool,
+    /// Its function compares a kernel's text with another, as the test of a generator does.
+    pub is_test_data: bool,
     pub options: Vec<Traced>,
     pub(super) literals: Vec<usize>,
 }
@@ -57,6 +59,7 @@ pub(super) fn find(code: &Code, sites: &Sites) -> (Vec<Embedded>, bool) {
             is_whole &= assembled.is_some_and(|literals| finder.add(literals, false));
         }
     }
+    finder.mark_test_data();
     (finder.found, is_whole)
 }
 
@@ -117,6 +120,7 @@ impl Finder<'_> {
                 has_kernels: Outline::of(text.text()).opencl && text.text().contains("kernel"),
                 is_whole_program,
                 is_extended: !is_whole_program && self.is_extended(first, last),
+                is_test_data: false,
                 options: self.sites.options_for(last),
                 code: text,
                 literals,
@@ -145,6 +149,30 @@ impl Finder<'_> {
             is_filled && code.text(end) == ","
                 || callee.contains("replace")
                 || code.text(end + 1) == "replace"
+        })
+    }
+
+    fn mark_test_data(&mut self) {
+        let code = self.code;
+        let function = |it: &Embedded| Some(code.function_at(it.literals[0])?.name);
+        let compared = self.found.iter().filter(|it| it.has_kernels && self.is_compared(it));
+        let tests: FxHashSet<_> = compared.filter_map(function).collect();
+        for embedded in self.found.iter_mut().filter(|it| !it.is_whole_program) {
+            embedded.is_test_data = function(embedded).is_some_and(|it| tests.contains(&it));
+        }
+    }
+
+    fn is_compared(&self, embedded: &Embedded) -> bool {
+        let (code, literals) = (self.code, &embedded.literals);
+        let appearances = self.appearances(literals[0], literals[literals.len() - 1]);
+        let is_comparison =
+            |at: usize| matches!(code.text(at), "=" | "!") && code.text(at + 1) == "=";
+        let is_null = |text: &str| matches!(text, "NULL" | "nullptr" | "0");
+        appearances.into_iter().any(|(start, end)| {
+            let callee = code.parent(start).map_or("", |open| code.before(open));
+            start >= 3 && is_comparison(start - 2) && !is_null(code.text(start - 3))
+                || is_comparison(end) && !is_null(code.text(end + 2))
+                || ["cmp", "compare", "EQ", "EQUAL", "Equal"].iter().any(|it| callee.ends_with(it))
         })
     }
 

@@ -20,6 +20,8 @@ pub(crate) struct Host {
     pub generated_names: Vec<String>,
     /// The functions that its strings define.
     pub generated_functions: Vec<String>,
+    /// The names by which it asks programs for kernels.
+    pub created_kernels: Vec<String>,
     /// Each of its programs is built from a source that it holds or names.
     pub is_closed: bool,
 }
@@ -45,6 +47,7 @@ impl Host {
             loose_options,
             generated_names,
             generated_functions: Vec::new(),
+            created_kernels: Vec::new(),
             is_closed: false,
         };
         if is_host_script(file.path()) {
@@ -73,6 +76,7 @@ impl Host {
         let (embedded, is_whole) = embedded::find(code, &sites);
         self.embedded = embedded;
         self.is_closed = is_whole && sites.is_closed(&mentioned);
+        self.created_kernels = code.created_kernels();
         if code.is_spent() {
             self.mentions.iter_mut().for_each(|mention| mention.options.clear());
             (self.embedded, self.is_closed) = (Vec::new(), false);

@@ -1,5 +1,6 @@
 //! Turns the strings that a host program builds with into a file's macros and options.
 
+use super::alternatives::required_choices;
 use super::names::Names;
 use crate::build::options::{self, Flag};
 use crate::build::shell;
@@ -165,6 +166,30 @@ impl BuildOptions {
     /// The options that hold whatever the source says.
     pub fn context(&self) -> Context {
         Context { builds_without_cl_std: !self.may_name_version, ..self.context.clone() }
+    }
+
+    /// Where the source has no default for a choice that the host makes, takes its first branch.
+    pub fn choose_alternative(&self, text: &str, names: &Names, context: &mut Context) {
+        if !self.macros.values().any(|found| found.is_bare) || !text.contains("elif") {
+            return;
+        }
+        for choice in required_choices(text) {
+            let is_made = |name: &&str| {
+                names.provides(name) || context.defines.iter().any(|(it, _)| it.name == **name)
+            };
+            let mut passed =
+                choice.iter().filter_map(|name| Some((*name, self.macros.get(*name)?)));
+            if let Some((name, found)) = passed.find(|(_, found)| found.is_bare)
+                && !choice.iter().any(is_made)
+            {
+                let reason = "the first of the host program's alternatives".to_owned();
+                context.runtime_macros.retain(|(name, _)| !choice.contains(&name.as_str()));
+                context.define(
+                    Define::new(name, "1"),
+                    Origin::Inferred(found.location.clone(), reason),
+                );
+            }
+        }
     }
 
     /// Adds the macros that matter to a program with these names. Where the program has a default

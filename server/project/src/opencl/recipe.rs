@@ -20,7 +20,7 @@ const MOST_HOSTS: usize = 12;
 /// Of one file in one host.
 const MOST_MENTIONS: usize = 64;
 /// How many folders up a host file that does not name a source may still be its host.
-const WIDEST_RING: usize = 4;
+pub(super) const WIDEST_RING: usize = 4;
 /// With more OpenCL files than this around, being near says nothing.
 const MOST_NEIGHBOURS: usize = 100;
 /// How many of the files that a host named in earlier statements may be in the same program.
@@ -292,6 +292,7 @@ impl Recipe {
             .preludes
             .splice(0..0, chosen.into_iter().map(|(it, origin)| (Prelude::Text(it.code), origin)));
         self.options.add_macros(&names, context);
+        self.options.choose_alternative(text, &names, context);
         let mut needs = names.needs();
         needs.retain(|name| !self.options.defines(name));
         let generated = needs.iter().find(|name| self.generated_names.iter().any(|it| it == *name));

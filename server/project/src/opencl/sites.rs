@@ -4,6 +4,7 @@ use super::code::Code;
 use super::values::Values;
 use crate::traced::Traced;
 use std::cell::Cell;
+use std::collections::BTreeSet;
 use std::ops::Range;
 
 /// Counted in tokens that were read.
@@ -196,10 +197,6 @@ impl<'a> Sites<'a> {
             let owners = self.creations.iter().filter_map(|site| code.owner(site.open + 1));
             owners.into_iter().any(|owner| code.text(owner) == program)
         };
-        let kernels =
-            code.uses("Kernel").iter().map(|&name| name + 1 + usize::from(code.is_word(name + 1)));
-        let kernels =
-            kernels.filter(|&open| code.text(open) == "(" && code.arguments(open).len() > 1);
         !self.creations.is_empty()
             && self.creations.iter().all(has_source)
             && [
@@ -210,11 +207,30 @@ impl<'a> Sites<'a> {
             ]
             .iter()
             .all(|name| code.uses(name).is_empty())
-            && code.calls("clCreateKernel").chain(kernels).all(is_created_here)
+            && code.kernel_creations().all(is_created_here)
     }
 }
 
 impl Code<'_> {
+    /// The `(` of each call that takes a program and a kernel's name.
+    fn kernel_creations(&self) -> impl Iterator<Item = usize> {
+        let objects =
+            self.uses("Kernel").iter().map(|&name| name + 1 + usize::from(self.is_word(name + 1)));
+        let objects =
+            objects.filter(|&open| self.text(open) == "(" && self.arguments(open).len() > 1);
+        self.calls("clCreateKernel").chain(objects)
+    }
+
+    /// Those whose names are written in the call, each once.
+    pub(super) fn created_kernels(&self) -> Vec<String> {
+        let name = |open: usize| {
+            let argument = self.arguments(open).into_iter().nth(1)?;
+            (argument.len() == 1 && self.is_literal(argument.start))
+                .then(|| self.literal_value(argument.start).to_string())
+        };
+        Vec::from_iter(self.kernel_creations().filter_map(name).collect::<BTreeSet<_>>())
+    }
+
     /// The variable that the statement around `token` gives a value to.
     pub(super) fn owner(&self, token: usize) -> Option<usize> {
         let is_block = |open: usize| {

@@ -1,6 +1,7 @@
 //! Tells a file's language from its name and content.
 
-use super::outline::Outline;
+use super::lexer::{Kind, Lexer};
+use super::outline::{OPENCL_CALLS, Outline};
 use crate::paths::FileKind;
 use crate::workspace::scan::Include;
 use gpulint_base::Language;
@@ -13,9 +14,20 @@ pub(crate) fn is_lisp(text: &str) -> bool {
         || ["#|", "#+", "#-", "#!"].iter().any(|start| text.starts_with(start))
 }
 
+/// A licence or a note may be named after the source that it is about, as `LICENSE.scan.cu` is.
+/// No declaration has so many words in a row.
+pub(crate) fn is_prose(text: &str) -> bool {
+    const WORDS: usize = 12;
+    if text.contains(['{', '#']) {
+        return false;
+    }
+    let kinds: Vec<_> = Lexer::new(text).map(|token| token.kind).collect();
+    kinds.split(|kind| *kind != Kind::Word).any(|words| words.len() >= WORDS)
+}
+
 /// A quick test that most C and C++ fails, and GPU code never does.
 pub(crate) fn may_hold_gpu_code(text: &str) -> bool {
-    const SIGNS: [&str; 16] = [
+    const SIGNS: [&str; 12] = [
         "__global",
         "__device__",
         "__shared__",
@@ -28,12 +40,9 @@ pub(crate) fn may_hold_gpu_code(text: &str) -> bool {
         "[=",
         "kernel",
         "cl::",
-        "clBuild",
-        "clCreate",
-        "clSetKernel",
-        "clEnqueue",
     ];
-    SIGNS.iter().any(|sign| memmem::find(text.as_bytes(), sign.as_bytes()).is_some())
+    let mut signs = SIGNS.iter().chain(&OPENCL_CALLS);
+    signs.any(|sign| memmem::find(text.as_bytes(), sign.as_bytes()).is_some())
 }
 
 /// Whether a file certainly includes SYCL. Under conditions, two spellings are alternatives.

@@ -37,17 +37,27 @@ impl Outline {
             ([_, _, "__kernel" | "kernel"], "void" | "__attribute__") | (_, "__global") => {
                 self.opencl = true
             }
-            (["cl", ":", ":"], "Program" | "Kernel" | "KernelFunctor") => self.opencl_host = true,
             (
-                _,
-                "clBuildProgram"
-                | "clCreateProgramWithSource"
-                | "clCreateKernel"
-                | "clSetKernelArg"
-                | "clEnqueueNDRangeKernel"
-                | "clCreateBuffer",
+                ["cl", ":", ":"],
+                "Program" | "Kernel" | "KernelFunctor" | "Buffer" | "CommandQueue",
             ) => self.opencl_host = true,
-            _ => {}
+            _ => self.opencl_host |= is_opencl_call(word),
         }
     }
+}
+
+/// How the names start of OpenCL's functions for programs, kernels and memory.
+pub(super) const OPENCL_CALLS: [&str; 8] = [
+    "clBuildProgram",
+    "clCreateProgram",
+    "clCreateKernel",
+    "clSetKernelArg",
+    "clEnqueue",
+    "clCreateBuffer",
+    "clReleaseMemObject",
+    "clSVM",
+];
+
+fn is_opencl_call(word: &str) -> bool {
+    word.starts_with("cl") && OPENCL_CALLS.iter().any(|start| word.starts_with(start))
 }

@@ -27,6 +27,9 @@ pub(crate) struct Scan {
     pub option_macros: Vec<String>,
     pub builds_programs: bool,
     pub has_kernels: bool,
+    /// The OpenCL kernels whose heads are written out, in code or in strings.
+    pub kernels: Vec<String>,
+    pub has_main: bool,
     pub bytes: usize,
 }
 
@@ -47,6 +50,8 @@ impl Scan {
             has_kernels: ["__kernel", "kernel void", "KERNEL void", "KERNEL_FQ void"]
                 .into_iter()
                 .any(has),
+            kernels: kernel_names(&text).map(str::to_owned).collect(),
+            has_main: has(" main(") || has("\nmain(") || has(" main ("),
             ..Self::of_directives(&text)
         }
     }
@@ -94,6 +99,7 @@ impl Scan {
         (&self.includes, &self.opencl_files, self.builds_programs, self.has_kernels)
             == (&other.includes, &other.opencl_files, other.builds_programs, other.has_kernels)
             && self.option_macros == other.option_macros
+            && self.kernels == other.kernels
     }
 }
 
@@ -116,6 +122,23 @@ fn option_macros(text: &str) -> impl Iterator<Item = &str> {
         (line.ends_with([' ', '"', '\'']) && line.contains(['"', '\''])).then_some(())?;
         let rest = text[at + 2..].trim_start_matches(' ');
         Some(&rest[..rest.bytes().position(|byte| !is_word_byte(byte))?])
+    })
+}
+
+/// Each name in `kernel void name(`, with whatever attributes stand before `void`.
+pub(crate) fn kernel_names(text: &str) -> impl Iterator<Item = &str> {
+    const LONGEST_ATTRIBUTES: usize = 200;
+    memmem::find_iter(text.as_bytes(), "kernel").filter_map(|at| {
+        let before = text[..at].strip_suffix("__").unwrap_or(&text[..at]);
+        let starts_word = !before.bytes().next_back().is_some_and(is_word_byte);
+        (starts_word || before.ends_with("\\n")).then_some(())?;
+        let mut head = text[at + "kernel".len()..].trim_start();
+        if head.starts_with("__attribute__") {
+            head = &head[head[..head.floor_char_boundary(LONGEST_ATTRIBUTES)].find("void")?..];
+        }
+        let rest = head.strip_prefix("void")?.trim_start();
+        let (name, after) = rest.split_at(rest.bytes().position(|byte| !is_word_byte(byte))?);
+        after.trim_start().starts_with('(').then_some(name)
     })
 }
 
@@ -158,6 +181,13 @@ mod tests {
             scan.includes.iter().map(|it| (&*it.name, it.angled, it.conditional)).collect();
         assert_eq!(found, [("a.h", false, false), ("b.h", true, true)]);
         assert_eq!(scan.places[1].1, 2);
+    }
+
+    #[test]
+    fn kernels_are_found_by_their_heads() {
+        let text = r#"__kernel void a(); kernel __attribute__((x(1))) void
+            b (); "}\n__kernel void c("; my_kernel void d(); // this kernel voids it"#;
+        assert_eq!(kernel_names(text).collect::<Vec<_>>(), ["a", "b", "c"]);
     }
 
     #[test]

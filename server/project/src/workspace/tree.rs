@@ -33,6 +33,7 @@ pub(crate) struct Tree {
 #[derive(Default)]
 struct References {
     by_name: FxHashMap<String, Vec<Arc<Path>>>,
+    by_kernel: FxHashMap<String, Vec<Arc<Path>>>,
     program_builders: Vec<Arc<Path>>,
     option_macros: Arc<FxHashSet<String>>,
 }
@@ -90,6 +91,11 @@ impl Tree {
         self.references(side, workspace).by_name.get(name).map_or(&[], Vec::as_slice)
     }
 
+    /// The files that have an OpenCL kernel of this name.
+    pub fn defining(&self, kernel: &str, side: Side, workspace: &Workspace) -> &[Arc<Path>] {
+        self.references(side, workspace).by_kernel.get(kernel).map_or(&[], Vec::as_slice)
+    }
+
     /// The host files that build OpenCL programs, or make up options or macros for them.
     pub fn program_builders(&self, workspace: &Workspace) -> &[Arc<Path>] {
         &self.references(Side::Host, workspace).program_builders
@@ -105,10 +111,8 @@ impl Tree {
             let (mut references, mut bytes, started) = (References::default(), 0, Instant::now());
             for path in self.files.iter().filter(|path| Side::of(path) == Some(side)) {
                 let scan = workspace.scan(path);
-                for name in scan.referenced_names() {
-                    let referrers = references.by_name.entry(name.to_owned()).or_default();
-                    referrers.extend((referrers.last() != Some(path)).then(|| Arc::clone(path)));
-                }
+                scan.referenced_names().for_each(|name| list(&mut references.by_name, name, path));
+                scan.kernels.iter().for_each(|name| list(&mut references.by_kernel, name, path));
                 references.program_builders.extend(scan.builds_programs.then(|| Arc::clone(path)));
                 Arc::make_mut(&mut references.option_macros)
                     .extend(scan.option_macros.iter().cloned());
@@ -120,6 +124,11 @@ impl Tree {
             references
         })
     }
+}
+
+fn list(index: &mut FxHashMap<String, Vec<Arc<Path>>>, name: &str, path: &Arc<Path>) {
+    let files = index.entry(name.to_owned()).or_default();
+    files.extend((files.last() != Some(path)).then(|| Arc::clone(path)));
 }
 
 impl Workspace {

@@ -8,6 +8,16 @@ fn a_language_is_told_by_extension_and_by_content() {
         ("k.ocl", "", &[OpenCl]),
         ("lisp.cl", ";;; A package\n(defun f ())", &[]),
         ("k.CU", "", &[Cuda]),
+        (
+            "NOTICE.k.cu",
+            "Anyone may use and copy this file as long as the notice stays with it.",
+            &[],
+        ),
+        (
+            "flag.cu",
+            "// Set by the host as soon as all of the blocks have been launched\nint a;",
+            &[Cuda],
+        ),
         ("cuda.hpp", KERNEL, &[Cuda]),
         ("launch.cpp", "void f() { k<<<1, 2>>>(); }", &[Cuda]),
         ("hip.cpp", "#include <hip/hip_runtime.h>\n__global__ void k() {}", &[]),
@@ -17,6 +27,10 @@ fn a_language_is_told_by_extension_and_by_content() {
         ("optional.hpp", "#ifdef USE_SYCL\n#include <sycl/sycl.hpp>\n#endif", &[]),
         ("tbb.cpp", "#include \"optional.hpp\"\nvoid f() { tbb::parallel_for(0, 9, g); }", &[]),
         ("host.c", "void f() { clSetKernelArg(k, 0, 4, &x); }", &[OpenClHost]),
+        ("read.c", "void f() { clEnqueueReadBuffer(q, b, 0, 0, 4, p, 0, 0, 0); }", &[OpenClHost]),
+        ("release.cpp", "void f(cl_mem b) { clReleaseMemObject(b); }", &[OpenClHost]),
+        ("queue.cpp", "void f(cl::CommandQueue q) { q.finish(); }", &[OpenClHost]),
+        ("devices.c", "void f() { clGetPlatformIDs(1, &p, 0); } // clEnqueueTask", &[]),
         ("device.h", "void f(__global int *p) {}", &[OpenCl]),
         ("strings.h", "const char *s = \"__kernel void k() {}\";", &[OpenCl]),
         (

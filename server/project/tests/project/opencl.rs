@@ -212,3 +212,55 @@ fn a_stray_option_without_a_value_does_not_make_a_size_1() {
     let unit = Checkout::new(&[("host.cpp", host), ("k.cl", source)]).unit("k.cl");
     assert_eq!((unit.defines, unit.runtime_macros), (vec![], vec!["TILE".to_owned()]));
 }
+
+#[test]
+fn a_kernel_of_a_program_that_is_built_elsewhere_is_found_by_its_name() {
+    let create = "void f(cl_program p) { clCreateKernel(p, \"k\", 0); }";
+    let sources = |host: &str, others: &[(&str, &str)]| {
+        let checkout = Checkout::new(&[&[("app/src/run.c", host)], others].concat());
+        let found = checkout.project.program_sources(&checkout.file("app/src/run.c"), &Disk);
+        assert!(!found.certain);
+        checkout.names(found.units.iter().map(|unit| unit.file.path()))
+    };
+    let (own, far) = (("app/cl/a.cl", USES), ("other/a.cl", USES));
+    let string = ("app/text.h", "const char *s = \"__kernel void k() {}\";");
+    assert_eq!(sources(create, &[own, far, ("app/cl/b.cl", "kernel void b() {}")]), [own.0]);
+    assert_eq!(sources("void f() { cl::Kernel k(p, \"k\"); }", &[string]), [string.0]);
+    assert!(sources(create, &[own, string]).is_empty());
+    assert!(sources(&format!("{create} auto name = \"absent.cl\";"), &[own]).is_empty());
+    let sample = ("other/main.c", "int main() { load(\"a.cl\"); }");
+    assert!(sources(&format!("{create} int main() {{}}"), &[far, sample]).is_empty());
+}
+
+#[test]
+fn kernels_that_a_function_compares_as_text_need_not_build() {
+    let doubted = |statement: &str| {
+        let host = format!(
+            "void f() {{ auto given = \"__kernel void a() {{}}\"; auto wanted = \"__kernel void b() {{}}\";\n\
+             {statement} }}\nvoid g() {{ build(\"__kernel void c() {{}}\"); }}"
+        );
+        let units = Checkout::new(&[("host.cpp", &host)]).units("host.cpp").units;
+        units.iter().filter(|unit| unit.not_compilable.is_some()).count()
+    };
+    assert_eq!(doubted("return rewrite(given) == wanted;"), 2);
+    assert_eq!(doubted("EXPECT_STREQ(wanted, rewrite(given));"), 2);
+    assert_eq!(doubted("if (given != NULL) build(given, wanted);"), 0);
+}
+
+#[test]
+fn of_a_choice_with_no_default_the_first_that_the_host_passes_is_taken() {
+    let host = r#"void f() { run("k.cl", "-DSINGLE"); run("k.cl", "-DWIDE"); } // OpenCL"#;
+    let defines = |host: &str, default: &str| {
+        let source = format!(
+            "#if defined(HALF)\n#define T half\n#elif SINGLE\n#define T float\n#elif defined WIDE\n\
+             #define T double\n{default}#endif\nkernel void k(global T *p) {{}}\n"
+        );
+        Checkout::new(&[("host.cpp", host), ("k.cl", &source)]).defines("k.cl")
+    };
+    assert_eq!(defines(host, ""), ["SINGLE=1"]);
+    assert_eq!(defines(host, "#else\n#error no type\n"), ["SINGLE=1"]);
+    assert!(defines(host, "#else\n#define T int\n").is_empty());
+    assert!(defines(host, "#endif\n#ifndef T\n#define T int\n").is_empty());
+    let certain = r#"void f() { load("k.cl"); clBuildProgram(p, 0, 0, "-DWIDE", 0, 0); }"#;
+    assert_eq!(defines(certain, ""), ["WIDE=1"]);
+}
