@@ -184,6 +184,16 @@ impl Runner {
         Err("the process that loads the driver is killed each time".into())
     }
 
+    /// The answer that was last found in this state of the machine. A failure is not kept.
+    pub fn remembered<T: Serialize + DeserializeOwned>(
+        &self,
+        state: &str,
+        find: impl FnOnce() -> Result<T, String>,
+    ) -> Result<T, String> {
+        let key = blake3::hash(format!("{} {state}", env!("CARGO_PKG_VERSION")).as_bytes());
+        self.recall(&key).map_or_else(|| find().inspect(|answer| self.keep(&key, answer)), Ok)
+    }
+
     fn limits(&self, timeout: Duration, cancel: CancelToken) -> Limits {
         Limits { timeout, memory_bytes: self.memory_limit_bytes, cancel }
     }

@@ -28,7 +28,7 @@ pub(crate) fn roots(header: &Path, language: Language, workspace: &Workspace) ->
     let (mut visited, mut roots, mut next) = (vec![header.to_owned()], Vec::new(), 0);
     while next < visited.len().min(MOST_VISITED) && roots.len() < MOST_CANDIDATES {
         let path = visited[next].clone();
-        let includers = includers(&path, language, workspace);
+        let includers = includers(&path, header, language, workspace);
         if includers.is_empty() && next > 0 {
             roots.push(path);
         }
@@ -48,7 +48,13 @@ pub(crate) fn roots(header: &Path, language: Language, workspace: &Workspace) ->
     roots
 }
 
-fn includers(path: &Path, language: Language, workspace: &Workspace) -> Vec<PathBuf> {
+/// `header` is where the search began, and no way out of a cycle.
+fn includers(
+    path: &Path,
+    header: &Path,
+    language: Language,
+    workspace: &Workspace,
+) -> Vec<PathBuf> {
     let (sides, reach): (&[Side], usize) = match (FileKind::of(path), language) {
         (Some(FileKind::Cpp | FileKind::C), _) => return Vec::new(),
         (Some(FileKind::OpenCl), _) if workspace.scan(path).has_kernels => return Vec::new(),
@@ -61,6 +67,7 @@ fn includers(path: &Path, language: Language, workspace: &Workspace) -> Vec<Path
     let fits = |includer: &Path| {
         let kind = FileKind::of(includer);
         includer != path
+            && includer != header
             && match language {
                 Language::OpenCl => matches!(kind, Some(FileKind::OpenCl | FileKind::Header)),
                 _ => kind != Some(FileKind::OpenCl),

@@ -238,3 +238,38 @@ void run(int *p) { each<<<1, 32>>>([p] BOTH (int i) { p[i] = i; }); }\n";
     let Some(sandbox) = project(&["cuda12"], &[("k.cu", source)]) else { return };
     assert_eq!(verdicts(&sandbox.check(&[])), ["nvcc passed"]);
 }
+
+#[test]
+fn hip_in_a_cu_file_is_skipped() {
+    for text in [
+        "#include <hip/hip_runtime.h>\n__global__ void k() {}\n",
+        "__global__ void k(int *p) { p[hipThreadIdx_x] = 0; }\n",
+        "__global__ void k(int *p) { *p = __builtin_amdgcn_readfirstlane(*p); }\n",
+        "void f(int *p) { hipError_t status = hipMalloc(&p, 4); }\nint main() {}\n",
+    ] {
+        let Some(sandbox) = project(&["cuda12"], &[("k.cu", text)]) else { return };
+        let report = sandbox.check(&[]);
+        assert!(report.problems().is_empty(), "{report:#?}");
+        assert!(report.compiles[0].reason.as_ref().unwrap().contains("HIP's"), "{report:#?}");
+    }
+}
+
+#[test]
+fn a_header_that_is_one_error_is_a_placeholder_and_any_other_error_counts() {
+    let kernel = ("k.cu", "#include \"table.inc\"\n__global__ void k() {}\n");
+    let check = |header| Some(project(&["cuda12"], &[kernel, ("table.inc", header)])?.check(&[]));
+    let Some(report) = check("// Generated\n#error run the script\n") else { return };
+    assert!(skip_note(&report).message.contains("`table.inc` only holds the place"));
+    check("int table[1];\n#error too small\n").unwrap().only("compile-error");
+}
+
+#[test]
+fn a_header_that_includes_its_includer_is_built_as_the_compiler_meets_it() {
+    let files = [
+        ("src/k.cu", "#include \"all.cuh\"\n"),
+        ("include/all.cuh", "#pragma once\nint a;\n#include \"part.cuh\"\nPart made;\n"),
+        ("include/part.cuh", "#pragma once\n#include \"all.cuh\"\nstruct Part {};\nint main();\n"),
+    ];
+    let Some(sandbox) = project(&["cuda12"], &files) else { return };
+    assert_builds(&sandbox.check(&["include/part.cuh"]));
+}

@@ -105,3 +105,31 @@ fn a_result_is_reused_until_its_text_header_or_flags_change_and_damage_changes_n
     fs::write(&folder, "not a folder").unwrap();
     assert_eq!(check(&[]), ("clang passed".into(), 5));
 }
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_driver_is_not_loaded_again_until_its_list_or_its_settings_change() {
+    let files = [OPENCL, ("lacks.cl", "#include \"absent.h\"\n")];
+    let Some(sandbox) = project(&["pocl"], &files) else { return };
+    let (cache, traces) = (tempfile::tempdir().unwrap(), tempfile::tempdir().unwrap());
+    let list = sandbox.write("vendors/a.icd", fs::read("/etc/OpenCL/vendors/pocl.icd").unwrap());
+    let sandbox = (sandbox.env("XDG_CACHE_HOME", cache.path()))
+        .env("OCL_ICD_VENDORS", list.parent().unwrap())
+        .env("LD_DEBUG", "files")
+        .env("LD_DEBUG_OUTPUT", traces.path().join("trace"));
+    let loads_driver = |sandbox: &Sandbox| {
+        let paths = || fs::read_dir(traces.path()).unwrap().map(|entry| entry.unwrap().path());
+        paths().for_each(|path| fs::remove_file(path).unwrap());
+        assert_eq!(verdicts(&sandbox.check(&[])), ["opencl passed", "opencl skipped"]);
+        paths().any(|path| fs::read_to_string(path).unwrap().contains("libpocl"))
+    };
+    assert!(loads_driver(&sandbox));
+    // The hour may turn between two runs, but not twice.
+    assert!(!loads_driver(&sandbox) || !loads_driver(&sandbox));
+    let sandbox = sandbox.env("POCL_MAX_WORK_GROUP_SIZE", "64");
+    assert!(loads_driver(&sandbox));
+    sandbox.write("absent.h", "");
+    assert_builds(&sandbox.check(&[]));
+    fs::write(list, "libabsent.so").unwrap();
+    assert_ne!(verdicts(&sandbox.check(&["k.cl"])), ["opencl passed"]);
+}

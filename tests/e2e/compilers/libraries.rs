@@ -116,3 +116,21 @@ fn an_installed_library_replaces_its_stand_in() {
     sandbox.write(system.path().join("nvml.h"), "int nvmlInit(int flags);\n");
     assert_eq!(verdicts(&sandbox.check(&[])), ["nvcc failed"]);
 }
+
+#[test]
+fn a_header_that_the_build_writes_is_made_from_its_template() {
+    let template =
+        "#cmakedefine FAST @FAST@\n#cmakedefine01 WIDE\n#define STEP @STEP@\n#undef NAME\n";
+    let with_body = |body: &str| {
+        let kernel = format!("#include <app/config.h>\n__global__ void k(int *p) {{\n{body}\n}}\n");
+        project(&["cuda12"], &[("cmake/config.h.in", template), ("src/k.cu", &kernel)])
+    };
+    let Some(sandbox) = with_body("*p = STEP + WIDE;") else { return };
+    assert_builds(&sandbox.check(&[]));
+    for needs_the_real_one in ["*p = FAST;", "printf(\"in \" NAME);", "int a[STEP]; *p = *a;"] {
+        skip_note(&with_body(needs_the_real_one).unwrap().check(&[]));
+    }
+    for fault in ["*p = (1;", "int total = 1; *p = totl;"] {
+        assert_eq!(with_body(fault).unwrap().check(&[]).only("compile-error").line, 3);
+    }
+}

@@ -9,14 +9,16 @@ mod sycl;
 pub(crate) use install::how_to_install;
 
 use crate::discovery::Toolkit;
-use crate::libraries::Libraries;
+use crate::libraries::{Libraries, Template};
 use crate::runner::{Executor, Job};
 use crate::task::{Skip, Task};
 use crate::worker::protocol::Device;
 use crate::{Compiler, installed};
 use gpulint_base::{ClVersion, Language};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
+
+const FROM_TEMPLATES: &str = "generated";
 
 #[derive(Clone, Debug)]
 pub(crate) enum Tool {
@@ -44,6 +46,8 @@ pub(crate) struct Setup {
     /// Macros with no value, without which the text does not build.
     pub switches: Vec<String>,
     pub libraries: Arc<Libraries>,
+    /// Of the headers that the build would write.
+    pub templates: Vec<Template>,
 }
 
 /// What a command line says about the source.
@@ -102,6 +106,7 @@ impl Setup {
             libraries: Arc::new(Libraries::for_unit(task, &tool)),
             library_options: &[],
             switches: Vec::new(),
+            templates: Vec::new(),
             tool,
             architecture: architecture.map(str::to_owned),
             opencl_version: unit.opencl_version,
@@ -111,7 +116,12 @@ impl Setup {
     }
 
     pub fn job(&self, task: &Task<'_>) -> Job {
-        let (extras, mut options) = self.libraries.staged(&self.tool);
+        let (mut extras, mut options) = self.libraries.staged(&self.tool);
+        for template in &self.templates {
+            let path = Path::new(FROM_TEMPLATES).join(&template.header);
+            extras.files.push((path, template.filled_in()));
+        }
+        options.extend(self.templates.first().map(|_| format!("-I{FROM_TEMPLATES}")));
         options.extend(self.library_options.iter().map(|&option| option.to_owned()));
         options.extend(self.switches.iter().map(|name| format!("-D{name}")));
         options.extend_from_slice(task.program.arguments());

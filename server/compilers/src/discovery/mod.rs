@@ -1,5 +1,6 @@
 //! Finds compilers and devices, each kind when it is first needed.
 
+mod drivers;
 pub(crate) mod places;
 mod toolkit;
 
@@ -93,7 +94,9 @@ impl Discovery {
 
     pub fn opencl_devices(&self, runner: &Runner) -> Result<&[Device], &str> {
         let ask = || runner.ask(&Library::OpenCl, &Call::OpenClDevices);
-        self.opencl_devices.get_or_init(ask).as_deref().map_err(String::as_str)
+        // A result's key holds its device, and a run that recalls every result needs no driver.
+        let recall = || drivers::opencl_state().map_or_else(ask, |it| runner.remembered(&it, ask));
+        self.opencl_devices.get_or_init(recall).as_deref().map_err(String::as_str)
     }
 
     pub fn cuda_driver(&self, runner: &Runner) -> Result<&CudaDriver, &str> {

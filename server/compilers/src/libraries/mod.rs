@@ -4,8 +4,10 @@
 //! headers. Both are searched last, so that they never hide a header that the compiler would find.
 
 mod stand_in;
+mod template;
 
 pub(crate) use stand_in::{UNKNOWN_TYPE, is_library_name};
+pub(crate) use template::Template;
 
 use crate::backend::Tool;
 use crate::discovery::places;

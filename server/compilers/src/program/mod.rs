@@ -36,6 +36,8 @@ pub(crate) struct Program {
     arguments: Vec<String>,
     has_foreign_includes: bool,
     foreign_headers: BTreeSet<String>,
+    /// Every header that it can get is staged: OpenCL C has none of the system's.
+    is_self_contained: bool,
     digest: Hash,
 }
 
@@ -70,12 +72,18 @@ impl Program {
             arguments: Vec::new(),
             has_foreign_includes: includes.has_foreign,
             foreign_headers: includes.foreign.difference(&includes.optional).cloned().collect(),
+            is_self_contained: unit.language == Language::OpenCl && !includes.is_incomplete,
             digest: blake3::hash(&[]),
         };
         program.add_defines(unit);
         program.add_roots(unit);
         for header in includes.headers {
-            program.add(mirrored(header.file.path()), header.file, header.reached_from);
+            let file = if is_still_open(&header.file, unit) {
+                SourceFile::new(header.file.path(), "")
+            } else {
+                header.file
+            };
+            program.add(mirrored(file.path()), file, header.reached_from);
         }
         let mut searched: Vec<_> = folders.iter().map(|folder| mirrored(folder)).collect();
         if includes.is_incomplete {
@@ -229,9 +237,17 @@ impl Program {
         let messages = log::parse(log);
         let Some(first) = messages.iter().find(|it| it.level == Level::Error) else { return false };
         let is_placed = first.places().any(|place| self.file_at(&place.path).is_some());
-        messages.iter().all(|message| message.missing_header().is_none())
+        (self.is_self_contained || messages.iter().all(|it| it.missing_header().is_none()))
             && (is_placed || first.symbol().is_some())
     }
+}
+
+/// Whether the unit is read from the middle of this header, so that including it again adds nothing.
+fn is_still_open(header: &SourceFile, unit: &Unit) -> bool {
+    let is_its_start = |prelude: &Arc<SourceFile>| {
+        prelude.embedding().is_some() && prelude.path() == header.path()
+    };
+    unit.language != Language::OpenCl && unit.preludes.iter().any(is_its_start)
 }
 
 fn entry_name(language: Language) -> &'static str {

@@ -44,7 +44,7 @@ pub(super) fn doubt(task: &Task<'_>, attempt: &Attempt) -> Option<Skip> {
     Some(Skip::new(reason, help).at(place::of(task.program, error)))
 }
 
-fn include_of(task: &Task<'_>, header: &str) -> Option<Location> {
+pub(super) fn include_of(task: &Task<'_>, header: &str) -> Option<Location> {
     let is_include =
         |at: &Location| matches!(text::directive(text::line_of(at)), Some(("include", _)));
     task.program.uses(header).find(is_include)

@@ -14,6 +14,7 @@ mod obstacles;
 mod place;
 mod releases;
 mod resources;
+mod templates;
 
 pub use macros::undefined_macros;
 pub(crate) use mishaps::{after_crash, blames_compiler};
@@ -27,6 +28,7 @@ use gpulint_base::{Finding, Location, Origin, RuleInfo};
 
 /// Judges an attempt, after others if its failure may come of a guess. `None` if cancelled.
 pub(crate) fn reach(task: &Task<'_>, first: Attempt) -> Option<Outcome> {
+    let first = templates::supply(task, &first)?.unwrap_or(first);
     let Some(better) = guesses::improve(task, &first)? else { return Some(judge(task, &first)) };
     let mut outcome = judge(task, &better);
     if outcome.status == Status::Passed && outcome.compiler != first.setup.tool.compiler() {
@@ -43,6 +45,7 @@ pub(crate) fn judge(task: &Task<'_>, attempt: &Attempt) -> Outcome {
             findings.extend(resources.iter().filter_map(|it| resources::spill(task, attempt, it)));
             findings.extend(libraries::unchecked_calls(task, attempt));
             findings.extend(macros::assumed(task, attempt));
+            findings.extend(templates::assumed(task, attempt));
             let compiler = attempt.setup.tool.compiler();
             Outcome { resources, ..outcome(task, compiler, Status::Passed, findings) }
         }
@@ -58,7 +61,9 @@ fn failure(task: &Task<'_>, attempt: &Attempt) -> Outcome {
     }
     let as_skipped = |skip| skipped(task, compiler, skip);
     // What a library or a release lacks may look like a macro that has no value.
-    let excused = (libraries::doubt(task, attempt).or_else(|| releases::doubt(task, attempt)))
+    let excused = templates::doubt(task, attempt)
+        .or_else(|| libraries::doubt(task, attempt))
+        .or_else(|| releases::doubt(task, attempt))
         .map(as_skipped)
         .or_else(|| Some(noted(task, compiler, &MACROS_UNDEFINED, macros::missing(task, attempt)?)))
         .or_else(|| doubts::find(task, attempt).map(as_skipped));

@@ -4,8 +4,10 @@ use super::findings::tidy;
 use super::{names, place};
 use crate::backend::{Tool, how_to_install};
 use crate::log::{End, Message};
+use crate::program::text;
 use crate::task::{Attempt, Skip, Task};
 use crate::{Compiler, explain};
+use gpulint_base::Language;
 
 pub(super) const INSTALL_THE_HEADER: &str =
     "install what provides it, or name its folder with `-I` or with `includes` in gpulint.toml";
@@ -28,7 +30,40 @@ pub(super) fn find(task: &Task<'_>, attempt: &Attempt) -> Option<Skip> {
 
 /// What no other guess about the build would supply.
 pub(super) fn missing_input(task: &Task<'_>, attempt: &Attempt) -> Option<Skip> {
-    host_code(task, attempt).or_else(|| missing_header(task, attempt))
+    hip(task, attempt)
+        .or_else(|| host_code(task, attempt))
+        .or_else(|| missing_header(task, attempt))
+        .or_else(|| placeholder_header(task, attempt))
+}
+
+/// HIP shares the extension `.cu`, and its compiler declares these names.
+fn hip(task: &Task<'_>, attempt: &Attempt) -> Option<Skip> {
+    (task.unit().language == Language::Cuda).then_some(())?;
+    let of_hip = regex!(
+        r"^(?:hip/|hip[A-Z]|HIP_(?:SYMBOL|KERNEL_NAME|DYNAMIC_SHARED)$|_*hip_b?f|__builtin_amdgcn_|__AMDGCN_|__ockl_)"
+    );
+    // A slip for one of the project's own names is no sign of it.
+    let mut errors = attempt.errors().filter(|error| !names::is_typo(task, error));
+    let (error, name) = errors.find_map(|error| {
+        let name = error.missing_header().or_else(|| error.undeclared_name())?;
+        of_hip.is_match(name).then_some((error, name))
+    })?;
+    let reason = format!("`{name}` is HIP's, which NVIDIA's compilers do not build alone");
+    let help = "if the file is not also CUDA, list it under `exclude` in gpulint.toml";
+    Some(Skip::new(reason, help).at(place::of(task.program, error)))
+}
+
+/// A header that is one `#error` holds the place of one that a script writes.
+fn placeholder_header(task: &Task<'_>, attempt: &Attempt) -> Option<Skip> {
+    let at = attempt.errors().filter_map(|error| place::own(task.program, error)).find(|at| {
+        let line = at.file.line_range(at.start().line);
+        matches!(text::directive(text::line_of(at)), Some(("error", _)))
+            && at.file != *task.program.main()
+            && text::names(at.file.text()).all(|(start, _)| line.contains(&start))
+    })?;
+    let name = at.file.path().file_name()?.display().to_string();
+    let reason = format!("`{name}` only holds the place of a header that is still to be written");
+    Some(Skip::new(reason, "run the step of the build that writes it").at(Some(at)))
 }
 
 fn host_code(task: &Task<'_>, attempt: &Attempt) -> Option<Skip> {

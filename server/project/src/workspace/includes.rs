@@ -10,6 +10,7 @@ use std::path::{Path, PathBuf};
 
 const MOST_HEADERS: usize = 2000;
 const DEEPEST: usize = 100;
+const TEMPLATE_SUFFIXES: [&str; 3] = [".in", ".cmake", ".cmake.in"];
 
 /// A header, where it is first included.
 pub(crate) struct Reached {
@@ -98,6 +99,9 @@ impl<'a> Closure<'a> {
             return None;
         }
         let found = self.workspace.nearest(from, name);
+        if found.is_empty() {
+            self.discover_template(from, name);
+        }
         // Files of one name that differ are alternatives, and only the build knows which is meant.
         let size = |path: &PathBuf| path.metadata().ok().map(|it| it.len());
         let path =
@@ -109,5 +113,20 @@ impl<'a> Closure<'a> {
         self.folders.push(folder.to_owned());
         self.found_folders.push((folder.to_owned(), include.name.clone()));
         Some(path.clone())
+    }
+
+    /// A header that the build writes is made up for a compile, from a template on the path.
+    fn discover_template(&mut self, from: &Path, header: &Path) -> Option<()> {
+        let header = header.file_name()?.to_str()?;
+        let mut names = TEMPLATE_SUFFIXES.iter().map(|suffix| format!("{header}{suffix}"));
+        let (name, found) = names.find_map(|name| {
+            let found = self.workspace.nearest(from, Path::new(&name));
+            Some((name, found.into_iter().next()?))
+        })?;
+        let folder = folder_of(&found);
+        (!shadows_system_headers(folder, &self.workspace.listing(folder))).then(|| {
+            self.folders.push(folder.to_owned());
+            self.found_folders.push((folder.to_owned(), name));
+        })
     }
 }
