@@ -25,10 +25,19 @@ pub(crate) struct Inclusion {
 /// The files that include `header`, however indirectly, and that nothing else includes. The
 /// likeliest to be its own come first.
 pub(crate) fn roots(header: &Path, language: Language, workspace: &Workspace) -> Vec<PathBuf> {
+    let roots = roots_by(header, |path, _| includers(path, &[], language, workspace));
+    if !roots.is_empty() {
+        return roots;
+    }
+    // The nearest includers may only include each other.
+    roots_by(header, |path, visited| includers(path, visited, language, workspace))
+}
+
+fn roots_by(header: &Path, includers: impl Fn(&Path, &[PathBuf]) -> Vec<PathBuf>) -> Vec<PathBuf> {
     let (mut visited, mut roots, mut next) = (vec![header.to_owned()], Vec::new(), 0);
     while next < visited.len().min(MOST_VISITED) && roots.len() < MOST_CANDIDATES {
         let path = visited[next].clone();
-        let includers = includers(&path, header, language, workspace);
+        let includers = includers(&path, &visited);
         if includers.is_empty() && next > 0 {
             roots.push(path);
         }
@@ -48,10 +57,9 @@ pub(crate) fn roots(header: &Path, language: Language, workspace: &Workspace) ->
     roots
 }
 
-/// `header` is where the search began, and no way out of a cycle.
 fn includers(
     path: &Path,
-    header: &Path,
+    except: &[PathBuf],
     language: Language,
     workspace: &Workspace,
 ) -> Vec<PathBuf> {
@@ -67,7 +75,7 @@ fn includers(
     let fits = |includer: &Path| {
         let kind = FileKind::of(includer);
         includer != path
-            && includer != header
+            && except.iter().all(|it| it != includer)
             && match language {
                 Language::OpenCl => matches!(kind, Some(FileKind::OpenCl | FileKind::Header)),
                 _ => kind != Some(FileKind::OpenCl),

@@ -127,10 +127,22 @@ fn a_header_that_the_build_writes_is_made_from_its_template() {
     };
     let Some(sandbox) = with_body("*p = STEP + WIDE;") else { return };
     assert_builds(&sandbox.check(&[]));
+    let probed = "#ifndef NAME\n#error no name\n#endif";
+    assert_builds(&with_body(probed).unwrap().check(&[]));
     for needs_the_real_one in ["*p = FAST;", "printf(\"in \" NAME);", "int a[STEP]; *p = *a;"] {
         skip_note(&with_body(needs_the_real_one).unwrap().check(&[]));
     }
     for fault in ["*p = (1;", "int total = 1; *p = totl;"] {
         assert_eq!(with_body(fault).unwrap().check(&[]).only("compile-error").line, 3);
     }
+}
+
+#[test]
+fn the_fields_of_common_structures_are_stood_in_for() {
+    let text = "#include <nvml.h>\n#include <nvtx3/nvToolsExt.h>\nint main() {\n\
+                nvtxEventAttributes_t event = {0};\nevent.version = NVTX_VERSION;\n\
+                event.message.ascii = \"step\";\nnvtxRangePushEx(&event);\n\
+                nvmlPciInfo_t place;\nreturn place.bus;\n}\n";
+    let Some(sandbox) = project(&["cuda12"], &[("k.cu", text)]) else { return };
+    assert_builds(&sandbox.check(&[]));
 }

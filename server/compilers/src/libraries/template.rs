@@ -33,11 +33,11 @@ impl Template {
         Some(Self { header: header.to_owned(), file })
     }
 
-    /// With every option off, and 0 for every value. Autoconf's templates are so already.
+    /// With every option off, and 0 for every value. Autoconf marks its options with `#undef`.
     pub fn filled_in(&self) -> String {
         let text = self.file.text();
         let text = regex!(r"#[ \t]*cmakedefine01[ \t]+(\w+)").replace_all(text, "#define $1 0");
-        let text = regex!(r"#[ \t]*(?:cmake|meson)define\b.*").replace_all(&text, "");
+        let text = regex!(r"#[ \t]*(?:cmakedefine|mesondefine|undef)\b.*").replace_all(&text, "");
         regex!(r"@\w+@|\$\{\w+\}").replace_all(&text, "0").into_owned()
     }
 }
