@@ -83,7 +83,15 @@ fn no_symbol<'a>(model: &Model, argument: &'a Expr) -> Option<Problem<'a>> {
     };
     let help = match &argument.kind {
         ExprKind::String(_) => "remove the quotes: CUDA 5 dropped names in strings",
-        ExprKind::Unary(UnaryOp::AddressOf, variable) if is_symbol(variable) => "remove the `&`",
+        ExprKind::Unary(UnaryOp::AddressOf, operand) => match &operand.kind {
+            ExprKind::Index(array, _)
+                if matches!(array.ty, Type::Array(..)) && is_symbol(array) =>
+            {
+                "name the array, and give the offset as an argument of its own"
+            }
+            _ if is_symbol(operand) => "remove the `&`",
+            _ => return None,
+        },
         _ => return None,
     };
     Some(Problem {
@@ -192,6 +200,7 @@ mod tests {
     #[test]
     fn a_symbol_is_named_plainly() {
         let check = |host| cuda_program("__constant__ int c, all[4];", "", host).check(&RULE);
+        check("cudaMemcpyToSymbol(«&all[0]», p, 4);");
         check("cudaMemcpyToSymbol(«&c», p, 4); cudaMemcpyFromSymbol(p, «\"c\"», 4);");
         check(
             "cudaMemcpyToSymbol(c, &n, 4); cudaMemcpyToSymbol(all, p, 4); cudaMemcpyToSymbol((const void *)&c, p, 4);",
