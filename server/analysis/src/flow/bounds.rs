@@ -67,7 +67,9 @@ pub fn find(trace: &Trace, setting: &Setting, has_dynamic_local: bool) -> Vec<Ov
 /// Where a kernel knows only its place in a given range, the size of its groups changes nothing, and
 /// the largest that fits the range shows the most.
 fn telling_worlds<'a>(trace: &Trace, setting: &'a Setting) -> &'a [World] {
-    let is_of_group = |term: &Term| matches!(term, Term::Geometry(it) if !matches!(it.quantity, Quantity::GlobalId | Quantity::GlobalSize));
+    let is_of_group = |term: &Term| {
+        !matches!(term.quantity(), None | Some(Quantity::GlobalId | Quantity::GlobalSize))
+    };
     let reach = |world: &World| {
         Some((
             world

@@ -4,7 +4,7 @@ use super::lanes::Evaluator;
 use super::replay::replay;
 pub use super::shadow::Conflict;
 use super::shadow::{Misfit, Shadow};
-use super::terms::{Depends, Term};
+use super::terms::Depends;
 use super::trace::{Access, EventId};
 use super::watched::{self, Watch};
 use super::worlds::{Guess, Setting, WARP, World};
@@ -132,7 +132,9 @@ impl<'a> Trials<'a> {
         let terms = &self.trace.terms;
         let mut accesses = self.watched_accesses();
         let has_open_width = self.setting.worlds.iter().any(|world| world.sub_group.is_none())
-            && terms.iter().any(|term| matches!(term, Term::Geometry(it) if matches!(it.quantity, Quantity::Lane | Quantity::SubGroupId)));
+            && terms
+                .iter()
+                .any(|term| matches!(term.quantity(), Some(Quantity::Lane | Quantity::SubGroupId)));
         let is_open = |term| has_open_width || terms.has(term, Depends::FREE | Depends::SETTING);
         match accesses.any(|(id, it)| {
             is_open(it.address) || is_open(self.trace.guard(self.trace[id].condition))

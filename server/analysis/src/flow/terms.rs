@@ -133,6 +133,12 @@ pub fn apply(op: BinaryOp, int: IntType, left: i64, right: i64) -> Option<i64> {
     Some(int.wrap(result) as i64)
 }
 
+impl Term {
+    pub fn quantity(&self) -> Option<Quantity> {
+        if let Self::Geometry(geometry) = self { Some(geometry.quantity) } else { None }
+    }
+}
+
 pub fn is_comparison(op: BinaryOp) -> bool {
     use BinaryOp::{Eq, Ge, Gt, Le, Lt, Ne};
     matches!(op, Eq | Ne | Lt | Le | Gt | Ge)

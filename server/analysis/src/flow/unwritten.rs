@@ -30,7 +30,8 @@ pub fn find(trace: &Trace) -> Vec<EventId> {
 }
 
 fn replaces(kind: EventKind) -> bool {
-    matches!(kind, EventKind::Access(it) if it.kind == AccessKind::Write || it.kind == AccessKind::Atomic && it.value.is_some())
+    let EventKind::Access(access) = kind else { return false };
+    access.kind == AccessKind::Write || access.kind == AccessKind::Atomic && access.value.is_some()
 }
 
 /// Later events count within the outermost loop around the use, whose first iteration may skip it.

@@ -5,7 +5,9 @@
 
 use super::Trace;
 use super::terms::Term;
-use crate::model::{AddressSpace, Axis, Extent, Geometry, Launch, Model, Quantity, Span};
+use crate::model::{
+    AddressSpace, Axis, Extent, FunctionId, Geometry, Launch, Model, Quantity, Span,
+};
 use gpulint_base::Language;
 
 /// No device runs larger groups.
@@ -53,6 +55,7 @@ pub struct Setting {
     /// Where the unit gives the group's size, if it does.
     pub size_span: Option<Span>,
     pub launch_span: Option<Span>,
+    pub caller: Option<(FunctionId, Span)>,
     pub dynamic_local_bytes: Option<u64>,
     pub argument_bytes: Vec<Option<u64>>,
 }
@@ -136,6 +139,7 @@ pub fn settings_of(model: &Model, trace: &Trace, launches: &[&Launch]) -> Vec<Se
             worlds: worlds.collect(),
             size_span: extent.filter(|extent| extent.total().is_some()).map(|extent| extent.span),
             launch_span: launch.map(|launch| launch.span),
+            caller: launch.and_then(|launch| launch.caller),
             dynamic_local_bytes: launch.and_then(|launch| launch.dynamic_local_bytes?.0),
             argument_bytes: launch.map(|launch| launch.argument_bytes.clone()).unwrap_or_default(),
         };

@@ -1,4 +1,4 @@
-//! The size of a buffer that a function allocates once and gives to a kernel.
+//! The size of memory that a function allocates once and gives to a kernel.
 
 use crate::model::{
     Expr, ExprKind, FunctionId, Model, Storage, TemplateArgument, Type, UnaryOp, VariableId,
@@ -10,7 +10,7 @@ pub fn allocated_bytes(model: &Model, host: FunctionId, pointer: &Expr) -> Optio
         variable.storage == Storage::Automatic && matches!(variable.ty, Type::Pointer(..))
     })?;
     let is_it = |expr: &Expr| expr.as_variable() == Some(id);
-    let is_its_address = |expr: &Expr| matches!(&expr.without_casts().kind, ExprKind::Unary(UnaryOp::AddressOf, it) if is_it(it));
+    let is_its_address = |expr: &Expr| expr.addressed().is_some_and(is_it);
     // A lambda could assign it, and is not walked.
     let (mut size, mut changes) = (None, usize::from(model[host].has_lambdas));
     model.each_expr(host, |expr| match &expr.kind {
@@ -33,8 +33,44 @@ pub fn allocated_bytes(model: &Model, host: FunctionId, pointer: &Expr) -> Optio
     u64::try_from(size.filter(|_| changes == 1 && model[id].function == Some(host))?).ok()
 }
 
-/// The size of what a pointer was initialised with by one of SYCL's typed allocators.
+/// The size of the memory that a SYCL kernel reaches through a captured pointer or accessor.
 pub fn captured_bytes(model: &Model, id: VariableId) -> Option<u64> {
+    match model[id].ty {
+        Type::Pointer(..) => pointer_bytes(model, id),
+        _ => accessor_bytes(model, id),
+    }
+}
+
+/// An accessor of a whole buffer with one dimension, built in the function that declares the buffer.
+fn accessor_bytes(model: &Model, id: VariableId) -> Option<u64> {
+    let (buffer, others) = match &model[id].initializer.as_ref()?.kind {
+        ExprKind::Construct { arguments, .. } => arguments.split_first()?,
+        ExprKind::Call(call) => (call.object.as_ref()?, &call.arguments[..]),
+        _ => return None,
+    };
+    let is_range = |it: &Expr| {
+        it.ty.is_arithmetic()
+            || matches!(it.kind, ExprKind::Construct { .. })
+            || it.ty.library_name() == Some("sycl::range")
+    };
+    let buffer = buffer
+        .as_variable()
+        .filter(|&it| model[it].storage == Storage::Automatic && !others.iter().any(is_range))?;
+    let class = model[buffer]
+        .ty
+        .as_library()
+        .filter(|it| it.name == "sycl::buffer" && it.value_argument(1).is_none_or(|it| it == 1))?;
+    let ExprKind::Construct { arguments, .. } = &model[buffer].initializer.as_ref()?.kind else {
+        return None;
+    };
+    let range = arguments
+        .last()
+        .filter(|it| arguments.len() <= 2 && is_range(it) && !model.is_assigned(buffer))?;
+    model.extent_of(range).total()?.checked_mul(model.size_of(class.type_argument(0)?)?)
+}
+
+/// A pointer that one of SYCL's typed allocators initialises.
+fn pointer_bytes(model: &Model, id: VariableId) -> Option<u64> {
     let call = model[id].initializer.as_ref().filter(|it| it.ty == model[id].ty)?.as_call()?;
     let (
         "sycl::malloc_device" | "sycl::malloc_shared" | "sycl::malloc_host",

@@ -23,9 +23,11 @@ pub enum Need {
 impl<'a> Lowerer<'a> {
     pub(super) fn add_body(&mut self, id: FunctionId, body: PendingBody<'a>, need: Need) {
         let function = &self.model[id];
-        let is_dropped = self.is_dropped(id)
-            || function.is_kernel
-                && matches!(&self.side, Side::Host(known) if known.contains(&self.source.locate(function.name_span)));
+        let is_read_elsewhere = || match &self.side {
+            Side::Host(known) => known.contains(&self.source.locate(function.name_span)),
+            Side::Device => false,
+        };
+        let is_dropped = self.is_dropped(id) || function.is_kernel && is_read_elsewhere();
         let is_only_named = need == Need::Address
             && !function.is_kernel
             && !function.template_arguments.is_empty()

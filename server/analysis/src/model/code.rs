@@ -264,6 +264,30 @@ impl Expr {
         }
     }
 
+    /// The `x` of `&x`, under any casts.
+    pub fn addressed(&self) -> Option<&Self> {
+        match &self.without_casts().kind {
+            ExprKind::Unary(UnaryOp::AddressOf, operand) => Some(operand),
+            _ => None,
+        }
+    }
+
+    /// The variable `p` of `*p`.
+    pub fn dereferenced(&self) -> Option<VariableId> {
+        match &self.kind {
+            ExprKind::Unary(UnaryOp::Deref, pointer) => pointer.as_variable(),
+            _ => None,
+        }
+    }
+
+    /// The variable that an assignment has on its left.
+    pub fn assigned(&self) -> Option<VariableId> {
+        match &self.kind {
+            ExprKind::Assign(_, target, _) => target.as_variable(),
+            _ => None,
+        }
+    }
+
     pub fn as_call(&self) -> Option<&Call> {
         match &self.without_casts().kind {
             ExprKind::Call(call) => Some(call),

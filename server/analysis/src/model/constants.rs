@@ -1,7 +1,7 @@
 //! The values of expressions, where they can be known without running the program.
 
 use super::evaluator::{Evaluator, MAX_DEPTH, Value};
-use super::{BinaryOp, Expr, Extent, FunctionId, Model, Storage, Type, UnaryOp, VariableId};
+use super::{BinaryOp, Call, Expr, Extent, FunctionId, Model, Storage, Type, UnaryOp, VariableId};
 
 /// The operation on unbounded integers. `None` where it is undefined.
 pub fn fold_binary(op: BinaryOp, left: i128, right: i128) -> Option<i128> {
@@ -86,7 +86,30 @@ impl Model {
 
     /// The size that an integer, a `dim3` or a `sycl::range` gives.
     pub fn extent_of(&self, expr: &Expr) -> Extent {
-        let axes = Evaluator::new(self, true).axes(expr, &[]);
+        self.within(None).extent_of(expr)
+    }
+
+    /// The values inside a function when it is given a call's arguments, or with none known.
+    pub fn within(&self, call: Option<&Call>) -> Within<'_> {
+        let bound = |call: &Call| {
+            Some(Evaluator::new(self, true).parameters(call.function()?, &call.arguments, &[]))
+        };
+        Within { model: self, bindings: call.and_then(bound).unwrap_or_default() }
+    }
+}
+
+pub struct Within<'a> {
+    pub model: &'a Model,
+    bindings: Vec<(VariableId, Option<Value>)>,
+}
+
+impl Within<'_> {
+    pub fn value_of(&self, expr: &Expr) -> Option<i128> {
+        Evaluator::new(self.model, true).int(expr, &self.bindings)
+    }
+
+    pub fn extent_of(&self, expr: &Expr) -> Extent {
+        let axes = Evaluator::new(self.model, true).axes(expr, &self.bindings);
         Extent { axes: axes.map(|axis| u64::try_from(axis?).ok()), span: expr.span }
     }
 }

@@ -169,6 +169,8 @@ pub struct Capture {
 pub struct Launch {
     pub span: Span,
     pub host: FunctionId,
+    /// The call of `host` whose arguments give the sizes, and the function that it stands in.
+    pub caller: Option<(FunctionId, Span)>,
     pub kernel: Option<FunctionId>,
     /// CUDA's grid, in blocks.
     pub groups: Option<Extent>,
@@ -191,6 +193,7 @@ impl Launch {
         Self {
             span,
             host,
+            caller: None,
             kernel,
             groups,
             items,

@@ -175,7 +175,7 @@ impl<'a> Evaluator<'a> {
         Some(Value::Record(known.collect()))
     }
 
-    fn parameters(
+    pub fn parameters(
         &self,
         function: FunctionId,
         arguments: &[Expr],

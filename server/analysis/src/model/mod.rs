@@ -14,7 +14,7 @@ mod types;
 mod walk;
 
 pub use code::*;
-pub use constants::{fold_binary, fold_unary};
+pub use constants::{Within, fold_binary, fold_unary};
 pub use entities::*;
 pub use gpulint_syntax::Span;
 pub use gpulint_syntax::ast::{BinaryOp, Qualifiers, Specifiers, UnaryOp};

@@ -1,7 +1,7 @@
 //! Visits the statements and expressions of a function, in the order in which they are written.
 //! A lambda's body is a function of its own, and is not entered.
 
-use super::{Call, Callee, Expr, ExprKind, FunctionId, Model, Stmt, StmtKind};
+use super::{Call, Callee, Expr, ExprKind, FunctionId, Model, Stmt, StmtKind, VariableId};
 
 /// A direct part of a statement or of an expression.
 #[derive(Clone, Copy)]
@@ -44,6 +44,23 @@ impl Model {
         }
     }
 
+    /// Whether any expression under `node` passes the test.
+    pub fn any_expr<'a>(&'a self, node: Node<'a>, mut test: impl FnMut(&'a Expr) -> bool) -> bool {
+        let mut is_found = false;
+        self.walk(node, &mut |node| {
+            is_found = is_found || matches!(node, Node::Expr(part) if test(part));
+            !is_found
+        });
+        is_found
+    }
+
+    /// Whether the function that declares a variable assigns it.
+    pub fn is_assigned(&self, id: VariableId) -> bool {
+        let body = self[id].function.and_then(|it| self[it].body.as_ref());
+        let assigns = |body| self.any_expr(Node::Stmt(body), |it| it.assigned() == Some(id));
+        self[id].is_modified && body.is_some_and(assigns)
+    }
+
     /// What a function returns, where it has one `return` only.
     pub fn only_result(&self, function: FunctionId) -> Option<&Expr> {
         let mut results = Vec::new();
@@ -56,13 +73,8 @@ impl Model {
     }
 
     /// Whether the expression, or any part of it, passes the test.
-    pub fn any_part<'a>(&'a self, expr: &'a Expr, mut test: impl FnMut(&'a Expr) -> bool) -> bool {
-        let mut is_found = false;
-        self.walk(Node::Expr(expr), &mut |node| {
-            is_found = is_found || matches!(node, Node::Expr(part) if test(part));
-            !is_found
-        });
-        is_found
+    pub fn any_part<'a>(&'a self, expr: &'a Expr, test: impl FnMut(&'a Expr) -> bool) -> bool {
+        self.any_expr(Node::Expr(expr), test)
     }
 
     #[inline]

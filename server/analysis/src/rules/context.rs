@@ -100,6 +100,16 @@ impl<'a> Context<'a> {
         finding
     }
 
+    /// Adds the call that gives a wrapper's launch its sizes.
+    pub fn with_caller(&self, finding: Finding, caller: Option<(FunctionId, Span)>) -> Finding {
+        match caller {
+            Some((_, call)) => {
+                finding.with_related(self.locate(call), "the size comes from this call")
+            }
+            None => finding,
+        }
+    }
+
     /// The user's own words for a span, on one line and short enough to quote in a message.
     pub fn quote(&self, span: Span) -> String {
         const MAX_CHARACTERS: usize = 48;

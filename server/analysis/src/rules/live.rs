@@ -74,7 +74,10 @@ impl<'a> LiveCode<'a> {
     }
 
     fn holds(&self, launch: &Launch) -> bool {
-        self.body(launch.host).holds(launch.span)
+        [(launch.host, launch.span)]
+            .into_iter()
+            .chain(launch.caller)
+            .all(|(function, span)| self.body(function).holds(span))
     }
 
     /// Whether the program names one of these anywhere, as when it asks its device for a limit.

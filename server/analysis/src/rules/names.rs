@@ -17,8 +17,9 @@ pub fn names(expr: &Expr, query: &str) -> bool {
         ExprKind::Library(name) => is_query(name),
         ExprKind::Field(_, name) => name == query,
         ExprKind::String(extension) => extension.strip_prefix("cl_khr_") == Some(query),
-        ExprKind::Call(call) => call.template_arguments.iter().any(|argument| {
-            matches!(argument, TemplateArgument::Type(ty) if ty.library_name().is_some_and(is_query))
+        ExprKind::Call(call) => call.template_arguments.iter().any(|argument| match argument {
+            TemplateArgument::Type(ty) => ty.library_name().is_some_and(is_query),
+            _ => false,
         }),
         _ => false,
     }

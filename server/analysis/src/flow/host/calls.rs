@@ -1,11 +1,13 @@
 //! Calls: the project's helpers are entered, and the libraries' functions are looked up.
 
+use super::Fault;
 use super::runner::{Runner, State, Use};
 use super::values::{Release, Value};
 use crate::model::{
     Call, Callee, ClosureId, Expr, ExprKind, FunctionId, Intrinsic, Specifiers, Storage, Type,
 };
 use smol_str::SmolStr;
+use std::rc::Rc;
 
 const MAX_CALL_DEPTH: usize = 5;
 
@@ -60,6 +62,7 @@ impl<'a> Runner<'a, '_> {
                             || expr.ty.pointee().is_some()
                             || is_plain_owner(&expr.ty) =>
                     {
+                        self.check_owner(expr, copied);
                         copied.clone()
                     }
                     _ => {
@@ -96,6 +99,16 @@ impl<'a> Runner<'a, '_> {
                 Value::Unknown
             }
             _ => Value::Unknown,
+        }
+    }
+
+    fn check_owner(&mut self, owner: &Expr, pointer: &Value) {
+        if let Some(allocation) = pointer
+            .whole()
+            .filter(|it| is_plain_owner(&owner.ty) && it.release.is_some_and(Release::is_for_gpu))
+        {
+            let (at, allocation) = (owner.span, Rc::clone(allocation));
+            self.flow.faults.push(Fault::WrongRelease { at, used: Release::Delete, allocation });
         }
     }
 
@@ -142,12 +155,13 @@ impl<'a> Runner<'a, '_> {
             && self.frames.len() < MAX_CALL_DEPTH
             && self.frames.iter().all(|frame| frame.function != id);
         let is_plain = |value: &Value| matches!(value, Value::Unknown | Value::Int(_));
+        let only_sets_globals = function.result == Type::Void
+            && function.parameters.iter().all(|&it| self.model[it].ty.is_arithmetic());
         let matters = !bindings.iter().all(|(_, value)| is_plain(value))
-                || !self.state.pending.is_empty()
-                || function.closure.is_some()
- // It can only be setting globals up.
- || function.result == Type::Void && function.parameters.iter().all(|&it| self.model[it].ty.is_arithmetic())
-                || matches!(function.result, Type::Pointer(..) | Type::Library(_));
+            || !self.state.pending.is_empty()
+            || function.closure.is_some()
+            || only_sets_globals
+            || matches!(function.result, Type::Pointer(..) | Type::Library(_));
         // What a compiler can run waits for nothing, and long tables are written that way.
         let is_plain_or_address = |value: &Value| {
             is_plain(value)

@@ -20,6 +20,15 @@ pub struct Group {
     /// The buffers over host memory that it has accessors to write.
     buffers: Vec<(VariableId, Value)>,
     kernel: Option<FunctionId>,
+    is_whole_copy: bool,
+}
+
+/// `sycl::reduction(pointer, ...)`, whose value is that of the pointer.
+fn is_reduction(expr: &Expr) -> bool {
+    expr.as_call().is_some_and(|call| {
+        call.library_name() == Some("sycl::reduction")
+            && call.arguments.first().is_some_and(|it| it.ty.pointee().is_some())
+    })
 }
 
 impl<'a> Runner<'a, '_> {
@@ -60,6 +69,13 @@ impl<'a> Runner<'a, '_> {
                 Value::Unknown
             }
             Some("cl::Kernel") => self.create_kernel(arguments.get(1)),
+            Some("cl::KernelFunctor" | "cl::make_kernel" | "cl::compatibility::make_kernel") => {
+                self.create_functor(expr, arguments)
+            }
+            Some("cl::Buffer") => self
+                .buffer(arguments, "`cl::Buffer`", expr.span)
+                .map(Value::start_of)
+                .unwrap_or_default(),
             // A list of events stays readable where it is given to a command.
             None if expr.ty == Type::Unknown
                 && values.iter().all(|it| matches!(it, Value::Event(_))) =>
@@ -105,6 +121,9 @@ impl<'a> Runner<'a, '_> {
         if call.call.object.is_some() && call.name.starts_with("wait") {
             self.wait(&call.object);
             return Some(Value::Unknown);
+        }
+        if is_reduction(call.whole) {
+            return Some(call.value(0).clone());
         }
         match call.class()? {
             "sycl::handler" => self.add_to_group(call).then_some(Value::Unknown),
@@ -160,7 +179,10 @@ impl<'a> Runner<'a, '_> {
             (_, Some(Intrinsic::Submit(kernel))) => (
                 kernel.and_then(|kernel| {
                     self.check_range(kernel, call.call);
-                    self.captured_uses(kernel)
+                    self.check_functor(kernel, call);
+                    let mut uses = self.captured_uses(kernel)?;
+                    uses.extend(self.reduced(call));
+                    Some(uses)
                 }),
                 usize::from(call.name != "single_task"),
             ),
@@ -199,10 +221,34 @@ impl<'a> Runner<'a, '_> {
         true
     }
 
+    fn check_functor(&mut self, kernel: FunctionId, call: &LibraryCall<'a>) {
+        let this = self.model[kernel].this;
+        let is_own = |it: &Expr| this.is_some() && it.dereferenced() == this;
+        if let Some(functor) =
+            call.call.arguments.last().filter(|it| matches!(it.ty, Type::Record(_)))
+            && let Some(path) = self.path(functor)
+        {
+            self.check_fields(path, kernel, is_own, functor.span);
+        }
+    }
+
+    /// The memory that a kernel's reductions write.
+    fn reduced(&mut self, call: &LibraryCall<'a>) -> Vec<(Value, Use)> {
+        let mut uses = Vec::new();
+        for (argument, value) in
+            call.call.arguments.iter().zip(&call.values).filter(|(it, _)| is_reduction(it))
+        {
+            self.check_reachable(value, argument.span, Receiver::Capture);
+            uses.push((value.clone(), Use::Write));
+        }
+        uses
+    }
+
     fn events_in(&self, argument: &Expr, value: &Value) -> Option<Vec<usize>> {
         let number =
             |value: &Value| if let Value::Event(command) = value { Some(*command) } else { None };
         match &argument.kind {
+            _ if is_reduction(argument) => Some(Vec::new()),
             _ if let Value::Events(events) = value => Some(events.clone()),
             ExprKind::Construct { arguments, .. } if number(value).is_none() => arguments
                 .iter()
@@ -223,6 +269,8 @@ impl<'a> Runner<'a, '_> {
             self.check_size(call, &[destination, source.unwrap_or(destination)], 2, unit);
         }
         self.move_data(call, source, destination);
+        let is_whole = unit == Some(1) && self.covers(call.value(destination), call.argument(2));
+        self.group.iter_mut().for_each(|group| group.is_whole_copy = is_whole);
         let read = source.map(|source| (self.as_memory(call.value(source)), Use::Read));
         read.into_iter().chain([(self.as_memory(call.value(destination)), Use::Write)]).collect()
     }
@@ -240,6 +288,15 @@ impl<'a> Runner<'a, '_> {
                 .get(&(capture.variable, SmolStr::default()))
                 .cloned()
                 .unwrap_or_default();
+            if matches!(variable.ty, Type::Record(_)) {
+                let is_record = |it: &Expr| it.as_variable() == Some(capture.variable);
+                self.check_fields(
+                    (capture.variable, SmolStr::default()),
+                    kernel,
+                    is_record,
+                    capture.first_use,
+                );
+            }
             if let Some(usage) = self
                 .kernel_use(kernel, capture.variable)
                 .filter(|_| matches!(variable.ty, Type::Pointer(..)))
@@ -270,16 +327,18 @@ impl<'a> Runner<'a, '_> {
         let mut command = Command {
             after: group.after,
             kernel: group.kernel,
+            is_whole_copy: group.is_whole_copy,
             ..Command::new(queue, group.uses, span)
         };
-        match queue {
-            Some(Queue { is_in_order: Some(false), .. }) => {
-                self.check_ordered(&command, |earlier| earlier.queue == queue)
-            }
-            _ => {
-                command.after.extend(self.pending_where(|it| queue.is_none() || it.queue == queue))
-            }
+        if queue.is_none_or(|it| it.is_in_order != Some(false)) {
+            command.after.extend(self.pending_where(|it| queue.is_none() || it.queue == queue));
         }
+        // Kernels on two queues may each keep to their own part of the memory.
+
+        self.check_ordered(&command, |earlier| {
+            earlier.queue == queue
+                || earlier.queue.is_some() && (earlier.is_whole_copy || command.is_whole_copy)
+        });
         self.start(command)
     }
 }

@@ -1,7 +1,7 @@
-//! Bounds on an index, which show that an allocation's size counts elements and not bytes.
+//! Bounds on an index, which show that an allocation has too few bytes for each element.
 
 use super::runner::Runner;
-use super::sizes::Size;
+use super::sizes::{Size, is_ever_assigned};
 use super::values::{Memory, Value};
 use super::{Fault, SizeProblem};
 use crate::model::{BinaryOp, Call, Expr, ExprKind, FunctionId, Loop, Type, UnaryOp, VariableId};
@@ -77,9 +77,7 @@ impl<'a> Runner<'a, '_> {
         (parameter, pointer): (VariableId, &Value),
     ) {
         let model = self.model;
-        if pointer.whole().and_then(|it| it.size.as_ref()).is_none_or(|it| it.has_size_of)
-            || model[parameter].is_modified
-        {
+        if pointer.whole().is_none_or(|it| it.size.is_none()) || model[parameter].is_modified {
             return;
         }
         model.each_expr(kernel, |expr| {
@@ -101,23 +99,20 @@ impl<'a> Runner<'a, '_> {
         let Some(allocation) = pointer.whole().filter(|it| it.memory != Memory::Host) else {
             return;
         };
-        let Some(held) = allocation.size.as_ref().filter(|it| !it.has_size_of) else { return };
-        let is_steady = held.symbols.iter().all(|&it| !self.is_ever_assigned(it));
-        if let Some(element @ 2..) = self.model.size_of(element)
-            && is_steady
-            && Size::of(self.model, count).as_ref() == Some(held)
+        let (Some(held), Some(counted)) = (&allocation.size, Size::of(self.model, count)) else {
+            return;
+        };
+        let needed = self.model.size_of(element).unwrap_or(0);
+        // With numbers alone, a bound may be no more than the largest that the memory has to allow.
+        let given = held.ratio_to(&counted).filter(|&it| {
+            it < needed && (it == 1 && !held.has_size_of || !held.symbols.is_empty())
+        });
+        if let Some(given) =
+            given.filter(|_| !held.symbols.iter().any(|&it| is_ever_assigned(self.model, it)))
         {
             let (problem, allocation) =
-                (SizeProblem::CountOfIndices(element), Rc::clone(allocation));
+                (SizeProblem::SmallElements { given, needed }, Rc::clone(allocation));
             self.flow.faults.push(Fault::Size { size: count, problem, allocation });
         }
-    }
-
-    /// A variable that changes may be a size in bytes at first, and a count later.
-    fn is_ever_assigned(&self, id: VariableId) -> bool {
-        let Some(function) = self.model[id].function else { return !self.model[id].is_const };
-        let mut is_assigned = false;
-        self.model.each_expr(function, |expr| is_assigned |= matches!(&expr.kind, ExprKind::Assign(_, target, _) if target.as_variable() == Some(id)));
-        is_assigned
     }
 }

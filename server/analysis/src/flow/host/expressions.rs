@@ -3,6 +3,7 @@
 use super::runner::{Runner, State, Use};
 use super::values::{Path, Value};
 use crate::model::{BinaryOp, Expr, ExprKind, Specifiers, Type, UnaryOp, fold_binary};
+use gpulint_base::Language;
 use smol_str::{SmolStr, format_smolstr};
 
 impl<'a> Runner<'a, '_> {
@@ -51,6 +52,7 @@ impl<'a> Runner<'a, '_> {
                 .get(&path)
                 .cloned()
                 .or_else(|| self.global_array(expr))
+                .or_else(|| self.standing_value(expr))
                 .unwrap_or_default();
         }
         match &expr.kind {
@@ -174,6 +176,14 @@ impl<'a> Runner<'a, '_> {
             }
         }
         Value::Unknown
+    }
+
+    /// In SYCL any function may be a kernel's, so only a destructor is sure to run on the host.
+    fn standing_value(&self, expr: &Expr) -> Option<Value> {
+        let function = &self.model[self.frames.last()?.function];
+        let is_host_only = function.on_device.is_none()
+            && (self.model.language == Language::Cuda || function.name.starts_with('~'));
+        self.flow.standing.value_of(self.model, expr).filter(|_| is_host_only)
     }
 
     fn global_array(&mut self, expr: &Expr) -> Option<Value> {

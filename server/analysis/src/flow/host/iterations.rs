@@ -53,6 +53,7 @@ impl<'a> Runner<'a, '_> {
             at: command.span,
             earlier: command.span,
             queue: queue.span,
+            is_across: false,
             allocation,
         })
     }

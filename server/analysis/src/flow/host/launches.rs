@@ -4,7 +4,7 @@ use super::holdings::element_or_field;
 use super::ordering::Command;
 use super::runner::{Runner, Use};
 use super::streams::stream_of;
-use super::values::{Memory, Value};
+use super::values::{Memory, Path, Value};
 use super::{Fault, Receiver};
 use crate::model::{
     Call, Expr, ExprKind, FunctionId, Intrinsic, Node, Span, Storage, Type, UnaryOp, VariableId,
@@ -42,7 +42,12 @@ impl<'a> Runner<'a, '_> {
         (kernel, parameter): (FunctionId, VariableId),
     ) -> Option<Use> {
         match (&argument.ty, &self.model[parameter].ty) {
-            (Type::Record(_), _) => self.check_fields(argument, (kernel, parameter)),
+            (Type::Record(_), _) => self.check_fields(
+                self.path(argument)?,
+                kernel,
+                |it| it.as_variable() == Some(parameter),
+                argument.span,
+            ),
             (&Type::Closure(closure), _) => {
                 self.model[closure].functions.first().and_then(|&body| self.captured_uses(body));
             }
@@ -108,7 +113,10 @@ impl<'a> Runner<'a, '_> {
     /// What is given to something that runs on the device.
     pub fn check_reachable(&mut self, pointer: &Value, at: Span, receiver: Receiver<'a>) {
         self.check_not_freed(pointer, at);
-        let is_parameter = matches!(pointer, Value::AddressOf((it, _)) if self.model[*it].storage == Storage::Parameter);
+        let is_parameter = match pointer {
+            Value::AddressOf((it, _)) => self.model[*it].storage == Storage::Parameter,
+            _ => false,
+        };
         if let Some(allocation) = self
             .as_memory(pointer)
             .allocation()
@@ -141,14 +149,22 @@ impl<'a> Runner<'a, '_> {
     }
 
     /// The pointers in a record that is passed by value, where the kernel indexes them.
-    fn check_fields(&mut self, argument: &Expr, (kernel, parameter): (FunctionId, VariableId)) {
-        let Some(record) = self.path(argument) else { return };
+    pub fn check_fields(
+        &mut self,
+        record: Path,
+        kernel: FunctionId,
+        is_record: impl Fn(&Expr) -> bool,
+        at: Span,
+    ) {
         let mut holdings = self.holdings_of(&Value::AddressOf(record));
         holdings.sort_by(|left, right| left.field.cmp(&right.field));
         for holding in holdings {
-            let is_held = |expr: &Expr| matches!(&expr.kind, ExprKind::Field(record, name) if *name == holding.field && record.as_variable() == Some(parameter));
+            let is_held = |expr: &Expr| match &expr.kind {
+                ExprKind::Field(record, name) => *name == holding.field && is_record(record),
+                _ => false,
+            };
             if self.follows(kernel, is_held) {
-                self.check_reachable(&holding.pointer, argument.span, Receiver::Parameter);
+                self.check_reachable(&holding.pointer, at, Receiver::Held);
             }
         }
     }
@@ -159,7 +175,10 @@ impl<'a> Runner<'a, '_> {
 
     /// Whether a kernel changes an element by its old value, with no atomic operation.
     pub fn updates_in_place(&self, kernel: FunctionId, pointer: VariableId) -> bool {
-        let is_element = |expr: &Expr| matches!(&expr.kind, ExprKind::Index(it, _) if it.as_variable() == Some(pointer));
+        let is_element = |expr: &Expr| match &expr.kind {
+            ExprKind::Index(it, _) => it.as_variable() == Some(pointer),
+            _ => false,
+        };
         let mut updates = false;
         self.model.each_expr(kernel, |expr| {
             updates |= match &expr.kind {

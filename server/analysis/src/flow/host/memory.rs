@@ -9,7 +9,7 @@ use crate::model::{Expr, ExprKind, Span, TemplateArgument, Type};
 use std::rc::Rc;
 
 /// An allocator's memory, how that is freed, and where it takes its size.
-fn allocator(name: &str) -> Option<(Memory, Release, Option<usize>)> {
+pub fn allocator(name: &str) -> Option<(Memory, Release, Option<usize>)> {
     Some(match name {
         "malloc" | "std::malloc" => (Memory::Host, Release::Free, Some(0)),
         "calloc" | "std::calloc" | "aligned_alloc" | "std::aligned_alloc" => {
@@ -96,6 +96,12 @@ impl<'a> Runner<'a, '_> {
     }
 
     pub fn memory_call(&mut self, call: &LibraryCall<'a>) -> Option<Value> {
+        if call.class() == Some("cl::CommandQueue")
+            && matches!(call.name, "enqueueReadBuffer" | "enqueueWriteBuffer")
+        {
+            self.opencl_copy(call, 0);
+            return Some(Value::Unknown);
+        }
         if call.call.object.is_some() {
             return self.container_call(call);
         }
@@ -135,10 +141,10 @@ impl<'a> Runner<'a, '_> {
             }
             "cudaMemPrefetchAsync" | "cudaMemAdvise" => {}
             "clRetainMemObject" => self.forget_allocation(call.value(0)),
-            "thrust::raw_pointer_cast" => return Some(call.value(0).clone()),
+            "thrust::raw_pointer_cast" => return Some(self.raw_pointer(call)),
             "std::make_unique" => return self.make_unique(call),
             "clCreateBuffer" => return Some(self.create_buffer(call)),
-            "clEnqueueReadBuffer" | "clEnqueueWriteBuffer" => self.opencl_copy(call),
+            "clEnqueueReadBuffer" | "clEnqueueWriteBuffer" => self.opencl_copy(call, 1),
             _ => return None,
         }
         Some(Value::Unknown)
@@ -196,6 +202,24 @@ impl<'a> Runner<'a, '_> {
         Value::Unknown
     }
 
+    /// A `device_vector` copies its elements for the host, and a raw pointer into it does not.
+    fn raw_pointer(&self, call: &LibraryCall<'a>) -> Value {
+        let is_on_device = |it: &Expr| {
+            it.ty
+                .as_library()
+                .is_some_and(|it| it.name == "thrust::device_vector" && it.arguments.len() == 1)
+        };
+        match call.argument(0).is_some_and(|it| self.model.any_part(it, is_on_device)) {
+            true => Value::start_of(Allocation::new(
+                Memory::Device,
+                "a `thrust::device_vector`",
+                call.whole.span,
+            ))
+            .moved(),
+            false => call.value(0).clone(),
+        }
+    }
+
     fn make_unique(&self, call: &LibraryCall<'a>) -> Option<Value> {
         call.whole.ty.as_library()?.type_argument(0).filter(|it| it.innermost().is_arithmetic())?;
         Some(Value::start_of(Allocation::new(Memory::Host, "`std::make_unique`", call.whole.span)))
@@ -204,19 +228,32 @@ impl<'a> Runner<'a, '_> {
     fn create_buffer(&mut self, call: &LibraryCall<'a>) -> Value {
         self.check_size(call, &[3], 2, 1);
         self.escape(call.value(4));
-        let Some(size) = call.argument(2) else { return Value::Unknown };
+        let buffer = self.buffer(&call.call.arguments, "`clCreateBuffer`", call.whole.span);
+        buffer.map_or(Value::Unknown, |it| {
+            Value::start_of(Allocation { release: Some(Release::MemObject), ..it })
+        })
+    }
+
+    /// Both interfaces take a context, the flags and the size.
+    pub fn buffer(&self, arguments: &[Expr], source: &str, span: Span) -> Option<Allocation> {
+        let [_, flags, size, ..] = arguments else { return None };
+        if size.ty.pointee().is_some() || flags.ty.pointee().is_some() || flags.as_call().is_some()
+        {
+            return None;
+        }
         let is_flag =
             |it: &Expr| matches!(&it.kind, ExprKind::Library(name) if name == "CL_MEM_READ_ONLY");
         let is_choice = |it: &Expr| matches!(it.kind, ExprKind::Conditional(..));
-        let has = |test: &dyn Fn(&Expr) -> bool| {
-            call.argument(1).is_some_and(|flags| self.model.any_part(flags, test))
+        let real = match arguments.get(3).and_then(|it| it.without_casts().ty.pointee()) {
+            Some(&Type::Float(real)) => Some(real),
+            _ => None,
         };
-        let memory = Memory::Buffer { is_read_only: has(&is_flag) && !has(&is_choice) };
-        Value::start_of(Allocation {
-            release: Some(Release::MemObject),
+        let is_read_only =
+            self.model.any_part(flags, is_flag) && !self.model.any_part(flags, is_choice);
+        Some(Allocation {
             size: Size::of(self.model, size),
             size_span: size.span,
-            ..Allocation::new(memory, "`clCreateBuffer`", call.whole.span)
+            ..Allocation::new(Memory::Buffer { is_read_only, real }, source, span)
         })
     }
 

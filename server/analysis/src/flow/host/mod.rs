@@ -17,11 +17,13 @@ mod ordering;
 mod relevance;
 mod runner;
 mod sizes;
+mod standing;
 mod streams;
 mod transfers;
 mod values;
 mod variables;
 
+pub use sizes::Size;
 pub use values::{Allocation, Memory, Release};
 
 use crate::model::{Expr, Extent, Function, FunctionId, Model, Span, Specifiers, Type, VariableId};
@@ -98,11 +100,12 @@ pub enum Fault<'a> {
         at: Span,
         allocation: Rc<Allocation>,
     },
-    /// Two commands, on an out-of-order queue or on two streams, use the same memory, and nothing orders them.
+    /// Two commands, on an out-of-order queue or on two queues or streams, use the same memory, and nothing orders them.
     Unordered {
         at: Span,
         earlier: Span,
         queue: Span,
+        is_across: bool,
         allocation: Rc<Allocation>,
     },
 }
@@ -123,13 +126,17 @@ pub enum SizeProblem {
     CountInCopy(u64),
     /// The allocation counted elements of this size, which the copy shows.
     CountInAllocation(u64),
-    /// The allocation counted elements of this size, which a bound on their index shows.
-    CountOfIndices(u64),
+    /// The allocation has too few bytes for each element, which a bound on their index shows.
+    SmallElements {
+        given: u64,
+        needed: u64,
+    },
     SizeOfPointer,
     LargerThanAllocation,
 }
 
 /// What the host does with one OpenCL kernel object.
+#[derive(Default)]
 pub struct KernelHandle<'a> {
     pub name: &'a str,
     pub name_span: Span,
@@ -140,8 +147,8 @@ pub struct KernelHandle<'a> {
     pub ranges: Vec<[(u64, Span); 2]>,
     /// The local size of the first launch.
     pub group_size: Option<Extent>,
-    /// The global size of the first launch, where it has no offset.
-    pub items: Option<Extent>,
+    /// The global size on each axis of the first launch, where it has no offset.
+    pub items: Option<Vec<Size>>,
     is_escaped: bool,
 }
 
@@ -154,8 +161,8 @@ pub struct ArgumentSet {
     pub is_null: Option<bool>,
     /// The type of the pointer to the value.
     pub pointer: Type,
-    /// The value, where it is a known integer.
-    pub number: Option<i128>,
+    /// The value, where it is an integer.
+    pub number: Option<Size>,
     /// The value, where it is a buffer that was seen to be created.
     pub buffer: Option<Rc<Allocation>>,
 }
@@ -164,12 +171,16 @@ pub struct ArgumentSet {
 pub struct HostFlow<'a> {
     pub faults: Vec<Fault<'a>>,
     pub kernel_handles: Vec<KernelHandle<'a>>,
+    standing: standing::Standing,
     kernel_uses: FxHashMap<(FunctionId, VariableId), Option<runner::Use>>,
 }
 
-pub fn follow(model: &Model) -> HostFlow<'_> {
-    let mut flow = HostFlow::default();
-    let relevant = relevance::reach_a_device(model);
+pub fn follow<'a>(model: &'a Model, is_in_own_file: &dyn Fn(Span) -> bool) -> HostFlow<'a> {
+    let mut flow = HostFlow {
+        standing: standing::Standing::new(model, is_in_own_file),
+        ..HostFlow::default()
+    };
+    let relevant = relevance::reach_a_device(model, &flow.standing);
     for (id, function) in model.functions().filter(|(id, _)| relevant[id.0 as usize]) {
         if runs_on_host(function) && function.closure.is_none() && function.body.is_some() {
             runner::Runner::new(model, &mut flow).run_function(id);

@@ -51,6 +51,7 @@ impl<'a> Runner<'a, '_> {
                 at: command.span,
                 earlier: earlier.span,
                 queue: queue.span,
+                is_across: earlier.queue != command.queue,
                 allocation,
             })
         });

@@ -260,6 +260,12 @@ impl<'a, 'flow> Runner<'a, 'flow> {
                 self.enter(*constructor, Some(Value::AddressOf(object)), arguments, true);
                 return;
             }
+            (
+                Some(Expr { kind: ExprKind::Construct { arguments, .. }, .. }),
+                &Type::Record(record),
+            ) if self.is_listed(record, arguments) => {
+                return self.declare_fields(id, record, arguments);
+            }
             (initializer, _) => {
                 let value = initializer.as_ref().map(|initializer| self.value(initializer));
                 self.new_object(id).or(value).unwrap_or_default()

@@ -66,7 +66,7 @@ impl Size {
             .or_else(|| defined.as_variable().or(expr.as_variable()).map(Self::of_variable))
     }
 
-    fn times(mut self, other: Self) -> Option<Self> {
+    pub fn times(mut self, other: Self) -> Option<Self> {
         self.factor = self.factor.checked_mul(other.factor)?;
         self.symbols.extend(other.symbols);
         self.symbols.sort_unstable();
@@ -74,8 +74,35 @@ impl Size {
         Some(self)
     }
 
+    /// The whole number that `other` is multiplied by to give this.
+    pub fn ratio_to(&self, other: &Self) -> Option<u64> {
+        self.factor.checked_div(other.factor).filter(|&ratio| self.is_multiple(other, ratio))
+    }
+
+    /// The same, with each variable that only names another size replaced by that.
+    pub fn expanded(&self, model: &Model) -> Option<Self> {
+        self.symbols.iter().try_fold(Self::constant(self.factor), |product, &symbol| {
+            let named = model[symbol].initializer.as_ref().and_then(|it| Self::of(model, it));
+            let size =
+                named.filter(|it| !it.symbols.is_empty()).unwrap_or(Self::of_variable(symbol));
+            let is_steady =
+                !size.symbols.iter().chain([&symbol]).any(|&it| is_ever_assigned(model, it));
+            product.times(size).filter(|_| is_steady)
+        })
+    }
+
+    /// Its value where every variable is `each`.
+    pub fn value_with(&self, each: u64) -> Option<u64> {
+        self.factor.checked_mul(each.checked_pow(self.symbols.len() as u32)?)
+    }
+
     /// Whether this is `other` multiplied by `ratio`.
     pub fn is_multiple(&self, other: &Self, ratio: u64) -> bool {
         self.symbols == other.symbols && other.factor.checked_mul(ratio) == Some(self.factor)
     }
+}
+
+/// A variable that changes may be a size in bytes at first, and a count later.
+pub fn is_ever_assigned(model: &Model, id: VariableId) -> bool {
+    model[id].function.is_none() && !model[id].is_const || model.is_assigned(id)
 }

@@ -34,7 +34,9 @@ impl<'a> Runner<'a, '_> {
     }
 
     pub fn wait_implicitly(&mut self, call: &LibraryCall<'a>) {
-        if call.name.starts_with("cuda") && !is_asynchronous(call.name) || call.name == "clFinish" {
+        if call.name.starts_with("cuda") && !is_asynchronous(call.name)
+            || matches!(call.name, "clFinish" | "finish")
+        {
             self.state.pending.clear();
         }
     }

@@ -7,7 +7,7 @@ use super::sizes::Size;
 use super::streams::stream_of;
 use super::values::{Allocation, Memory, Value};
 use super::{Fault, Receiver, SizeProblem};
-use crate::model::{Expr, ExprKind, Specifiers, Type, UnaryOp};
+use crate::model::{Expr, ExprKind, Specifiers, Storage, Type, UnaryOp};
 use std::rc::Rc;
 
 /// A copy of this many bytes or fewer may well mean one element, or a few.
@@ -48,7 +48,7 @@ impl<'a> Runner<'a, '_> {
     }
 
     /// Whether a transfer of this size takes all of the pointer's memory.
-    fn covers(&self, pointer: &Value, size: Option<&Expr>) -> bool {
+    pub fn covers(&self, pointer: &Value, size: Option<&Expr>) -> bool {
         let held = pointer.whole().and_then(|it| it.size.as_ref());
         held.zip(size.and_then(|size| Size::of(self.model, size)))
             .is_some_and(|(held, size)| size.is_multiple(held, 1))
@@ -72,9 +72,7 @@ impl<'a> Runner<'a, '_> {
     fn names_a_holder(&mut self, call: &LibraryCall<'a>) -> bool {
         let size = call.argument(2).and_then(|size| Size::of(self.model, size));
         let fault = call.call.arguments.iter().take(2).find_map(|argument| {
-            let ExprKind::Unary(UnaryOp::AddressOf, holder) = &argument.without_casts().kind else {
-                return None;
-            };
+            let holder = argument.addressed()?;
             let is_container = holder.ty.library_name() == Some("std::vector");
             let held = self.state.values.get(&self.path(holder)?)?.whole()?.size.as_ref()?;
             let is_all = size.as_ref()?.is_multiple(held, 1)
@@ -156,17 +154,19 @@ impl<'a> Runner<'a, '_> {
             && !specifiers.contains(Specifiers::MANAGED)
     }
 
-    pub fn opencl_copy(&mut self, call: &LibraryCall<'a>) {
-        self.check_size(call, &[5, 1], 4, 1);
-        if let Some(buffer) = call.argument(1) {
-            self.check_not_freed(call.value(1), buffer.span);
+    /// `first` is where the buffer stands: the C interface has the queue before it.
+    pub fn opencl_copy(&mut self, call: &LibraryCall<'a>, first: usize) {
+        let [buffer, is_blocking, _, size, host] = [0, 1, 2, 3, 4].map(|it| first + it);
+        self.check_size(call, &[host, buffer], size, 1);
+        if let Some(argument) = call.argument(buffer) {
+            self.check_not_freed(call.value(buffer), argument.span);
         }
-        let host = self.as_memory(call.value(5));
-        let usage = match call.name {
-            "clEnqueueReadBuffer" => Some(Use::Write),
-            _ => self.covers(&host, call.argument(4)).then_some(Use::Read),
+        let host = self.as_memory(call.value(host));
+        let usage = match call.name.ends_with("ReadBuffer") {
+            true => Some(Use::Write),
+            false => self.covers(&host, call.argument(size)).then_some(Use::Read),
         };
-        match call.value(2) {
+        match call.value(is_blocking) {
             Value::Int(0) => {
                 self.start(Command::new(
                     None,
@@ -252,8 +252,37 @@ impl<'a> Runner<'a, '_> {
             )?;
             Some(Fault::Size { size: written, problem, allocation: Rc::clone(allocation) })
         });
-        let first = problems.into_iter().next();
+        let first =
+            problems.into_iter().next().or_else(|| self.size_of_parameter(call, pointers, written));
         self.flow.faults.extend(first);
+    }
+
+    /// A parameter that is written as an array is a pointer, wherever its memory comes from.
+    fn size_of_parameter(
+        &self,
+        call: &LibraryCall<'a>,
+        pointers: &[usize],
+        size: &'a Expr,
+    ) -> Option<Fault<'a>> {
+        let ExprKind::SizeOf(ty @ Type::Pointer(element, _)) = &self.model.definition_of(size).kind
+        else {
+            return None;
+        };
+        let mut given = pointers.iter().filter_map(|&it| call.argument(it)?.as_variable());
+        let parameter = given
+            .find(|&it| self.model[it].storage == Storage::Parameter && self.model[it].ty == *ty)?;
+        let is_data = |&index: &usize| {
+            call.argument(index)
+                .and_then(|it| it.without_casts().ty.pointee())
+                .is_some_and(Type::is_arithmetic)
+        };
+        let allocation =
+            Rc::new(Allocation::new(Memory::Host, "", self.model[parameter].name_span));
+        (pointers.iter().all(is_data) && self.model.size_of(element)? != 8).then_some(Fault::Size {
+            size,
+            problem: SizeProblem::SizeOfPointer,
+            allocation,
+        })
     }
 
     fn size_problem(
@@ -265,7 +294,10 @@ impl<'a> Runner<'a, '_> {
         pointer: &Expr,
     ) -> Option<SizeProblem> {
         let held = allocation.size.as_ref()?;
-        let is_of_pointer = matches!(&written.without_casts().kind, ExprKind::SizeOf(ty @ Type::Pointer(..)) if *ty == pointer.without_casts().ty);
+        let is_of_pointer = match &written.without_casts().kind {
+            ExprKind::SizeOf(ty @ Type::Pointer(..)) => *ty == pointer.without_casts().ty,
+            _ => false,
+        };
         let is_small = size.symbols.is_empty() && size.factor <= SMALL_COPY;
         // A variable that changes may have been a count at first, and bytes later.
         let is_steady = size.symbols.iter().all(|&it| {

@@ -1,7 +1,7 @@
 //! What is known of a host variable.
 
 use super::sizes::Size;
-use crate::model::{Span, VariableId};
+use crate::model::{FloatType, Span, VariableId};
 use smol_str::SmolStr;
 use std::rc::Rc;
 
@@ -19,6 +19,8 @@ pub enum Memory {
     /// An OpenCL buffer, which is a handle and no pointer.
     Buffer {
         is_read_only: bool,
+        /// The kind of number that it was filled with.
+        real: Option<FloatType>,
     },
     /// None yet: the pointer is declared at the allocation's `span`, as null or with no value.
     Absent {

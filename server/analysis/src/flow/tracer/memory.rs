@@ -278,9 +278,7 @@ impl<'a> Tracer<'a> {
             Some(value) => self.terms().constant(value as i64),
             None => {
                 let value = self.outer_value(&variable.ty, name, span, None);
-                if let Some(region) =
-                    self.trace.terms.region(value).filter(|_| variable.ty.pointee().is_some())
-                {
+                if let Some(region) = self.trace.terms.region(value) {
                     self.trace.regions[region.0 as usize].allocated_bytes =
                         crate::lower::captured_bytes(self.model, id);
                 }

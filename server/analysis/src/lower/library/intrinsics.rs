@@ -236,7 +236,10 @@ fn of_method(language: Language, method: &str, call: &Call) -> Option<Intrinsic>
             Some(Intrinsic::Collective { scope, is_uniform: !method.starts_with("shfl") })
         }
         "barrier" => {
-            let is_global_only = |space: &Expr| matches!(&space.kind, ExprKind::Library(name) if name.ends_with("::global_space"));
+            let is_global_only = |space: &Expr| match &space.kind {
+                ExprKind::Library(name) => name.ends_with("::global_space"),
+                _ => false,
+            };
             Some(Intrinsic::Barrier {
                 scope,
                 fences_local: !call.arguments.first().is_some_and(is_global_only),

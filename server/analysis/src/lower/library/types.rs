@@ -90,6 +90,7 @@ pub fn is_type(language: Language, name: &str) -> bool {
         _ if arithmetic(language, name).is_some() => true,
         Some(("sycl", class)) => SYCL_CLASSES.contains(class) || class == "ext::oneapi::atomic_ref",
         Some(("std", class)) => STD_CLASSES.contains(class),
+        Some(("cl", "make_kernel" | "compatibility::make_kernel")) => true,
         Some(("cl", class)) => {
             class.starts_with(char::is_uppercase) && !class.contains("::") && class != "Local"
         }

@@ -114,9 +114,8 @@ fn blocked_wait(
     let mut submit: Option<&Call> = None;
     for stmt in rest {
         // It may be assigned another, which lets the buffer go.
-        let mut is_replaced = false;
-        model.walk(Node::Stmt(stmt), &mut |node| { is_replaced |= matches!(node, Node::Expr(Expr { kind: ExprKind::Assign(_, target, _), .. }) if [Some(accessor), Some(buffer)].contains(&target.as_variable())); true });
-        if is_replaced {
+        let replaces = |it: &Expr| it.assigned().is_some_and(|id| id == accessor || id == buffer);
+        if model.any_expr(Node::Stmt(stmt), replaces) {
             return None;
         }
         let again = declared(stmt).iter().find(|&&it| held_buffer(&model[it]) == Some(buffer));

@@ -1,6 +1,6 @@
 use super::signatures::{Parameter, ParameterKind, Signature, Signatures};
-use crate::flow::host::{ArgumentSet, KernelHandle};
-use crate::model::Type;
+use crate::flow::host::{ArgumentSet, KernelHandle, Memory};
+use crate::model::{FloatType, Type};
 use crate::rules::Context;
 use gpulint_base::{Finding, declare_rule};
 
@@ -101,7 +101,9 @@ format!("made of records of {device} bytes, and the host's record with those fie
             format!("a `{type_name}` of {needed} bytes, and the size given is {given}"),
             format!("pass a `cl_{type_name}`, with its own size"),
         ),
-        (ParameterKind::Buffer, Some(given), _) if given != 8 => (
+        (ParameterKind::Buffer, ..) if holds_other_reals(set, parameter) => (
+format!("a `{type_name}`, and its buffer is filled with numbers of another precision"), "use the same type on both sides".into()),
+(ParameterKind::Buffer, Some(given), _) if given != 8 => (
             format!("a buffer, and the size given is {given} bytes"),
             "pass a `cl_mem`, with `sizeof(cl_mem)`".into(),
         ),
@@ -135,6 +137,14 @@ format!("made of records of {device} bytes, and the host's record with those fie
     let message = format!("argument {} of `{}`, `{name}`, is {problem}", set.index, kernel.name);
     let finding = context.finding(&KERNEL_ARGUMENT_MISMATCH, set.size_span, message);
     Some(finding.with_related(parameter.location.clone(), "declared here").with_help(help))
+}
+
+fn holds_other_reals(set: &ArgumentSet, parameter: &Parameter) -> bool {
+    use FloatType::{Double, Single};
+    let Some(Memory::Buffer { real, .. }) = set.buffer.as_ref().map(|it| it.memory) else {
+        return false;
+    };
+    matches!(real.zip(parameter.real), Some((Single, Double) | (Double, Single)))
 }
 
 /// The sizes of a parameter's record on the host and on the device, where they differ.
@@ -186,11 +196,41 @@ mod tests {
         let check = |body| host(body).check(&KERNEL_ARGUMENT_MISMATCH);
         check("SET(k, «3», sizeof(m), &m);");
         check("SET(k, 0, «sizeof(m)», m);");
+        let filled = |ty: &str| {
+            format!("{ty} h[4]; m = clCreateBuffer(c, CL_MEM_COPY_HOST_PTR, sizeof(h), h, 0);")
+        };
+        host(&format!("{} SET(k, 0, «sizeof(m)», &m);", filled("double")))
+            .check(&KERNEL_ARGUMENT_MISMATCH);
+        host(&format!("{} SET(k, 0, sizeof(m), &m);", filled("float")))
+            .check(&KERNEL_ARGUMENT_MISMATCH);
         check("float *host; SET(k, 0, «sizeof(m)», &host);");
         check("int i = 0; SET(k, i++, sizeof(m), &m); SET(k, i++, «sizeof(n)», &n);");
         check("SET(k, 0, «sizeof(float)», &m); SET(k, 2, «sizeof(cl_mem)», &m);");
         check(
             "SET(k, 0, sizeof(cl_mem), &m); SET(k, 1, sizeof(cl_uint), &n); SET(k, 2, 64 * sizeof(float), NULL);",
+        );
+    }
+
+    #[test]
+    fn the_cpp_interface_is_followed() {
+        let check = |body: &str, rule| {
+            opencl_host(
+                &format!(
+                    "void f(cl::Program p, cl::Buffer b) {{ cl::Kernel k(p, \"k\"); {body} }}"
+                ),
+                "__kernel void k(__global float *data, float factor, __local float *scratch) {}",
+            )
+            .check(rule)
+        };
+        check("k.setArg(0, b); k.setArg(1, «2»); k.setArg(2, «b»);", &KERNEL_ARGUMENT_MISMATCH);
+        check("k.setArg(1, 2.0f); k.setArg(2, cl::Local(64));", &KERNEL_ARGUMENT_MISMATCH);
+        let functor =
+            |types: &str| format!("auto run = «cl::KernelFunctor<cl::Buffer, {types}>(p, \"k\")»;");
+        check(&functor("double, cl::LocalSpaceArg"), &KERNEL_ARGUMENT_MISMATCH);
+        check(&functor("float"), &KERNEL_ARGUMENT_NOT_SET);
+        check(
+            &functor("float, cl::LocalSpaceArg").replace(['«', '»'], ""),
+            &KERNEL_ARGUMENT_MISMATCH,
         );
     }
 

@@ -62,6 +62,13 @@ mod tests {
     use crate::rules::testing::{cuda, sycl};
 
     #[test]
+    fn a_destructor_and_a_smart_pointer_free_too() {
+        cuda("struct Image { int *p; Image() { cudaMalloc(&p, 4); } ~Image() { «delete[] p»; } };")
+            .check(&MISMATCHED_FREE);
+        cuda("void f() { int *p; cudaMalloc(&p, 4); auto a = «std::unique_ptr<int>(p)»; std::unique_ptr<int, Free> b(p); }").check(&MISMATCHED_FREE);
+    }
+
+    #[test]
     fn each_allocator_has_its_own_release() {
         let fixed =
             cuda("void f() { int *p; cudaMalloc(&p, 4); «free»(p); }").fix(&MISMATCHED_FREE);

@@ -110,9 +110,15 @@ pub fn out_of_scope(context: &Context, at: Span, allocation: &Allocation) -> Fin
 pub fn on_queue(
     context: &Context,
     [at, earlier, queue]: [Span; 3],
+    is_across: bool,
     allocation: &Allocation,
 ) -> Finding {
     let (message, cause, help) = match context.is(Language::Cuda) {
+        false if is_across => (
+            "race between queues: this does not wait for an earlier command on another queue that uses the same memory",
+            "this queue runs on its own",
+            "use one queue for both, or make this depend on the earlier command's event",
+        ),
         true => (
             "race between streams: this does not wait for earlier work on another stream that uses the same memory",
             "this stream runs on its own",
@@ -277,6 +283,27 @@ mod tests {
             q.«parallel_for»(4, [=](sycl::id<1> i) { r[i] = p[i]; }); std::swap(p, r); }",
         )
         .check(&QUEUE_RACE);
+    }
+
+    #[test]
+    fn two_queues_do_not_wait_for_each_other() {
+        let check = |rest: &str| {
+            host(
+                "{sycl::property::queue::in_order()}",
+                &format!("sycl::queue other; auto e = q.memset(p, 0, 16); {rest}"),
+            )
+            .check(&QUEUE_RACE)
+        };
+        check("other.«parallel_for»(FILL);");
+        check("e.wait(); other.parallel_for(FILL);");
+    }
+
+    #[test]
+    fn a_reduction_writes_its_result() {
+        let reduce =
+            "q.parallel_for(4, sycl::reduction(p, sycl::plus<>()), [=](sycl::id<1>, auto &sum) {})";
+        host("", &format!("{reduce}; return «*p»;")).check(&MISSING_HOST_SYNC);
+        host("", &format!("{reduce}.wait(); return *p;")).check(&MISSING_HOST_SYNC);
     }
 
     #[test]

@@ -55,7 +55,7 @@ fn check_host_flow(context: &Context, findings: &mut Vec<Finding>) {
     if !context.audience.is_host || context.is(Language::OpenCl) {
         return;
     }
-    let flow = host::follow(context.model);
+    let flow = host::follow(context.model, &|span| context.source.is_in_main_file(span.start));
     findings.extend(flow.faults.iter().filter_map(|fault| finding(context, fault)));
     if !flow.kernel_handles.is_empty() {
         let signatures = Signatures::new(context.neighbours.programs());
@@ -110,8 +110,8 @@ fn finding(context: &Context, fault: &Fault) -> Option<Finding> {
         Fault::NotWaitedFor { at, verb, pending, is_buffer, allocation } => {
             missing_sync::on_host(context, *at, verb, *pending, *is_buffer, allocation)
         }
-        Fault::Unordered { at, earlier, queue, allocation } => {
-            missing_sync::on_queue(context, [*at, *earlier, *queue], allocation)
+        Fault::Unordered { at, earlier, queue, is_across, allocation } => {
+            missing_sync::on_queue(context, [*at, *earlier, *queue], *is_across, allocation)
         }
     })
 }

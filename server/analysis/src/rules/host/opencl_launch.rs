@@ -3,9 +3,9 @@
 use super::kernel_arguments::KERNEL_ARGUMENT_MISMATCH;
 use super::signatures::Signatures;
 use crate::Pass;
-use crate::flow::host::{ArgumentSet, KernelHandle, Memory};
+use crate::flow::host::{ArgumentSet, KernelHandle, Memory, Size};
 use crate::flow::terms::Depends;
-use crate::flow::trace::Cause;
+use crate::flow::trace::{Access, Cause, EventId, Exit};
 use crate::flow::{Trace, Tracers, bounds, worlds};
 use crate::model::{AddressSpace, Extent, FunctionId, Launch};
 use crate::rules::Context;
@@ -46,17 +46,72 @@ fn write_to_read_only(
     pass: &Pass,
     trace: &Trace,
 ) -> Option<Finding> {
-    trace.accesses().filter(|(_, access)| access.kind.writes()).find_map(|(event, access)| {
-let region = &trace[access.region];
-let buffer = argument(handle, region.parameter? as usize)?.buffer.as_ref().filter(|it| it.memory == Memory::Buffer { is_read_only: true })?;
-// A flag may turn the write off for this launch.
-let is_mode = |depends: Depends| !depends.contains(Depends::VARYING);
-if trace.tests(trace[event].condition).any(|test| test.cause == Cause::Branch && is_mode(trace.terms.depends(test.passes))) { return None; }
-let message = format!("this buffer is `CL_MEM_READ_ONLY`, and `{}` writes it as `{}`", handle.name, region.name);
-let write = pass.source.locate(trace[event].span).in_host_file();
-let finding = context.finding(&KERNEL_ARGUMENT_MISMATCH, buffer.span, message).with_related(write, "it is written here");
-Some(finding.with_help("the flags say what kernels do with a buffer, and a device may drop the writes: use `CL_MEM_READ_WRITE`"))
-})
+    // A flag may turn a write off for this launch.
+    let is_mode = |test: &Exit| {
+        test.cause == Cause::Branch && !trace.terms.has(test.passes, Depends::VARYING)
+    };
+    let is_sure_write = |(event, access): &(EventId, &Access)| {
+        access.kind.writes() && !trace.tests(trace[*event].condition).any(is_mode)
+    };
+    let (event, region, buffer) =
+        trace.accesses().filter(is_sure_write).find_map(|(event, access)| {
+            let region = &trace[access.region];
+            let buffer = argument(handle, region.parameter? as usize)?.buffer.as_ref()?;
+            matches!(buffer.memory, Memory::Buffer { is_read_only: true, .. })
+                .then_some((event, region, buffer))
+        })?;
+    let message = format!(
+        "this buffer is `CL_MEM_READ_ONLY`, and `{}` writes it as `{}`",
+        handle.name, region.name
+    );
+    let write = pass.source.locate(trace[event].span).in_host_file();
+    let finding = context.finding(&KERNEL_ARGUMENT_MISMATCH, buffer.span, message);
+    let help = "a device may drop the writes: use `CL_MEM_READ_WRITE`";
+    Some(finding.with_related(write, "it is written here").with_help(help))
+}
+
+/// The first launch in numbers. The variables in its global size all get one value, and so do the
+/// buffers and the arguments that are made of them alone.
+fn example_launch(
+    context: &Context,
+    handle: &KernelHandle,
+    pass: &Pass,
+    kernel: FunctionId,
+) -> Option<Launch> {
+    const EXAMPLE: u64 = 256;
+    let span = handle.first_launch?.0;
+    let all = handle
+        .items
+        .as_ref()
+        .and_then(|axes| axes.iter().cloned().try_fold(Size::constant(1), Size::times));
+    let bytes = |set: &ArgumentSet| match &set.buffer {
+        Some(buffer) => buffer
+            .size
+            .as_ref()?
+            .expanded(context.model)
+            .filter(|it| Some(&it.symbols) == all.as_ref().map(|all| &all.symbols))?
+            .value_with(EXAMPLE),
+        None => set.bytes.filter(|_| set.is_null == Some(true) && handle.group_size.is_some()),
+    };
+    let is_in_range = |symbol| all.as_ref().is_some_and(|all| all.symbols.contains(symbol));
+    let is_example = all.as_ref().is_some_and(|all| !all.symbols.is_empty());
+    let number = |index| {
+        let number = argument(handle, index)?.number.as_ref()?;
+        let suits =
+            number.symbols.iter().all(is_in_range) && number.symbols.is_empty() != is_example;
+        number.value_with(EXAMPLE).filter(|_| suits).map(i128::from)
+    };
+    let axes = |sizes: &Vec<Size>| {
+        [0, 1, 2].map(|axis| sizes.get(axis).map_or(Some(1), |it| it.value_with(EXAMPLE)))
+    };
+    let indices = 0..pass.model[kernel].parameters.len();
+    Some(Launch {
+        group_size: handle.group_size,
+        items: handle.items.as_ref().map(|sizes| Extent { axes: axes(sizes), span }),
+        arguments: indices.clone().map(number).collect(),
+        argument_bytes: indices.map(|index| bytes(argument(handle, index)?)).collect(),
+        ..Launch::blank(span, kernel)
+    })
 }
 
 fn overrun(
@@ -65,23 +120,7 @@ fn overrun(
     pass: &Pass,
     trace: &Trace,
 ) -> Option<Finding> {
-    let bytes = |set: &ArgumentSet| match &set.buffer {
-        Some(buffer) => buffer
-            .size
-            .as_ref()
-            .filter(|it| it.symbols.is_empty() && handle.items.is_some())
-            .map(|it| it.factor),
-        None => set.bytes.filter(|_| set.is_null == Some(true) && handle.group_size.is_some()),
-    };
-    let arguments =
-        || (0..pass.model[trace.kernel].parameters.len()).map(|index| argument(handle, index));
-    let launch = Launch {
-        group_size: handle.group_size,
-        items: handle.items,
-        arguments: arguments().map(|set| set?.number).collect(),
-        argument_bytes: arguments().map(|set| bytes(set?)).collect(),
-        ..Launch::blank(handle.first_launch?.0, trace.kernel)
-    };
+    let launch = example_launch(context, handle, pass, trace.kernel)?;
     let setting = worlds::settings_of(&pass.model, trace, &[&launch]).pop()?;
     // What is outside whatever the launch, the kernel's own file reports.
     let overrun = bounds::find(trace, &setting, false).into_iter().find(|overrun| {
@@ -94,7 +133,7 @@ fn overrun(
     let region = &trace[overrun.region];
     let items = match region.space {
         AddressSpace::Local => overrun.world.threads() as u64,
-        _ => handle.items?.total()?,
+        _ => launch.items?.total()?,
     };
     let message = format!(
         "out of bounds: with {items} work-items, `{}` reaches element {} of `{}`, which has {}",
@@ -161,6 +200,20 @@ mod tests {
         check("", "4096");
         check("if (i < n)", "4000");
         check("if (i <= n)", "«4000»");
+    }
+
+    #[test]
+    fn sizes_that_are_made_of_one_variable_are_compared() {
+        let check = |element: &str, size: &str| {
+            opencl_host(&format!("void f(cl::Program p, cl::Context c, cl::CommandQueue q, int n, int other) {{
+                cl::Kernel k(p, \"k\"); cl::Buffer b(c, CL_MEM_READ_WRITE, {size}); k.setArg(0, b); k.setArg(1, n);
+                q.enqueueNDRangeKernel(k, cl::NullRange, cl::NDRange(n));
+            }}"), &format!("__kernel void k(__global {element} *p, int n) {{ int i = get_global_id(0); if (i < n) p[i] = 0; }}")).check(&OUT_OF_BOUNDS)
+        };
+        check("float", "«n»");
+        check("float3", "«n * 3 * sizeof(float)»");
+        check("float", "n * sizeof(float)");
+        check("float", "other");
     }
 
     #[test]

@@ -101,7 +101,7 @@ pub fn in_kernel(
     };
     let help = match (receiver, context.is(Language::Cuda)) {
         (Receiver::Held, _) => {
-            "a copy takes the pointer and leaves its data: put that on the device too, and store its address there"
+            "the pointer is copied and its data is not: put that on the device too"
         }
         (_, true) => {
             "pass a copy in memory from `cudaMalloc`, or allocate it with `cudaMallocManaged`"
@@ -299,6 +299,43 @@ mod tests {
         host("int *p = upload(); thrust::sort(«p», p + n);").check(&DEVICE_POINTER_ON_HOST);
         host("int *p = upload(); thrust::sort(thrust::device, p, p + n);")
             .check(&DEVICE_POINTER_ON_HOST);
+    }
+
+    #[test]
+    fn sycl_kernels_get_pointers_from_records_and_reductions() {
+        let check = |body: &str| {
+            sycl(&format!(
+                "struct Fill {{ int *p; void operator()() const {{ p[0] = 1; }} }};
+            void f(sycl::queue &q) {{ int h[4]; {body} }}"
+            ))
+            .check(&HOST_POINTER_IN_KERNEL)
+        };
+        check("Fill fill{h}; q.single_task(«fill»);");
+        check("Fill fill{sycl::malloc_device<int>(4, q)}; q.single_task(fill);");
+        check("Fill fill; fill.p = h; q.single_task([=] { «fill».p[0] = 1; });");
+        check(
+            "q.parallel_for(4, «sycl::reduction(h, sycl::plus<>())», [=](sycl::id<1>, auto &sum) {});",
+        );
+    }
+
+    #[test]
+    fn what_only_ever_holds_device_memory_does_so_everywhere() {
+        let check = |text: &str| cuda(text).check(&DEVICE_POINTER_ON_HOST);
+        let global = "int *all; void prepare() { cudaMalloc(&all, 4); }";
+        check(&format!("{global} int first() {{ return «all[0]»; }}"));
+        check(&format!(
+            "{global} void other(int *h) {{ all = h; }} int first() {{ return all[0]; }}"
+        ));
+        check(&format!(
+            "{global} void other() {{ replace(all); }} int first() {{ return all[0]; }}"
+        ));
+        let class = |rest: &str| {
+            format!("struct Image {{ int *p; Image() {{ cudaMalloc(&p, 4); }} {rest} }};")
+        };
+        check(&class("int first() { return «p[0]»; }"));
+        check(&class("__host__ __device__ int first() { return p[0]; }"));
+        check(&class("Image(int *h) : p(h) {} int first() { return p[0]; }"));
+        host("thrust::device_vector<int> v(4); int *p = thrust::raw_pointer_cast(v.data()); n = v[0] + «p[0]»;").check(&DEVICE_POINTER_ON_HOST);
     }
 
     #[test]

@@ -23,6 +23,8 @@ pub struct Parameter {
     pub type_name: String,
     pub kind: ParameterKind,
     pub is_floating: bool,
+    /// The kind of number that it points at, where that is written out.
+    pub real: Option<FloatType>,
     /// The record that it is or points at, where no option can change its layout.
     pub record: Option<RecordLayout>,
 }
@@ -52,6 +54,7 @@ impl Signatures {
                         name: variable.name.to_string(),
                         location: pass.source.locate(variable.name_span).in_host_file(),
                         type_name: model.type_name(&variable.ty),
+                        real: real_pointed_at(pass, variable),
                         record: fixed_layout(pass, variable.ty.pointee().unwrap_or(&variable.ty)),
                         is_floating: matches!(
                             variable.ty,
@@ -93,14 +96,16 @@ impl Signatures {
             })
     }
 
-    /// The kernel of this name, where the programs are all known and have just one.
+    /// The kernel of this name, where there is just one, and how it is built is known or cannot matter.
     pub fn only_definition(&self, name: &str) -> Option<(&Pass, FunctionId)> {
         let passes = self.programs.analyses.iter().flat_map(|analysis| &analysis.passes);
         let mut found = passes.flat_map(|pass| {
             pass.model.kernels().filter(|(_, it)| it.name == name).map(move |(id, _)| (pass, id))
         });
         found.next().filter(|(pass, _)| {
-            self.is_complete() && !pass.audience.is_speculative && found.next().is_none()
+            (self.is_complete() || has_one_form(pass))
+                && !pass.audience.is_speculative
+                && found.next().is_none()
         })
     }
 
@@ -140,6 +145,21 @@ fn fixed_layout(pass: &Pass, ty: &Type) -> Option<RecordLayout> {
         && pass.source.conditionals.iter().all(|it| !(start..=end).contains(&it.span.start));
     let fields = fields.iter().map(|field| field.name.clone()).collect();
     Some(RecordLayout { fields, bytes: model.size_of(ty).filter(|_| is_fixed)? })
+}
+
+fn has_one_form(pass: &Pass) -> bool {
+    pass.source.conditionals.is_empty() && pass.source.includes.is_empty()
+}
+
+fn real_pointed_at(pass: &Pass, variable: &Variable) -> Option<FloatType> {
+    let element = variable.ty.pointee()?;
+    let written = pass.source.locate(variable.type_span);
+    let name = pass.model.type_name(element);
+    let mut words = gpulint_syntax::preprocess::tokens(written.text());
+    match element.scalar() {
+        &Type::Float(real) if words.any(|word| word == name) => Some(real),
+        _ => None,
+    }
 }
 
 fn is_written_out(model: &Model, ty: &Type, written: &str) -> bool {

@@ -58,9 +58,16 @@ pub fn finding(
             return counts(allocation.size_span, element)
                 .with_related(context.locate(size.span), "this many bytes are copied");
         }
-        SizeProblem::CountOfIndices(element) => {
-            return counts(allocation.size_span, element)
-                .with_related(context.locate(size.span), "this many elements are used");
+        SizeProblem::SmallElements { given, needed } => {
+            let message =
+                format!("this allocates {given} bytes for each element, and they take {needed}");
+            let finding = match given {
+                1 => counts(allocation.size_span, needed),
+                _ => context
+                    .finding(&TRANSFER_SIZE, allocation.size_span, message)
+                    .with_help("use `sizeof` the element's own type"),
+            };
+            return finding.with_related(context.locate(size.span), "this many elements are used");
         }
         SizeProblem::SizeOfPointer => (
             "is the size of a pointer, and not of the memory that it points at",
@@ -94,7 +101,7 @@ pub fn of_holder(context: &Context, at: Span, is_container: bool) -> Finding {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::rules::testing::{cuda, sycl};
+    use crate::rules::testing::{cuda, opencl_host, sycl};
 
     fn check(body: &str) {
         cuda(&format!("void run(float *h, int n) {{ float *d; {body} }}")).check(&TRANSFER_SIZE);
@@ -133,6 +140,7 @@ mod tests {
             void run(int n) {{ float *d; cudaMalloc(&d, {size}); k<<<1, 64>>>(d, n); }}")).check(&TRANSFER_SIZE)
         };
         launched("«n»");
+        launched("«n * sizeof(short)»");
         launched("n * 4");
         sycl("void f(sycl::queue &q, int n) {
             auto *bytes = (float *)sycl::malloc_shared(«n», q), *typed = sycl::malloc_shared<float>(n, q);
@@ -155,6 +163,25 @@ mod tests {
             "float **all; cudaMalloc(&all, 8); cudaMemcpy(&h, all, sizeof(h), cudaMemcpyDeviceToHost);",
         );
         cuda("__constant__ float taps[4]; void f(float *h) { cudaMemcpyToSymbol(taps, h, «20»); cudaMemcpyToSymbol(taps, h, 16); }").check(&TRANSFER_SIZE);
+    }
+
+    #[test]
+    fn an_array_parameter_has_the_size_of_a_pointer() {
+        let check = |size: &str| {
+            cuda(&format!("void f(float h[], float *d) {{ cudaMemcpy(d, h, {size}, cudaMemcpyHostToDevice); }}")).check(&TRANSFER_SIZE)
+        };
+        check("«sizeof(h)»");
+        check("sizeof(*h)");
+    }
+
+    #[test]
+    fn the_cpp_interface_counts_bytes_too() {
+        let check = |size: &str| {
+            opencl_host(&format!("void f(cl::Context c, cl::CommandQueue q, float *h, int n) {{
+            cl::Buffer b(c, CL_MEM_READ_WRITE, n * sizeof(float)); q.enqueueReadBuffer(b, CL_TRUE, 0, {size}, h); }}"), "").check(&TRANSFER_SIZE)
+        };
+        check("«n»");
+        check("n * sizeof(float)");
     }
 
     #[test]

@@ -210,6 +210,18 @@ mod tests {
     }
 
     #[test]
+    fn an_accessor_ends_with_its_buffer() {
+        let check = |count: u32, element: &str| {
+            crate::rules::testing::sycl(&format!("void f(sycl::queue &q) {{
+                sycl::buffer<int> b(sycl::range<1>(1000));
+                q.submit([&](sycl::handler &h) {{ sycl::accessor a(b, h); h.parallel_for({count}, [=](sycl::id<1> i) {{ {element} = 0; }}); }});
+            }}")).check(&OUT_OF_BOUNDS)
+        };
+        check(1024, "«a[i]»");
+        check(1000, "a[i]");
+    }
+
+    #[test]
     fn a_launch_through_the_runtime_gives_the_size() {
         let launch = |size: u32| format!("cudaLaunchKernel((void *)k, 1, {size}, nullptr, 0, 0);");
         check("__shared__ int s[64]; «s[t]» = 0;", &launch(128));

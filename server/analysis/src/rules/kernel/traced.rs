@@ -37,7 +37,10 @@ impl Traced<'_, '_> {
         let Some(span) = self.setting.size_span else { return finding };
         let terms = self.context.terms();
         let message = format!("a {} has {} {}s", terms.group, world.threads(), terms.thread);
-        finding.with_related(self.context.locate(span), message)
+        self.context.with_caller(
+            finding.with_related(self.context.locate(span), message),
+            self.setting.caller,
+        )
     }
 
     pub fn quote(&self, event: EventId) -> String {

@@ -40,14 +40,19 @@ pub fn check(traced: &Traced, findings: &mut Vec<Finding>) {
         Language::OpenCl => "`atomic_add`",
         Language::Sycl | Language::OpenClHost => "a `sycl::atomic_ref`",
     };
-    for event in updates::find(traced.trace, traced.setting) {
+    findings.extend(cleared_in_place(traced));
+    let within = updates::find(traced.trace, traced.setting);
+    let across = updates::across_groups(traced.trace, traced.setting)
+        .into_iter()
+        .filter(|it| !within.contains(it));
+    for event in within.iter().copied().chain(across) {
         let is_bin = traced.trace[event]
             .access()
-            .is_some_and(|it| traced.trace.terms.has(it.address, Depends::VARYING));
-        let who = if is_bin {
-            format!("{thread}s whose data picks the same element")
-        } else {
-            format!("several {thread}s")
+            .is_some_and(|it| traced.trace.terms.has(it.address, Depends::DATA));
+        let who = match (within.contains(&event), is_bin) {
+            (false, _) => format!("several {}s", traced.context.terms().group),
+            (true, true) => format!("{thread}s whose data picks the same element"),
+            (true, false) => format!("several {thread}s"),
         };
         let message = format!(
             "race on `{}`: {who} update it at once, so updates are lost",
@@ -56,6 +61,24 @@ pub fn check(traced: &Traced, findings: &mut Vec<Finding>) {
         let help = format!("use an atomic operation such as {atomic}, or a reduction");
         findings.push(traced.finding(&UPDATE_RACE, event, message).with_help(help));
     }
+}
+
+fn cleared_in_place(traced: &Traced) -> Option<Finding> {
+    let (context, [store, atomic]) =
+        (traced.context, updates::cleared_in_place(traced.trace, traced.setting)?);
+    // A barrier of the whole grid does order them.
+    if context.source.text.contains("this_grid") || context.source.text.contains("root_group") {
+        return None;
+    }
+    let message = format!(
+        "race on `{}`: other {}s may have added to it already, so their updates are lost",
+        traced.quote(store),
+        context.terms().group
+    );
+    let finding = traced
+        .finding(&UPDATE_RACE, store, message)
+        .with_related(context.locate(traced.trace[atomic].span), "they add to it here");
+    Some(finding.with_help("a barrier orders only one group: set it before the launch"))
 }
 
 #[cfg(test)]
@@ -77,6 +100,32 @@ mod tests {
         check("int old = *total; «*total» = old + p[t];");
         check("if (p[t] > *total) «*total» = p[t];");
         sycl("void f(sycl::queue &q, int *sum) { q.parallel_for(sycl::range<1>(64), [=](sycl::id<1> i) { «*sum» += i[0]; }); }").check(&UPDATE_RACE);
+    }
+
+    #[test]
+    fn the_threads_of_a_row_share_its_element() {
+        let check =
+            |rest: &str| check(&format!("int x = blockIdx.x * 16 + t, y = threadIdx.y; {rest}"));
+        check("if (x < n) «total[y]» += p[y * n + x];");
+        check("if (t == 0) total[y] += p[y * n + x];");
+        check("total[y * n + x] += p[y * n + x];");
+        check("total[y] += p[y];");
+    }
+
+    #[test]
+    fn each_group_has_a_first_thread() {
+        let check = |body: &str, groups: &str| {
+            cuda(&format!("__global__ void k(int *p, int *total) {{ int b = blockIdx.x; if (threadIdx.x == 0) {{ {body} }} }}
+            void run(int *p, int n) {{ k<<<{groups}, 64>>>(p, p); }}")).check(&UPDATE_RACE)
+        };
+        check("«*total» += p[b];", "n");
+        check("*total += p[b];", "1");
+        check("total[b] += p[b];", "n");
+        check("if (b == 0) «*total» = 0; atomicAdd(total, p[b]);", "n");
+        check("if (b == 0) *total = 0; atomicAdd(total, p[b]);", "1");
+        check("if (atomicAdd(total, 1) == gridDim.x - 1) *total = 0; p[b] = 0;", "n");
+        check("if (b == 0) *total += p[b];", "n");
+        check("while (atomicCAS(p, 0, 1)) {} *total += b; atomicExch(p, 0);", "n");
     }
 
     #[test]

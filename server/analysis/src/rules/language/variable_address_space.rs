@@ -116,9 +116,15 @@ fn check_static(context: &Context, variable: &Variable) -> Vec<Finding> {
         }
         AddressSpace::Generic | AddressSpace::Global => {
             let findings = context.on_each_device(|target| {
-                let reason = context.obstacle(ClVersion::V2_0, Some(GLOBAL_VARIABLES), target)?.reason;
-                let finding = report(format!("`{name}` outlives a kernel and is not in the `constant` address space, which {reason}"));
-                Some(finding.with_help("declare it `constant` at program scope, or pass a buffer").with_fix(constant_fix(context, variable)))
+                let reason =
+                    context.obstacle(ClVersion::V2_0, Some(GLOBAL_VARIABLES), target)?.reason;
+                let fault = "outlives a kernel and is not in the `constant` address space";
+                let help = "declare it `constant` at program scope, or pass a buffer";
+                Some(
+                    report(format!("`{name}` {fault}, which {reason}"))
+                        .with_help(help)
+                        .with_fix(constant_fix(context, variable)),
+                )
             });
             findings.collect()
         }

@@ -1,7 +1,7 @@
 use crate::model::{
     AddressSpace, BinaryOp, Expr, ExprKind, FunctionId, Launch, Model, Node, Quantity,
 };
-use crate::model::{Span, Specifiers, Stmt, StmtKind, UnaryOp, VariableId};
+use crate::model::{Specifiers, Stmt, StmtKind, UnaryOp, VariableId};
 use crate::rules::live::leaves;
 use crate::rules::{Check, Context};
 use gpulint_base::{Finding, Language, Severity, declare_rule};
@@ -60,15 +60,20 @@ fn run(context: &Context, findings: &mut Vec<Finding>) {
     let mut accesses = FxHashMap::default();
     for launch in context.live().launches() {
         let is_empty = matches!(launch.dynamic_local_bytes, None | Some((Some(0), _)));
-        let Some(kernel) = launch.kernel.filter(|_| is_empty || counts_threads(context, launch))
-        else {
+        let each = bytes_for_each_thread(context, launch);
+        let Some(kernel) = launch.kernel.filter(|_| is_empty || each.is_some()) else {
             continue;
         };
         let search = || Search::first_access(context.model, kernel);
         let Some(access) = *accesses.entry(kernel).or_insert_with(search) else { continue };
-        let (size, severity) = match context.model.size_of(&access.ty) {
-            _ if is_empty => ("a size of 0 bytes", RULE.severity),
-            Some(2..) => ("one byte for each thread", Severity::Warning),
+        let (size, severity) = match (each, context.model.size_of(&access.ty)) {
+            _ if is_empty => ("a size of 0 bytes".into(), RULE.severity),
+            (Some(1), Some(2..)) => ("one byte for each thread".into(), Severity::Warning),
+            (Some(given), Some(needed))
+                if given < needed && is_at_own_index(context.model, access) =>
+            {
+                (format!("{given} bytes for each thread's element of {needed}"), Severity::Warning)
+            }
             _ => continue,
         };
         let message = format!(
@@ -84,13 +89,30 @@ fn run(context: &Context, findings: &mut Vec<Finding>) {
     }
 }
 
-/// `<<<blocks, threads, threads>>>`. Where the number is known, the accesses themselves are judged.
-fn counts_threads(context: &Context, launch: &Launch) -> bool {
-    let text = |span: Span| context.source.text.get(span.range());
-    match (launch.group_size, launch.dynamic_local_bytes) {
-        (Some(threads), Some((None, bytes))) => text(threads.span) == text(bytes),
-        _ => false,
+/// In `<<<blocks, threads, threads * 4>>>`. Where the number is known, the accesses themselves are judged.
+fn bytes_for_each_thread(context: &Context, launch: &Launch) -> Option<u64> {
+    let (None, _) = launch.dynamic_local_bytes? else { return None };
+    let mut exprs = context.live().body(launch.host).exprs.iter();
+    let ExprKind::Launch { configuration, .. } = &exprs.find(|it| it.span == launch.span)?.kind
+    else {
+        return None;
+    };
+    let [_, threads, bytes, ..] = &configuration[..] else { return None };
+    let text = |expr: &Expr| context.source.text.get(expr.span.range());
+    let factor = |count: &Expr, size: &Expr| {
+        u64::try_from(size.constant?).ok().filter(|_| text(count) == text(threads))
+    };
+    match &context.model.definition_of(bytes).kind {
+        _ if text(bytes) == text(threads) => Some(1),
+        ExprKind::Binary(BinaryOp::Mul, left, right) => factor(left, right).or(factor(right, left)),
+        _ => None,
     }
+}
+
+fn is_at_own_index(model: &Model, access: &Expr) -> bool {
+    let ExprKind::Index(_, index) = &access.kind else { return false };
+    let ExprKind::Geometry(geometry) = model.definition_of(index).kind else { return false };
+    geometry.quantity == Quantity::LocalId
 }
 
 /// Looks for an access that some thread makes whatever the kernel's arguments are.
@@ -260,5 +282,20 @@ mod tests {
         check("float", "«k<<<1, n, n>>>()»");
         check("float", "k<<<1, n, n * sizeof(float)>>>()");
         check("char", "k<<<1, n, n>>>()");
+    }
+
+    #[test]
+    fn each_thread_needs_the_bytes_of_its_element() {
+        let check = |index: &str, launch: &str| {
+            crate::rules::devices::cuda_program(
+                "",
+                &format!("extern __shared__ double s[]; s[{index}] = 0;"),
+                launch,
+            )
+            .check(&RULE)
+        };
+        check("threadIdx.x", "«k<<<1, n, n * sizeof(float)>>>(p)»;");
+        check("threadIdx.x", "k<<<1, n, sizeof(double) * n>>>(p);");
+        check("threadIdx.x / 2", "k<<<1, n, n * sizeof(float)>>>(p);");
     }
 }

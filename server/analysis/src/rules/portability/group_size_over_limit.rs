@@ -60,7 +60,8 @@ fn run(context: &Context, findings: &mut Vec<Finding>) {
             && launch.kernel.and_then(required).is_none()
             && !grid_and_block_swapped::is_swapped(context, launch)
         {
-            findings.extend(check(context, launch.host, size));
+            let found = check(context, launch.host, size).into_iter();
+            findings.extend(found.map(|it| context.with_caller(it, launch.caller)));
         }
     }
 }
@@ -89,7 +90,7 @@ fn check(context: &Context, function: FunctionId, size: &Extent) -> Vec<Finding>
 mod tests {
     use super::*;
     use crate::rules::devices::{cuda_program, limited};
-    use crate::rules::testing::{opencl, sycl};
+    use crate::rules::testing::{cuda, opencl, sycl};
 
     #[test]
     fn the_limits_of_cuda_need_no_target() {
@@ -112,6 +113,21 @@ mod tests {
         let host = "const int all = 4096; if (all <= 1024) k<<<1, all>>>(p);
             if (all > 1024) return; k<<<1, all>>>(p);";
         cuda_program("", "", host).check(&RULE);
+    }
+
+    #[test]
+    fn a_wrapper_gets_its_size_from_its_callers() {
+        let check = |wrapper: &str, call: &str| {
+            cuda(&format!(
+                "__global__ void k() {{}} void start(int n) {{ {wrapper} }} void run() {{ {call} }}"
+            ))
+            .check(&RULE)
+        };
+        let findings = check("k<<<1, «2 * n»>>>();", "start(64); start(1024);");
+        assert_eq!(findings[0].related.last().unwrap().location.text(), "start(1024)");
+        check("if (n > 512) return; k<<<1, 2 * n>>>();", "start(1024);");
+        check("n = min(n, 512); k<<<1, 2 * n>>>();", "start(1024);");
+        check("k<<<1, 2 * n>>>();", "if (false) start(1024);");
     }
 
     #[test]
