@@ -1,6 +1,7 @@
 //! Answers the rules' questions about files other than the one being checked.
 
 use crate::Engine;
+use gpulint_analysis::Analysis;
 use gpulint_analysis::rules::{Neighbourhood, Neighbours};
 use gpulint_base::{Sources, Unit};
 use std::sync::Arc;
@@ -29,6 +30,15 @@ impl Neighbours for OtherFiles<'_> {
     fn programs(&self) -> Neighbourhood {
         let programs = self.engine.project.program_sources(&self.unit.file, self.sources);
         self.analyse(&programs.units, programs.certain)
+    }
+
+    fn includer(&self) -> Option<Analysis> {
+        let project = &self.engine.project;
+        let file = self.sources.read(&project.includer(self.unit.file.path())?).ok()?;
+        let units = project.units(&file, self.sources).units;
+        let is_alike =
+            |it: &&Unit| it.language == self.unit.language && it.variant == self.unit.variant;
+        self.engine.analyzer.analyse(units.iter().find(is_alike)?, &[], self.sources).ok()
     }
 
     fn linked(&self, names: &[&str]) -> Neighbourhood {

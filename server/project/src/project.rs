@@ -157,6 +157,11 @@ impl Project {
         }
     }
 
+    /// The source that a header's [units](Self::units) took their context from.
+    pub fn includer(&self, header: &Path) -> Option<PathBuf> {
+        self.surroundings.peek(header)?.root.clone()
+    }
+
     /// The other CUDA or SYCL sources that are linked with a file.
     pub fn linked_sources(&self, path: &Path, sources: &dyn Sources) -> LinkedSources {
         let mut graphs = self.builds.scripts_above(path, self.files(sources));

@@ -45,6 +45,9 @@ impl Survey<'_> {
             found.context.not_compilable =
                 Some("it is a part of a header, and no file includes it".into());
         }
+        if is_header && found.root.is_none() && self.language == Language::Cuda {
+            self.add_run_time_options(path, &mut found.context);
+        }
         let closure = self.follow(path, &includes, &mut found.context);
         if found.root.is_some() && closure.is_cyclic {
             found.context.not_compilable = Some("it is included by one of its own headers".into());
@@ -52,6 +55,20 @@ impl Survey<'_> {
         found.headers.extend(closure.headers.into_iter().map(|header| header.path));
         found.key.1 = includes;
         found
+    }
+
+    /// A header that nothing includes may be text that a host program gives to NVRTC.
+    fn add_run_time_options(&self, header: &Path, context: &mut Context) {
+        let workspace = self.files.workspace;
+        let mut trees = workspace.trees_around(header);
+        if let Some(host) = trees.find_map(|tree| tree.defaulting_to_device(workspace)) {
+            let reason = format!(
+                "nothing includes it, and {} gives NVRTC `-default-device`",
+                quoted_name(&host)
+            );
+            context.add_flag("-default-device".into(), Origin::Inferred(None, reason.clone()));
+            context.not_compilable = Some(reason);
+        }
     }
 
     /// The build that compiles a file.

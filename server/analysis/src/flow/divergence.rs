@@ -149,6 +149,23 @@ impl Watcher<'_> {
         }
     }
 
+    /// Whether the threads that miss an event have nothing left to do, as after a `return`.
+    fn do_the_others_end(&self, id: EventId) -> bool {
+        let trace = self.trace;
+        let later = &trace.events[id.0 as usize..];
+        trace.conditions(trace[id].condition).filter(|it| can_split(trace, &it.test, true)).all(
+            |branch| {
+                let is_inside = |event: &Event| {
+                    trace.conditions(event.condition).any(|it| std::ptr::eq(it, branch))
+                };
+                let is_repeated = trace
+                    .conditions(branch.outer)
+                    .any(|it| matches!(it.test.cause, Cause::Iteration(_)));
+                branch.test.cause == Cause::Branch && !is_repeated && later.iter().all(is_inside)
+            },
+        )
+    }
+
     fn party(&self, sync: &Sync, world: &World) -> Party {
         let (threads, width) =
             (world.threads(), world.sub_group.unwrap_or(SMALLEST_SUB_GROUP) as usize);
@@ -241,6 +258,14 @@ impl Watcher<'_> {
             {
                 false
             }
+            // Every group has the same remainders, so one group shows the outcome.
+            Term::Binary(_, _, left, right)
+                if terms.wrapped(left).is_some()
+                    && terms.as_constant(right).is_some()
+                    && !terms.has(id, Depends::FREE | Depends::DATA) =>
+            {
+                self.differs(id, party, present, &mut FxHashSet::default())
+            }
             ref term => terms
                 .operands(term)
                 .into_iter()
@@ -311,7 +336,11 @@ impl Observer for Watcher<'_> {
         if self.faults.contains_key(&id) {
             return;
         }
-        let party = self.party(&sync, values.world);
+        let mut party = self.party(&sync, values.world);
+        let partner = sync.partner.and_then(|it| self.trace.terms.as_constant(it));
+        if let Some(bits @ 1..32) = partner.filter(|_| self.do_the_others_end(id)) {
+            party.width = (bits as usize + 1).next_power_of_two();
+        }
         values.work += party.threads;
         let outsider =
             (0..party.threads).find(|&lane| active.at(lane) == 1 && !party.includes(lane));

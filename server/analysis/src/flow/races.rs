@@ -185,7 +185,12 @@ pub fn find(trace: &Trace, setting: &Setting, has_warps: bool) -> Vec<Race> {
     {
         for (events, conflict) in &witness.conflicts {
             let mut rivals = results.iter().filter(|other| has_tried(other, witness, conflict));
-            if rivals.any(|it| it.rank <= witness.rank && !it.conflicts.contains_key(events)) {
+            let is_ring = is_in_a_ring(trace, conflict);
+            let suits = |it: &Trial| {
+                it.rank <= witness.rank
+                    || is_ring && it.rank.0 <= witness.rank.0 && it.world.size == witness.world.size
+            };
+            if rivals.any(|it| suits(it) && !it.conflicts.contains_key(events)) {
                 continue;
             }
             let race = Race { conflict: *conflict, world: witness.world.clone() };
@@ -202,6 +207,14 @@ pub fn find(trace: &Trace, setting: &Setting, has_warps: bool) -> Vec<Race> {
         (!race.conflict.crosses_warps, race.conflict.events[1], race.conflict.events[0])
     });
     races
+}
+
+/// Whether an index wraps around after an unknown offset, where a large guess is no likelier than
+/// a small one.
+fn is_in_a_ring(trace: &Trace, conflict: &Conflict) -> bool {
+    let addresses = conflict.events.iter().filter_map(|&it| Some(trace[it].access()?.address));
+    let mut parts = trace.terms.reachable_from(addresses).into_iter();
+    parts.any(|it| trace.terms.wrapped(it).is_some_and(|it| trace.terms.has(it, Depends::FREE)))
 }
 
 /// Whether a trial ran both accesses of a conflict, as often as it takes to meet it.

@@ -190,6 +190,17 @@ impl Terms {
         self.entry(id).changes_with
     }
 
+    /// What a term takes the remainder or the low bits of.
+    pub fn wrapped(&self, id: TermId) -> Option<TermId> {
+        match self[id] {
+            Term::Convert(_, inner) => self.wrapped(inner),
+            Term::Binary(BinaryOp::Rem | BinaryOp::BitAnd, _, inner, modulus) => {
+                self.as_constant(modulus).map(|_| inner)
+            }
+            _ => None,
+        }
+    }
+
     pub fn as_constant(&self, id: TermId) -> Option<i64> {
         match self[id] {
             Term::Const(value) => Some(value),

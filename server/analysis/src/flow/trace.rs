@@ -122,6 +122,8 @@ pub struct Sync {
     pub fences_global: bool,
     /// The lanes that a CUDA warp operation names.
     pub mask: Option<TermId>,
+    /// The bits in which a butterfly shuffle's two lanes differ.
+    pub partner: Option<TermId>,
 }
 
 #[derive(Debug)]
@@ -225,7 +227,14 @@ impl Sync {
     pub const WARP_OPERATION: Self = Self { is_barrier: false, ..Self::barrier(Scope::SubGroup) };
 
     pub const fn barrier(scope: Scope) -> Self {
-        Self { scope, is_barrier: true, fences_local: true, fences_global: true, mask: None }
+        Self {
+            scope,
+            is_barrier: true,
+            fences_local: true,
+            fences_global: true,
+            mask: None,
+            partner: None,
+        }
     }
 }
 

@@ -214,6 +214,10 @@ impl<'a> Lowerer<'a> {
             }
             _ => {}
         }
+        // SYCL's `v.x()` is a reference to the lane.
+        if matches!((&object.ty, name.as_str()), (Type::Vector(..), "x" | "y" | "z" | "w")) {
+            return self.field(object, member, span, place);
+        }
         let mut call = Call::new(Callee::Method(name.clone()), name_span, Some(object), arguments);
         call.template_arguments = written;
         match library::geometry(&self.model, &call, span) {

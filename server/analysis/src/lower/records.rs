@@ -211,7 +211,9 @@ fn is_custom_copy(method: &ast::Function, class: &str) -> bool {
     let name = &method.name.last().name.text;
     let is_own_type = |ty: &ast::Type| match &ty.kind {
         TypeKind::Reference(inner) => {
-            matches!(&inner.kind, TypeKind::Named(path) if path.last().name.text == class)
+            // With arguments of its own, the name may be that of another instance.
+            let TypeKind::Named(path) = &inner.kind else { return false };
+            path.last().name.text == class && path.last().arguments.is_none()
         }
         _ => false,
     };

@@ -18,6 +18,11 @@ pub trait Neighbours {
         Neighbourhood::default()
     }
 
+    /// The source that the compiler is given, where the unit's file is only ever included.
+    fn includer(&self) -> Option<Analysis> {
+        None
+    }
+
     /// Those of the sources that are linked with the unit whose text holds one of `names`.
     fn linked(&self, _names: &[&str]) -> Neighbourhood {
         Neighbourhood::default()

@@ -26,6 +26,8 @@ pub(crate) struct Scan {
     /// The names that follow `-D` in a host program's strings.
     pub option_macros: Vec<String>,
     pub builds_programs: bool,
+    /// It has NVRTC take every function for a `__device__` one.
+    pub defaults_to_device: bool,
     pub has_kernels: bool,
     /// The OpenCL kernels whose heads are written out, in code or in strings.
     pub kernels: Vec<String>,
@@ -46,6 +48,8 @@ impl Scan {
                 .collect(),
             builds_programs: has("clBuildProgram")
                 || speaks_opencl && ["\"-D", " -D", "\"#define "].into_iter().any(has),
+            defaults_to_device: has("-device-as-default-execution-space\"")
+                || has("-default-device\""),
             option_macros: option_macros(&text).map(str::to_owned).collect(),
             has_kernels: ["__kernel", "kernel void", "KERNEL void", "KERNEL_FQ void"]
                 .into_iter()
@@ -100,6 +104,7 @@ impl Scan {
             == (&other.includes, &other.opencl_files, other.builds_programs, other.has_kernels)
             && self.option_macros == other.option_macros
             && self.kernels == other.kernels
+            && self.defaults_to_device == other.defaults_to_device
     }
 }
 

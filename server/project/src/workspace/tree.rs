@@ -35,6 +35,7 @@ struct References {
     by_name: FxHashMap<String, Vec<Arc<Path>>>,
     by_kernel: FxHashMap<String, Vec<Arc<Path>>>,
     program_builders: Vec<Arc<Path>>,
+    defaults_to_device: Option<Arc<Path>>,
     option_macros: Arc<FxHashSet<String>>,
 }
 
@@ -101,6 +102,11 @@ impl Tree {
         &self.references(Side::Host, workspace).program_builders
     }
 
+    /// A host file that has NVRTC take every function for a `__device__` one.
+    pub fn defaulting_to_device(&self, workspace: &Workspace) -> Option<Arc<Path>> {
+        self.references(Side::Host, workspace).defaults_to_device.clone()
+    }
+
     /// The macros that any host file has a `-D` for.
     pub fn option_macros(&self, workspace: &Workspace) -> Arc<FxHashSet<String>> {
         Arc::clone(&self.references(Side::Host, workspace).option_macros)
@@ -116,6 +122,9 @@ impl Tree {
                 references.program_builders.extend(scan.builds_programs.then(|| Arc::clone(path)));
                 Arc::make_mut(&mut references.option_macros)
                     .extend(scan.option_macros.iter().cloned());
+                if scan.defaults_to_device {
+                    references.defaults_to_device.get_or_insert_with(|| Arc::clone(path));
+                }
                 bytes += scan.bytes;
                 if bytes > MOST_BYTES || started.elapsed() > MOST_TIME {
                     break;

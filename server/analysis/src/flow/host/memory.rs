@@ -151,6 +151,8 @@ impl<'a> Runner<'a, '_> {
     }
 
     fn container_call(&mut self, call: &LibraryCall<'a>) -> Option<Value> {
+        // The address of an element says nothing of the memory that the element owns.
+        call.call.object.as_ref().filter(|it| it.as_call().is_some() || self.path(it).is_some())?;
         call.object.allocation().filter(|_| {
             call.class()
                 .is_some_and(|class| class.starts_with("std::") || class == "thrust::host_vector")

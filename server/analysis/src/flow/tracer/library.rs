@@ -41,7 +41,7 @@ impl<'a> Tracer<'a> {
     pub(super) fn library_call(&mut self, call: &'a Call, expr: &'a Expr) -> TermId {
         let object = match &call.callee {
             Callee::Indirect(callee) => Some(self.value(callee)),
-            _ => call.object.as_ref().map(|object| self.value(object)),
+            _ => call.object.as_ref().map(|object| self.receiver(object)),
         };
         let name = match &call.callee {
             Callee::Library(name) | Callee::Method(name) => unqualified(name),
@@ -66,7 +66,8 @@ impl<'a> Tracer<'a> {
             Intrinsic::Collective { scope, is_uniform } => {
                 let has_mask = self.model.language == Language::Cuda && name.ends_with("_sync");
                 let mask = values.first().copied().filter(|_| has_mask);
-                let sync = Sync { is_barrier: false, mask, ..Sync::barrier(scope) };
+                let partner = values.get(2).copied().filter(|_| name == "__shfl_xor_sync");
+                let sync = Sync { is_barrier: false, mask, partner, ..Sync::barrier(scope) };
                 self.collective(sync, is_uniform, &values, expr)
             }
             Intrinsic::Atomic => {
@@ -90,6 +91,17 @@ impl<'a> Tracer<'a> {
             }
             Intrinsic::Submit(_) => self.mystery(),
         }
+    }
+
+    /// The object of a library's method, which may be what first gives it a value.
+    fn receiver(&mut self, object: &'a Expr) -> TermId {
+        let first_event = self.trace.events.len();
+        let value = self.value(object);
+        let last = self.trace.events[first_event..].last().filter(|it| it.span == object.span);
+        if let Some(region) = last.and_then(|it| Some(it.access()?.region)) {
+            self.trace.regions[region.0 as usize].starts_as_garbage = false;
+        }
+        value
     }
 
     fn known_call(

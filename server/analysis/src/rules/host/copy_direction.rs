@@ -95,4 +95,10 @@ mod tests {
         host("cudaMemcpy(d, m, 16, cudaMemcpyHostToDevice); cudaMemcpy(h, m, 16, cudaMemcpyDeviceToHost); cudaMemcpy(d, h, 16, cudaMemcpyDefault);")
             .check(&COPY_DIRECTION);
     }
+
+    #[test]
+    fn an_element_of_a_vector_may_own_device_memory() {
+        host("std::vector<std::unique_ptr<int[], Free>> v(2); cudaMemcpy(d, v[1].get(), 4, cudaMemcpyDeviceToDevice);")
+            .check(&COPY_DIRECTION);
+    }
 }

@@ -103,6 +103,12 @@ fn finding(context: &Context, fault: &Fault) -> Option<Finding> {
         Fault::WrongRelease { at, used, allocation } => {
             mismatched_free::finding(context, *at, *used, allocation)
         }
+        // A macro that checks a call may repeat it on the way to `exit`.
+        Fault::UseAfterFree { at, allocation }
+            if *at != allocation.span && context.locate(*at) == context.locate(allocation.span) =>
+        {
+            return None;
+        }
         Fault::UseAfterFree { at, allocation } => use_after_free::finding(context, *at, allocation),
         Fault::CopyOfSymbol { at, is_destination } => {
             copy_direction::of_symbol(context, *at, *is_destination)

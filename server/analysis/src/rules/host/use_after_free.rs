@@ -77,4 +77,11 @@ mod tests {
         check("cudaFree(p); cudaMalloc(&p, 8); k<<<1, 1>>>(p);");
         check("if (n) { cudaFree(p); return; } k<<<1, 1>>>(p); cudaFree(p); p = 0; cudaFree(p);");
     }
+
+    #[test]
+    fn a_macro_that_repeats_its_argument_on_failure_is_clean() {
+        check(
+            "\n#define CHECK(x) if (x != cudaSuccess) { puts(cudaGetErrorString(x)); exit(1); }\nCHECK(cudaFree(p));",
+        );
+    }
 }

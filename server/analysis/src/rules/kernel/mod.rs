@@ -19,8 +19,11 @@ mod update_race;
 pub use out_of_bounds::OUT_OF_BOUNDS;
 
 use super::{Check, Context};
+use crate::Analysis;
 use crate::flow::{Tracers, worlds};
-use gpulint_base::Finding;
+use crate::model::{FunctionId, Launch};
+use gpulint_base::{Finding, Location, Severity};
+use std::cell::LazyCell;
 use traced::Traced;
 
 pub const CHECKS: &[Check] = &[
@@ -64,18 +67,62 @@ fn check_traces(context: &Context, findings: &mut Vec<Finding>) {
             );
         }
     }
-    for (kernel, _) in context.model.kernels() {
-        let trace = tracers.trace(kernel);
-        for setting in worlds::settings(context.model, &trace) {
-            let traced = Traced { context, trace: &trace, setting: &setting };
-            barrier_divergence::check(&traced, findings);
-            race::check(&traced, findings);
-            update_race::check(&traced, findings);
-            out_of_bounds::check(&traced, findings);
-            misaligned::check(&traced, findings);
-            uninitialized::check(&traced, findings);
-            index_overflow::check(&traced, findings);
-            access_patterns::check(&traced, findings);
+    let includer = LazyCell::new(|| context.neighbours.includer());
+    for (id, kernel) in context.model.kernels() {
+        let mut found = check_kernel(context, &tracers, id);
+        // The sizes were guessed, and the file that includes this one may know them.
+        if found.iter().any(is_fault)
+            && context.model.launches_of(id).next().is_none()
+            && let Some(includer) = &*includer
+            && let Some(known) = as_launched_by(includer, &context.locate(kernel.name_span))
+        {
+            found.retain(|it| !is_fault(it));
+            found.extend(known.into_iter().filter(is_fault));
         }
+        findings.append(&mut found);
     }
+    // Groups of one warp and larger ones meet the same race.
+    let races = findings.iter().filter(|it| it.rule == race::LOCAL_MEMORY_RACE.name);
+    let places: Vec<_> = races.map(|it| it.location.clone()).collect();
+    findings.retain(|it| it.rule != race::LOCKSTEP_RACE.name || !places.contains(&it.location));
+}
+
+fn is_fault(finding: &Finding) -> bool {
+    finding.severity >= Severity::Warning
+}
+
+fn check_kernel<'a>(
+    context: &Context<'a>,
+    tracers: &Tracers<'a>,
+    kernel: FunctionId,
+) -> Vec<Finding> {
+    let (trace, mut findings) = (tracers.trace(kernel), Vec::new());
+    for setting in worlds::settings(context.model, &trace) {
+        let traced = Traced { context, trace: &trace, setting: &setting };
+        let checks = [
+            barrier_divergence::check,
+            race::check,
+            update_race::check,
+            out_of_bounds::check,
+            misaligned::check,
+            uninitialized::check,
+            index_overflow::check,
+            access_patterns::check,
+        ];
+        checks.iter().for_each(|check| check(&traced, &mut findings));
+    }
+    findings
+}
+
+/// The findings for the kernel of that name, unless no launch gives it a size.
+fn as_launched_by(includer: &Analysis, name: &Location) -> Option<Vec<Finding>> {
+    let pass = includer.passes.iter().find(|pass| pass.audience.is_device)?;
+    let (context, model) = (Context::new(&includer.unit, pass), &pass.model);
+    let is_sized = |launch: &Launch| launch.group_size.is_some_and(|it| it.total().is_some());
+    let tracers = Tracers::new(model, &pass.source.text);
+    let instances = model.kernels().filter(|&(id, kernel)| {
+        context.locate(kernel.name_span) == *name && model.launches_of(id).any(is_sized)
+    });
+    let findings: Vec<_> = instances.map(|(id, _)| check_kernel(&context, &tracers, id)).collect();
+    (!findings.is_empty()).then(|| findings.concat())
 }

@@ -87,9 +87,12 @@ fn finding(traced: &Traced, overrun: &Overrun) -> Finding {
         (true, thread) => thread,
         (false, _) => "this".into(),
     };
+    // A wide access may start inside.
+    let outside =
+        if overrun.offset < 0 { overrun.offset } else { overrun.offset.max(overrun.bytes as i64) };
     let message = format!(
         "out of bounds: {who} reaches `{}`, and `{}` has {} elements",
-        traced.element(overrun.region, overrun.offset),
+        traced.element(overrun.region, outside),
         region.name,
         overrun.bytes / region.element_bytes,
     );

@@ -85,6 +85,9 @@ declare_rule! {
 }
 
 pub fn check(traced: &Traced, findings: &mut Vec<Finding>) {
+    if stands_in_for_instances(traced) {
+        return;
+    }
     let races = traced.context.memo.races(traced.trace, traced.setting, traced.is_cuda());
     let mut reported: Vec<&Conflict> = Vec::new();
     for race @ Race { conflict, .. } in races.iter() {
@@ -108,6 +111,13 @@ pub fn check(traced: &Traced, findings: &mut Vec<Finding>) {
             None => finding(traced, race, [first, second]),
         });
     }
+}
+
+/// Whether the kernel is a template with unknown arguments, of which the unit has real instances.
+fn stands_in_for_instances(traced: &Traced) -> bool {
+    let (model, kernel) = (traced.context.model, &traced.context.model[traced.trace.kernel]);
+    kernel.is_uninstantiated
+        && model.kernels().any(|(_, it)| it.name_span == kernel.name_span && !it.is_uninstantiated)
 }
 
 /// Whether one barrier would order both conflicts, or both are steps of one lock-step sequence.
@@ -451,5 +461,17 @@ mod tests {
             float a = Sum(storage).Sum(p[t]);",
             "p[t] = a + «Sum(storage).Sum(p[t + n])»;",
         );
+    }
+
+    #[test]
+    fn an_unknown_offset_in_a_ring_may_keep_threads_apart() {
+        let ring = |read: &str| {
+            cuda(&format!(
+            "__global__ void k(int *p, unsigned n) {{ __shared__ int s[768]; unsigned t = threadIdx.x;
+                s[t + 256] = s[t + 512] = 0; __syncthreads(); s[t] = t; p[t] = {read}; }}
+            void run(int *p, int n) {{ k<<<1, 256>>>(p, n); }}"))
+        };
+        ring("s[(t + 400 + n) % 768]").check(&LOCAL_MEMORY_RACE);
+        ring("«s[(t + 40 + n) % 256]»").check(&LOCAL_MEMORY_RACE);
     }
 }

@@ -93,4 +93,19 @@ mod tests {
         }
         check("for (int i = 0; i < n; i++) { if (i > 0) p[i] = s[t]; s[t] = i; }");
     }
+
+    #[test]
+    fn a_method_may_write_its_object() {
+        let check = |element: &str, body: &str| {
+            sycl(&format!(
+                "void f(sycl::handler &h, float *p) {{ sycl::local_accessor<{element}> s(8, h);
+            h.parallel_for(sycl::nd_range<1>(8, 8), [=](sycl::nd_item<1> item) {{ {body} }}); }}"
+            ))
+            .check(&UNINITIALIZED_LOCAL_MEMORY)
+        };
+        check("sycl::float2", "s[0].x() = 1; *p = s[0].x();");
+        check("sycl::float2", "*p = «s[0].x()»;");
+        check("sycl::float2", "s[0].s0() = 1;");
+        check("std::complex<float>", "s[0].real(1);");
+    }
 }

@@ -40,7 +40,13 @@ fn run(context: &Context, findings: &mut Vec<Finding>) {
         return;
     }
     let is_host = |id| declared_side(context.model, id) == Some(Side::Host);
-    for body in context.live().all().filter(|it| is_host(it.id) && !it.function.is_uninstantiated) {
+    // A class template's method is built only where it is called.
+    let roots = context.model.functions().filter(|(_, function)| {
+        !function.is_uninstantiated
+            && function.record.is_none_or(|it| context.model[it].template_arguments.is_empty())
+    });
+    let built = context.live().reached_from(roots.map(|(id, _)| id));
+    for body in built.filter(|it| is_host(it.id) && !it.function.is_uninstantiated) {
         let mut exprs = body.exprs.iter();
         let Some((expr, name)) = exprs.find_map(|expr| Some((expr, device_only(context, expr)?)))
         else {
@@ -111,5 +117,16 @@ mod tests {
             #endif
             int size = sizeof(f()); k<<<1, 1>>>(p);";
         cuda_program("__device__ int f() { return 1; }", "", host).check(&RULE);
+    }
+
+    #[test]
+    fn a_class_template_s_method_counts_once_it_is_called() {
+        let class = |call: &str| {
+            format!(
+                "template <class T> struct V {{ __device__ T a(); T b() {{ return {call}; }} }};"
+            )
+        };
+        cuda_program(&class("a()"), "", "V<int> v;").check(&RULE);
+        cuda_program(&class("«a()»"), "", "V<int> v; v.b();").check(&RULE);
     }
 }

@@ -122,4 +122,10 @@ mod tests {
         let before = "struct S { ~S() {} }; template <> struct sycl::is_device_copyable<S> : std::true_type {};";
         check(before, "S s", "s");
     }
+
+    #[test]
+    fn a_conversion_from_another_instance_is_no_copy() {
+        check("template <int N> struct V { V(const V<4> &); int x; };", "V<3> v", "v.x");
+        check("template <int N> struct V { V(const V &); int x; };", "V<3> v", "«v».x");
+    }
 }
