@@ -275,7 +275,13 @@ impl Watcher<'_> {
 
     /// Whether a comparison's bound is always rounded to a whole number of groups.
     fn is_bound_between_groups(&mut self, op: BinaryOp, sides: [TermId; 2], party: Party) -> bool {
-        let [left, right] = sides.map(|side| self.sample.value(side));
+        let terms = &self.trace.terms;
+        let [left, right] = sides.map(|side| match self.sample.value(side) {
+            Lanes::Same(UNKNOWN) if !terms.has(side, Depends::VARYING) => {
+                Lanes::Same(terms.factor(side).unwrap_or(UNKNOWN))
+            }
+            known => known,
+        });
         let first_failing = match op {
             BinaryOp::Lt | BinaryOp::Ge => 0,
             BinaryOp::Le | BinaryOp::Gt => 1,
@@ -301,6 +307,14 @@ impl Watcher<'_> {
     ) -> bool {
         let terms = &self.trace.terms;
         if !terms.has(id, Depends::VARYING) || !seen.insert(id) {
+            return false;
+        }
+        // An unknown divisor of the thread's index is most likely the warp's size.
+        if let Term::Binary(BinaryOp::Div | BinaryOp::Shr, _, _, divisor) = terms[id]
+            && party.width < party.threads
+            && terms.has(divisor, Depends::FREE | Depends::DATA | Depends::SETTING)
+            && !terms.has(divisor, Depends::VARYING)
+        {
             return false;
         }
         let sample = self.sample.value(id);
@@ -337,8 +351,9 @@ impl Observer for Watcher<'_> {
             return;
         }
         let mut party = self.party(&sync, values.world);
-        let partner = sync.partner.and_then(|it| self.trace.terms.as_constant(it));
-        if let Some(bits @ 1..32) = partner.filter(|_| self.do_the_others_end(id)) {
+        if let Some(Lanes::Same(bits @ 1..32)) = sync.partner.map(|it| values.value(it))
+            && self.do_the_others_end(id)
+        {
             party.width = (bits as usize + 1).next_power_of_two();
         }
         values.work += party.threads;

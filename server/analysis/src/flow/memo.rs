@@ -81,7 +81,10 @@ fn key(trace: &Trace, setting: &Setting, is_cuda: bool) -> u64 {
     trace.terms.iter().for_each(|term| term.hash(hasher));
     (&trace.terms.carried, &trace.terms.loop_ends).hash(hasher);
     trace.events.iter().for_each(|event| (event.kind, event.condition).hash(hasher));
-    trace.regions.iter().for_each(|region| (region.space, region.bytes).hash(hasher));
+    trace
+        .regions
+        .iter()
+        .for_each(|region| (region.space, region.bytes, region.has_assumed_stride).hash(hasher));
     for condition in &trace.conditions {
         (condition.outer, condition.test.passes, condition.test.cause).hash(hasher);
     }

@@ -180,9 +180,18 @@ pub fn find(trace: &Trace, setting: &Setting, has_warps: bool) -> Vec<Race> {
     let untried: Vec<_> = trials.worlds().chain(steered).filter(is_untried).collect();
     results.extend(untried.into_iter().map(|world| trials.run(world)));
     let mut races: Vec<Race> = Vec::new();
-    for witness in
-        results.iter().filter(|it| !it.rank.0.leaves_bounds || setting.size_span.is_some())
-    {
+    // A stride that is guessed too small makes the threads' rows overlap.
+    let is_cramped = |trial: &Trial| {
+        trial.world.guess == Guess::Small
+            && trial.rank.0.writes_overlap
+            && results
+                .iter()
+                .any(|it| it.world.size == trial.world.size && it.rank.0 == Misfit::default())
+    };
+    let is_witness = |trial: &&Trial| {
+        (!trial.rank.0.leaves_bounds || setting.size_span.is_some()) && !is_cramped(trial)
+    };
+    for witness in results.iter().filter(is_witness) {
         for (events, conflict) in &witness.conflicts {
             let mut rivals = results.iter().filter(|other| has_tried(other, witness, conflict));
             let is_ring = is_in_a_ring(trace, conflict);

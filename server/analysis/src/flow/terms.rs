@@ -201,6 +201,18 @@ impl Terms {
         }
     }
 
+    /// A constant that a term is always a multiple of.
+    pub fn factor(&self, id: TermId) -> Option<i64> {
+        match self[id] {
+            Term::Convert(_, inner) => self.factor(inner),
+            Term::Binary(BinaryOp::Mul, _, _, right) => self.as_constant(right),
+            Term::Binary(BinaryOp::BitAnd, _, _, mask) => {
+                self.as_constant(mask).map(|mask| mask & mask.wrapping_neg())
+            }
+            _ => None,
+        }
+    }
+
     pub fn as_constant(&self, id: TermId) -> Option<i64> {
         match self[id] {
             Term::Const(value) => Some(value),

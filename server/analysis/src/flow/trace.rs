@@ -51,6 +51,8 @@ pub struct Region {
     pub starts_as_garbage: bool,
     /// The size of the allocation that a SYCL kernel captures.
     pub allocated_bytes: Option<u64>,
+    /// It is indexed as an array of a type whose size is not known.
+    pub has_assumed_stride: bool,
 }
 
 impl RegionId {

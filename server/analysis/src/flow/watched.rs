@@ -33,11 +33,18 @@ pub fn regions(trace: &Trace) -> Vec<Watch> {
             let place = thread_part(&trace.terms, access.address);
             uses.has_several_places |= *uses.first_place.get_or_insert(place) != place;
             uses.has_own[usize::from(writes)] = true;
+            let region = &trace[access.region];
+            uses.has_doubtful_layout |=
+                region.has_assumed_stride && access.bytes != region.element_bytes;
         }
     }
     let watch = |(space, uses): (AddressSpace, Uses)| match space {
         AddressSpace::Local if uses.is_written => Watch::Everything,
-        AddressSpace::Global if uses.has_several_places && uses.has_own == [true; 2] => {
+        AddressSpace::Global
+            if !uses.has_doubtful_layout
+                && uses.has_several_places
+                && uses.has_own == [true; 2] =>
+        {
             Watch::Exchanges
         }
         AddressSpace::Global if uses.is_written_before_barrier && uses.is_read_after_barrier => {
@@ -57,6 +64,8 @@ struct Uses {
     has_own: [bool; 2],
     first_place: Option<TermId>,
     has_several_places: bool,
+    /// It is seen as two types, of which one has a size that is only assumed.
+    has_doubtful_layout: bool,
 }
 
 /// A plain access whose address follows from the thread's index, with no data in it.

@@ -301,9 +301,19 @@ impl<'a> Lowerer<'a> {
                 this.model[id].parameters.push(parameter);
             }
             this.model[id].result = this.written_type(&ast.result, place, TypeRole::Result);
+            if this.is_unknown_macro(&ast.result, place) {
+                this.model[id].specifiers |= Specifiers::UNKNOWN_MACRO;
+            }
             this.add_attributes(id, ast, place);
         });
         self.add_body(id, PendingBody { ast, place }, need);
+    }
+
+    /// One macro may stand for both the specifiers and the result, as for `__global__ void`.
+    fn is_unknown_macro(&self, result: &ast::Type, place: Place) -> bool {
+        let ast::TypeKind::Named(path) = &result.kind else { return false };
+        let name = &path.last().name.text;
+        !name.contains(char::is_lowercase) && self.scopes.find(place.scope, name, true).is_none()
     }
 
     fn add_attributes(&mut self, id: FunctionId, ast: &'a ast::Function, place: Place) {

@@ -64,6 +64,7 @@ impl<'a> Tracer<'a> {
             parameter: None,
             starts_as_garbage: space == AddressSpace::Local && element.scalar().is_arithmetic(),
             allocated_bytes: None,
+            has_assumed_stride: false,
         });
         self.terms().add(Term::Base(id))
     }
@@ -214,6 +215,11 @@ impl<'a> Tracer<'a> {
         count: TermId,
         element: &Type,
     ) -> TermId {
+        if self.model.size_of(element).is_none()
+            && let Some(region) = self.trace.terms.region(pointer)
+        {
+            self.trace.regions[region.0 as usize].has_assumed_stride = true;
+        }
         let size = self.bytes_of(element) as i64;
         let size = self.terms().constant(size);
         let offset = self.terms().binary(BinaryOp::Mul, WIDE, count, size);

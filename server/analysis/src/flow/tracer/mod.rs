@@ -133,6 +133,10 @@ impl Tracer<'_> {
         for (index, &parameter) in (0..).zip(&model[kernel].parameters) {
             let variable = &model[parameter];
             let value = match &variable.ty {
+                Type::Reference(ty) if classes::is_item(ty) => {
+                    let item = self.item_value(ty, variable.name_span);
+                    self.address_of_copy(item)
+                }
                 ty if classes::is_item(ty) => self.item_value(ty, variable.name_span),
                 ty => self.outer_value(ty, &variable.name, variable.name_span, Some(index)),
             };
@@ -140,11 +144,15 @@ impl Tracer<'_> {
         }
         if let Some(this) = model[kernel].this {
             let functor = self.free(None);
-            let slot = self.push_slot(functor);
-            let address = self.terms().add(Term::Slot(slot));
+            let address = self.address_of_copy(functor);
             self.bind(this, address);
         }
         self.run_body(kernel);
+    }
+
+    fn address_of_copy(&mut self, value: TermId) -> TermId {
+        let slot = self.push_slot(value);
+        self.terms().add(Term::Slot(slot))
     }
 
     /// A value that the host chose.

@@ -19,6 +19,10 @@ impl<'a> Tracer<'a> {
             StmtKind::Declare(variables) => {
                 variables.iter().for_each(|&variable| self.declare(variable))
             }
+            // A name that stands alone is a macro that was not seen, and may be a barrier.
+            StmtKind::Expr(Expr { kind: ExprKind::Library(_), span, .. }) => {
+                self.emit(EventKind::Opaque, *span);
+            }
             StmtKind::Expr(expr) => {
                 self.value(expr);
             }

@@ -76,4 +76,14 @@ mod tests {
         check("p[t] = p[order[t]];");
         check("if (t % 2 == 1) p[t] = p[t - 1] + p[t + 1];");
     }
+
+    #[test]
+    fn an_unknown_type_may_be_as_large_as_the_elements() {
+        let convert = |to: &str, read: &str| {
+            cuda(&format!("__global__ void k(long long *p) {{ int t = threadIdx.x; {to} *q = ({to} *)p; {read} = p[t]; }}"))
+                .check(&GLOBAL_MEMORY_RACE)
+        };
+        convert("real", "q[t]");
+        convert("float", "«q[t]»");
+    }
 }

@@ -474,4 +474,9 @@ mod tests {
         ring("s[(t + 400 + n) % 768]").check(&LOCAL_MEMORY_RACE);
         ring("«s[(t + 40 + n) % 256]»").check(&LOCAL_MEMORY_RACE);
     }
+
+    #[test]
+    fn a_macro_that_was_not_seen_may_be_a_barrier() {
+        check("__shared__ int s[64]; s[t] = t; SYNC; p[t] = s[63 - t];");
+    }
 }

@@ -141,4 +141,12 @@ mod tests {
         check("total[p[t]] += p[t + n];");
         cuda("__global__ void k(int *total) { *total += 1; }").check(&UPDATE_RACE);
     }
+
+    #[test]
+    fn an_item_may_come_by_reference() {
+        for item in ["auto &i", "auto &&i", "const sycl::id<1> &i", "sycl::item<1> &i"] {
+            crate::rules::testing::sycl(&format!("void f(sycl::queue q, int *p, int n) {{ q.parallel_for(n, [=]({item}) {{ p[i] -= 1; }}); }}"))
+                .check(&UPDATE_RACE);
+        }
+    }
 }

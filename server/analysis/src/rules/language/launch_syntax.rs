@@ -75,4 +75,10 @@ mod tests {
         cuda_program("__device__ void f() {}", "f();", "«k»(p); «f»<<<1, 1>>>(); k<<<1, 1>>>(p);")
             .check(&RULE);
     }
+
+    #[test]
+    fn an_unknown_macro_may_make_a_kernel() {
+        crate::rules::testing::cuda("ANY_KERNEL k(int *p) {} void f(int *p) { k<<<1, 1>>>(p); }")
+            .check(&RULE);
+    }
 }
