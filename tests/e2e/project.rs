@@ -109,4 +109,13 @@ fn arguments_are_checked_where_another_file_builds_the_program() {
             [0, 0, 1]
         );
     }
+
+    #[test]
+    fn a_header_that_only_cpp_includes_is_not_opencl() {
+        let header =
+            ("shared.h", "void f(__global int *p);\n__kernel void k() { int x; f(&x); }\n");
+        assert_eq!(Sandbox::with(&[header]).lint(&[]).faulty_files(), ["shared.h"]);
+        let host = ("cpu.cpp", "#define __global\n#define __kernel\n#include \"shared.h\"\n");
+        assert!(Sandbox::with(&[header, host]).lint(&[]).problems().is_empty());
+    }
 }

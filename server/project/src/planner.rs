@@ -4,6 +4,7 @@
 use crate::build::Files;
 use crate::config::Config;
 use crate::context::Context;
+use crate::includer;
 use crate::opencl::{Host, placeholder, unwrapped};
 use crate::paths::FileKind;
 use crate::project::Project;
@@ -79,8 +80,17 @@ impl<'a> Planner<'a> {
             closure.iter().any(|path| includes_sycl(&self.files.workspace.scan(path).includes))
         };
         let own = language::by_content(kind, outline, &includes, reaches_sycl)
+            .filter(|&it| it != Language::OpenCl || !self.is_built_for_the_host_alone())
             .map(|it| self.of_source(it));
         own.into_iter().flatten().chain(embedded).collect()
+    }
+
+    /// A header in the style of OpenCL C is plain C++ where its includer defines the keywords away.
+    fn is_built_for_the_host_alone(&self) -> bool {
+        let roots = |language| includer::roots(self.file.path(), language, self.files.workspace);
+        !["__OPENCL", "__cplusplus"].iter().any(|sign| self.file.text().contains(sign))
+            && roots(Language::OpenCl).is_empty()
+            && !roots(Language::OpenClHost).is_empty()
     }
 
     fn of_source(&mut self, language: Language) -> Vec<Plan> {

@@ -63,7 +63,7 @@ impl<'a> Lowerer<'a> {
         record: Option<RecordId>,
     ) -> Option<OverloadId> {
         let Declared { ast, mut place } = declared;
-        if ast.specifiers.contains(Specifiers::FRIEND) {
+        if ast.specifiers.contains(Specifiers::FRIEND) || is_deduction_guide(ast) {
             return None;
         }
         if let [qualifier @ .., _] = &ast.name.segments[..]
@@ -324,6 +324,12 @@ impl<'a> Lowerer<'a> {
             self.model[id].attributes.push(Attribute { name, arguments, span });
         }
     }
+}
+
+fn is_deduction_guide(function: &ast::Function) -> bool {
+    let ast::TypeKind::Named(result) = &function.result.kind else { return false };
+    let (result, name) = (result.last(), &function.name.last().name.text);
+    function.body.is_none() && result.arguments.is_some() && result.name.text == *name
 }
 
 /// Whether two declarations, at most one of them a definition, are spelled as the same function.

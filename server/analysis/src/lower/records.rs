@@ -211,9 +211,9 @@ fn is_custom_copy(method: &ast::Function, class: &str) -> bool {
     let name = &method.name.last().name.text;
     let is_own_type = |ty: &ast::Type| match &ty.kind {
         TypeKind::Reference(inner) => {
-            // With arguments of its own, the name may be that of another instance.
+            // With arguments or a namespace, the name may be that of another class.
             let TypeKind::Named(path) = &inner.kind else { return false };
-            path.last().name.text == class && path.last().arguments.is_none()
+            matches!(&path.segments[..], [only] if only.name.text == class && only.arguments.is_none())
         }
         _ => false,
     };

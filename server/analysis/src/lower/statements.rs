@@ -151,6 +151,8 @@ impl<'a> Lowerer<'a> {
                 };
                 names.iter().map(bind).collect()
             }
+            // `T object(pack...);` reads as the declaration of a function.
+            Declaration::Function(function) if function.is_variadic => Vec::new(),
             other => {
                 self.declare(other, place, None);
                 if let Declaration::Alias(alias) = other {

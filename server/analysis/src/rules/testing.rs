@@ -80,7 +80,8 @@ impl Snippet {
             Analyzer::default().analyse(&self.unit, &self.targets, &self.sources).unwrap();
         let damaged =
             analysis.passes.iter().flat_map(|pass| &pass.model.functions).find(|it| it.is_damaged);
-        assert!(damaged.is_none(), "the snippet does not parse:\n{}", self.marked);
+        let is_meant = self.marked.contains("/* does not parse */");
+        assert!(damaged.is_some() == is_meant, "the snippet does not parse:\n{}", self.marked);
         analysis
     }
 

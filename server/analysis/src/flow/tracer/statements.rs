@@ -85,9 +85,8 @@ impl<'a> Tracer<'a> {
             StmtKind::Asm { text, outputs, inputs } => {
                 self.run_asm(text, outputs, inputs, stmt.span)
             }
-            StmtKind::Goto(_) | StmtKind::Label(_) | StmtKind::Damaged => {
-                self.lose_track(stmt.span)
-            }
+            StmtKind::Damaged => self.run_damaged(stmt.span),
+            StmtKind::Goto(_) | StmtKind::Label(_) => self.lose_track(stmt.span),
         }
     }
 
@@ -107,16 +106,33 @@ impl<'a> Tracer<'a> {
         result
     }
 
+    /// Text that did not parse may do anything with the names in it.
+    fn run_damaged(&mut self, span: Span) {
+        let text = self.text.get(span.range()).unwrap_or_default();
+        let words: Vec<_> = text.split(|it: char| !it.is_alphanumeric() && it != '_').collect();
+        if words.iter().any(|word| ["return", "goto", "break", "continue"].contains(word)) {
+            return self.lose_track(span);
+        }
+        let named =
+            self.slots.iter().filter(|(id, _)| words.contains(&self.model[**id].name.as_str()));
+        let slots: Vec<_> = named.map(|(_, &slot)| slot as usize).collect();
+        self.forget_values(|slot| slots.contains(&slot), span);
+    }
+
     /// After a jump that is not followed, neither the variables nor who is here are known.
     fn lose_track(&mut self, span: Span) {
         self.state.is_dead = false;
-        for slot in 0..self.state.values.len() {
+        let anyone = self.mystery();
+        self.state.has_left[Jump::Return as usize] = (self.terms().truth(anyone), span);
+        self.forget_values(|_| true, span);
+    }
+
+    fn forget_values(&mut self, is_touched: impl Fn(usize) -> bool, span: Span) {
+        for slot in (0..self.state.values.len()).filter(|&slot| is_touched(slot)) {
             if self.trace.terms.region(self.state.values[slot]).is_none() {
                 self.state.values[slot] = self.mystery();
             }
         }
-        let anyone = self.mystery();
-        self.state.has_left[Jump::Return as usize] = (self.terms().truth(anyone), span);
         self.emit(EventKind::Opaque, span);
     }
 

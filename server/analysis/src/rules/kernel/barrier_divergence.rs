@@ -341,4 +341,11 @@ mod tests {
         check("for (int i = t; i < (p[0] & ~31); i += 64) p[i] = __any_sync(~0u, t);");
         check("for (int i = t; i < p[0] / 8 * 8; i += 64) p[i] = «__any_sync(~0u, t)»;");
     }
+
+    #[test]
+    fn a_statement_that_does_not_parse_is_no_return() {
+        check_opencl(
+            "if (t == 0) { asm(\"\" : : CONSTRAINT(p)); /* does not parse */ } barrier(1); if (n) barrier(1);",
+        );
+    }
 }

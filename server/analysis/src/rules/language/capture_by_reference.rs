@@ -162,4 +162,16 @@ mod tests {
         ))
         .check(&RULE);
     }
+
+    #[test]
+    fn a_deduction_guide_is_no_method() {
+        sycl(
+            "struct Sorter {
+                template <class T> struct View { View(T *); };
+                template <class T> View(T *) -> View<T>;
+                void run(sycl::queue q, int *p) { q.single_task([=] { use(View(p)); }); }
+            };",
+        )
+        .check(&RULE);
+    }
 }

@@ -67,14 +67,8 @@ fn run(context: &Context, findings: &mut Vec<Finding>) {
 
 /// `(0, 0)` gives a vector what was meant, as `(1, 1)` does a size.
 fn loses_a_value(context: &Context, value: &Expr, is_size: bool) -> bool {
-    let ExprKind::Binary(BinaryOp::Comma, left, last) = &value.kind else { return false };
-    let mut earlier = Vec::new();
-    let mut rest = &**left;
-    while let ExprKind::Binary(BinaryOp::Comma, left, right) = &rest.kind {
-        earlier.push(&**right);
-        rest = left;
-    }
-    earlier.push(rest);
+    let parts = operands(value);
+    let [earlier @ .., last] = &parts[..] else { return false };
     let text = |part: &Expr| &context.source.text[part.span.range()];
     let is_kept = |part: &&Expr| text(part) == text(last) && (!is_size || part.constant == Some(1));
     let is_there_for_its_effect =
@@ -82,6 +76,15 @@ fn loses_a_value(context: &Context, value: &Expr, is_size: bool) -> bool {
     last.ty.is_arithmetic()
         && !earlier.iter().all(is_kept)
         && !earlier.iter().any(is_there_for_its_effect)
+}
+
+fn operands(expr: &Expr) -> Vec<&Expr> {
+    match &expr.kind {
+        ExprKind::Binary(BinaryOp::Comma, left, right) => {
+            [operands(left), operands(right)].concat()
+        }
+        _ => vec![expr],
+    }
 }
 
 fn has_effect(expr: &Expr) -> bool {
@@ -106,6 +109,6 @@ mod tests {
 
     #[test]
     fn a_vector_of_equal_lanes_is_what_was_meant() {
-        opencl("__kernel void k(float x) { float2 a = «(x, -1.0f)», b = (0.0f, 0.0f), c = (float2)(x, 1.0f); }").check(&RULE);
+        opencl("__kernel void k(float x) { float2 a = «(x, -1.0f)», b = (0.0f, 0.0f), c = (float2)(x, 1.0f); int4 d = (0, 0, 0, 0); }").check(&RULE);
     }
 }

@@ -124,7 +124,8 @@ mod tests {
     }
 
     #[test]
-    fn a_conversion_from_another_instance_is_no_copy() {
+    fn a_conversion_from_a_namesake_is_no_copy() {
+        check("struct V { V(const other::V &); int x; };", "V v", "v.x");
         check("template <int N> struct V { V(const V<4> &); int x; };", "V<3> v", "v.x");
         check("template <int N> struct V { V(const V &); int x; };", "V<3> v", "«v».x");
     }

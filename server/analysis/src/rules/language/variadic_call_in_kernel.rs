@@ -93,4 +93,9 @@ mod tests {
     fn a_parameter_pack_is_not_variadic() {
         sycl_task("template <class... T> void f(T... all) {}", "f(1, 2);").check(&RULE);
     }
+
+    #[test]
+    fn an_object_may_be_built_from_a_pack() {
+        sycl_task("", "Distribution draw(parameters...); *p = draw(1);").check(&RULE);
+    }
 }
