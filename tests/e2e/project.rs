@@ -81,41 +81,36 @@ fn arguments_are_checked_where_another_file_builds_the_program() {
     let report = Sandbox::with(&[("src/run.c", host), ("kernels/scale.cl", kernel)]).lint(&[]);
     assert_eq!(report.faulty_files(), ["src/run.c"]);
     assert_eq!(report.problems()[0].line, 3);
+}
 
-    #[test]
-    fn a_header_is_judged_by_the_launch_in_its_includer() {
-        let kernel =
-            "__global__ void k(int *p) {\n  __shared__ int s[4];\n  s[threadIdx.x] = p[0];\n}\n";
-        let problems = |threads: u32| {
-            let main =
-                format!("#include \"k.cuh\"\nvoid run(int *p) {{ k<<<1, {threads}>>>(p); }}\n");
-            Sandbox::with(&[("k.cuh", kernel), ("main.cu", &main)])
-                .lint(&["k.cuh"])
-                .problems()
-                .len()
-        };
-        assert_eq!([4, 64].map(problems), [0, 1]);
-    }
+#[test]
+fn a_header_is_judged_by_the_launch_in_its_includer() {
+    let kernel =
+        "__global__ void k(int *p) {\n  __shared__ int s[4];\n  s[threadIdx.x] = p[0];\n}\n";
+    let problems = |threads: u32| {
+        let main = format!("#include \"k.cuh\"\nvoid run(int *p) {{ k<<<1, {threads}>>>(p); }}\n");
+        Sandbox::with(&[("k.cuh", kernel), ("main.cu", &main)]).lint(&["k.cuh"]).problems().len()
+    };
+    assert_eq!([4, 64].map(problems), [0, 1]);
+}
 
-    #[test]
-    fn a_header_for_nvrtc_may_leave_out_the_specifier() {
-        let kernel = "int one() { return 1; }\n__global__ void k(int *p) { *p = one(); }\n";
-        let problems = |option: &str| {
-            let host = format!("const char *options[] = {{\"{option}\"}};\n");
-            Sandbox::with(&[("k.cuh", kernel), ("jit.cpp", &host)]).lint(&[]).problems().len()
-        };
-        assert_eq!(
-            ["--device-as-default-execution-space", "-default-device", "-G"].map(problems),
-            [0, 0, 1]
-        );
-    }
+#[test]
+fn a_header_for_nvrtc_may_leave_out_the_specifier() {
+    let kernel = "int one() { return 1; }\n__global__ void k(int *p) { *p = one(); }\n";
+    let problems = |option: &str| {
+        let host = format!("const char *options[] = {{\"{option}\"}};\n");
+        Sandbox::with(&[("k.cuh", kernel), ("jit.cpp", &host)]).lint(&[]).problems().len()
+    };
+    assert_eq!(
+        ["--device-as-default-execution-space", "-default-device", "-G"].map(problems),
+        [0, 0, 1]
+    );
+}
 
-    #[test]
-    fn a_header_that_only_cpp_includes_is_not_opencl() {
-        let header =
-            ("shared.h", "void f(__global int *p);\n__kernel void k() { int x; f(&x); }\n");
-        assert_eq!(Sandbox::with(&[header]).lint(&[]).faulty_files(), ["shared.h"]);
-        let host = ("cpu.cpp", "#define __global\n#define __kernel\n#include \"shared.h\"\n");
-        assert!(Sandbox::with(&[header, host]).lint(&[]).problems().is_empty());
-    }
+#[test]
+fn a_header_that_only_cpp_includes_is_not_opencl() {
+    let header = ("shared.h", "void f(__global int *p);\n__kernel void k() { int x; f(&x); }\n");
+    assert_eq!(Sandbox::with(&[header]).lint(&[]).faulty_files(), ["shared.h"]);
+    let host = ("cpu.cpp", "#define __global\n#define __kernel\n#include \"shared.h\"\n");
+    assert!(Sandbox::with(&[header, host]).lint(&[]).problems().is_empty());
 }

@@ -64,6 +64,11 @@ fn includers(
     workspace: &Workspace,
 ) -> Vec<PathBuf> {
     let (sides, reach): (&[Side], usize) = match (FileKind::of(path), language) {
+        (Some(FileKind::Cpp), Language::Cuda | Language::Sycl)
+            if !workspace.scan(path).has_main =>
+        {
+            (&[Side::Device, Side::Host], 1)
+        }
         (Some(FileKind::Cpp | FileKind::C), _) => return Vec::new(),
         (Some(FileKind::OpenCl), _) if workspace.scan(path).has_kernels => return Vec::new(),
         (Some(FileKind::Cuda | FileKind::OpenCl), _) => (&[Side::Device], 3),
@@ -86,8 +91,11 @@ fn includers(
                 .iter()
                 .any(|it| leads_to(includer, it, path, workspace))
     };
-    for tree in workspace.trees_around(path).take(reach) {
-        for &side in sides {
+    let is_cuda_source = FileKind::of(path) == Some(FileKind::Cuda);
+    for (ring, tree) in workspace.trees_around(path).take(reach).enumerate() {
+        // C++ that includes a `.cu` file stands next to it.
+        let beside = (is_cuda_source && ring == 0).then_some(Side::Host);
+        for side in sides.iter().copied().chain(beside) {
             let mut referrers = tree.referring_to(&name, side, workspace).to_vec();
             referrers.sort_by_key(|includer| includer.file_stem() != path.file_stem());
             let found: Vec<_> = referrers

@@ -131,7 +131,10 @@ impl Survey<'_> {
             let nearest =
                 graph.commands.iter().rev().filter(is_like).max_by_key(|it| shared_folders(it));
             let context = nearest.filter(|it| shared_folders(it) >= Some(near))?.context();
+            // The compilers try the older standards by themselves, unless one is stated.
+            let is_new = |(name, _): &(String, Origin)| name.contains("++2");
             let context = Context {
+                cpp_standard: context.cpp_standard.filter(is_new),
                 targets: None,
                 builds: Vec::new(),
                 relocatable_device_code: None,

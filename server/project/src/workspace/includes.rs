@@ -2,7 +2,7 @@
 
 use super::Workspace;
 use super::scan::Include;
-use super::system::{is_system_header, shadows_system_headers};
+use super::system::{is_system_header, may_be_system_header, shadows_system_headers};
 use crate::paths::{folder_of, resolve};
 use gpulint_base::Language;
 use rustc_hash::FxHashSet;
@@ -95,7 +95,9 @@ impl<'a> Closure<'a> {
         // OpenCL C has no system headers.
         let has_system = self.language != Language::OpenCl;
         let name = Path::new(include.name.trim_start_matches("./"));
-        if name.extension().is_none() || has_system && is_system_header(&include.name) {
+        let is_system = is_system_header(&include.name)
+            || include.angled && may_be_system_header(&include.name);
+        if name.extension().is_none() || has_system && is_system {
             return None;
         }
         let found = self.workspace.nearest(from, name);

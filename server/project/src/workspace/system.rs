@@ -11,6 +11,10 @@ const STEMS: &str = "alloca assert complex ctype dirent dlfcn endian errno fcntl
     driver_types host_config host_defines math_constants math_functions mma nvrtc vector_functions \
     vector_types";
 
+/// The C library's headers whose names projects also use for their own.
+const AMBIGUOUS_STEMS: &str = "elf err error fnmatch glob libgen link paths poll regex search \
+    semaphore spawn syslog termios threads utime values wait";
+
 const FOLDERS: [&str; 14] = [
     "CL",
     "OpenCL",
@@ -33,6 +37,11 @@ pub(super) fn is_system_header(name: &str) -> bool {
         Some((folder, _)) => FOLDERS.contains(&folder),
         None => name.strip_suffix(".h").is_some_and(|stem| STEMS.split(' ').any(|it| it == stem)),
     }
+}
+
+/// Whether a name in angle brackets is the C library's, unless the build's folders have it.
+pub(super) fn may_be_system_header(name: &str) -> bool {
+    name.strip_suffix(".h").is_some_and(|stem| AMBIGUOUS_STEMS.split(' ').any(|it| it == stem))
 }
 
 /// Whether putting a folder on the include path would hide a system header.

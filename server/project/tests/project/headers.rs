@@ -84,3 +84,24 @@ fn a_folder_that_is_named_after_a_library_hides_none_of_its_headers() {
     assert_eq!(beside("src/thrust/a.cu"), ["src"]);
     assert!(beside("src/thrust/version.h").is_empty());
 }
+
+#[test]
+fn a_source_may_be_included_like_a_header() {
+    let checkout = Checkout::new(&[
+        ("main.cu", "typedef float real;\n#include \"steps.cpp\"\nint main() {}"),
+        ("steps.cpp", "int steps;\n#include \"kernels.cu\"\n"),
+        ("kernels.cu", KERNEL),
+    ]);
+    assert_eq!(checkout.preludes("kernels.cu"), ["main.cu", "steps.cpp"]);
+}
+
+#[test]
+fn a_common_name_is_the_project_s_own_only_in_quotes() {
+    let checkout = Checkout::new(&[
+        ("angled.cu", "#include <err.h>"),
+        ("quoted.cu", "#include \"err.h\""),
+        ("lib/err.h", ""),
+    ]);
+    assert!(checkout.folders("angled.cu").is_empty());
+    assert_eq!(checkout.folders("quoted.cu"), ["lib"]);
+}
