@@ -83,7 +83,9 @@ impl<'a> Reader<'a> {
     /// Whether a path exists. Outside the project the answer would be this machine's alone.
     pub fn exists(&self, folder: &Path, path: &Traced) -> Option<bool> {
         let path = resolve(folder, path.decided()?);
-        self.workspace.surrounds(folder, &path).then(|| path.exists())
+        self.workspace
+            .surrounds(folder, &path)
+            .then(|| self.workspace.is_file(&path) || path.is_dir())
     }
 }
 
