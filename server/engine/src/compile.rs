@@ -4,7 +4,7 @@ use crate::panics::{guard, internal_error};
 use crate::sieve::Sieve;
 use crate::{Checked, Engine, Record};
 use gpulint_analysis::{Analysis, passes};
-use gpulint_base::{Finding, Location};
+use gpulint_base::{Finding, Location, Severity};
 use gpulint_compilers::rules::COMPILE_SKIPPED;
 use gpulint_compilers::{CancelToken, DEFAULT_TIMEOUT, Outcome, Request, Status, drop_explained};
 
@@ -42,6 +42,9 @@ impl Engine {
                 kernel.location = kernel.location.as_ref().map(Location::in_host_file);
             }
         }
+        if !outcomes.is_empty() && outcomes.iter().all(|it| it.status == Status::Passed) {
+            drop_refuted(&mut record.findings, &checked.raw);
+        }
         drop_explained(&mut messages, &checked.raw);
         messages.retain(|message| !repeats_missing_header(message, &checked.raw));
 
@@ -71,6 +74,23 @@ impl Engine {
             sources: &self.files,
         };
         self.compilers.compile(&request, cancel)
+    }
+}
+
+/// These rules foretell a compiler's error from gpulint's own reading of C++, so a compiler that
+/// accepts the file knows better. `raw` has the severities that the rules gave.
+fn drop_refuted(findings: &mut Vec<Finding>, raw: &[Finding]) {
+    const FORETELLING: [&str; 4] = [
+        "device-call-in-host-code",
+        "host-call-in-device-code",
+        "launch-syntax-mismatch",
+        "not-device-copyable",
+    ];
+    let foretells =
+        |it: &&Finding| it.severity == Severity::Error && FORETELLING.contains(&&*it.rule);
+    for refuted in raw.iter().filter(foretells) {
+        let place = refuted.location.in_host_file();
+        findings.retain(|it| it.rule != refuted.rule || it.location != place);
     }
 }
 

@@ -136,9 +136,14 @@ impl<'a> Runner<'a, '_> {
             self.flow.faults.push(Fault::SymbolInKernel { at: argument.span });
         }
         let is_reference = |id: VariableId| matches!(self.model[id].ty, Type::Reference(_));
+        // Nothing is read through a reference to an empty functor, as one of unknown type may be.
+        let has_data = match argument.ty {
+            Type::Record(record) => !self.model[record].fields.is_empty(),
+            ref other => self.model.size_of(other).is_some(),
+        };
         if let Some(bound) = argument
             .as_variable()
-            .filter(|&id| !is_reference(id) && parameter.is_some_and(is_reference))
+            .filter(|&id| has_data && !is_reference(id) && parameter.is_some_and(is_reference))
         {
             self.check_reachable(
                 &Value::AddressOf((bound, SmolStr::default())),

@@ -78,7 +78,10 @@ impl<'a> Tracer<'a> {
                     let value = may_replace.then(|| self.data());
                     self.access(AccessKind::Atomic, address, value, expr);
                 }
-                if name.contains("load") {
+                // Adding nothing is how older code loads.
+                let adds_nothing = ["Add", "_add", "Or", "_or"].iter().any(|it| name.contains(it))
+                    && values.last() == Some(&Terms::FALSE);
+                if name.contains("load") || adds_nothing {
                     self.data()
                 } else {
                     self.terms().fresh(Term::PerThread)

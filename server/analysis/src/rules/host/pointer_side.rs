@@ -234,8 +234,9 @@ mod tests {
             "__device__ int flag, table[4]; __managed__ int both;
             __global__ void k(int *p) { *p = 1; }
             __global__ void bound(int &n) { n = 1; }
+            struct Negate {}; __global__ void apply(const Negate &op) {}
             void run(int *p) {
-                int n = 0;
+                int n = 0; Negate op; apply<<<1, 1>>>(op);
                 k<<<1, 1>>>(«&flag»); k<<<1, 1>>>(«table»); k<<<1, 1>>>(&both);
                 bound<<<1, 1>>>(«n»); bound<<<1, 1>>>(*p); bound<<<1, 1>>>(both);
             }",

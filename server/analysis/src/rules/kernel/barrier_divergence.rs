@@ -348,4 +348,10 @@ mod tests {
             "if (t == 0) { asm(\"\" : : CONSTRAINT(p)); /* does not parse */ } barrier(1); if (n) barrier(1);",
         );
     }
+
+    #[test]
+    fn an_atomic_that_adds_nothing_is_a_load() {
+        check_opencl("if (atomic_add(p, 0) > n) barrier(1);");
+        check_opencl("if (atomic_add(p, 1) > n) «barrier(1)»;");
+    }
 }

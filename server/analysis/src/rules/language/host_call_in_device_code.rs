@@ -226,4 +226,11 @@ mod tests {
         let before = "int a(int); SYCL_EXTERNAL int b(int); int c(int); int c(int x) { return x; }";
         sycl_task(before, "*p = «a»(1) + b(1) + c(1);").check(&RULE);
     }
+
+    #[test]
+    fn a_specifier_is_not_lost_after_a_default_argument_or_before_auto() {
+        let before = "template <int N = size<int>> __device__ int a() { return N; }
+            SOME_SIDE auto b() { return 1; }";
+        cuda_program(before, "*p = a() + b();", "").check(&RULE);
+    }
 }

@@ -202,7 +202,9 @@ impl Converter<'_> {
             declarator.ty = super::types::wrap(function, TypeKind::Pointer);
         }
         let default = node.get(Field::DefaultValue).map(|value| self.expression(value));
-        let modifiers = self.marks_between(node.reach().start, node.reach().end);
+        // The second half of `>>` closes a template's parameters, and what follows is not this one's.
+        let end = if self.text(node).ends_with(">>") { node.span().end } else { node.reach().end };
+        let modifiers = self.marks_between(node.reach().start, end);
         let shared = Shared { template: None, modifiers, span: self.full_span(node) };
         self.variable(declarator, default, shared)
     }

@@ -23,6 +23,8 @@ impl Repairer<'_> {
     pub(super) fn apply_guess(&mut self, at: usize) -> Option<usize> {
         match self.guess {
             _ if self.precedes_record_name(at) => self.drop_macro(at),
+            // `API auto f()` would parse too, with the macro lost.
+            _ if self.is_cpp() && self.tokens.text(at + 1) == "auto" => self.drop_macro(at),
             Guess::None => None,
             Guess::Macros => self.drop_macro(at),
             Guess::PlainC => self.is_c_name(at).then(|| self.write("x", at, at)),
