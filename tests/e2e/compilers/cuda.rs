@@ -276,8 +276,8 @@ fn a_header_that_includes_its_includer_is_built_as_the_compiler_meets_it() {
 
 #[test]
 fn a_compiler_that_accepts_the_file_overrules_a_foretold_error() {
-    // Only the compiler knows its own patch level.
-    let source = "#ifdef __GNUC_PATCHLEVEL__\n__device__\n#endif\nint one() { return 1; }
+    // Only the compiler reads the system's headers.
+    let source = "#ifdef __GLIBC__\n__device__\n#endif\nint one() { return 1; }
         __global__ void k(int *p) { *p = one(); }\nint main() { k<<<1, 1>>>(nullptr); }\n";
     let Some(sandbox) = project(&["cuda12"], &[("k.cu", source)]) else { return };
     assert_eq!(sandbox.lint(&[]).problems()[0].rule, "host-call-in-device-code");
