@@ -195,9 +195,15 @@ pub fn find(trace: &Trace, setting: &Setting, has_warps: bool) -> Vec<Race> {
         for (events, conflict) in &witness.conflicts {
             let mut rivals = results.iter().filter(|other| has_tried(other, witness, conflict));
             let is_ring = is_in_a_ring(trace, conflict);
+            // `threadIdx.x == 0` picks one thread where a group is flat.
+            let is_self_inflicted = events[0] == events[1] && conflict.across.is_none();
             let suits = |it: &Trial| {
-                it.rank <= witness.rank
-                    || is_ring && it.rank.0 <= witness.rank.0 && it.world.size == witness.world.size
+                let is_as_likely = is_ring && it.world.size == witness.world.size
+                    || is_self_inflicted
+                        && it.world.size[1] == 1
+                        && it.world.threads() > WARP as usize
+                        && it.world.guess == witness.world.guess;
+                it.rank <= witness.rank || is_as_likely && it.rank.0 <= witness.rank.0
             };
             if rivals.any(|it| suits(it) && !it.conflicts.contains_key(events)) {
                 continue;

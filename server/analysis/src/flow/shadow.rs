@@ -354,9 +354,9 @@ impl<'a> Shadow<'a> {
             // Threads may well store the same value, as where halos overlap.
             (Write, Write) if is_one_statement => {
                 varies(second.address)
-                    || !second
-                        .value
-                        .is_some_and(|it| varies(it) && !terms.has(it, Depends::MYSTERY))
+                    || !second.value.is_some_and(|it| {
+                        varies(it) && !terms.has(it, Depends::MYSTERY | Depends::EXCHANGED)
+                    })
             }
             (Write, Write) => first.value == second.value || (is_copy(first) && is_copy(second)),
             // Every thread that reads it has stored the same itself.

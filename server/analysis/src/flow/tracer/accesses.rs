@@ -14,6 +14,9 @@ impl<'a> Tracer<'a> {
         expr: &Expr,
     ) {
         let Some(region) = self.region_accessed(kind, address) else { return };
+        // An object that is laid over plain bytes is most often given to what sets it up.
+        self.trace.regions[region.0 as usize].starts_as_garbage &=
+            expr.ty.scalar().is_arithmetic() || kind != AccessKind::Read;
         let bytes = self.bytes_of(&expr.ty);
         if !self.is_plainly_harmless(region, address, bytes) {
             let is_volatile = self.is_volatile(expr);

@@ -2,7 +2,7 @@
 
 use super::Tracer;
 use crate::flow::ptx::{self, Effect, Transfer};
-use crate::flow::terms::{TermId, Terms, WIDE};
+use crate::flow::terms::{Term, TermId, Terms, WIDE};
 use crate::flow::trace::{EventKind, Sync};
 use crate::model::{Axis, BinaryOp, Expr, Geometry, Quantity, Span};
 
@@ -39,7 +39,9 @@ impl<'a> Tracer<'a> {
             self.escape(value, span);
         }
         for output in outputs {
-            let (place, value) = (self.place(output), address.unwrap_or_else(|| self.mystery()));
+            let unknown = if text.contains("shfl.") { Term::Exchanged } else { Term::Mystery };
+            let (place, value) =
+                (self.place(output), address.unwrap_or_else(|| self.terms().fresh(unknown)));
             self.store(&place, value, output);
         }
     }

@@ -4,16 +4,16 @@ use super::Tracer;
 use super::control::{Frame, Jump};
 use crate::flow::terms::{Term, TermId};
 use crate::flow::trace::{EventKind, SiteKind};
-use crate::model::{AddressSpace, Call, Expr, FunctionId, Span, Type, VariableId};
+use crate::model::{AddressSpace, Call, Expr, FunctionId, Span, Stmt, StmtKind, Type, VariableId};
 
 const MAX_CALL_DEPTH: usize = 24;
 
 impl<'a> Tracer<'a> {
-    pub(super) fn run_body(&mut self, function: FunctionId) -> Option<TermId> {
+    pub(super) fn run_body(&mut self, function: FunctionId, ends_kernel: bool) -> Option<TermId> {
         let body = self.model[function].body.as_ref()?;
         let (result, _) = self.afresh(|this| {
             let base = this.condition;
-            this.frames.push(Frame { function, parked: Vec::new() });
+            this.frames.push(Frame { function, ends_kernel, parked: Vec::new() });
             this.run(body);
             let result = this.land(Jump::Return, 0, base);
             this.frames.pop();
@@ -122,7 +122,10 @@ impl<'a> Tracer<'a> {
         for (parameter, value) in bindings {
             parameter.into_iter().for_each(|parameter| self.bind(parameter, value));
         }
-        let result = self.at_site(span, SiteKind::Call(id), |this| this.run_body(id));
+        let caller = self.frames.last().filter(|it| it.ends_kernel);
+        let body = caller.and_then(|it| self.model[it.function].body.as_ref());
+        let ends_kernel = body.is_some_and(|body| ends_with(body, span));
+        let result = self.at_site(span, SiteKind::Call(id), |this| this.run_body(id, ends_kernel));
         for parameter in function.parameters.iter().chain(&function.this) {
             self.slots.remove(parameter);
         }
@@ -168,5 +171,17 @@ impl<'a> Tracer<'a> {
             return self.mystery();
         }
         self.data()
+    }
+}
+
+/// Whether nothing in a statement runs after the call.
+fn ends_with(stmt: &Stmt, call: Span) -> bool {
+    match &stmt.kind {
+        StmtKind::Block(stmts) => stmts.last().is_some_and(|last| ends_with(last, call)),
+        StmtKind::If { then, otherwise, .. } => {
+            ends_with(then, call) || otherwise.as_ref().is_some_and(|it| ends_with(it, call))
+        }
+        StmtKind::Expr(expr) | StmtKind::Return(Some(expr)) => expr.span == call,
+        _ => false,
     }
 }

@@ -30,6 +30,8 @@ impl Default for State {
 
 pub struct Frame {
     pub function: FunctionId,
+    /// A thread that returns from it has nothing left to do.
+    pub ends_kernel: bool,
     /// The threads that have jumped, waiting for where they land.
     pub parked: Vec<Parked>,
 }
@@ -70,7 +72,7 @@ impl Tracer<'_> {
     pub(super) fn has_stayed(&mut self, jump: Jump) -> Exit {
         let (has_left, span) = self.state.has_left[jump as usize];
         let cause = match jump {
-            Jump::Return if self.frames.len() <= 1 && self.model[self.trace.kernel].is_kernel => {
+            Jump::Return if self.frames.last().is_none_or(|it| it.ends_kernel) => {
                 Cause::KernelReturn
             }
             Jump::Return => Cause::HelperReturn,

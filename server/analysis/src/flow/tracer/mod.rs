@@ -147,7 +147,7 @@ impl Tracer<'_> {
             let address = self.address_of_copy(functor);
             self.bind(this, address);
         }
-        self.run_body(kernel);
+        self.run_body(kernel, model[kernel].is_kernel);
     }
 
     fn address_of_copy(&mut self, value: TermId) -> TermId {

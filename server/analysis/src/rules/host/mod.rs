@@ -91,6 +91,7 @@ fn finding(context: &Context, fault: &Fault) -> Option<Finding> {
             missing_sync::out_of_scope(context, *at, allocation)
         }
         Fault::SymbolInKernel { at } => pointer_side::symbol_in_kernel(context, *at),
+        Fault::DeviceMemoryOnHost { .. } if offloads_loops(context) => return None,
         Fault::DeviceMemoryOnHost { at, allocation } => {
             pointer_side::on_host(context, *at, allocation)
         }
@@ -120,6 +121,12 @@ fn finding(context: &Context, fault: &Fault) -> Option<Finding> {
             missing_sync::on_queue(context, [*at, *earlier, *queue], *is_across, allocation)
         }
     })
+}
+
+/// Under OpenACC and OpenMP, what reads as host code may run on the device.
+fn offloads_loops(context: &Context) -> bool {
+    let mut pragmas = context.source.pragmas.iter();
+    pragmas.any(|it| it.text.starts_with("acc ") || it.text.starts_with("omp target"))
 }
 
 fn with_allocation(context: &Context, finding: Finding, allocation: &Allocation) -> Finding {

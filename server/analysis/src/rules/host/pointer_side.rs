@@ -344,4 +344,10 @@ mod tests {
         host("int *p = new int[4];\n#pragma acc host_data use_device(p)\n{ k<<<1, 1>>>(p); }")
             .check(&HOST_POINTER_IN_KERNEL);
     }
+
+    #[test]
+    fn a_pragma_may_move_a_loop_to_the_device() {
+        host("int *d = upload();\n#pragma acc parallel loop deviceptr(d)\nfor (int i = 0; i < n; i++) d[i] = 0;")
+            .check(&DEVICE_POINTER_ON_HOST);
+    }
 }

@@ -242,7 +242,7 @@ mod tests {
             .check(&BARRIER_DIVERGENCE);
         cuda(
             "__device__ void f(int n) { if (threadIdx.x >= n) return; «__syncthreads()»; }
-            __global__ void k(int n) { f(n); }",
+            __global__ void k(int n) { f(n); f(n); }",
         )
         .check(&BARRIER_DIVERGENCE);
     }
@@ -353,5 +353,18 @@ mod tests {
     fn an_atomic_that_adds_nothing_is_a_load() {
         check_opencl("if (atomic_add(p, 0) > n) barrier(1);");
         check_opencl("if (atomic_add(p, 1) > n) «barrier(1)»;");
+    }
+
+    #[test]
+    fn a_return_from_a_kernel_s_last_call_ends_the_thread() {
+        let check = |barrier: &str, after: &str| {
+            cuda(&format!(
+                "__device__ void all(int n) {{ if (threadIdx.x >= n) return; {barrier}; }}
+                __global__ void k(int *p, int n) {{ all(n); {after} }}"
+            ))
+            .check(&BARRIER_DIVERGENCE)
+        };
+        check("__syncthreads()", "");
+        check("«__syncthreads()»", "__syncthreads();");
     }
 }

@@ -479,4 +479,17 @@ mod tests {
     fn a_macro_that_was_not_seen_may_be_a_barrier() {
         check("__shared__ int s[64]; s[t] = t; SYNC; p[t] = s[63 - t];");
     }
+
+    #[test]
+    fn one_value_from_all_or_from_the_first_is_clean() {
+        check(
+            r#"__shared__ float s; float v = p[t], w; asm("shfl.sync.bfly.b32 %0, %1, 1, 31, -1;" : "=f"(w) : "f"(v)); if (t < 2) s = v + w; __syncthreads(); p[t] = s;"#,
+        );
+        check(
+            "__shared__ float s; float v = p[t]; for (int m = 16; m; m /= 2) v += __shfl_xor_sync(~0u, v, m); if (t < 32) s = v; __syncthreads(); p[t] = s;",
+        );
+        check(
+            "__shared__ int s; if (t == 0) s = atomicAdd(p, 1); __syncthreads(); p[t + threadIdx.y] = s;",
+        );
+    }
 }

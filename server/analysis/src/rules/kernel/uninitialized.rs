@@ -86,6 +86,7 @@ mod tests {
             "if (n) s[t] = 0;",
             "atomicExch(&s[t], 0);",
             "fill(s);",
+            "Scan(*(Storage *)s).sum(t);",
             "(n ? other : s)[t] = 0;",
             "*any = s; any[0][t] = 0;",
         ] {

@@ -76,7 +76,12 @@ impl Search<'_, '_> {
         }
         self.open.insert(body.id);
         let mut is_reported = false;
-        for &(callee, call) in &body.callees {
+        // OpenCL's blocks are there to be enqueued, and then run as kernels of their own.
+        let is_block = |id: FunctionId| {
+            self.context.is(Language::OpenCl) && self.context.model[id].closure.is_some()
+        };
+        let callees: Vec<_> = body.callees.iter().filter(|(id, _)| !is_block(*id)).collect();
+        for &(callee, call) in callees {
             self.path.push((body.id, call));
             if !self.open.contains(&callee) {
                 self.visit(self.context.live().body(callee));
@@ -145,5 +150,10 @@ mod tests {
             float o(float x) { return x; } int o(int x) { return o(float(x)); }
             constexpr float c(float x) { return x < 1 ? x : c(x / 2); }";
         sycl_task(before, "constexpr float k = c(8.0f); *p = t<4>(*p) + o(*p) + k;").check(&RULE);
+    }
+
+    #[test]
+    fn a_block_may_enqueue_its_own_function() {
+        opencl("void f(int n) { enqueue_kernel(get_default_queue(), 0, ndrange_1D(1), ^{ f(n - 1); }); }").check(&RULE);
     }
 }

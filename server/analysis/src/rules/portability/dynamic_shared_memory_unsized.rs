@@ -159,6 +159,8 @@ impl<'a> Search<'a> {
                     Some(expr)
                 }
                 ExprKind::Conditional(..) | ExprKind::Unary(UnaryOp::AddressOf, _) => None,
+                // An array stands for its address.
+                ExprKind::Field(..) if !expr.ty.is_arithmetic() => None,
                 ExprKind::Call(call)
                     if let Some(callee) = call.function().filter(|_| !call.is_uncertain) =>
                 {
@@ -297,5 +299,16 @@ mod tests {
         check("threadIdx.x", "«k<<<1, n, n * sizeof(float)>>>(p)»;");
         check("threadIdx.x", "k<<<1, n, sizeof(double) * n>>>(p);");
         check("threadIdx.x / 2", "k<<<1, n, n * sizeof(float)>>>(p);");
+    }
+
+    #[test]
+    fn an_array_in_a_record_is_only_an_address() {
+        let body = "extern __shared__ char s[]; int *unused = ((Layout *)s)->bins;";
+        crate::rules::devices::cuda_program(
+            "struct Layout { int bins[4]; };",
+            body,
+            "k<<<1, 1>>>(p);",
+        )
+        .check(&RULE);
     }
 }
