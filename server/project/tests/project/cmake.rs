@@ -110,3 +110,15 @@ fn sycl_targets_come_from_options() {
     );
     assert_eq!(checkout.unit("s.cpp").targets, ["sm_80", "intel-pvc", "intel-dg2"]);
 }
+
+#[test]
+fn a_folder_behind_an_option_does_not_get_the_other_branch_s_architectures() {
+    let lists = "project(p CUDA)\noption(NEW \"\" OFF)\nif(NEW)\nset(CMAKE_CUDA_ARCHITECTURES 80)
+        add_subdirectory(new)\nelse()\nset(CMAKE_CUDA_ARCHITECTURES 60)\nendif()\n";
+    let checkout = Checkout::new(&[
+        ("CMakeLists.txt", lists),
+        ("new/CMakeLists.txt", "add_library(k k.cu)\n"),
+        ("new/k.cu", crate::KERNEL),
+    ]);
+    assert!(checkout.unit("new/k.cu").targets.is_empty());
+}

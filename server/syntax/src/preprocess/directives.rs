@@ -5,6 +5,7 @@ use super::limits::{Limit, Limited, MAX_INCLUDE_DEPTH, MAX_INCLUDES};
 use super::macros::Macro;
 use super::reader::{Directive, Reader};
 use super::search::Request;
+use super::table::Interest;
 use super::token::{Name, Token};
 use super::{ErrorDirective, Include, Pragma};
 use gpulint_base::{Location, ReadError};
@@ -41,6 +42,16 @@ impl Reader<'_, '_> {
 
     fn define(&mut self, directive: &Directive) {
         if let Some(definition) = Macro::parse(self.file, directive.operands).map(Arc::new) {
+            // Only a build for the CPU defines CUDA's keywords away, so its switch was not seen.
+            let is_keyword = ["__host__", "__device__", "__global__"].contains(&&*definition.name)
+                && self
+                    .run
+                    .table
+                    .read(definition.key, Interest::Text)
+                    .is_some_and(|it| it.is_predefined);
+            if is_keyword && definition.body.is_empty() {
+                return;
+            }
             self.run.table.write(definition.key, Some(Arc::clone(&definition)));
             self.run.output.definitions.push(definition);
         }

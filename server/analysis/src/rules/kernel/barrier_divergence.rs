@@ -78,7 +78,7 @@ declare_rule! {
 }
 
 pub fn check(traced: &Traced, findings: &mut Vec<Finding>) {
-    let mut causes = Vec::new();
+    let (mut causes, mut has_named_a_lane) = (Vec::new(), false);
     let is_template = !traced.context.model[traced.trace.kernel].template_arguments.is_empty();
     for (event, fault) in
         traced.context.memo.divergences(traced.trace, traced.setting, traced.is_cuda())
@@ -87,7 +87,12 @@ pub fn check(traced: &Traced, findings: &mut Vec<Finding>) {
         match fault {
             // A template's arguments most often give both the mask and the block's size.
             Fault::NotInMask(_) if is_template && traced.setting.size_span.is_none() => {}
-            Fault::NotInMask(lane) => findings.push(not_in_mask(traced, event, lane)),
+            // A ladder of shuffles with shrinking masks is one fault.
+            Fault::NotInMask(_) if has_named_a_lane => {}
+            Fault::NotInMask(lane) => {
+                has_named_a_lane = true;
+                findings.push(not_in_mask(traced, event, lane));
+            }
             // One condition is one fault, however many barriers stand under it.
             Fault::Split(test) if causes.contains(&test.span) => {}
             Fault::Split(test) => {

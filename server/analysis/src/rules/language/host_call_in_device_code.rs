@@ -233,4 +233,11 @@ mod tests {
             SOME_SIDE auto b() { return 1; }";
         cuda_program(before, "*p = a() + b();", "").check(&RULE);
     }
+
+    #[test]
+    fn a_fallback_for_the_cpu_does_not_erase_the_specifier() {
+        let before =
+            "#ifndef USE_CUDA\n#define __device__\n#endif\n__device__ int f() { return 1; }\n";
+        cuda_program(before, "*p = f();", "").check(&RULE);
+    }
 }

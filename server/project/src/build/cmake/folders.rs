@@ -62,6 +62,7 @@ impl CMake<'_, '_> {
             if let Some(next) = cmake.route.last().cloned().filter(|_| is_on_route) {
                 cmake.either(
                     |cmake| {
+                        cmake.doubt_alternative_architectures(&path.join(LISTS));
                         cmake.enter_folder(&next);
                         Flow::Next
                     },
@@ -71,6 +72,15 @@ impl CMake<'_, '_> {
         });
         self.has_gap = had_gap;
         self.folder = outer;
+    }
+
+    /// The option that adds a folder may also choose another of the file's lists.
+    fn doubt_alternative_architectures(&mut self, lists: &Path) {
+        const NAME: &str = "CMAKE_CUDA_ARCHITECTURES";
+        let setter = format!("set({NAME}");
+        if self.reader.read(lists).is_some_and(|it| it.text().matches(&setter).count() > 1) {
+            self.variables.set(NAME, Traced::unknown());
+        }
     }
 
     fn run_file(&mut self, path: &Path) -> Option<()> {
