@@ -8,6 +8,7 @@ use crate::rules::{PLUGIN_FAILURE, UNREADABLE_FILE};
 use crate::sieve::Sieve;
 use crate::{BaselineChoice, Catalogue, Engine, Record, STACK_BYTES};
 use gpulint_analysis::facts::{BuildFacts, CodeFacts};
+use gpulint_analysis::rules::{Work, join};
 use gpulint_analysis::{Analysis, passes};
 use gpulint_base::{
     Finding, Location, ReadError, Severity, SourceFile, Sources, Target, Unit, normalize,
@@ -140,18 +141,20 @@ impl Engine {
         checked.raw.extend(passes::not_checked(&analysis));
         // A rule's panic leaves the analysis to the plugins, the compilers and the editor.
         let neighbours = OtherFiles { engine: self, unit, sources };
-        let run_rules = || guard(|| gpulint_analysis::rules::check(&analysis, &neighbours));
+        let work = Work::new(&analysis);
+        let trace_kernels = || guard(|| work.check_kernels(&neighbours));
+        let run_rules = || Ok(join(guard(|| work.check_units(&neighbours))?, trace_kernels()?));
         let plugins = checked.catalogue.plugins();
         let ask = |pass| plugins.check(&mut CodeFacts::new(&analysis, pass, &targets));
         let ask_plugins = || analysis.passes.iter().map(ask).collect::<Vec<_>>();
         // One run keeps the cores busy with other files, but an editor waits for this one.
         let functions: usize = analysis.passes.iter().map(|it| it.model.functions.len()).sum();
-        let (findings, answers) =
+        let (findings, (answers, more)): (Result<_, String>, _) =
             match !self.options.is_one_run && functions > FUNCTIONS_WORTH_A_THREAD {
-                true => side_by_side(run_rules, ask_plugins),
-                false => (run_rules(), ask_plugins()),
+                true => side_by_side(run_rules, || (ask_plugins(), trace_kernels())),
+                false => (run_rules(), (ask_plugins(), Ok(Vec::new()))),
             };
-        match findings {
+        match findings.and_then(|findings| Ok(join(findings, more?))) {
             Ok(findings) => checked.raw.extend(findings),
             Err(cause) => checked.record.failures.push(internal_error(top, &cause)),
         }
@@ -203,9 +206,9 @@ fn side_by_side<A, B: Send>(here: impl FnOnce() -> A, there: impl Fn() -> B + Sy
         let thread =
             std::thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, &there);
         let first = here();
-        let join =
+        let finish =
             |thread: ScopedJoinHandle<B>| thread.join().unwrap_or_else(|it| resume_unwind(it));
-        (first, thread.map_or_else(|_| there(), join))
+        (first, thread.map_or_else(|_| there(), finish))
     })
 }
 

@@ -21,6 +21,7 @@ pub use neighbours::{Neighbourhood, Neighbours};
 
 use crate::Analysis;
 use gpulint_base::{Finding, RuleInfo};
+use std::sync::atomic::AtomicUsize;
 
 /// Some rules and the one pass over the model that serves them.
 pub struct Check {
@@ -33,15 +34,54 @@ fn checks() -> impl Iterator<Item = &'static Check> {
 }
 
 pub fn all() -> impl Iterator<Item = &'static RuleInfo> {
-    checks().flat_map(|check| check.rules)
+    checks().flat_map(|check| check.rules).chain(kernel::TRACE_RULES)
 }
 
 /// Passes and instantiations may repeat a finding: the caller merges them.
 pub fn check(analysis: &Analysis, neighbours: &dyn Neighbours) -> Vec<Finding> {
-    let mut findings = Vec::new();
-    for pass in &analysis.passes {
-        let context = Context::new(&analysis.unit, pass).with_neighbours(neighbours);
-        checks().for_each(|check| (check.run)(&context, &mut findings));
+    let work = Work::new(analysis);
+    join(work.check_units(neighbours), work.check_kernels(neighbours))
+}
+
+/// The rules' work on one analysis, for threads to share.
+pub struct Work<'a> {
+    analysis: &'a Analysis,
+    /// For each pass, the first kernel that no thread has taken.
+    next_kernels: Vec<AtomicUsize>,
+}
+
+impl<'a> Work<'a> {
+    pub fn new(analysis: &'a Analysis) -> Self {
+        Self {
+            analysis,
+            next_kernels: analysis.passes.iter().map(|_| AtomicUsize::new(0)).collect(),
+        }
     }
+
+    /// The rules that need no kernel's trace. One thread calls it.
+    pub fn check_units(&self, neighbours: &dyn Neighbours) -> Vec<Finding> {
+        let mut findings = Vec::new();
+        for pass in &self.analysis.passes {
+            let context = Context::new(&self.analysis.unit, pass).with_neighbours(neighbours);
+            checks().for_each(|check| (check.run)(&context, &mut findings));
+        }
+        findings
+    }
+
+    /// Traces the kernels that no other thread has taken.
+    pub fn check_kernels(&self, neighbours: &dyn Neighbours) -> Vec<Finding> {
+        let mut findings = Vec::new();
+        for (pass, next) in self.analysis.passes.iter().zip(&self.next_kernels) {
+            let context = Context::new(&self.analysis.unit, pass).with_neighbours(neighbours);
+            kernel::check_traces(&context, next, &mut findings);
+        }
+        findings
+    }
+}
+
+/// Puts together two parts of a [`Work`].
+pub fn join(mut findings: Vec<Finding>, more: Vec<Finding>) -> Vec<Finding> {
+    findings.extend(more);
+    kernel::drop_lesser_races(&mut findings);
     findings
 }

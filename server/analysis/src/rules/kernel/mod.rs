@@ -22,53 +22,46 @@ use super::{Check, Context};
 use crate::Analysis;
 use crate::flow::{Tracers, worlds};
 use crate::model::{FunctionId, Launch};
-use gpulint_base::{Finding, Location, Severity};
+use gpulint_base::{Finding, Location, RuleInfo, Severity};
 use std::cell::LazyCell;
+use std::sync::atomic::{AtomicUsize, Ordering};
 use traced::Traced;
 
-pub const CHECKS: &[Check] = &[
-    Check {
-        rules: &[
-            barrier_divergence::BARRIER_DIVERGENCE,
-            barrier_divergence::WARP_SYNC_MASK,
-            race::LOCAL_MEMORY_RACE,
-            race::LOCKSTEP_RACE,
-            global_race::GLOBAL_MEMORY_RACE,
-            missing_fence::BARRIER_MISSING_FENCE,
-            update_race::UPDATE_RACE,
-            out_of_bounds::OUT_OF_BOUNDS,
-            misaligned::MISALIGNED_ACCESS,
-            uninitialized::UNINITIALIZED_LOCAL_MEMORY,
-            index_overflow::INDEX_OVERFLOW,
-            access_patterns::BANK_CONFLICT,
-            access_patterns::UNCOALESCED_ACCESS,
-        ],
-        run: check_traces,
-    },
-    late_widening::CHECK,
-    shuffle_width::CHECK,
-    aliased_arrays::CHECK,
-    async_copy::CHECK,
+pub const TRACE_RULES: &[RuleInfo] = &[
+    barrier_divergence::BARRIER_DIVERGENCE,
+    barrier_divergence::WARP_SYNC_MASK,
+    race::LOCAL_MEMORY_RACE,
+    race::LOCKSTEP_RACE,
+    global_race::GLOBAL_MEMORY_RACE,
+    missing_fence::BARRIER_MISSING_FENCE,
+    update_race::UPDATE_RACE,
+    out_of_bounds::OUT_OF_BOUNDS,
+    misaligned::MISALIGNED_ACCESS,
+    uninitialized::UNINITIALIZED_LOCAL_MEMORY,
+    index_overflow::INDEX_OVERFLOW,
+    access_patterns::BANK_CONFLICT,
+    access_patterns::UNCOALESCED_ACCESS,
 ];
 
-/// Traces each kernel once, for all the rules that read traces.
-fn check_traces(context: &Context, findings: &mut Vec<Finding>) {
+pub const CHECKS: &[Check] =
+    &[late_widening::CHECK, shuffle_width::CHECK, aliased_arrays::CHECK, async_copy::CHECK];
+
+/// Traces each kernel once, for all the rules that read traces. `next` counts the functions that
+/// threads have taken.
+pub fn check_traces(context: &Context, next: &AtomicUsize, findings: &mut Vec<Finding>) {
     if !context.audience.is_device {
         return;
     }
     let tracers = Tracers::new(context.model, &context.source.text);
-    // A helper's arguments may differ between threads, which can only add to what diverges.
-    for helper in tracers.uncalled_helpers() {
-        let trace = tracers.trace(helper);
-        for setting in worlds::settings(context.model, &trace) {
-            barrier_divergence::check(
-                &Traced { context, trace: &trace, setting: &setting },
-                findings,
-            );
-        }
-    }
+    let kernels = context.model.kernels().map(|(id, _)| id);
+    let functions: Vec<_> = kernels.chain(tracers.uncalled_helpers()).collect();
     let includer = LazyCell::new(|| context.neighbours.includer());
-    for (id, kernel) in context.model.kernels() {
+    while let Some(&id) = functions.get(next.fetch_add(1, Ordering::Relaxed)) {
+        let kernel = &context.model[id];
+        if !kernel.is_kernel {
+            check_helper(context, &tracers, id, findings);
+            continue;
+        }
         let mut found = check_kernel(context, &tracers, id);
         // The sizes were guessed, and the file that includes this one may know them.
         if found.iter().any(is_fault)
@@ -81,7 +74,23 @@ fn check_traces(context: &Context, findings: &mut Vec<Finding>) {
         }
         findings.append(&mut found);
     }
-    // Groups of one warp and larger ones meet the same race.
+}
+
+/// A helper's arguments may differ between threads, which can only add to what diverges.
+fn check_helper<'a>(
+    context: &Context<'a>,
+    tracers: &Tracers<'a>,
+    helper: FunctionId,
+    findings: &mut Vec<Finding>,
+) {
+    let trace = tracers.trace(helper);
+    for setting in worlds::settings(context.model, &trace) {
+        barrier_divergence::check(&Traced { context, trace: &trace, setting: &setting }, findings);
+    }
+}
+
+/// Groups of one warp and larger ones meet the same race.
+pub fn drop_lesser_races(findings: &mut Vec<Finding>) {
     let races = findings.iter().filter(|it| it.rule == race::LOCAL_MEMORY_RACE.name);
     let places: Vec<_> = races.map(|it| it.location.clone()).collect();
     findings.retain(|it| it.rule != race::LOCKSTEP_RACE.name || !places.contains(&it.location));
