@@ -14,5 +14,6 @@ mod limits;
 mod plugins;
 mod project;
 mod rule_examples;
+mod sanitizers;
 mod selection;
 mod server;

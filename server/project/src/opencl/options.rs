@@ -35,6 +35,11 @@ struct Macro {
     location: Option<Location>,
 }
 
+/// A string that defines one of these turns OpenCL C into some other language.
+fn is_keyword(name: &str) -> bool {
+    ["kernel", "global", "local", "constant", "private"].contains(&name.trim_start_matches("__"))
+}
+
 /// Whether an unknown part stands anywhere but in a macro's value.
 fn may_hide_options(text: &Traced) -> bool {
     let (flags, others) = options::parse(text.words());
@@ -64,7 +69,8 @@ impl BuildOptions {
         // Where every option is known, a string can still reach the source as a `#define`.
         let is_open = options.may_name_version;
         for text in loose.filter(|text| is_open || text.contains("#define")) {
-            options.add(text, workspace, &|name| !followed.iter().any(|it| it == name));
+            let is_new = |name: &str| !is_keyword(name) && !followed.iter().any(|it| it == name);
+            options.add(text, workspace, &is_new);
         }
         options
     }

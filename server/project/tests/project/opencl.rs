@@ -264,3 +264,10 @@ fn of_a_choice_with_no_default_the_first_that_the_host_passes_is_taken() {
     let certain = r#"void f() { load("k.cl"); clBuildProgram(p, 0, 0, "-DWIDE", 0, 0); }"#;
     assert_eq!(defines(certain, ""), ["WIDE=1"]);
 }
+
+#[test]
+fn a_stray_string_does_not_define_the_keywords_away() {
+    let checkout =
+        hosted("emit(\"#define __kernel\\n#define __global\\n#define SIZE 4\\n\");", "0");
+    assert_eq!(checkout.defines("kernels/k.cl"), ["SIZE=4"]);
+}
