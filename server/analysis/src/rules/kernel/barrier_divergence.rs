@@ -320,31 +320,27 @@ mod tests {
         .check(&WARP_SYNC_MASK);
     }
 
+    fn check_masks(body: &str) {
+        let head = "__global__ void k(int *p, int n) { int t = threadIdx.x, i = blockIdx.x * blockDim.x + t;";
+        cuda(&format!("{head} {body} }} void run(int *p, int n) {{ k<<<n, 64>>>(p, n); }}"))
+            .check(&WARP_SYNC_MASK);
+    }
+
     #[test]
     fn lanes_that_end_are_not_missed_unless_they_are_read() {
-        let check = |body: &str| {
-            let head = "__global__ void k(int *p, int n) { int t = threadIdx.x, i = blockIdx.x * blockDim.x + t;";
-            cuda(&format!("{head} {body} }} void run(int *p, int n) {{ k<<<n, 64>>>(p, n); }}"))
-                .check(&WARP_SYNC_MASK)
-        };
-        check("if (i / 2 < n) p[i] = __shfl_xor_sync(~0u, t, 1);");
-        check("if (i / 2 < n) p[i] = «__shfl_xor_sync(~0u, t, 2)»;");
-        check("if (i / 2 < n) t = «__shfl_xor_sync(~0u, t, 1)»; p[i] = t;");
-        check("if (i % 32 < 8) t = __shfl_up_sync(0xff, t, 1); p[i] = t;");
-        check("if (i % 32 < 8) t = «__shfl_up_sync(0xffff, t, 1)»; p[i] = t;");
+        check_masks("if (i / 2 < n) p[i] = __shfl_xor_sync(~0u, t, 1);");
+        check_masks("if (i / 2 < n) p[i] = «__shfl_xor_sync(~0u, t, 2)»;");
+        check_masks("if (i / 2 < n) t = «__shfl_xor_sync(~0u, t, 1)»; p[i] = t;");
+        check_masks("if (i % 32 < 8) t = __shfl_up_sync(0xff, t, 1); p[i] = t;");
+        check_masks("if (i % 32 < 8) t = «__shfl_up_sync(0xffff, t, 1)»; p[i] = t;");
     }
 
     #[test]
     fn what_is_rounded_to_whole_warps_keeps_them_together() {
-        let check = |body: &str| {
-            let head = "__global__ void k(int *p, int n) { int t = threadIdx.x;";
-            cuda(&format!("{head} {body} }} void run(int *p, int n) {{ k<<<n, 64>>>(p, n); }}"))
-                .check(&WARP_SYNC_MASK)
-        };
-        check("if (t >> n == 0) p[t] = __any_sync(~0u, t);");
-        check("for (int i = t; i < p[0] / 32 * 32; i += 64) p[i] = __any_sync(~0u, t);");
-        check("for (int i = t; i < (p[0] & ~31); i += 64) p[i] = __any_sync(~0u, t);");
-        check("for (int i = t; i < p[0] / 8 * 8; i += 64) p[i] = «__any_sync(~0u, t)»;");
+        check_masks("if (t >> n == 0) p[t] = __any_sync(~0u, t);");
+        check_masks("for (int i = t; i < p[0] / 32 * 32; i += 64) p[i] = __any_sync(~0u, t);");
+        check_masks("for (int i = t; i < (p[0] & ~31); i += 64) p[i] = __any_sync(~0u, t);");
+        check_masks("for (int i = t; i < p[0] / 8 * 8; i += 64) p[i] = «__any_sync(~0u, t)»;");
     }
 
     #[test]
