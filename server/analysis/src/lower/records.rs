@@ -213,7 +213,8 @@ fn is_custom_copy(method: &ast::Function, class: &str) -> bool {
         TypeKind::Reference(inner) => {
             // With arguments or a namespace, the name may be that of another class.
             let TypeKind::Named(path) = &inner.kind else { return false };
-            matches!(&path.segments[..], [only] if only.name.text == class && only.arguments.is_none())
+            let [only] = &path.segments[..] else { return false };
+            only.name.text == class && only.arguments.is_none()
         }
         _ => false,
     };
