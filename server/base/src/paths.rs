@@ -2,6 +2,9 @@
 
 use std::path::{Component, MAIN_SEPARATOR, Path, PathBuf};
 
+/// What follows a header's name in that of the template which a build writes it from.
+pub const TEMPLATE_SUFFIXES: [&str; 3] = [".in", ".cmake", ".cmake.in"];
+
 /// An absolute path without its `.` and `..`.
 pub fn normalize(path: &Path) -> PathBuf {
     let mut normal = PathBuf::with_capacity(path.as_os_str().len());

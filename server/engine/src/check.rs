@@ -8,7 +8,7 @@ use crate::rules::{PLUGIN_FAILURE, UNREADABLE_FILE};
 use crate::sieve::Sieve;
 use crate::{BaselineChoice, Catalogue, Engine, Record, STACK_BYTES};
 use gpulint_analysis::facts::{BuildFacts, CodeFacts};
-use gpulint_analysis::rules::{Work, join};
+use gpulint_analysis::rules::{self, Work, join};
 use gpulint_analysis::{Analysis, passes};
 use gpulint_base::{
     Finding, Location, ReadError, Severity, SourceFile, Sources, Target, Unit, normalize,
@@ -141,20 +141,17 @@ impl Engine {
         checked.raw.extend(passes::not_checked(&analysis));
         // A rule's panic leaves the analysis to the plugins, the compilers and the editor.
         let neighbours = OtherFiles { engine: self, unit, sources };
-        let work = Work::new(&analysis);
-        let trace_kernels = || guard(|| work.check_kernels(&neighbours));
-        let run_rules = || Ok(join(guard(|| work.check_units(&neighbours))?, trace_kernels()?));
         let plugins = checked.catalogue.plugins();
         let ask = |pass| plugins.check(&mut CodeFacts::new(&analysis, pass, &targets));
         let ask_plugins = || analysis.passes.iter().map(ask).collect::<Vec<_>>();
         // One run keeps the cores busy with other files, but an editor waits for this one.
         let functions: usize = analysis.passes.iter().map(|it| it.model.functions.len()).sum();
-        let (findings, (answers, more)): (Result<_, String>, _) =
+        let (findings, answers) =
             match !self.options.is_one_run && functions > FUNCTIONS_WORTH_A_THREAD {
-                true => side_by_side(run_rules, || (ask_plugins(), trace_kernels())),
-                false => (run_rules(), (ask_plugins(), Ok(Vec::new()))),
+                true => check_on_two_threads(&analysis, &neighbours, ask_plugins),
+                false => (guard(|| rules::check(&analysis, &neighbours)), ask_plugins()),
             };
-        match findings.and_then(|findings| Ok(join(findings, more?))) {
+        match findings {
             Ok(findings) => checked.raw.extend(findings),
             Err(cause) => checked.record.failures.push(internal_error(top, &cause)),
         }
@@ -199,6 +196,20 @@ impl Checked {
             sieve.nominate_suppressions(&analysis.unit.file, was_compiled, &skipped);
         }
     }
+}
+
+/// The second thread asks the plugins, and then helps to trace the kernels.
+fn check_on_two_threads<Answers: Send>(
+    analysis: &Analysis,
+    neighbours: &OtherFiles,
+    ask_plugins: impl Fn() -> Answers + Sync,
+) -> (Result<Vec<Finding>, String>, Answers) {
+    let work = Work::new(analysis);
+    let (here, (answers, there)) = side_by_side(
+        || guard(|| work.check(neighbours)),
+        || (ask_plugins(), guard(|| work.check_kernels(neighbours))),
+    );
+    (here.and_then(|here| Ok(join([here, there?]))), answers)
 }
 
 fn side_by_side<A, B: Send>(here: impl FnOnce() -> A, there: impl Fn() -> B + Sync) -> (A, B) {

@@ -7,7 +7,6 @@ use super::terms::Depends;
 use super::trace::{EventId, RegionId};
 use super::witness::{Witness, in_every_world};
 use super::worlds::{Setting, World};
-use crate::model::AddressSpace;
 
 /// Gives a thread and its offset. A region's start may be aligned in any way, so two threads have to
 /// disagree, but for CUDA's dynamic shared memory, whose start suits every type.
@@ -16,12 +15,7 @@ pub fn find(
     setting: &Setting,
     has_dynamic_local: bool,
 ) -> Vec<Witness<(usize, i64)>> {
-    let is_aligned = |region: RegionId| {
-        has_dynamic_local
-            && trace[region].space == AddressSpace::Local
-            && trace[region].bytes.is_none()
-            && trace[region].lengths.is_empty()
-    };
+    let is_aligned = |region: RegionId| has_dynamic_local && trace[region].is_unsized_local();
     let suspects = |world: &World| {
         let suspects = trace.accesses().filter(|(_, access)| {
             access.alignment > 1

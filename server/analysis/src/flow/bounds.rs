@@ -27,8 +27,7 @@ pub struct Overrun {
 
 pub fn find(trace: &Trace, setting: &Setting, has_dynamic_local: bool) -> Vec<Overrun> {
     let size_of = |region: &Region| {
-        let is_dynamic =
-            has_dynamic_local && region.space == AddressSpace::Local && region.lengths.is_empty();
+        let is_dynamic = has_dynamic_local && region.is_unsized_local();
         let given =
             region.parameter.and_then(|index| *setting.argument_bytes.get(index as usize)?);
         region

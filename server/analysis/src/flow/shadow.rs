@@ -79,7 +79,6 @@ pub struct Shadow<'a> {
     /// The loops being run, with when each and its current iteration began.
     loops: Vec<(LoopId, u32, u32)>,
     regions: Vec<RegionState>,
-
     /// By the address at which each starts.
     tables: FxHashMap<i64, Table>,
     /// Whether each event may be for a single thread, where its condition is not known.
@@ -113,7 +112,6 @@ impl<'a> Shadow<'a> {
             warp_sync_time: 0,
             loops: Vec::new(),
             regions,
-
             tables: FxHashMap::default(),
             may_be_alone: vec![OnceCell::new(); trace.events.len()],
             conflicts: FxHashMap::default(),

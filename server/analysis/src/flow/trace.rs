@@ -55,6 +55,13 @@ pub struct Region {
     pub has_assumed_stride: bool,
 }
 
+impl Region {
+    /// Local memory whose size the kernel does not declare.
+    pub fn is_unsized_local(&self) -> bool {
+        self.space == AddressSpace::Local && self.bytes.is_none() && self.lengths.is_empty()
+    }
+}
+
 impl RegionId {
     const BASE_BITS: u32 = 44;
 

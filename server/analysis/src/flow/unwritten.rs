@@ -6,6 +6,9 @@ use super::trace::{AccessKind, EventId, EventKind, RegionId};
 
 /// The first use of each such region.
 pub fn find(trace: &Trace) -> Vec<EventId> {
+    if trace.has_stray_write {
+        return Vec::new();
+    }
     let mut is_settled = vec![false; trace.regions.len()];
     let mut found = Vec::new();
     for (id, event) in trace.events() {
@@ -16,10 +19,7 @@ pub fn find(trace: &Trace) -> Vec<EventId> {
                     && !is_settled[access.region.0 as usize] =>
             {
                 is_settled[access.region.0 as usize] = true;
-                if !replaces(event.kind)
-                    && !trace.has_stray_write
-                    && !may_be_written(trace, access.region, id)
-                {
+                if !replaces(event.kind) && !may_be_written(trace, access.region, id) {
                     found.push(id);
                 }
             }

@@ -1,6 +1,7 @@
 //! Statements and expressions. Control flow stays structured.
 
-use super::{BinaryOp, ClosureId, FunctionId, Span, TemplateArgument, Type, UnaryOp, VariableId};
+use super::{BinaryOp, ClosureId, FunctionId, Span, TemplateArgument, Type, UnaryOp};
+use super::{VariableId, unqualified};
 use smol_str::SmolStr;
 
 #[derive(Debug)]
@@ -177,6 +178,14 @@ impl Call {
         }
     }
 
+    /// Of a library's function or method, without its namespaces. Empty for any other callee.
+    pub fn short_name(&self) -> &str {
+        match &self.callee {
+            Callee::Library(name) | Callee::Method(name) => unqualified(name),
+            _ => "",
+        }
+    }
+
     /// The library's type and the method: `("sycl::queue", "memcpy")`.
     pub fn library_method(&self) -> Option<(&str, &str)> {
         match &self.callee {
@@ -270,6 +279,11 @@ impl Expr {
             ExprKind::Unary(UnaryOp::AddressOf, operand) => Some(operand),
             _ => None,
         }
+    }
+
+    /// The `x` of `&x`, or an array, which stands for its own address.
+    pub fn addressed_or_array(&self) -> Option<&Self> {
+        self.addressed().or(matches!(self.without_casts().ty, Type::Array(..)).then_some(self))
     }
 
     /// The variable `p` of `*p`.

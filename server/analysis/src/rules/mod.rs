@@ -39,8 +39,7 @@ pub fn all() -> impl Iterator<Item = &'static RuleInfo> {
 
 /// Passes and instantiations may repeat a finding: the caller merges them.
 pub fn check(analysis: &Analysis, neighbours: &dyn Neighbours) -> Vec<Finding> {
-    let work = Work::new(analysis);
-    join(work.check_units(neighbours), work.check_kernels(neighbours))
+    join([Work::new(analysis).check(neighbours)])
 }
 
 /// The rules' work on one analysis, for threads to share.
@@ -58,13 +57,14 @@ impl<'a> Work<'a> {
         }
     }
 
-    /// The rules that need no kernel's trace. One thread calls it.
-    pub fn check_units(&self, neighbours: &dyn Neighbours) -> Vec<Finding> {
+    /// The rules that need no trace, and then the kernels that are left. One thread calls it.
+    pub fn check(&self, neighbours: &dyn Neighbours) -> Vec<Finding> {
         let mut findings = Vec::new();
         for pass in &self.analysis.passes {
             let context = Context::new(&self.analysis.unit, pass).with_neighbours(neighbours);
             checks().for_each(|check| (check.run)(&context, &mut findings));
         }
+        findings.extend(self.check_kernels(neighbours));
         findings
     }
 
@@ -79,9 +79,9 @@ impl<'a> Work<'a> {
     }
 }
 
-/// Puts together two parts of a [`Work`].
-pub fn join(mut findings: Vec<Finding>, more: Vec<Finding>) -> Vec<Finding> {
-    findings.extend(more);
+/// Puts together what each thread found of a [`Work`].
+pub fn join(parts: impl IntoIterator<Item = Vec<Finding>>) -> Vec<Finding> {
+    let mut findings = parts.into_iter().flatten().collect();
     kernel::drop_lesser_races(&mut findings);
     findings
 }

@@ -2,11 +2,9 @@
 
 use crate::log::Message;
 use crate::task::Task;
-use gpulint_base::SourceFile;
+use gpulint_base::{SourceFile, TEMPLATE_SUFFIXES};
 use std::path::{Component, Path, PathBuf};
 use std::sync::Arc;
-
-const SUFFIXES: [&str; 3] = [".in", ".cmake", ".cmake.in"];
 
 #[derive(Clone, Debug)]
 pub(crate) struct Template {
@@ -25,7 +23,7 @@ impl Template {
         let includer = error.place.as_ref().and_then(|place| task.program.file_at(&place.path));
         let beside = includer.and_then(|file| file.path().parent());
         let names = [header, path.file_name()?.to_str()?];
-        let names = names.map(|name| SUFFIXES.map(|suffix| format!("{name}{suffix}")));
+        let names = names.map(|name| TEMPLATE_SUFFIXES.map(|suffix| format!("{name}{suffix}")));
         let file = (beside.into_iter())
             .chain(task.unit().include_folders.iter().map(PathBuf::as_path))
             .flat_map(|folder| names.as_flattened().iter().map(|name| folder.join(name)))

@@ -4,13 +4,12 @@ use super::Workspace;
 use super::scan::Include;
 use super::system::{is_system_header, may_be_system_header, shadows_system_headers};
 use crate::paths::{folder_of, resolve};
-use gpulint_base::Language;
+use gpulint_base::{Language, TEMPLATE_SUFFIXES};
 use rustc_hash::FxHashSet;
 use std::path::{Path, PathBuf};
 
 const MOST_HEADERS: usize = 2000;
 const DEEPEST: usize = 100;
-const TEMPLATE_SUFFIXES: [&str; 3] = [".in", ".cmake", ".cmake.in"];
 
 /// A header, where it is first included.
 pub(crate) struct Reached {

@@ -282,12 +282,7 @@ impl<'a> Runner<'a, '_> {
             let variable = &model[capture.variable];
             is_complete &= variable.ty != Type::Unknown
                 && variable.ty.library_name().is_none_or(|it| it != "sycl::accessor");
-            let value = self
-                .state
-                .values
-                .get(&(capture.variable, SmolStr::default()))
-                .cloned()
-                .unwrap_or_default();
+            let value = self.held_by(capture.variable).clone();
             if matches!(variable.ty, Type::Record(_)) {
                 let is_record = |it: &Expr| it.as_variable() == Some(capture.variable);
                 self.check_fields(
@@ -334,7 +329,6 @@ impl<'a> Runner<'a, '_> {
             command.after.extend(self.pending_where(|it| queue.is_none() || it.queue == queue));
         }
         // Kernels on two queues may each keep to their own part of the memory.
-
         self.check_ordered(&command, |earlier| {
             earlier.queue == queue
                 || earlier.queue.is_some() && (earlier.is_whole_copy || command.is_whole_copy)

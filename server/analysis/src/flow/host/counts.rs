@@ -36,6 +36,9 @@ impl<'a> Runner<'a, '_> {
         else {
             return;
         };
+        if !self.bounds_of(kernel, id).is_empty() {
+            return;
+        }
         if let ExprKind::Construct { arguments, .. } = &model.definition_of(count).kind
             && let [only] = &arguments[..]
         {
@@ -45,15 +48,10 @@ impl<'a> Runner<'a, '_> {
             if let ExprKind::Index(pointer, index) = &expr.kind
                 && let Some(pointer) =
                     pointer.as_variable().filter(|_| index.as_variable() == Some(id))
-                && !self.is_compared(kernel, id)
             {
                 self.check_count(&self.held_by(pointer).clone(), count, &expr.ty);
             }
         });
-    }
-
-    fn is_compared(&self, kernel: FunctionId, variable: VariableId) -> bool {
-        !self.bounds_of(kernel, variable).is_empty()
     }
 
     /// What a function compares a variable with.

@@ -48,6 +48,9 @@ impl Standing {
     /// Only for the unit's own file is all the code that may assign one in the model.
     pub fn new(model: &Model, is_in_own_file: &dyn Fn(Span) -> bool) -> Self {
         let mut standing = Self::default();
+        if model.functions.iter().any(|it| it.is_damaged) {
+            return standing;
+        }
         let has_global = model.variables.iter().any(|it| {
             it.storage == Storage::Static
                 && matches!(it.ty, Type::Pointer(..))
@@ -64,8 +67,7 @@ impl Standing {
             }
             Holder::Member(record, _) => is_in_own_file(model[record].span),
         };
-        let is_whole = model.functions.iter().all(|it| !it.is_damaged);
-        standing.0.retain(|holder, value| is_whole && value.is_some() && is_closed(holder));
+        standing.0.retain(|holder, value| value.is_some() && is_closed(holder));
         standing
     }
 

@@ -7,7 +7,7 @@ use super::sizes::Size;
 use super::streams::stream_of;
 use super::values::{Allocation, Memory, Value};
 use super::{Fault, Receiver, SizeProblem};
-use crate::model::{Expr, ExprKind, Specifiers, Storage, Type, UnaryOp};
+use crate::model::{Expr, ExprKind, Specifiers, Storage, Type};
 use std::rc::Rc;
 
 /// A copy of this many bytes or fewer may well mean one element, or a few.
@@ -139,12 +139,9 @@ impl<'a> Runner<'a, '_> {
     }
 
     pub fn is_address_of_symbol(&self, argument: &Expr) -> bool {
-        let named = match &argument.without_casts().kind {
-            ExprKind::Unary(UnaryOp::AddressOf, operand) => operand,
-            _ if matches!(argument.without_casts().ty, Type::Array(..)) => argument,
-            _ => return false,
-        };
-        self.is_on_host() && self.is_symbol(named)
+        argument
+            .addressed_or_array()
+            .is_some_and(|named| self.is_on_host() && self.is_symbol(named))
     }
 
     /// A variable that lives on the device alone.

@@ -7,7 +7,7 @@ use crate::flow::terms::{Term, TermId, Terms, WIDE};
 use crate::flow::trace::{AccessKind, EventKind, Sync};
 use crate::lower::is_cub_collective;
 use crate::model::{AddressSpace, Axis, BinaryOp, Call, Callee, Expr, Geometry, Intrinsic};
-use crate::model::{Quantity, Span, TemplateArgument, Type, unqualified};
+use crate::model::{Quantity, Span, TemplateArgument, Type};
 use gpulint_base::Language;
 use std::sync::Arc;
 
@@ -43,10 +43,7 @@ impl<'a> Tracer<'a> {
             Callee::Indirect(callee) => Some(self.value(callee)),
             _ => call.object.as_ref().map(|object| self.receiver(object)),
         };
-        let name = match &call.callee {
-            Callee::Library(name) | Callee::Method(name) => unqualified(name),
-            _ => "",
-        };
+        let name = call.short_name();
         if let Some(result) = self.known_call(name, object, call, expr) {
             return result;
         }

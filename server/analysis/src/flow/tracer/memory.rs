@@ -215,12 +215,13 @@ impl<'a> Tracer<'a> {
         count: TermId,
         element: &Type,
     ) -> TermId {
-        if self.model.size_of(element).is_none()
+        let known = self.model.size_of(element);
+        if known.is_none()
             && let Some(region) = self.trace.terms.region(pointer)
         {
             self.trace.regions[region.0 as usize].has_assumed_stride = true;
         }
-        let size = self.bytes_of(element) as i64;
+        let size = known.unwrap_or_else(|| self.bytes_of(element)) as i64;
         let size = self.terms().constant(size);
         let offset = self.terms().binary(BinaryOp::Mul, WIDE, count, size);
         self.terms().binary(op, WIDE, pointer, offset)

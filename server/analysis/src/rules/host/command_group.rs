@@ -1,4 +1,4 @@
-use crate::model::{Call, Expr, ExprKind, Intrinsic, Stmt, StmtKind};
+use crate::model::{Call, ExprKind, Intrinsic, Stmt, StmtKind};
 use crate::rules::{Check, Context};
 use gpulint_base::{Finding, Language, declare_rule};
 
@@ -42,13 +42,12 @@ fn run(context: &Context, findings: &mut Vec<Finding>) {
     }
     for body in context.live().all() {
         findings.extend(body.stmts.iter().filter_map(|stmt| second_action(context, stmt)));
-        let calls = body.exprs.iter().filter_map(|expr| action(expr));
+        let calls = body.calls().filter_map(|(_, call)| action(call));
         findings.extend(calls.filter_map(|call| local_memory_without_groups(context, call)));
     }
 }
 
-fn action(expr: &Expr) -> Option<&Call> {
-    let ExprKind::Call(call) = &expr.kind else { return None };
+fn action(call: &Call) -> Option<&Call> {
     let (_, name) = call.library_method().filter(|(class, _)| *class == "sycl::handler")?;
     let is_transfer = matches!(name, "memcpy" | "memset" | "copy" | "fill");
     (is_transfer || matches!(call.intrinsic, Some(Intrinsic::Submit(_)))).then_some(call)
@@ -57,7 +56,7 @@ fn action(expr: &Expr) -> Option<&Call> {
 fn second_action(context: &Context, block: &Stmt) -> Option<Finding> {
     let StmtKind::Block(stmts) = &block.kind else { return None };
     let mut actions = stmts.iter().filter_map(|stmt| match &stmt.kind {
-        StmtKind::Expr(expr) => action(expr),
+        StmtKind::Expr(expr) if let ExprKind::Call(call) = &expr.kind => action(call),
         _ => None,
     });
     let handler = |call: &Call| call.object.as_ref()?.as_variable();

@@ -64,11 +64,8 @@ fn sure_grid_barrier(context: &Context, kernel: FunctionId) -> Option<Span> {
                 && it.span.contains(span)
         })
     };
-    let barriers = body
-        .exprs
-        .iter()
-        .filter(|it| matches!(&it.kind, ExprKind::Call(call) if is_grid_barrier(call)));
-    barriers.map(|it| it.span).find(|&span| !is_optional(span))
+    let barriers = body.calls().filter(|(_, call)| is_grid_barrier(call));
+    barriers.map(|(expr, _)| expr.span).find(|&span| !is_optional(span))
 }
 
 fn is_grid_barrier(call: &Call) -> bool {

@@ -43,11 +43,8 @@ fn run(context: &Context, findings: &mut Vec<Finding>) {
     if !context.audience.is_host {
         return;
     }
-    let exprs = context.live().all().flat_map(|body| &body.exprs);
-    for expr in exprs {
-        if let ExprKind::Call(call) = &expr.kind
-            && let Some(Problem { argument, text, help }) = problem(context.model, call)
-        {
+    for (_, call) in context.live().all().flat_map(|body| body.calls()) {
+        if let Some(Problem { argument, text, help }) = problem(context.model, call) {
             let message = format!("`{}` {text}", context.quote(argument.span));
             findings.push(context.finding(&RULE, argument.span, message).with_help(help));
         }
@@ -132,7 +129,7 @@ fn unannounced_pointer<'a>(model: &Model, flags: &Expr, pointer: &'a Expr) -> Op
     let takes_pointer = names_host_pointer(model.definition_of(flags))?;
     let is_address = matches!(pointer.without_casts().ty, Type::Array(..))
         && pointer.as_variable().is_some_and(|it| model[it].storage != Storage::Parameter)
-        || matches!(pointer.without_casts().kind, ExprKind::Unary(UnaryOp::AddressOf, _))
+        || pointer.addressed().is_some()
         || pointer.as_call().is_some_and(|call| matches!(call.library_method(), Some((_, "data"))));
     let help = match takes_pointer {
         true if pointer.is_null() => "pass the data, or drop the flag that names a host pointer",
@@ -166,12 +163,7 @@ fn names_host_pointer(flags: &Expr) -> Option<bool> {
 }
 
 fn unreadable_sizes<'a>(model: &Model, count: &Expr, sizes: &'a Expr) -> Option<Problem<'a>> {
-    let whole = match &sizes.without_casts().kind {
-        ExprKind::Unary(UnaryOp::AddressOf, operand) => operand,
-        _ if matches!(sizes.without_casts().ty, Type::Array(..)) => sizes,
-        _ => return None,
-    };
-    let (element, length) = match &model[whole.as_variable()?].ty {
+    let (element, length) = match &model[sizes.addressed_or_array()?.as_variable()?].ty {
         Type::Array(element, length) => (element.as_int()?, (*length)?),
         Type::Int(int) => (*int, 1),
         _ => return None,

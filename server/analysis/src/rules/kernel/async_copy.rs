@@ -1,4 +1,4 @@
-use crate::model::{Call, Callee, ExprKind, unqualified};
+use crate::model::Call;
 use crate::rules::{Check, Context};
 use gpulint_base::{Finding, Language, declare_rule};
 
@@ -43,20 +43,15 @@ fn run(context: &Context, findings: &mut Vec<Finding>) {
     let live = context.live();
     for kernel in live.kernels() {
         let bodies: Vec<_> = live.reached_from([kernel.id]).collect();
-        let calls = || {
-            bodies.iter().flat_map(|body| {
-                body.exprs.iter().filter_map(|expr| match &expr.kind {
-                    ExprKind::Call(call) => Some((body.id, &**call)),
-                    _ => None,
-                })
-            })
-        };
+        let calls = || bodies.iter().flat_map(|body| body.calls().map(|(_, call)| (body.id, call)));
         if bodies.iter().any(|it| it.function.is_damaged || !it.function.undecided.is_empty())
             || calls().any(|(_, call)| may_wait(call))
         {
             continue;
         }
-        if let Some((function, copy)) = calls().find(|(_, call)| name(call).starts_with(COPY)) {
+        if let Some((function, copy)) =
+            calls().find(|(_, call)| call.short_name().starts_with(COPY))
+        {
             let finding = context.finding_in(
                 &RULE,
                 function,
@@ -71,13 +66,6 @@ fn run(context: &Context, findings: &mut Vec<Finding>) {
     }
 }
 
-fn name(call: &Call) -> &str {
-    match &call.callee {
-        Callee::Library(name) | Callee::Method(name) => unqualified(name),
-        _ => "",
-    }
-}
-
 /// A function that is given an event may wait for it.
 fn may_wait(call: &Call) -> bool {
     let is_given_event = || {
@@ -85,7 +73,8 @@ fn may_wait(call: &Call) -> bool {
             .iter()
             .any(|it| it.ty.innermost().library_name().is_some_and(|name| name.contains("event")))
     };
-    name(call).starts_with("wait") || !name(call).starts_with(COPY) && is_given_event()
+    call.short_name().starts_with("wait")
+        || !call.short_name().starts_with(COPY) && is_given_event()
 }
 
 #[cfg(test)]
