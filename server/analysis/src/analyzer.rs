@@ -1,10 +1,9 @@
 //! From a unit to its models: preprocess, parse, lower.
 
-use crate::flow::Memo;
-use crate::lower::{Side, lower};
-use crate::model::Model;
 use crate::passes::{Audience, Preprocessor};
 use gpulint_base::{Finding, Language, Location, Sources, Target, Unit};
+use gpulint_model::Model;
+use gpulint_model::lower::{Side, lower};
 use gpulint_syntax::ast::TranslationUnit;
 use gpulint_syntax::parse::{Dialect, Parser};
 use gpulint_syntax::preprocess::Preprocessed;
@@ -16,7 +15,6 @@ use std::sync::Arc;
 pub struct Analyzer {
     preprocessor: Preprocessor,
     parser: Parser,
-    memo: Arc<Memo>,
 }
 
 pub struct Analysis {
@@ -31,7 +29,6 @@ pub struct Pass {
     pub source: Preprocessed,
     pub tree: TranslationUnit,
     pub model: Model,
-    pub(crate) memo: Arc<Memo>,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -62,7 +59,7 @@ impl Analyzer {
                 false => Side::Host(passes.iter().flat_map(Pass::kernel_places).collect()),
             };
             let model = lower(&tree, &source, unit.language, side);
-            passes.push(Pass { audience, source, tree, model, memo: Arc::clone(&self.memo) });
+            passes.push(Pass { audience, source, tree, model });
         }
         Ok(Analysis { unit: unit.clone(), passes })
     }

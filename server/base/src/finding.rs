@@ -1,6 +1,6 @@
 //! What gpulint tells the user, and the edits that it offers.
 
-use crate::{Location, RuleInfo};
+use crate::{Location, RuleInfo, Witness};
 use serde::{Deserialize, Serialize};
 use std::fmt;
 
@@ -58,6 +58,7 @@ pub struct Finding {
     pub targets: Vec<String>,
     /// Alternatives, the best first.
     pub fixes: Vec<Fix>,
+    pub witness: Option<Box<Witness>>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -117,6 +118,7 @@ impl Finding {
             related: Vec::new(),
             targets: Vec::new(),
             fixes: Vec::new(),
+            witness: None,
         }
     }
 

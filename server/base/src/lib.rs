@@ -12,6 +12,7 @@ mod sources;
 mod suggest;
 mod target;
 mod unit;
+mod verdict;
 
 pub use build::{Build, BuildArchitecture, BuildWord};
 pub use embedding::{Embedding, EmbeddingBuilder, Quoting};
@@ -24,3 +25,4 @@ pub use sources::{MAX_FILE_BYTES, MemorySources, ReadError, Sources};
 pub use suggest::nearest;
 pub use target::{Target, feature, limit};
 pub use unit::{Define, Unit};
+pub use verdict::{Unchecked, UncheckedKernel, Witness, WitnessThread};

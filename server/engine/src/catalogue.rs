@@ -25,7 +25,7 @@ pub struct Catalogue {
 impl Catalogue {
     pub(crate) fn load(plugin_files: Vec<PathBuf>, options: PluginOptions) -> Self {
         let plugins = Plugins::load(&plugin_files).with_options(options);
-        let core = gpulint_analysis::rules::all()
+        let core = gpulint_rules::all()
             .chain(gpulint_analysis::passes::RULES)
             .chain(gpulint_project::RULES.iter().copied())
             .chain(gpulint_compilers::RULES)

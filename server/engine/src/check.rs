@@ -7,8 +7,6 @@ use crate::panics::{guard, internal_error};
 use crate::rules::{PLUGIN_FAILURE, UNREADABLE_FILE};
 use crate::sieve::Sieve;
 use crate::{BaselineChoice, Catalogue, Engine, Record, STACK_BYTES};
-use gpulint_analysis::facts::{BuildFacts, CodeFacts};
-use gpulint_analysis::rules::{self, Work, join};
 use gpulint_analysis::{Analysis, passes};
 use gpulint_base::{
     Finding, Location, ReadError, Severity, SourceFile, Sources, Target, Unit, normalize,
@@ -16,6 +14,8 @@ use gpulint_base::{
 use gpulint_plugin_host::{Checked as Answer, Failure};
 use gpulint_project::Settings;
 use gpulint_project::config::INVALID_CONFIGURATION;
+use gpulint_rules::facts::{BuildFacts, CodeFacts};
+use gpulint_rules::{self as rules, Memo, Outcome, Work, join};
 use std::panic::resume_unwind;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -146,13 +146,14 @@ impl Engine {
         let ask_plugins = || analysis.passes.iter().map(ask).collect::<Vec<_>>();
         // One run keeps the cores busy with other files, but an editor waits for this one.
         let functions: usize = analysis.passes.iter().map(|it| it.model.functions.len()).sum();
-        let (findings, answers) =
-            match !self.options.is_one_run && functions > FUNCTIONS_WORTH_A_THREAD {
-                true => check_on_two_threads(&analysis, &neighbours, ask_plugins),
-                false => (guard(|| rules::check(&analysis, &neighbours)), ask_plugins()),
-            };
-        match findings {
-            Ok(findings) => checked.raw.extend(findings),
+        let (outcome, answers) = match !self.options.is_one_run
+            && functions > FUNCTIONS_WORTH_A_THREAD
+        {
+            true => check_on_two_threads(&analysis, &neighbours, &self.memo, ask_plugins),
+            false => (guard(|| rules::check(&analysis, &neighbours, &self.memo)), ask_plugins()),
+        };
+        match outcome {
+            Ok(outcome) => checked.raw.extend(outcome.findings),
             Err(cause) => checked.record.failures.push(internal_error(top, &cause)),
         }
         answers.into_iter().for_each(|answer| checked.add_answer(answer));
@@ -202,9 +203,10 @@ impl Checked {
 fn check_on_two_threads<Answers: Send>(
     analysis: &Analysis,
     neighbours: &OtherFiles,
+    memo: &Memo,
     ask_plugins: impl Fn() -> Answers + Sync,
-) -> (Result<Vec<Finding>, String>, Answers) {
-    let work = Work::new(analysis);
+) -> (Result<Outcome, String>, Answers) {
+    let work = Work::new(analysis, memo);
     let (here, (answers, there)) = side_by_side(
         || guard(|| work.check(neighbours)),
         || (ask_plugins(), guard(|| work.check_kernels(neighbours))),

@@ -8,6 +8,7 @@ use gpulint_base::{SourceFile, Sources, Target, normalize};
 use gpulint_compilers::Compilers;
 use gpulint_plugin_host::PluginOptions;
 use gpulint_project::{Overrides, Project, Settings};
+use gpulint_rules::Memo;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 use std::time::Duration;
@@ -47,6 +48,7 @@ pub struct Engine {
     pub(crate) files: Files,
     pub(crate) project: Project,
     pub(crate) analyzer: Analyzer,
+    pub(crate) memo: Memo,
     pub(crate) compilers: Compilers,
     /// By the plugin files and options that `gpulint.toml` names.
     catalogues: DashMap<(Vec<PathBuf>, PluginOptions), Arc<Catalogue>>,
@@ -62,6 +64,7 @@ impl Engine {
             files: Files::new(!options.is_one_run),
             project: Project::new(options.roots.clone(), options.overrides.clone()),
             analyzer: Analyzer::default(),
+            memo: Memo::default(),
             compilers: Compilers::new(options.compilers.clone()),
             catalogues: DashMap::new(),
             baselines: DashMap::new(),

@@ -2,8 +2,8 @@
 
 use crate::Engine;
 use gpulint_analysis::Analysis;
-use gpulint_analysis::rules::{Neighbourhood, Neighbours};
 use gpulint_base::{Sources, Unit};
+use gpulint_rules::{Neighbourhood, Neighbours};
 use std::sync::Arc;
 
 /// A host program may choose from hundreds of sources. Past this many, none is read.

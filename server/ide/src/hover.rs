@@ -7,9 +7,9 @@ use crate::index::{Declared, Syntax};
 use crate::meaning::{Mention, Mentions, macros_meant, written};
 use crate::spelling::{Speller, fenced, macro_head, one_line};
 use crate::typing::{Hint, declared_type};
-use gpulint_analysis::model::{Model, Span, Type};
 use gpulint_analysis::{Analysis, Pass};
 use gpulint_base::{Language, Location, SourceFile};
+use gpulint_model::{Model, Span, Type};
 use gpulint_syntax::preprocess::Macro;
 use std::sync::Arc;
 

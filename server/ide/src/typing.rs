@@ -3,7 +3,7 @@
 use crate::builtins::Library;
 use crate::cursor::{before_arguments, before_group, is_name, qualifier, receiver};
 use crate::index::Index;
-use gpulint_analysis::model::{Callee, Expr, ExprKind, Field, Model, Record, Span, Type};
+use gpulint_model::{Callee, Expr, ExprKind, Field, Model, Record, Span, Type};
 use rustc_hash::FxHashMap;
 
 /// How far back an object's expression is followed.

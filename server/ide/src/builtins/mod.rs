@@ -6,8 +6,8 @@ mod needs;
 use crate::SymbolKind;
 use crate::spelling::fenced;
 use gpulint_analysis::Analysis;
-use gpulint_analysis::model::Type;
 use gpulint_base::Language;
+use gpulint_model::Type;
 use rustc_hash::FxHashMap;
 use std::sync::LazyLock;
 

@@ -4,8 +4,8 @@ use super::{Completion, Context};
 use crate::SymbolKind;
 use crate::cursor::is_name;
 use crate::typing::{fields, owner_name, records};
-use gpulint_analysis::model::Type;
 use gpulint_base::Language;
+use gpulint_model::Type;
 
 pub fn of_object(context: &Context, before: &[&str], typed: &str) -> Vec<Completion> {
     let Some(ty) = context.typer().object(before) else { return Vec::new() };

@@ -12,8 +12,8 @@ use crate::cursor::{Cursor, is_name, is_name_part, qualifier, receiver};
 use crate::index::Declared;
 use crate::spelling::macro_head;
 use gpulint_analysis::Analysis;
-use gpulint_analysis::model::Type;
 use gpulint_base::{Language, Location, RuleInfo, SourceFile};
+use gpulint_model::Type;
 use rustc_hash::FxHashSet;
 use std::sync::Arc;
 

@@ -3,7 +3,7 @@
 use super::{Declared, Index, Role, Syntax, Use, holds};
 use crate::SymbolKind;
 use crate::typing::{Hint, Hints};
-use gpulint_analysis::model::{Record, Span};
+use gpulint_model::{Record, Span};
 
 impl<'a> Index<'a> {
     pub fn resolve(&self, used: &Use, hints: &Hints) -> Option<usize> {

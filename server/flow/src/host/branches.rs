@@ -1,0 +1,86 @@
+//! `if` and `switch`: which ways are taken, and what is blamed on a way that may not be.
+
+use super::runner::Runner;
+use super::values::Value;
+use gpulint_model::{BinaryOp, Case, Expr, ExprKind, Stmt, Storage, Type, VariableId};
+
+impl<'a> Runner<'a, '_> {
+    pub fn run_if(&mut self, condition: &'a Expr, then: &'a Stmt, otherwise: Option<&'a Stmt>) {
+        match self.decided(condition) {
+            Some(0) => return otherwise.into_iter().for_each(|stmt| self.run(stmt)),
+            Some(_) => return self.run(then),
+            None => {}
+        }
+        let (before, faults) = (self.state.clone(), self.flow.faults.len());
+        self.run(then);
+        let mut taken = std::mem::replace(&mut self.state, before);
+        otherwise.into_iter().for_each(|stmt| self.run(stmt));
+        if self.tests_a_mode(condition) {
+            self.doubt_since(faults, taken.is_dead || self.state.is_dead);
+        }
+        // `if (ok) kernel = clCreateKernel(...)`: where it was not made, it is not used either.
+        if otherwise.is_none() && !taken.is_dead {
+            for (path, value) in
+                taken.values.iter().filter(|(_, it)| matches!(it, Value::KernelHandle(_)))
+            {
+                self.state.values.entry(path.clone()).or_insert_with(|| value.clone());
+            }
+        }
+        std::mem::swap(&mut self.state, &mut taken);
+        self.state.join(taken);
+    }
+
+    pub fn run_switch(&mut self, selector: &'a Expr, cases: &'a [Case]) {
+        self.value(selector);
+        let (before, faults) = (self.state.clone(), self.flow.faults.len());
+        self.catching_jumps(|this| {
+            for case in cases {
+                this.state.join(before.clone());
+                case.body.iter().for_each(|stmt| this.run(stmt));
+            }
+        });
+        self.state.join(before);
+        if self.is_callers_choice(selector) {
+            self.doubt_since(faults, false);
+        }
+    }
+
+    /// Runs a condition, and gives its value where constants or constant arguments settle it.
+    fn decided(&mut self, condition: &'a Expr) -> Option<i128> {
+        let model = self.model;
+        let may_change = |part: &Expr| match part.kind {
+            ExprKind::Variable(id) => model[id].is_modified || model[id].storage == Storage::Static,
+            ExprKind::Field(..) | ExprKind::Call(_) => true,
+            _ => false,
+        };
+        match self.value(condition) {
+            Value::Int(value) if !model.any_part(condition, may_change) => Some(value),
+            _ => model.value_of(condition),
+        }
+    }
+
+    /// A flag or a test for equality, as opposed to a bound on a size.
+    fn tests_a_mode(&self, condition: &Expr) -> bool {
+        self.model.any_part(condition, |part| match &part.kind {
+            ExprKind::Variable(_) => part.ty == Type::Bool && self.is_callers_choice(part),
+            ExprKind::Binary(BinaryOp::Eq | BinaryOp::Ne, left, _) => self.is_callers_choice(left),
+            _ => false,
+        })
+    }
+
+    fn is_callers_choice(&self, expr: &Expr) -> bool {
+        let is_argument = |id: VariableId| self.model[id].storage == Storage::Parameter;
+        self.frames.len() > 1
+            && expr.ty.pointee().is_none()
+            && expr.as_variable().is_some_and(is_argument)
+    }
+
+    /// A caller picks the mode that suits its pointers, so a helper's other modes are no fault of
+    /// its. The helper's own faults are found when it is run by itself.
+    fn doubt_since(&mut self, faults: usize, lasts_to_the_end: bool) {
+        self.flow.faults.truncate(faults);
+        if let Some(frame) = self.frames.last_mut().filter(|_| lasts_to_the_end) {
+            frame.doubtful_from.get_or_insert(faults);
+        }
+    }
+}

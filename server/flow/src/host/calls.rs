@@ -1,0 +1,273 @@
+//! Calls: the project's helpers are entered, and the libraries' functions are looked up.
+
+use super::Fault;
+use super::runner::{Runner, State, Use};
+use super::values::{Release, Value};
+use gpulint_model::{
+    Call, Callee, ClosureId, Expr, ExprKind, FunctionId, Intrinsic, Specifiers, Storage, Type,
+};
+use smol_str::SmolStr;
+use std::rc::Rc;
+
+const MAX_CALL_DEPTH: usize = 5;
+
+/// A call of a library, with its arguments run.
+pub struct LibraryCall<'a> {
+    pub call: &'a Call,
+    pub whole: &'a Expr,
+    /// Qualified for a function, and bare for a method.
+    pub name: &'a str,
+    pub object: Value,
+    pub values: Vec<Value>,
+}
+
+impl<'a> LibraryCall<'a> {
+    pub fn value(&self, index: usize) -> &Value {
+        self.values.get(index).unwrap_or(&Value::Unknown)
+    }
+
+    pub fn argument(&self, index: usize) -> Option<&'a Expr> {
+        self.call.arguments.get(index)
+    }
+
+    pub fn class(&self) -> Option<&'a str> {
+        self.call.library_method().map(|(class, _)| class)
+    }
+}
+
+/// A smart pointer with no deleter of its own.
+fn is_plain_owner(ty: &Type) -> bool {
+    ty.as_library().is_some_and(|it| it.name == "std::unique_ptr" && it.arguments.len() == 1)
+}
+
+impl<'a> Runner<'a, '_> {
+    /// Anything that is not a name or an operator.
+    pub fn operation(&mut self, expr: &'a Expr) -> Value {
+        match &expr.kind {
+            ExprKind::Call(call) => match call.function() {
+                Some(function) => self.call_function(function, call),
+                None => self.call_library(call, expr),
+            },
+            ExprKind::Launch { call, configuration } => {
+                let stream = self.values_of(configuration).into_iter().nth(3).unwrap_or_default();
+                let values = self.values_of(&call.arguments);
+                self.launch(call, &values, &stream, expr.span);
+                Value::Unknown
+            }
+            ExprKind::Construct { constructor, arguments } => {
+                let values = self.values_of(arguments);
+                match (constructor, &values[..]) {
+                    (None, [copied])
+                        if expr.ty == arguments[0].ty
+                            || expr.ty.pointee().is_some()
+                            || is_plain_owner(&expr.ty) =>
+                    {
+                        self.check_owner(expr, copied);
+                        copied.clone()
+                    }
+                    _ => {
+                        self.lend(arguments);
+                        self.construct(expr, arguments, values)
+                    }
+                }
+            }
+            ExprKind::New { count, arguments, is_placement } => {
+                self.values_of(arguments).iter().for_each(|value| self.escape(value));
+                self.lend(arguments);
+                if *is_placement {
+                    Value::Unknown
+                } else {
+                    self.new_expression(expr, count.as_deref())
+                }
+            }
+            ExprKind::Delete { operand, is_array } => {
+                let pointer = self.value(operand);
+                self.release(
+                    &pointer,
+                    if *is_array { Release::DeleteArray } else { Release::Delete },
+                    expr.span,
+                );
+                Value::Unknown
+            }
+            ExprKind::Unary(_, operand) => {
+                self.value(operand);
+                Value::Unknown
+            }
+            ExprKind::Unknown(parts) => {
+                self.lend(parts);
+                self.values_of(parts).iter().for_each(|value| self.escape(value));
+                Value::Unknown
+            }
+            _ => Value::Unknown,
+        }
+    }
+
+    fn check_owner(&mut self, owner: &Expr, pointer: &Value) {
+        if let Some(allocation) = pointer
+            .whole()
+            .filter(|it| is_plain_owner(&owner.ty) && it.release.is_some_and(Release::is_for_gpu))
+        {
+            let (at, allocation) = (owner.span, Rc::clone(allocation));
+            self.flow.faults.push(Fault::WrongRelease { at, used: Release::Delete, allocation });
+        }
+    }
+
+    fn values_of(&mut self, exprs: &'a [Expr]) -> Vec<Value> {
+        exprs.iter().map(|expr| self.value(expr)).collect()
+    }
+
+    fn call_function(&mut self, id: FunctionId, call: &'a Call) -> Value {
+        let object = call.object.as_ref().map(|object| {
+            self.path(object)
+                .map(Value::AddressOf)
+                .unwrap_or_else(|| self.used(object, Use::Address))
+        });
+        object.iter().filter(|it| it.allocation().is_some()).for_each(|it| self.escape(it));
+        self.enter(id, object, &call.arguments, !call.is_uncertain && !call.is_virtual)
+    }
+
+    pub fn enter(
+        &mut self,
+        id: FunctionId,
+        object: Option<Value>,
+        arguments: &'a [Expr],
+        is_sure: bool,
+    ) -> Value {
+        let function = &self.model[id];
+        let mut bindings: Vec<_> =
+            object.map(|object| (function.this, object)).into_iter().collect();
+        for (index, argument) in arguments.iter().enumerate() {
+            let parameter =
+                function.parameters.get(index).copied().filter(|_| !function.is_variadic);
+            let is_reference =
+                parameter.is_some_and(|it| matches!(self.model[it].ty, Type::Reference(_)));
+            let path = self.path(argument).filter(|_| is_reference);
+            if is_reference && path.is_none() {
+                self.state.holdings.clear();
+            }
+            let value = path.map(|path| self.address_of(path));
+            bindings.push((parameter, value.unwrap_or_else(|| self.value(argument))));
+        }
+        let can_enter = function.body.is_some()
+            && is_sure
+            && !function.is_variadic
+            && self.steps_left > 0
+            && self.frames.len() < MAX_CALL_DEPTH
+            && self.frames.iter().all(|frame| frame.function != id);
+        let is_plain = |value: &Value| matches!(value, Value::Unknown | Value::Int(_));
+        let only_sets_globals = function.result == Type::Void
+            && function.parameters.iter().all(|&it| self.model[it].ty.is_arithmetic());
+        let matters = !bindings.iter().all(|(_, value)| is_plain(value))
+            || !self.state.pending.is_empty()
+            || function.closure.is_some()
+            || only_sets_globals
+            || matches!(function.result, Type::Pointer(..) | Type::Library(_));
+        // What a compiler can run waits for nothing, and long tables are written that way.
+        let is_plain_or_address = |value: &Value| {
+            is_plain(value)
+                || matches!(value, Value::AddressOf(_)) && function.result.pointee().is_none()
+        };
+        if function.specifiers.contains(Specifiers::CONSTEXPR)
+            && bindings.iter().all(|(_, it)| is_plain_or_address(it))
+        {
+            bindings.iter().for_each(|(_, value)| self.escape(value));
+            return Value::Unknown;
+        }
+        if !can_enter || !matters {
+            bindings.iter().for_each(|(_, value)| self.escape(value));
+            self.unknown_effects();
+            return Value::Unknown;
+        }
+        for (parameter, value) in bindings {
+            parameter
+                .into_iter()
+                .for_each(|parameter| self.set((parameter, SmolStr::default()), value.clone()));
+        }
+        self.run_function(id)
+    }
+
+    /// Runs a lambda that a library calls at once.
+    pub fn run_closure(&mut self, closure: ClosureId) {
+        if let Some(&function) = self.model[closure].functions.first()
+            && self.frames.iter().all(|frame| frame.function != function)
+        {
+            self.run_function(function);
+        }
+    }
+
+    /// Code that is not followed may wait for anything, and may assign any global.
+    pub fn unknown_effects(&mut self) {
+        let model = self.model;
+        self.state.pending.clear();
+        self.state.holdings.clear();
+        self.state.values.retain(|(variable, _), _| {
+            model[*variable].storage != Storage::Static && model[*variable].name != "this"
+                || matches!(model[*variable].ty, Type::Array(..))
+        });
+    }
+
+    pub fn escape(&mut self, value: &Value) {
+        match value {
+            Value::AddressOf(path) => self.forget(path),
+            Value::KernelHandle(handle) => self.flow.kernel_handles[*handle].is_escaped = true,
+            Value::Queue(_) | Value::Event(_) | Value::Events(_) => self.state.pending.clear(),
+            Value::Pointer { into, .. } => self.forget_holdings(into),
+            Value::Unknown | Value::Int(_) | Value::DeviceFunction => {}
+        }
+    }
+
+    fn call_library(&mut self, call: &'a Call, whole: &'a Expr) -> Value {
+        let name = match &call.callee {
+            Callee::Library(name) | Callee::Method(name) => name.as_str(),
+            Callee::Function(_) | Callee::Indirect(_) => "",
+        };
+        let object =
+            call.object.as_ref().map(|object| self.used(object, Use::Address)).unwrap_or_default();
+        let call =
+            LibraryCall { call, whole, name, object, values: self.values_of(&call.arguments) };
+        if call.call.intrinsic == Some(Intrinsic::Exit) {
+            self.state = State::dead();
+            return Value::Unknown;
+        }
+        let known = self
+            .queue_call(&call)
+            .or_else(|| self.memory_call(&call))
+            .or_else(|| self.kernel_handle_call(&call));
+        if let Some(value) = self.stream_call(&call) {
+            return value;
+        }
+        self.wait_implicitly(&call);
+        known.unwrap_or_else(|| {
+            self.unknown_call(&call);
+            Value::Unknown
+        })
+    }
+
+    fn unknown_call(&mut self, call: &LibraryCall<'a>) {
+        self.check_library_arguments(call);
+        self.lend(&call.call.arguments);
+        for (argument, value) in call.call.arguments.iter().zip(&call.values) {
+            self.escape(value);
+            // It may take the variable by reference.
+            let is_c = call.name.starts_with("cu")
+                || call.name.starts_with("cl")
+                || call.name.ends_with("printf");
+            if let Some(path) =
+                self.path(argument).filter(|_| !is_c && call.call.intrinsic.is_none())
+            {
+                self.forget(&path);
+            }
+        }
+        let is_standard = call.name.starts_with("std::")
+            || call.class().is_some_and(|class| class.starts_with("std::"));
+        let is_plain = call.name.ends_with("printf")
+            || matches!(call.name, "puts" | "assert")
+            || call.name.starts_with("cuda");
+        let takes_code =
+            call.call.arguments.iter().any(|argument| matches!(argument.ty, Type::Closure(_)));
+        if takes_code || !(is_standard || is_plain || call.call.intrinsic.is_some()) {
+            self.escape(&call.object);
+            self.unknown_effects();
+        }
+    }
+}

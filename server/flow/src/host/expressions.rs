@@ -1,0 +1,199 @@
+//! The values of a host function's expressions.
+
+use super::runner::{Runner, State, Use};
+use super::values::{Path, Value};
+use gpulint_base::Language;
+use gpulint_model::{BinaryOp, Expr, ExprKind, Specifiers, Type, UnaryOp, fold_binary};
+use smol_str::{SmolStr, format_smolstr};
+
+impl<'a> Runner<'a, '_> {
+    /// The variable or the field that an expression names.
+    pub fn path(&self, expr: &Expr) -> Option<Path> {
+        let through = |path: Path| match self.state.values.get(&path) {
+            Some(Value::AddressOf(target)) => Some(target.clone()),
+            _ => None,
+        };
+        match &expr.kind {
+            ExprKind::Variable(id) => {
+                let path = (*id, SmolStr::default());
+                if matches!(self.model[*id].ty, Type::Reference(_)) {
+                    through(path.clone()).or(Some(path))
+                } else {
+                    Some(path)
+                }
+            }
+            ExprKind::Field(object, name) => {
+                let (variable, fields) = self.path(object)?;
+                Some((variable, format_smolstr!("{fields}.{name}")))
+            }
+            ExprKind::Unary(UnaryOp::Deref, pointer) => {
+                let pointer = self.path(pointer.without_casts())?;
+                through(pointer.clone())
+                    .or_else(|| (self.model[pointer.0].name == "this").then_some(pointer))
+            }
+            _ => None,
+        }
+    }
+
+    pub fn value(&mut self, expr: &'a Expr) -> Value {
+        self.used(expr, Use::Read)
+    }
+
+    pub fn used(&mut self, expr: &'a Expr, usage: Use) -> Value {
+        self.steps_left = self.steps_left.saturating_sub(1);
+        if let Some(constant) = expr.constant {
+            return Value::Int(constant);
+        }
+        if let Some(path) = self.path(expr) {
+            self.touch_variable(&path, usage, expr.span);
+            return self
+                .state
+                .values
+                .get(&path)
+                .cloned()
+                .or_else(|| self.global_array(expr))
+                .or_else(|| self.standing_value(expr))
+                .unwrap_or_default();
+        }
+        match &expr.kind {
+            ExprKind::Cast { operand, .. } => self.used(operand, usage),
+            ExprKind::Index(object, index) => {
+                let pointer = self.value(object);
+                self.check_counter(&pointer, index, &expr.ty);
+                let index = self.value(index);
+                self.element(
+                    if index == Value::Int(0) { pointer } else { pointer.moved() },
+                    expr,
+                    usage,
+                )
+            }
+            ExprKind::Unary(UnaryOp::Deref, pointer) => {
+                let pointer = self.value(pointer);
+                self.element(pointer, expr, usage)
+            }
+            ExprKind::Field(object, _) => {
+                let is_address = usage == Use::Address || matches!(expr.ty, Type::Array(..));
+                let pointer = self.used(object, if is_address { Use::Address } else { usage });
+                if is_address { pointer.moved() } else { Value::Unknown }
+            }
+            ExprKind::Unary(UnaryOp::AddressOf, operand) => match self.path(operand) {
+                Some(path) => self.address_of(path),
+                None => self.used(operand, Use::Address),
+            },
+            ExprKind::Unary(op @ (UnaryOp::PostIncrement | UnaryOp::PreIncrement), operand) => {
+                self.increment(*op, operand)
+            }
+            ExprKind::Unary(UnaryOp::PostDecrement | UnaryOp::PreDecrement, operand) => {
+                self.assign(operand, Value::Unknown)
+            }
+            ExprKind::Assign(op, target, source) => {
+                let value = self.value(source);
+                let value =
+                    if op.is_some() { self.used(target, Use::Address).moved() } else { value };
+                self.assign(target, value)
+            }
+            ExprKind::Binary(op, left, right) => match (op, self.value(left), self.value(right)) {
+                (BinaryOp::Comma, _, value) => value,
+                (_, Value::Int(left), Value::Int(right)) => {
+                    fold_binary(*op, left, right).map(Value::Int).unwrap_or_default()
+                }
+                (BinaryOp::Add | BinaryOp::Sub, pointer, offset)
+                    if offset.allocation().is_none() && expr.ty.as_int().is_none() =>
+                {
+                    pointer.moved()
+                }
+                _ => Value::Unknown,
+            },
+            ExprKind::Conditional(condition, then, otherwise) => {
+                self.value(condition);
+                let before = self.state.clone();
+                let first = self.value(then);
+                let taken = std::mem::replace(&mut self.state, before);
+                let second = self.value(otherwise);
+                self.state.join(taken);
+                if first == second { first } else { Value::Unknown }
+            }
+            ExprKind::Statements(block) => {
+                self.run(block);
+                Value::Unknown
+            }
+            ExprKind::Function(id)
+                if self.model[*id].specifiers.contains(Specifiers::DEVICE) && self.is_on_host() =>
+            {
+                Value::DeviceFunction
+            }
+            ExprKind::Lambda(closure) => {
+                self.lend_captures(*closure);
+                Value::Unknown
+            }
+            ExprKind::Throw(_) => {
+                self.state = State::dead();
+                Value::Unknown
+            }
+            _ => self.operation(expr),
+        }
+    }
+
+    /// Gives the pointer back where only an address is wanted.
+    fn element(&mut self, pointer: Value, expr: &Expr, usage: Use) -> Value {
+        if usage == Use::Address || matches!(expr.ty, Type::Array(..)) {
+            return pointer;
+        }
+        self.touch(&pointer, usage, expr.span);
+        Value::Unknown
+    }
+
+    fn increment(&mut self, op: UnaryOp, operand: &'a Expr) -> Value {
+        let before = self.used(operand, Use::Address);
+        let after = if let Value::Int(count) = before {
+            Value::Int(count.saturating_add(1))
+        } else {
+            before.clone().moved()
+        };
+        let after = self.assign(operand, after);
+        if op == UnaryOp::PostIncrement && self.path(operand).is_some() { before } else { after }
+    }
+
+    fn assign(&mut self, target: &'a Expr, value: Value) -> Value {
+        match self.path(target) {
+            // A container that is assigned keeps its own storage.
+            Some(path) if target.ty.library_name().is_some_and(|it| it.starts_with("std::")) => {
+                self.forget(&path)
+            }
+            Some(path) => {
+                self.touch_variable(&path, Use::Write, target.span);
+                // Code that is not followed may use a handle that is not a plain local.
+                if self.model[path.0].function.is_none() || !path.1.is_empty() {
+                    self.escape(&value);
+                }
+                self.set(path, value.clone());
+                return value;
+            }
+            None => {
+                self.used(target, Use::Write);
+                self.escape(&value);
+                self.store(target, &value);
+            }
+        }
+        Value::Unknown
+    }
+
+    /// In SYCL any function may be a kernel's, so only a destructor is sure to run on the host.
+    fn standing_value(&self, expr: &Expr) -> Option<Value> {
+        let function = &self.model[self.frames.last()?.function];
+        let is_host_only = function.on_device.is_none()
+            && (self.model.language == Language::Cuda || function.name.starts_with('~'));
+        self.flow.standing.value_of(self.model, expr).filter(|_| is_host_only)
+    }
+
+    fn global_array(&mut self, expr: &Expr) -> Option<Value> {
+        let id = expr.as_variable().filter(|&id| {
+            self.model[id].function.is_none() && matches!(self.model[id].ty, Type::Array(..))
+        })?;
+        let on_device = Specifiers::DEVICE | Specifiers::CONSTANT | Specifiers::MANAGED;
+        let value =
+            self.new_object(id).filter(|_| !self.model[id].specifiers.intersects(on_device))?;
+        self.state.values.insert((id, SmolStr::default()), value.clone());
+        Some(value)
+    }
+}

@@ -1,0 +1,96 @@
+//! Pointers to host memory that are stored in other memory, and travel with it to a kernel.
+
+use super::runner::Runner;
+use super::values::{Allocation, Memory, Value};
+use gpulint_model::{Expr, ExprKind, UnaryOp};
+use smol_str::SmolStr;
+use std::rc::Rc;
+
+#[derive(Clone, PartialEq)]
+pub struct Holding {
+    /// The start of the memory that holds the pointer.
+    container: Value,
+    /// Empty where the elements themselves are pointers.
+    pub field: SmolStr,
+    pub pointer: Value,
+}
+
+/// `p` and the field's name, for `p[i]`, `*p`, `p[i].field` and `p->field`.
+pub fn element_or_field(expr: &Expr) -> Option<(&Expr, &str)> {
+    let (element, field) = match &expr.kind {
+        ExprKind::Field(element, name) => (&**element, name.as_str()),
+        _ => (expr, ""),
+    };
+    match &element.kind {
+        ExprKind::Index(pointer, _) | ExprKind::Unary(UnaryOp::Deref, pointer) => {
+            Some((pointer, field))
+        }
+        _ => None,
+    }
+}
+
+fn start_of(allocation: &Rc<Allocation>) -> Value {
+    Value::Pointer { into: Rc::clone(allocation), is_start: true }
+}
+
+impl<'a> Runner<'a, '_> {
+    /// An assignment to something that is no variable.
+    pub fn store(&mut self, target: &Expr, value: &Value) {
+        if target.ty.is_arithmetic() {
+            return;
+        }
+        let place = element_or_field(target).and_then(|(pointer, field)| {
+            Some((start_of(self.state.values.get(&self.path(pointer)?)?.allocation()?), field))
+        });
+        let Some((container, field)) = place else { return self.state.holdings.clear() };
+        self.state
+            .holdings
+            .retain(|it| it.container != container || it.field != field && !field.is_empty());
+        if value.memory() == Some(Memory::Host) {
+            self.state.holdings.push(Holding {
+                container,
+                field: field.into(),
+                pointer: value.clone(),
+            });
+        }
+    }
+
+    /// The host pointers in a record, or in the memory that `value` points into.
+    pub fn holdings_of(&self, value: &Value) -> Vec<Holding> {
+        let Value::AddressOf((variable, record)) = value else {
+            let container = value.allocation().map(start_of).unwrap_or_default();
+            return self
+                .state
+                .holdings
+                .iter()
+                .filter(|it| it.container == container)
+                .cloned()
+                .collect();
+        };
+        let fields =
+            self.state.values.iter().filter(|((owner, _), held)| {
+                owner == variable && held.memory() == Some(Memory::Host)
+            });
+        let holdings = fields.filter_map(|((_, path), pointer)| {
+            let field = path.strip_prefix(record.as_str())?.strip_prefix('.')?.into();
+            Some(Holding { container: Value::Unknown, field, pointer: pointer.clone() })
+        });
+        holdings.collect()
+    }
+
+    pub fn copy_holdings(&mut self, source: &Value, destination: &Value) {
+        let copied = self.holdings_of(source);
+        self.escape(destination);
+        match destination.whole() {
+            Some(_) => self.state.holdings.extend(
+                copied.into_iter().map(|it| Holding { container: destination.clone(), ..it }),
+            ),
+            None if destination.allocation().is_none() => self.state.holdings.clear(),
+            None => {}
+        }
+    }
+
+    pub fn forget_holdings(&mut self, container: &Rc<Allocation>) {
+        self.state.holdings.retain(|it| !it.container.is_into(container));
+    }
+}

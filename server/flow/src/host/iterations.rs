@@ -1,0 +1,77 @@
+//! Kernels in a loop that race with their own next iteration.
+
+use super::Fault;
+use super::ordering::Command;
+use super::runner::{Runner, Use};
+use gpulint_model::{Node, Stmt, VariableId};
+use std::rc::Rc;
+
+impl<'a> Runner<'a, '_> {
+    /// Runs a loop's body, and finds a kernel in it that races with its own next iteration.
+    pub fn check_iterations(&mut self, whole: &Stmt, run_body: impl FnOnce(&mut Self)) {
+        // Any wait, wherever it stands in the body, ends this command.
+        let witness = self.commands.len();
+        self.commands.push(Command::new(None, Vec::new(), whole.span));
+        self.state.pending.push(witness);
+        run_body(self);
+        let Some(index) = self.state.pending.iter().position(|&it| it == witness) else { return };
+        self.state.pending.remove(index);
+        let mut started = self.state.pending.iter().filter(|&&it| it > witness);
+        let race = started.find_map(|&it| self.race_with_itself(&self.commands[it], whole));
+        self.flow.faults.extend(race);
+    }
+
+    /// A kernel that is given anything of its iteration may keep to its own part of the memory.
+    fn race_with_itself(&self, command: &Command, repeat: &Stmt) -> Option<Fault<'a>> {
+        let (model, kernel) = (self.model, command.kernel?);
+        let queue = command
+            .queue
+            .filter(|it| it.is_in_order == Some(false) && !repeat.span.contains(it.span))?;
+        let captures = &model[model[kernel].closure?].captures;
+        let captured = |id: VariableId| captures.iter().any(|it| it.variable == id);
+        let swapped = self.swapped_in(repeat).filter(|pair| pair.iter().all(|&it| captured(it)));
+        let is_steady = |id: VariableId| {
+            !repeat.span.contains(model[id].span)
+                && (!model[id].is_modified
+                    || self.held_by(id).whole().is_some()
+                    || swapped.is_some_and(|it| it.contains(&id)))
+        };
+        let depends_on_itself = swapped.is_some()
+            || captures.iter().any(|it| {
+                self.updates_in_place(kernel, it.variable)
+                    && self.held_by(it.variable).whole().is_some()
+            });
+        if !depends_on_itself
+            || !repeat.span.contains(model[kernel].span)
+            || !captures.iter().all(|it| is_steady(it.variable))
+        {
+            return None;
+        }
+        let mut written = command.uses.iter().filter(|(_, usage)| *usage == Use::Write);
+        let allocation = Rc::clone(written.find_map(|(pointer, _)| pointer.whole())?);
+        Some(Fault::Unordered {
+            at: command.span,
+            earlier: command.span,
+            queue: queue.span,
+            is_across: false,
+            allocation,
+        })
+    }
+
+    /// The two variables that a loop exchanges, so that one iteration's output is the next one's input.
+    fn swapped_in(&self, repeat: &Stmt) -> Option<[VariableId; 2]> {
+        let mut swapped = None;
+        self.model.walk(Node::Stmt(repeat), &mut |node| {
+            if let Node::Expr(expr) = node
+                && let Some(call) = expr.as_call()
+                && let (Some("std::swap"), [left, right]) =
+                    (call.library_name(), &call.arguments[..])
+                && left.ty.pointee().is_some()
+            {
+                swapped = left.as_variable().zip(right.as_variable()).map(Into::into);
+            }
+            swapped.is_none()
+        });
+        swapped
+    }
+}

@@ -1,0 +1,199 @@
+//! OpenCL's kernel objects: what each is named, and which arguments it is given.
+
+use super::calls::LibraryCall;
+use super::runner::Runner;
+use super::sizes::Size;
+use super::values::{Memory, Value};
+use super::{ArgumentSet, KernelHandle};
+use gpulint_model::{AddressSpace, Expr, ExprKind, Extent, Span, Type};
+
+impl<'a> Runner<'a, '_> {
+    pub fn create_kernel(&mut self, name: Option<&'a Expr>) -> Value {
+        let Some(Expr { kind: ExprKind::String(name), span, .. }) =
+            name.map(|it| self.model.definition_of(it).without_casts())
+        else {
+            return Value::Unknown;
+        };
+        self.flow.kernel_handles.push(KernelHandle {
+            name,
+            name_span: *span,
+            ..KernelHandle::default()
+        });
+        Value::KernelHandle(self.flow.kernel_handles.len() - 1)
+    }
+
+    /// A functor's template arguments are the types of all the kernel's arguments.
+    pub fn create_functor(&mut self, functor: &Expr, arguments: &'a [Expr]) -> Value {
+        let (Value::KernelHandle(handle), Some(class)) =
+            (self.create_kernel(arguments.get(1)), functor.ty.as_library())
+        else {
+            return Value::Unknown;
+        };
+        let types = (0..class.arguments.len())
+            .map(|index| class.type_argument(index).unwrap_or(&Type::Unknown));
+        let sets: Vec<_> = (0..)
+            .zip(types)
+            .map(|(index, ty)| self.typed_argument(index, ty, [functor.span; 2]))
+            .collect();
+        let handle = &mut self.flow.kernel_handles[handle];
+        handle.first_launch = Some((functor.span, sets.len()))
+            .filter(|_| sets.iter().all(|it| it.bytes.or(it.is_null.map(u64::from)).is_some()));
+        handle.arguments = sets;
+        Value::Unknown
+    }
+
+    /// The C++ interface takes the size from the value's type.
+    fn typed_argument(
+        &self,
+        index: i128,
+        ty: &Type,
+        [index_span, size_span]: [Span; 2],
+    ) -> ArgumentSet {
+        let (bytes, is_null) = match ty.library_name() {
+            Some("cl::Buffer") => (Some(8), Some(false)),
+            Some("cl::LocalSpaceArg") => (None, Some(true)),
+            _ if ty.scalar().is_arithmetic() => (self.model.size_of(ty), Some(false)),
+            _ => (None, None),
+        };
+        let pointer = if bytes.is_some() {
+            ty.clone().pointer_to(AddressSpace::Generic)
+        } else {
+            Type::Unknown
+        };
+        ArgumentSet {
+            index,
+            index_span,
+            bytes,
+            size_span,
+            is_null,
+            pointer,
+            number: None,
+            buffer: None,
+        }
+    }
+
+    pub fn kernel_handle_call(&mut self, call: &LibraryCall<'a>) -> Option<Value> {
+        match call.name {
+            "clCreateKernel" => {
+                self.escape(call.value(2));
+                return Some(self.create_kernel(call.argument(1)));
+            }
+            "clSetKernelArg" => self.set_argument(call, call.value(0), 1),
+            "setArg" => self.set_argument(call, &call.object, 0),
+            "clEnqueueNDRangeKernel" | "clEnqueueTask" => self.enqueue(call, call.value(1), 3),
+            "enqueueNDRangeKernel" | "enqueueTask" => self.enqueue(call, call.value(0), 1),
+            "clReleaseKernel"
+            | "clGetKernelWorkGroupInfo"
+            | "clGetKernelInfo"
+            | "clFinish"
+            | "clFlush"
+            | "flush" => {}
+            _ => return None,
+        }
+        Some(Value::Unknown)
+    }
+
+    /// `first` is the position of the argument's index among the call's own.
+    fn set_argument(&mut self, call: &LibraryCall<'a>, kernel: &Value, first: usize) {
+        let &Value::KernelHandle(handle) = kernel else { return };
+        let (&Value::Int(index), Some(written), Some(size)) =
+            (call.value(first), call.argument(first), call.argument(first + 1))
+        else {
+            return self.escape(kernel);
+        };
+        let mut set = self.typed_argument(index, &size.ty, [written.span, size.span]);
+        let (mut value, mut given) = (call.value(first + 1).clone(), Some(size));
+        if let Some(pointer) = call.argument(first + 2) {
+            let is_address =
+                matches!(call.value(first + 2), Value::AddressOf(_) | Value::Pointer { .. });
+            set.bytes = self.size_in_bytes(size);
+            set.is_null = (pointer.is_null() || is_address).then_some(pointer.is_null());
+            set.pointer = pointer.without_casts().ty.clone();
+            value = match call.value(first + 2) {
+                Value::AddressOf(path) => self.state.values.get(path).cloned().unwrap_or_default(),
+                _ => Value::Unknown,
+            };
+            given = value_behind(pointer);
+            self.check_not_freed(&value, pointer.span);
+        } else if let Some(("cl::Local", [bytes])) =
+            size.as_call().and_then(|it| Some((it.library_name()?, &it.arguments[..])))
+        {
+            (set.bytes, set.is_null) = (self.size_in_bytes(bytes), Some(true));
+        }
+        set.number = given.filter(|it| it.ty.as_int().is_some()).and_then(|it| self.number(it));
+        set.buffer = value.whole().filter(|it| matches!(it.memory, Memory::Buffer { .. })).cloned();
+        self.flow.kernel_handles[handle].arguments.push(set);
+    }
+
+    fn number(&self, expr: &Expr) -> Option<Size> {
+        match self.path(expr).and_then(|path| self.state.values.get(&path)) {
+            Some(&Value::Int(value)) => u64::try_from(value).ok().map(Size::constant),
+            _ => Size::of(self.model, expr)?.expanded(self.model),
+        }
+    }
+
+    fn size_in_bytes(&self, size: &Expr) -> Option<u64> {
+        match &self.model.definition_of(size).kind {
+            ExprKind::SizeOf(Type::Library(handle)) if handle.name == "cl_mem" => Some(8),
+            _ => u64::try_from(self.model.value_of(size)?).ok(),
+        }
+    }
+
+    /// A launch's global or local sizes: an array or an address in C, and a `cl::NDRange` in C++.
+    fn sizes(&self, call: &LibraryCall<'a>, index: usize) -> Option<Vec<Option<Size>>> {
+        let argument = call.argument(index)?;
+        let count = match call.value(2) {
+            _ if call.call.object.is_some() => None,
+            &Value::Int(count @ 1..=3) => Some(count as usize),
+            _ => return None,
+        };
+        let sizes = match (value_behind(argument), &self.model.definition_of(argument).kind) {
+            (Some(only), _) => std::slice::from_ref(only),
+            (None, ExprKind::Construct { arguments, .. }) => arguments,
+            _ => return None,
+        };
+        let sizes =
+            sizes.get(..count.unwrap_or(sizes.len())).filter(|it| (1..=3).contains(&it.len()))?;
+        Some(
+            sizes
+                .iter()
+                .map(|size| self.number(size).filter(|_| size.ty.is_arithmetic()))
+                .collect(),
+        )
+    }
+
+    /// `offset` is where the global offset stands, which the two sizes follow.
+    fn enqueue(&mut self, call: &LibraryCall<'a>, kernel: &Value, offset: usize) {
+        let &Value::KernelHandle(handle) = kernel else { return };
+        let [items, group] = [offset + 1, offset + 2].map(|index| {
+            let sizes = self.sizes(call, index)?;
+            let axis = |axis: usize| {
+                sizes.get(axis).map_or(Some(1), |size| {
+                    size.as_ref().filter(|it| it.symbols.is_empty()).map(|it| it.factor)
+                })
+            };
+            Some((Extent { axes: [0, 1, 2].map(axis), span: call.argument(index)?.span }, sizes))
+        });
+        let handle = &mut self.flow.kernel_handles[handle];
+        if let (Some((items, _)), Some((group, _))) = (&items, &group) {
+            let sizes = |axis: usize| {
+                Some([(items.axes[axis]?, items.span), (group.axes[axis]?, group.span)])
+            };
+            handle.ranges.extend((0..3).filter_map(sizes));
+        }
+        if !handle.is_escaped && handle.first_launch.is_none() {
+            let is_none = |it: &Expr| {
+                it.is_null()
+                    || matches!(&it.kind, ExprKind::Library(name) if name == "cl::NullRange")
+            };
+            let items = items.filter(|_| call.argument(offset).is_some_and(is_none));
+            handle.first_launch = Some((call.call.name_span, handle.arguments.len()));
+            handle.group_size = group.map(|(extent, _)| extent).filter(|it| it.total().is_some());
+            handle.items = items.and_then(|(_, sizes)| sizes.into_iter().collect());
+        }
+    }
+}
+
+fn value_behind(pointer: &Expr) -> Option<&Expr> {
+    pointer.addressed().filter(|it| it.ty.pointee().is_none())
+}

@@ -1,0 +1,157 @@
+//! Work that has been started on a device, and what waits for it.
+
+use super::Fault;
+use super::runner::{Runner, Use};
+use super::values::{Queue, Value};
+use gpulint_model::{FunctionId, Span, VariableId};
+use std::rc::Rc;
+
+pub struct Command {
+    pub queue: Option<Queue>,
+    pub span: Span,
+    pub uses: Vec<(Value, Use)>,
+    /// The commands that it waits for.
+    pub after: Vec<usize>,
+    /// The SYCL buffer that holds its memory, until it is destroyed.
+    pub buffer: Option<VariableId>,
+    pub kernel: Option<FunctionId>,
+    /// It copies all of the memory that it uses.
+    pub is_whole_copy: bool,
+}
+
+impl<'a> Runner<'a, '_> {
+    pub fn start(&mut self, command: Command) -> Value {
+        let number = self.commands.len();
+        if command.uses.iter().any(|(pointer, _)| pointer.allocation().is_some())
+            || command.queue.is_some()
+        {
+            self.state.pending.push(number);
+        }
+        self.commands.push(command);
+        Value::Event(number)
+    }
+
+    pub fn pending_where(&self, test: impl Fn(&Command) -> bool) -> Vec<usize> {
+        self.state.pending.iter().copied().filter(|&it| test(&self.commands[it])).collect()
+    }
+
+    /// Compares a new command with those that `counts` picks, and that it does not wait for.
+    pub fn check_ordered(&mut self, command: &Command, counts: impl Fn(&Command) -> bool) {
+        let Some(queue) = command.queue else { return };
+        let ordered = self.with_predecessors(command.after.clone());
+        let earlier = self.pending_where(|it| it.buffer.is_none() && counts(it));
+        let mut unordered = earlier.iter().rev().filter(|it| !ordered.contains(it));
+        let clash = unordered.find_map(|&earlier| {
+            let earlier = &self.commands[earlier];
+            let mut uses = command.uses.iter();
+            let (pointer, _) =
+                uses.find(|(pointer, usage)| earlier.clashes_with(pointer, *usage))?;
+            let allocation = Rc::clone(pointer.allocation()?);
+            Some(Fault::Unordered {
+                at: command.span,
+                earlier: earlier.span,
+                queue: queue.span,
+                is_across: earlier.queue != command.queue,
+                allocation,
+            })
+        });
+        self.flow.faults.extend(clash);
+    }
+
+    fn with_predecessors(&self, mut commands: Vec<usize>) -> Vec<usize> {
+        let mut next = 0;
+        while let Some(&command) = commands.get(next) {
+            let new: Vec<_> = self.commands[command]
+                .after
+                .iter()
+                .filter(|it| !commands.contains(it))
+                .copied()
+                .collect();
+            commands.extend(new);
+            next += 1;
+        }
+        commands
+    }
+
+    pub fn wait(&mut self, awaited: &Value) {
+        let finished = match awaited {
+            Value::Event(command) => vec![*command],
+            Value::Queue(queue) => {
+                self.pending_where(|it| it.queue.is_none_or(|own| own == *queue))
+            }
+            _ => self.state.pending.clone(),
+        };
+        let finished = self.with_predecessors(finished);
+        // No wait makes a buffer hand its data back.
+        self.state
+            .pending
+            .retain(|&it| !finished.contains(&it) || self.commands[it].buffer.is_some());
+    }
+
+    /// A buffer waits for its commands when the block that declares it ends.
+    pub fn destroy_buffers(&mut self, block: Span) {
+        let ends = |command: usize| {
+            self.commands[command].buffer.is_some_and(|it| block.contains(self.model[it].span))
+        };
+        self.state.pending.retain(|&command| !ends(command));
+    }
+
+    /// The arrays and containers that a block declares are gone at its end, but for its `result`.
+    pub fn end_variables(&mut self, block: Span, result: &Value) {
+        let commands = self.state.pending.iter().map(|&it| &self.commands[it]);
+        let fault = commands.filter(|it| it.buffer.is_none()).find_map(|command| {
+            let mut used = command.uses.iter().filter_map(|(pointer, _)| pointer.allocation());
+            let ended = used.find(|it| {
+                !result.is_into(it)
+                    && it.owner.is_some_and(|owner| block.contains(self.model[owner].span))
+            })?;
+            Some(Fault::OutOfScope { at: command.span, allocation: Rc::clone(ended) })
+        });
+        if let Some(fault) = fault {
+            self.flow.faults.push(fault);
+            self.state.pending.clear();
+        }
+    }
+
+    pub fn check_waited_for(&mut self, pointer: &Value, verb: &'static str, at: Span) {
+        let Some(allocation) = pointer.allocation() else { return };
+        // Which element the host touches is not followed, so the command has to have all of them.
+        let whole = Value::Pointer { into: Rc::clone(allocation), is_start: true };
+        let usage = if verb == "reads" { Use::Read } else { Use::Write };
+        if let Some(index) =
+            self.state.pending.iter().rposition(|&it| self.commands[it].clashes_with(&whole, usage))
+        {
+            let Command { span: pending, buffer, .. } = self.commands[self.state.pending[index]];
+            self.flow.faults.push(Fault::NotWaitedFor {
+                at,
+                verb,
+                pending,
+                is_buffer: buffer.is_some(),
+                allocation: Rc::clone(allocation),
+            });
+            // One missing wait is one fault.
+            self.state.pending.clear();
+        }
+    }
+}
+
+impl Command {
+    pub fn new(queue: Option<Queue>, uses: Vec<(Value, Use)>, span: Span) -> Self {
+        Self {
+            queue,
+            span,
+            uses,
+            after: Vec::new(),
+            buffer: None,
+            kernel: None,
+            is_whole_copy: false,
+        }
+    }
+
+    fn clashes_with(&self, pointer: &Value, usage: Use) -> bool {
+        let clashes = |(used, own): &(Value, Use)| {
+            used == pointer && (usage == Use::Write || *own == Use::Write)
+        };
+        pointer.whole().is_some() && self.uses.iter().any(clashes)
+    }
+}

@@ -1,0 +1,108 @@
+//! Sizes as products, so that `n * sizeof(float)` and `n` can be compared without knowing `n`.
+
+use gpulint_model::{BinaryOp, Expr, ExprKind, Model, VariableId};
+
+const MAX_DEPTH: u32 = 12;
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Size {
+    pub factor: u64,
+    /// The variables that it is a product of, sorted. A container stands for its `size()`.
+    pub symbols: Vec<VariableId>,
+    /// It was worked out from a type's size, so its author was thinking in bytes.
+    pub has_size_of: bool,
+}
+
+impl Size {
+    pub fn constant(factor: u64) -> Self {
+        Self { factor, symbols: Vec::new(), has_size_of: false }
+    }
+
+    pub fn of_variable(variable: VariableId) -> Self {
+        Self { symbols: vec![variable], ..Self::constant(1) }
+    }
+
+    /// The bytes in this many elements.
+    pub fn times_element(mut self, bytes: u64) -> Option<Self> {
+        self.factor = self.factor.checked_mul(bytes)?;
+        self.has_size_of = true;
+        Some(self)
+    }
+
+    pub fn of(model: &Model, expr: &Expr) -> Option<Self> {
+        Self::within(model, expr, MAX_DEPTH)
+    }
+
+    fn within(model: &Model, expr: &Expr, depth: u32) -> Option<Self> {
+        let (expr, depth) = (expr.without_casts(), depth.checked_sub(1)?);
+        let defined = model.definition_of(expr).without_casts();
+        let parts = match &defined.kind {
+            ExprKind::SizeOf(_) => {
+                Self::constant(1).times_element(u64::try_from(defined.constant?).ok()?)
+            }
+            ExprKind::Binary(BinaryOp::Mul, left, right) => Self::within(model, left, depth)
+                .zip(Self::within(model, right, depth))
+                .and_then(|(left, right)| left.times(right)),
+            ExprKind::Call(call)
+                if matches!(call.library_method(), Some(("std::vector", "size"))) =>
+            {
+                call.object.as_ref()?.as_variable().map(Self::of_variable)
+            }
+            _ => None,
+        };
+        let constant = || {
+            let factor = u64::try_from(model.value_of(defined)?).ok()?;
+            // Only a plain number is known not to be a size in bytes.
+            Some(Self {
+                has_size_of: !matches!(
+                    defined.kind,
+                    ExprKind::Int | ExprKind::Binary(BinaryOp::Shl, ..)
+                ),
+                ..Self::constant(factor)
+            })
+        };
+        parts
+            .or_else(constant)
+            .or_else(|| defined.as_variable().or(expr.as_variable()).map(Self::of_variable))
+    }
+
+    pub fn times(mut self, other: Self) -> Option<Self> {
+        self.factor = self.factor.checked_mul(other.factor)?;
+        self.symbols.extend(other.symbols);
+        self.symbols.sort_unstable();
+        self.has_size_of |= other.has_size_of;
+        Some(self)
+    }
+
+    /// The whole number that `other` is multiplied by to give this.
+    pub fn ratio_to(&self, other: &Self) -> Option<u64> {
+        self.factor.checked_div(other.factor).filter(|&ratio| self.is_multiple(other, ratio))
+    }
+
+    /// The same, with each variable that only names another size replaced by that.
+    pub fn expanded(&self, model: &Model) -> Option<Self> {
+        self.symbols.iter().try_fold(Self::constant(self.factor), |product, &symbol| {
+            let named = model[symbol].initializer.as_ref().and_then(|it| Self::of(model, it));
+            let size =
+                named.filter(|it| !it.symbols.is_empty()).unwrap_or(Self::of_variable(symbol));
+            let is_steady =
+                !size.symbols.iter().chain([&symbol]).any(|&it| is_ever_assigned(model, it));
+            product.times(size).filter(|_| is_steady)
+        })
+    }
+
+    /// Its value where every variable is `each`.
+    pub fn value_with(&self, each: u64) -> Option<u64> {
+        self.factor.checked_mul(each.checked_pow(self.symbols.len() as u32)?)
+    }
+
+    /// Whether this is `other` multiplied by `ratio`.
+    pub fn is_multiple(&self, other: &Self, ratio: u64) -> bool {
+        self.symbols == other.symbols && other.factor.checked_mul(ratio) == Some(self.factor)
+    }
+}
+
+/// A variable that changes may be a size in bytes at first, and a count later.
+pub fn is_ever_assigned(model: &Model, id: VariableId) -> bool {
+    model[id].function.is_none() && !model[id].is_const || model.is_assigned(id)
+}

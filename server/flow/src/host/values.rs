@@ -1,0 +1,171 @@
+//! What is known of a host variable.
+
+use super::sizes::Size;
+use gpulint_model::{FloatType, Span, VariableId};
+use smol_str::SmolStr;
+use std::rc::Rc;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Memory {
+    /// The heap, the stack or a container.
+    Host,
+    /// On the host, and mapped for devices.
+    Pinned,
+    /// Moved to whichever side touches it.
+    Managed,
+    Device,
+    /// Given back to its allocator, at the allocation's `span`.
+    Freed,
+    /// An OpenCL buffer, which is a handle and no pointer.
+    Buffer {
+        is_read_only: bool,
+        /// The kind of number that it was filled with.
+        real: Option<FloatType>,
+    },
+    /// None yet: the pointer is declared at the allocation's `span`, as null or with no value.
+    Absent {
+        is_null: bool,
+    },
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Release {
+    Free,
+    Delete,
+    DeleteArray,
+    CudaFree,
+    CudaFreeHost,
+    SyclFree,
+    MemObject,
+}
+
+#[derive(Debug)]
+pub struct Allocation {
+    pub memory: Memory,
+    /// As a message says it: "`cudaMalloc`", "a `std::vector`".
+    pub source: String,
+    pub span: Span,
+    /// `None` for what frees itself.
+    pub release: Option<Release>,
+    pub size: Option<Size>,
+    pub size_span: Span,
+    /// The local variable whose scope ends its life.
+    pub owner: Option<VariableId>,
+}
+
+impl Allocation {
+    /// Memory of unknown size that nothing has to free.
+    pub fn new(memory: Memory, source: impl Into<String>, span: Span) -> Self {
+        Self {
+            memory,
+            source: source.into(),
+            span,
+            release: None,
+            size: None,
+            size_span: span,
+            owner: None,
+        }
+    }
+}
+
+/// A variable, or a field of one.
+pub type Path = (VariableId, SmolStr);
+
+#[derive(Clone, Debug, Default)]
+pub enum Value {
+    #[default]
+    Unknown,
+    Int(i128),
+    /// `is_start` is false once the pointer has been moved.
+    Pointer {
+        into: Rc<Allocation>,
+        is_start: bool,
+    },
+    AddressOf(Path),
+    Queue(Queue),
+    /// The command with this number has to finish for the event to.
+    Event(usize),
+    /// The address that a `__device__` function has on the host.
+    DeviceFunction,
+    /// A container of events.
+    Events(Vec<usize>),
+    KernelHandle(usize),
+}
+
+/// A SYCL queue or a CUDA stream.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Queue {
+    pub span: Span,
+    /// `None` where its properties are not known.
+    pub is_in_order: Option<bool>,
+}
+
+impl Value {
+    pub fn start_of(allocation: Allocation) -> Self {
+        Self::Pointer { into: Rc::new(allocation), is_start: true }
+    }
+
+    pub fn allocation(&self) -> Option<&Rc<Allocation>> {
+        match self {
+            Self::Pointer { into, .. } => Some(into),
+            _ => None,
+        }
+    }
+
+    /// The allocation, where the pointer is to its start.
+    pub fn whole(&self) -> Option<&Rc<Allocation>> {
+        self.allocation().filter(|_| matches!(self, Self::Pointer { is_start: true, .. }))
+    }
+
+    pub fn memory(&self) -> Option<Memory> {
+        self.allocation().map(|it| it.memory)
+    }
+
+    pub fn is_into(&self, allocation: &Rc<Allocation>) -> bool {
+        self.allocation().is_some_and(|it| Rc::ptr_eq(it, allocation))
+    }
+
+    pub fn moved(self) -> Self {
+        match self {
+            Self::Pointer { into, .. } => Self::Pointer { into, is_start: false },
+            _ => Self::Unknown,
+        }
+    }
+}
+
+impl PartialEq for Value {
+    fn eq(&self, other: &Self) -> bool {
+        match (self, other) {
+            (Self::Int(left), Self::Int(right)) => left == right,
+            (
+                Self::Pointer { into, is_start },
+                Self::Pointer { into: other, is_start: is_other_start },
+            ) => Rc::ptr_eq(into, other) && is_start == is_other_start,
+            (Self::AddressOf(left), Self::AddressOf(right)) => left == right,
+            (Self::Queue(left), Self::Queue(right)) => left == right,
+            (Self::DeviceFunction, Self::DeviceFunction) => true,
+            (Self::Events(left), Self::Events(right)) => left == right,
+            (Self::Event(left), Self::Event(right))
+            | (Self::KernelHandle(left), Self::KernelHandle(right)) => left == right,
+            _ => false,
+        }
+    }
+}
+
+impl Release {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Free => "free",
+            Self::Delete => "delete",
+            Self::DeleteArray => "delete[]",
+            Self::CudaFree => "cudaFree",
+            Self::CudaFreeHost => "cudaFreeHost",
+            Self::SyclFree => "sycl::free",
+            Self::MemObject => "clReleaseMemObject",
+        }
+    }
+
+    pub fn is_for_gpu(self) -> bool {
+        !matches!(self, Self::Free | Self::Delete | Self::DeleteArray)
+    }
+}

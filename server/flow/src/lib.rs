@@ -1,0 +1,4 @@
+//! What a program's host code and its kernels' threads do.
+
+pub mod host;
+pub mod kernel;

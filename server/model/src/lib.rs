@@ -1,0 +1,103 @@
+//! The typed form that all three languages lower to.
+//!
+//! Names are resolved, templates are instantiated and constants are folded. Whatever could not be
+//! worked out is `Unknown` or `None`, and rules say nothing about it. Spans count from the start
+//! of the preprocessed text.
+
+mod code;
+mod constants;
+mod entities;
+mod evaluator;
+mod identifiers;
+mod layout;
+pub mod lower;
+mod naming;
+mod types;
+mod walk;
+
+pub use code::*;
+pub use constants::{Within, fold_binary, fold_unary};
+pub use entities::*;
+pub use gpulint_syntax::Span;
+pub use gpulint_syntax::ast::{BinaryOp, Qualifiers, Specifiers, UnaryOp};
+pub use naming::unqualified;
+pub use types::*;
+pub use walk::Node;
+
+use gpulint_base::Language;
+use smol_str::SmolStr;
+
+#[derive(Debug)]
+pub struct Model {
+    pub language: Language,
+    /// The functions of the unit's own file, the kernels of its headers, and all that these use.
+    /// A template stands here once for each instantiation.
+    pub functions: Vec<Function>,
+    pub variables: Vec<Variable>,
+    pub records: Vec<Record>,
+    pub closures: Vec<Closure>,
+    pub launches: Vec<Launch>,
+    /// Each place where lowered code names a type.
+    pub type_uses: Vec<TypeUse>,
+    /// The names of the class templates that the unit specialises, a library's among them.
+    pub specialised: Vec<SmolStr>,
+    /// Kernels that did not parse.
+    pub damaged_kernels: Vec<Span>,
+    known_calls: evaluator::KnownCalls,
+}
+
+identifiers! { Model:
+    FunctionId => functions: Function,
+    VariableId => variables: Variable,
+    RecordId => records: Record,
+    ClosureId => closures: Closure,
+}
+
+impl Model {
+    pub fn new(language: Language) -> Self {
+        Self {
+            language,
+            functions: Vec::new(),
+            variables: Vec::new(),
+            records: Vec::new(),
+            closures: Vec::new(),
+            launches: Vec::new(),
+            type_uses: Vec::new(),
+            specialised: Vec::new(),
+            damaged_kernels: Vec::new(),
+            known_calls: evaluator::KnownCalls::default(),
+        }
+    }
+
+    pub fn functions(&self) -> impl Iterator<Item = (FunctionId, &Function)> {
+        (0..).map(FunctionId).zip(&self.functions)
+    }
+
+    pub fn variables(&self) -> impl Iterator<Item = (VariableId, &Variable)> {
+        (0..).map(VariableId).zip(&self.variables)
+    }
+
+    pub fn records(&self) -> impl Iterator<Item = (RecordId, &Record)> {
+        (0..).map(RecordId).zip(&self.records)
+    }
+
+    /// The kernels that have a body.
+    pub fn kernels(&self) -> impl Iterator<Item = (FunctionId, &Function)> {
+        self.functions().filter(|(_, function)| function.is_kernel && function.body.is_some())
+    }
+
+    /// The functions that a device compiler builds: see [`Function::on_device`].
+    pub fn device_functions(&self) -> impl Iterator<Item = (FunctionId, &Function)> {
+        self.functions().filter(|(_, function)| function.on_device.is_some())
+    }
+
+    /// The calls that lead from a kernel to a function, as (caller, call), the innermost first.
+    pub fn calls_leading_to(&self, function: FunctionId) -> Vec<(FunctionId, Span)> {
+        let caller_of = |function: FunctionId| self[function].on_device?.caller;
+        std::iter::successors(caller_of(function), |&(caller, _)| caller_of(caller)).collect()
+    }
+
+    pub fn launches_of(&self, kernel: FunctionId) -> impl Iterator<Item = &Launch> {
+        self.launches.iter().filter(move |launch| launch.kernel == Some(kernel))
+    }
+}

@@ -1,0 +1,243 @@
+//! The built-in types, and the libraries' classes.
+
+use super::{Words, unqualified};
+use crate::{
+    AddressSpace, Expr, ExprKind, FloatType, IntType, LibraryType, TemplateArgument, Type,
+};
+use gpulint_base::Language;
+use std::sync::Arc;
+
+pub static SYCL_CLASSES: Words = Words::new(
+    "queue handler event device context platform buffer accessor host_accessor local_accessor
+     range nd_range id item nd_item h_item group sub_group vec marray atomic_ref atomic multi_ptr
+     global_ptr local_ptr usm_allocator stream property_list plus minimum maximum",
+);
+pub static STD_CLASSES: Words = Words::new(
+    "vector string array list deque map set unordered_map unordered_set function unique_ptr
+     shared_ptr pair tuple complex ifstream ofstream stringstream ostringstream runtime_error",
+);
+
+fn int(bits: u8, is_signed: bool) -> Type {
+    Type::Int(IntType::new(bits, is_signed))
+}
+
+pub fn keyword_type(keyword: &str) -> Type {
+    match keyword {
+        "void" => Type::Void,
+        "bool" => Type::Bool,
+        "char" | "signed char" => int(8, true),
+        "unsigned char" => int(8, false),
+        "short" => int(16, true),
+        "unsigned short" => int(16, false),
+        "int" => Type::INT,
+        "unsigned int" => Type::UINT,
+        "long" | "long long" => int(64, true),
+        "unsigned long" | "unsigned long long" => int(64, false),
+        "float" => Type::FLOAT,
+        "double" | "long double" => Type::DOUBLE,
+        _ => Type::Unknown,
+    }
+}
+
+fn scalar(name: &str) -> Option<Type> {
+    Some(match name {
+        "char" | "int8_t" => int(8, true),
+        "uchar" | "uint8_t" => int(8, false),
+        "short" | "int16_t" => int(16, true),
+        "ushort" | "uint16_t" => int(16, false),
+        "int" | "int32_t" => Type::INT,
+        "uint" | "uint32_t" => Type::UINT,
+        "long" | "longlong" | "int64_t" => int(64, true),
+        "ulong" | "ulonglong" | "uint64_t" => int(64, false),
+        "size_t" | "uintptr_t" => Type::SIZE,
+        "ptrdiff_t" | "intptr_t" | "ssize_t" => {
+            Type::Int(IntType { bits: 64, is_signed: true, is_pointer_sized: true })
+        }
+        "half" | "__half" | "_Float16" => Type::Float(FloatType::Half),
+        "bfloat16" | "nv_bfloat16" | "__nv_bfloat16" => Type::Float(FloatType::BFloat),
+        "float" => Type::FLOAT,
+        "double" => Type::DOUBLE,
+        _ => return None,
+    })
+}
+
+/// `float`, `uint`, `float4`, `__half2`.
+pub fn scalar_or_vector(name: &str) -> Option<Type> {
+    scalar(name).or_else(|| {
+        let lanes = [("16", 16), ("2", 2), ("3", 3), ("4", 4), ("8", 8)];
+        lanes.into_iter().find_map(|(suffix, lanes)| {
+            Some(Type::Vector(Arc::new(scalar(name.strip_suffix(suffix)?)?), lanes))
+        })
+    })
+}
+
+fn arithmetic(language: Language, name: &str) -> Option<Type> {
+    let is_standard =
+        !name.contains("::") || name.starts_with("std::") || name.starts_with("sycl::");
+    match (language, unqualified(name)) {
+        _ if !is_standard => None,
+        (Language::OpenCl, name) => scalar_or_vector(name),
+        // The host's `cl_half` holds a half's bits, and is no floating-point type.
+        (_, "cl_half") => Some(int(16, false)),
+        (_, "cl_bool") => Some(Type::UINT),
+        (_, name) => scalar_or_vector(name.strip_prefix("cl_").unwrap_or(name)),
+    }
+}
+
+/// Whether `name(...)` builds a value and is no call.
+pub fn is_type(language: Language, name: &str) -> bool {
+    match name.split_once("::") {
+        _ if arithmetic(language, name).is_some() => true,
+        Some(("sycl", class)) => SYCL_CLASSES.contains(class) || class == "ext::oneapi::atomic_ref",
+        Some(("std", class)) => STD_CLASSES.contains(class),
+        Some(("cl", "make_kernel" | "compatibility::make_kernel")) => true,
+        Some(("cl", class)) => {
+            class.starts_with(char::is_uppercase) && !class.contains("::") && class != "Local"
+        }
+        _ => name == "dim3",
+    }
+}
+
+pub fn named_type(language: Language, name: &str, arguments: Vec<TemplateArgument>) -> Type {
+    use TemplateArgument::{Type as Of, Value};
+    if let Some(ty) = arithmetic(language, name) {
+        return ty;
+    }
+    match (name, &arguments[..]) {
+        ("sycl::vec", [Of(element), Value(lanes @ 1..=16)]) => {
+            Type::Vector(Arc::new(element.clone()), *lanes as u8)
+        }
+        ("std::conditional_t", [Value(condition), then, otherwise]) => {
+            match if *condition != 0 { then } else { otherwise } {
+                Of(ty) => ty.clone(),
+                _ => Type::Unknown,
+            }
+        }
+        (
+            "std::remove_cv_t" | "std::remove_const_t" | "std::decay_t" | "std::remove_reference_t",
+            [Of(ty)],
+        ) => ty.without_reference().clone(),
+        _ if name.starts_with("std::") && (name.ends_with("_t") || name.ends_with("::type")) => {
+            Type::Unknown
+        }
+        _ => Type::library(name, arguments),
+    }
+}
+
+pub fn is_type_trait(name: &str) -> bool {
+    name.starts_with("std::is_") && (name.ends_with("_v") || name.ends_with("::value"))
+}
+
+pub fn type_trait(name: &str, arguments: &[TemplateArgument]) -> Option<bool> {
+    // A library's name may be an alias of anything.
+    let known = |index: usize| match arguments.get(index)? {
+        TemplateArgument::Type(ty)
+            if !matches!(ty.innermost(), Type::Library(_) | Type::Unknown) =>
+        {
+            Some(ty)
+        }
+        _ => None,
+    };
+    match name.strip_suffix("_v").or(name.strip_suffix("::value"))? {
+        "std::is_same" => Some(known(0)? == known(1)?),
+        "std::is_integral" => Some(matches!(known(0)?, Type::Int(_) | Type::Bool)),
+        "std::is_floating_point" => {
+            Some(matches!(known(0)?, Type::Float(FloatType::Single | FloatType::Double)))
+        }
+        _ => None,
+    }
+}
+
+/// How many dimensions an id, a range, an item or an accessor has.
+pub fn dimensions(library: &LibraryType) -> Option<i128> {
+    let has_element = library.name.ends_with("accessor") || library.name == "sycl::buffer";
+    match library.arguments.len() {
+        1 if has_element => Some(1),
+        _ => library.value_argument(has_element.into()),
+    }
+}
+
+pub fn with_dimensions(name: &str, dimensions: Option<i128>) -> Type {
+    Type::library(name, vec![dimensions.map_or(TemplateArgument::Unknown, TemplateArgument::Value)])
+}
+
+/// Deduces a class's template arguments from its constructor's, and gives `{...}` its type.
+pub fn constructed_type(ty: Type, arguments: &mut [Expr]) -> Type {
+    let Some(library) = ty.as_library().filter(|library| library.arguments.is_empty()) else {
+        return ty;
+    };
+    let first = arguments.first();
+    let of_first = first.and_then(|first| first.ty.as_library());
+    match library.name.as_str() {
+        "sycl::range" | "sycl::id" if of_first.is_none() => {
+            with_dimensions(&library.name, Some(arguments.len() as i128))
+        }
+        "sycl::range" | "sycl::id" | "sycl::nd_range" => {
+            let listed = first.and_then(|first| match &first.kind {
+                ExprKind::Construct { arguments, .. } => Some(arguments.len() as i128),
+                _ => first.ty.is_arithmetic().then_some(1),
+            });
+            with_dimensions(&library.name, of_first.map_or(listed, dimensions))
+        }
+        "sycl::buffer"
+            if let Some(data) = first.filter(|it| it.ty.library_name() != Some("sycl::buffer")) =>
+        {
+            let range = arguments.get(1).and_then(|range| range.ty.as_library());
+            let count = range.filter(|it| it.name == "sycl::range").map_or(Some(1), dimensions);
+            let count = count.map_or(TemplateArgument::Unknown, TemplateArgument::Value);
+            Type::library(
+                &library.name,
+                vec![TemplateArgument::Type(element_type(&data.ty)), count],
+            )
+        }
+        "sycl::accessor" | "sycl::host_accessor" => {
+            let of_buffer =
+                of_first.map(|buffer| buffer.arguments.iter().take(2).cloned().collect());
+            Type::library(&library.name, of_buffer.unwrap_or_default())
+        }
+        _ => ty,
+    }
+}
+
+/// What an array, a pointer or a container holds.
+pub fn element_type(ty: &Type) -> Type {
+    let Some(library) = ty.as_library() else { return ty.pointee().cloned().unwrap_or_default() };
+    let holds_first_argument = library.name.ends_with("accessor")
+        || library.name.ends_with("_vector")
+        || matches!(unqualified(&library.name), "vector" | "array" | "span" | "marray" | "buffer")
+        || library.name.starts_with("sycl::") && library.name.ends_with("_ptr");
+    library.type_argument(0).filter(|_| holds_first_argument).cloned().unwrap_or_default()
+}
+
+/// What `*p` is for a smart pointer.
+pub fn pointee_type(pointer: &LibraryType) -> Type {
+    pointer.type_argument(0).filter(|_| pointer.name.ends_with("_ptr")).cloned().unwrap_or_default()
+}
+
+pub fn indexed_type(object: &Type, index: &Type) -> Type {
+    let element = element_type(object);
+    match (object, object.as_library()) {
+        (Type::Vector(element, _), _) => (**element).clone(),
+        (_, Some(library))
+            if matches!(library.name.as_str(), "sycl::id" | "sycl::range" | "sycl::item") =>
+        {
+            Type::SIZE
+        }
+        (_, Some(library))
+            if library.name.ends_with("accessor") && index.as_library().is_none() =>
+        {
+            // A number takes one dimension off; an id takes them all.
+            match dimensions(library) {
+                Some(1) => element,
+                Some(2) => Type::Array(Arc::new(element), None),
+                Some(3) => Type::Array(Arc::new(Type::Array(Arc::new(element), None)), None),
+                _ => Type::Unknown,
+            }
+        }
+        _ => element,
+    }
+}
+
+pub fn pointer_to_element(container: &Type) -> Type {
+    element_type(container).pointer_to(AddressSpace::Generic)
+}

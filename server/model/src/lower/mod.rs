@@ -1,0 +1,159 @@
+//! From the syntax tree to the model.
+//!
+//! Every declaration is first entered into its scope unread. Lowering then starts from the unit's
+//! own functions and follows what they name, so most of a large header costs almost nothing.
+
+mod allocated_bytes;
+mod assigned_extent;
+mod bodies;
+mod calls;
+mod declarations;
+mod device;
+mod expressions;
+mod functions;
+mod lambdas;
+mod launches;
+mod library;
+mod literals;
+mod lookup;
+mod names;
+mod operators;
+mod overloads;
+mod records;
+mod scopes;
+mod statements;
+mod templates;
+mod types;
+mod typing;
+mod variables;
+
+pub use allocated_bytes::captured_bytes;
+pub use library::{is_cub_collective, is_function as is_library_function};
+
+use crate::{ClosureId, FunctionId, Model, RecordId, Span, TemplateArgument, VariableId};
+use bodies::PendingBody;
+use declarations::Root;
+use functions::{Overload, OverloadId};
+use gpulint_base::{Language, Location};
+use gpulint_syntax::ast::{self, TranslationUnit};
+use gpulint_syntax::parse::MAX_NESTING;
+use gpulint_syntax::preprocess::Preprocessed;
+use rustc_hash::{FxHashMap, FxHashSet};
+use scopes::{DeclarationKey, Declared, Place, ScopeId, Scopes};
+use smol_str::SmolStr;
+use types::Named;
+
+/// How deep one declaration may lead into others. Templates can recurse without end.
+const MAX_DEPTH: u32 = 64;
+
+/// Which compiler a text is for.
+pub enum Side {
+    Device,
+    /// With where the kernels are written that the devices' passes have.
+    Host(FxHashSet<Location>),
+}
+
+pub fn lower(
+    tree: &TranslationUnit,
+    source: &Preprocessed,
+    language: Language,
+    side: Side,
+) -> Model {
+    let mut lowerer = Lowerer::new(source, language, side);
+    lowerer.declare_items(&tree.items, ScopeId::GLOBAL);
+    lowerer.lower_roots();
+    let mut model = lowerer.model;
+    launches::collect(&mut model);
+    device::mark(&mut model);
+    model
+}
+
+/// A declaration with its template arguments.
+type Instance = (DeclarationKey, Vec<TemplateArgument>);
+
+struct Lowerer<'a> {
+    source: &'a Preprocessed,
+    side: Side,
+    model: Model,
+    scopes: Scopes<'a>,
+    roots: Vec<Root<'a>>,
+    overloads: Vec<Overload<'a>>,
+    /// Methods defined outside their class, by the class's name.
+    outside_members: FxHashMap<SmolStr, Vec<Declared<'a, ast::Function>>>,
+    specialisations: FxHashMap<(ScopeId, SmolStr), Vec<Declared<'a, ast::Record>>>,
+    functions: FxHashMap<(OverloadId, Vec<TemplateArgument>), FunctionId>,
+    records: FxHashMap<Instance, RecordId>,
+    record_scopes: FxHashMap<RecordId, ScopeId>,
+    /// `None` while it is being lowered.
+    aliases: FxHashMap<Instance, Option<Named>>,
+    globals: FxHashMap<Instance, VariableId>,
+    enumerators: FxHashMap<DeclarationKey, Vec<Option<i128>>>,
+    lambdas: FxHashMap<ClosureId, Declared<'a, ast::Lambda>>,
+    pending_bodies: Vec<PendingBody<'a>>,
+    /// Those that are read only if the function is called or launched.
+    unneeded_bodies: FxHashMap<FunctionId, PendingBody<'a>>,
+    /// Source bytes lowered for instances of templates, and for records.
+    instantiated_bytes: usize,
+    depth: u32,
+    /// The statements and expressions that are being lowered, one inside the other.
+    nesting: usize,
+}
+
+impl<'a> Lowerer<'a> {
+    fn new(source: &'a Preprocessed, language: Language, side: Side) -> Self {
+        Self {
+            source,
+            side,
+            model: Model::new(language),
+            scopes: Scopes::new(),
+            roots: Vec::new(),
+            overloads: Vec::new(),
+            outside_members: FxHashMap::default(),
+            specialisations: FxHashMap::default(),
+            functions: FxHashMap::default(),
+            records: FxHashMap::default(),
+            record_scopes: FxHashMap::default(),
+            aliases: FxHashMap::default(),
+            globals: FxHashMap::default(),
+            enumerators: FxHashMap::default(),
+            lambdas: FxHashMap::default(),
+            pending_bodies: Vec::new(),
+            unneeded_bodies: FxHashMap::default(),
+            instantiated_bytes: 0,
+            depth: 0,
+            nesting: 0,
+        }
+    }
+
+    fn language(&self) -> Language {
+        self.model.language
+    }
+
+    /// Runs `work` one level deeper, unless that is too deep.
+    fn nested<T>(&mut self, work: impl FnOnce(&mut Self) -> T) -> Option<T> {
+        if self.depth >= MAX_DEPTH || self.nesting >= MAX_NESTING {
+            return None;
+        }
+        self.depth += 1;
+        let result = work(self);
+        self.depth -= 1;
+        Some(result)
+    }
+
+    /// Whether templates have multiplied the unit's text so often that no more are instantiated.
+    fn is_out_of_budget(&self) -> bool {
+        self.instantiated_bytes > (1 << 20) + 4 * self.source.text.len()
+    }
+
+    fn mark_damaged(&mut self, span: Span, place: Place) {
+        if let Some(function) = place.function {
+            self.model[function].is_damaged = true;
+        }
+        let text = self.source.text.get(span.range()).unwrap_or_default();
+        if self.language() == Language::Sycl
+            && library::SUBMISSIONS.iter().any(|name| text.contains(name))
+        {
+            self.model.damaged_kernels.push(span);
+        }
+    }
+}

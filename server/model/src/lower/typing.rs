@@ -1,0 +1,85 @@
+//! The types that C's operators give.
+
+use super::types::decayed;
+use crate::{AddressSpace, BinaryOp, IntType, Type, UnaryOp};
+
+pub fn promoted(ty: &Type) -> Type {
+    match ty {
+        Type::Bool => Type::INT,
+        Type::Int(int) if int.bits < 32 => Type::INT,
+        other => other.clone(),
+    }
+}
+
+/// The usual arithmetic conversions.
+pub fn common(left: &Type, right: &Type) -> Type {
+    match (promoted(left), promoted(right)) {
+        (Type::Int(left), Type::Int(right)) => {
+            let rank = |int: IntType| (int.bits, !int.is_signed, !int.is_pointer_sized);
+            Type::Int(if rank(left) >= rank(right) { left } else { right })
+        }
+        (Type::Float(left), Type::Float(right)) => Type::Float(left.max(right)),
+        (float @ Type::Float(_), Type::Int(_)) | (Type::Int(_), float @ Type::Float(_)) => float,
+        (vector @ Type::Vector(..), _) | (_, vector @ Type::Vector(..)) => vector,
+        // An id or a range of one dimension converts to a number, and operators keep its type.
+        (Type::Library(library), Type::Int(_)) | (Type::Int(_), Type::Library(library))
+            if matches!(library.name.as_str(), "sycl::id" | "sycl::range") =>
+        {
+            Type::Library(library)
+        }
+        (left, right) if left == right => left,
+        _ => Type::Unknown,
+    }
+}
+
+pub fn of_unary(op: UnaryOp, operand: &Type) -> Type {
+    match op {
+        UnaryOp::Plus | UnaryOp::Negate | UnaryOp::BitNot => promoted(operand),
+        UnaryOp::Not if matches!(operand, Type::Vector(..)) => Type::Unknown,
+        UnaryOp::Not => Type::Bool,
+        UnaryOp::Deref => operand.pointee().cloned().unwrap_or_default(),
+        UnaryOp::AddressOf => operand.clone().pointer_to(AddressSpace::Generic),
+        _ => operand.clone(),
+    }
+}
+
+pub fn of_binary(op: BinaryOp, left: &Type, right: &Type) -> Type {
+    use BinaryOp::{Add, And, Comma, Eq, Ge, Gt, Le, Lt, Ne, Or, Shl, Shr, Sub};
+    let has_vector = matches!(left, Type::Vector(..)) || matches!(right, Type::Vector(..));
+    match (op, left.pointee().is_some(), right.pointee().is_some()) {
+        (Comma, ..) => right.clone(),
+        (And | Or | Eq | Ne | Lt | Le | Gt | Ge, ..) if has_vector => Type::Unknown,
+        (And | Or | Eq | Ne | Lt | Le | Gt | Ge, ..) => Type::Bool,
+        (Shl | Shr, ..) => promoted(left),
+        (Sub, true, true) => {
+            Type::Int(IntType { bits: 64, is_signed: true, is_pointer_sized: true })
+        }
+        (Add | Sub, true, false) => decayed(left),
+        (Add, false, true) => decayed(right),
+        _ => common(left, right),
+    }
+}
+
+pub fn of_conditional(then: &Type, otherwise: &Type) -> Type {
+    match (then.pointee(), otherwise.pointee()) {
+        _ if then == otherwise => then.clone(),
+        (Some(Type::Void), Some(_)) | (None, Some(_)) => decayed(otherwise),
+        (Some(_), _) => decayed(then),
+        (None, None) => common(then, otherwise),
+    }
+}
+
+/// The type of a vector's components: `.x`, `.xyz`, `.s01`, `.lo`.
+pub fn of_swizzle(element: &Type, lanes: u8, name: &str) -> Type {
+    let count = match name {
+        "lo" | "hi" | "even" | "odd" => usize::from(lanes.next_power_of_two() / 2),
+        _ if name.bytes().all(|letter| b"xyzwrgba".contains(&letter)) => name.len(),
+        _ if name.starts_with(['s', 'S']) => name.len() - 1,
+        _ => 0,
+    };
+    match count {
+        1 => element.clone(),
+        2..=16 => Type::Vector(element.clone().into(), count as u8),
+        _ => Type::Unknown,
+    }
+}

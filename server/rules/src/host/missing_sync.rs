@@ -1,0 +1,340 @@
+use super::with_allocation;
+use crate::Context;
+use gpulint_base::{Finding, Language, declare_rule};
+use gpulint_flow::host::Allocation;
+use gpulint_model::Span;
+
+declare_rule! {
+    /// The host reads, writes or frees memory that a kernel or a copy may still be using.
+    ///
+    /// Launches, SYCL's commands and `cudaMemcpyAsync` return before their work is done, also on an
+    /// in-order queue. Until the host has waited, it sees old values, or pulls the memory away.
+    ///
+    /// ## Example
+    ///
+    /// ```sycl
+    /// #include <sycl/sycl.hpp>
+    /// int answer(sycl::queue &queue) {
+    ///     int *result = sycl::malloc_shared<int>(1, queue);
+    ///     queue.single_task([=] { *result = 42; });
+    ///     return *result;
+    /// }
+    /// ```
+    ///
+    /// ## Remedy
+    ///
+    /// Wait for the event or the queue, or synchronise the stream or the device.
+    ///
+    /// ```sycl
+    /// #include <sycl/sycl.hpp>
+    /// int answer(sycl::queue &queue) {
+    ///     int *result = sycl::malloc_shared<int>(1, queue);
+    ///     queue.single_task([=] { *result = 42; }).wait();
+    ///     return *result;
+    /// }
+    /// ```
+    pub const MISSING_HOST_SYNC = ("missing-host-sync", "synchronization", Warning);
+}
+
+declare_rule! {
+    /// Two commands on an out-of-order SYCL queue, or on two CUDA streams, use the same memory unordered.
+    ///
+    /// A queue runs its commands in any order unless it is built with `in_order`. Buffers order
+    /// the commands that use them; pointers do not. Between streams, one of the two has to be a copy
+    /// of the whole allocation, since two kernels may each keep to a part of it.
+    ///
+    /// ## Example
+    ///
+    /// ```sycl
+    /// #include <sycl/sycl.hpp>
+    /// void run(const int *values) {
+    ///     sycl::queue queue;
+    ///     int *data = sycl::malloc_device<int>(1, queue);
+    ///     queue.memcpy(data, values, sizeof(int));
+    ///     queue.single_task([=] { *data += 1; }).wait();
+    /// }
+    /// ```
+    ///
+    /// ## Remedy
+    ///
+    /// Pass the first command's event to the second, or use an in-order queue.
+    ///
+    /// ```sycl
+    /// #include <sycl/sycl.hpp>
+    /// void run(const int *values) {
+    ///     sycl::queue queue;
+    ///     int *data = sycl::malloc_device<int>(1, queue);
+    ///     sycl::event copied = queue.memcpy(data, values, sizeof(int));
+    ///     queue.single_task(copied, [=] { *data += 1; }).wait();
+    /// }
+    /// ```
+    pub const QUEUE_RACE = ("queue-race", "synchronization", Warning);
+}
+
+pub fn on_host(
+    context: &Context,
+    at: Span,
+    verb: &str,
+    pending: Span,
+    is_buffer: bool,
+    allocation: &Allocation,
+) -> Finding {
+    let message = format!(
+        "the host {verb} this memory without waiting for the asynchronous work that uses it"
+    );
+    let help = match context.unit.language {
+        _ if is_buffer => {
+            "a buffer owns it until it is destroyed: end the buffer's scope first, or use a `sycl::host_accessor`"
+        }
+        Language::Cuda => "call `cudaDeviceSynchronize` or `cudaStreamSynchronize` first",
+        Language::Sycl => "call `wait()` on the command's event or on the queue first",
+        Language::OpenCl | Language::OpenClHost => {
+            "make the transfer blocking, or call `clFinish` first"
+        }
+    };
+    let finding = context
+        .finding(&MISSING_HOST_SYNC, at, message)
+        .with_related(context.locate(pending), "this may not have finished");
+    with_allocation(context, finding, allocation).with_help(help)
+}
+
+pub fn out_of_scope(context: &Context, at: Span, allocation: &Allocation) -> Finding {
+    let message = format!(
+        "this may still be using {} when its scope ends, as nothing waits for it",
+        allocation.source
+    );
+    with_allocation(context, context.finding(&MISSING_HOST_SYNC, at, message), allocation)
+        .with_help("wait for it before the end of the block")
+}
+
+pub fn on_queue(
+    context: &Context,
+    [at, earlier, queue]: [Span; 3],
+    is_across: bool,
+    allocation: &Allocation,
+) -> Finding {
+    let (message, cause, help) = match context.is(Language::Cuda) {
+        false if is_across => (
+            "race between queues: this does not wait for an earlier command on another queue that uses the same memory",
+            "this queue runs on its own",
+            "use one queue for both, or make this depend on the earlier command's event",
+        ),
+        true => (
+            "race between streams: this does not wait for earlier work on another stream that uses the same memory",
+            "this stream runs on its own",
+            "use one stream for both, or order them with `cudaStreamWaitEvent`",
+        ),
+        false => (
+            "race on an out-of-order queue: this command does not wait for an earlier one that uses the same memory",
+            "this queue is not `in_order`",
+            "make it depend on the earlier command's event, or build the queue with `sycl::property::queue::in_order`",
+        ),
+    };
+    let other = match at == earlier {
+        true => "its run in the loop's last iteration may not have finished",
+        false => "this may run later, or at the same time",
+    };
+    let finding = context
+        .finding(&QUEUE_RACE, at, message)
+        .with_related(context.locate(earlier), other)
+        .with_related(context.locate(queue), cause);
+    with_allocation(context, finding, allocation).with_help(help)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::testing::{Snippet, cuda, opencl_host, sycl};
+
+    fn host(queue: &str, body: &str) -> Snippet {
+        let body = body.replace("FILL", "sycl::range<1>(4), [=](sycl::id<1> i) { p[i] = 1; }");
+        sycl(&format!(
+            "int f() {{ sycl::queue q{queue}; int h[4], *p = sycl::malloc_shared<int>(4, q); {body} }}"
+        ))
+    }
+
+    #[test]
+    fn the_host_has_to_wait() {
+        let check =
+            |body| host("{sycl::property::queue::in_order()}", body).check(&MISSING_HOST_SYNC);
+        check("q.parallel_for(FILL); return «p[0]»;");
+        check("q.submit([&](sycl::handler &c) { c.parallel_for(FILL); }); «sycl::free»(p, q);");
+        check("auto e = q.parallel_for(FILL); q.memcpy(h, p, 16); e.wait(); return «h[0]»;");
+        check("q.parallel_for(FILL); q.memcpy(h, p, 16).wait(); return p[0] + h[0];");
+        check("q.parallel_for(FILL); finish(q); return p[0];");
+        check("q.memcpy(p, h, 16); int first = h[0]; q.wait(); return first;");
+    }
+
+    #[test]
+    fn a_buffer_owns_its_memory_until_it_is_destroyed() {
+        let work = |mode| {
+            format!(
+                "sycl::buffer b(h, sycl::range<1>(4)); q.submit([&](sycl::handler &c) {{
+            sycl::accessor a(b, c, sycl::{mode}); c.single_task([=] {{ a[0]; }}); }});"
+            )
+        };
+        host("", &format!("{} q.wait(); return «h[0]»;", work("write_only")))
+            .check(&MISSING_HOST_SYNC);
+        host("", &format!("{{ {} }} return h[0];", work("write_only"))).check(&MISSING_HOST_SYNC);
+        host("", &format!("{} return h[0];", work("read_only"))).check(&MISSING_HOST_SYNC);
+    }
+
+    #[test]
+    fn an_opencl_read_that_does_not_block_needs_a_wait() {
+        let check = |rest: &str| {
+            let text = format!(
+                "int f() {{ int h[4]; clEnqueueReadBuffer(q, m, CL_FALSE, 0, 16, h, 0, 0, 0); {rest} }}"
+            );
+            opencl_host(&text, "").check(&MISSING_HOST_SYNC)
+        };
+        check("return «h[0]»;");
+        check("clFinish(q); return h[0];");
+        check("clWaitForEvents(1, &done); return h[0];");
+    }
+
+    #[test]
+    fn managed_memory_needs_a_synchronisation_too() {
+        let check = |rest: &str| {
+            cuda(&format!("__global__ void k(int *p) {{ *p = 1; }} int f() {{ int *p; cudaMallocManaged(&p, 4); k<<<1, 1>>>(p); {rest} }}")).check(&MISSING_HOST_SYNC)
+        };
+        check("cudaGetLastError(); return «*p»;");
+        check("cudaDeviceSynchronize(); return *p;");
+    }
+
+    #[test]
+    fn a_local_variable_is_memory_too() {
+        let check = |body: &str| {
+            sycl(&format!("int f(sycl::queue &q, int *d) {{ int r; {body} }}"))
+                .check(&MISSING_HOST_SYNC)
+        };
+        check("q.memcpy(&r, d, 4); return «r»;");
+        check("q.memcpy(&r, d, 4).wait(); return r;");
+        check("std::vector<int> v(4); q.«memcpy»(d, v.data(), 16); return 0;");
+        check("{ int h[4]; q.«memcpy»(d, h, 16); } q.wait(); return 0;");
+        check("static int h[4]; q.memcpy(d, h, 16); return 0;");
+        let work = |mode: &str| {
+            format!("sycl::buffer<int> b(&r, 1); q.submit([&](sycl::handler &c) {{
+            auto a = b.get_access<sycl::access::mode::{mode}>(c); c.single_task([=] {{ a[0]; }}); }});")
+        };
+        check(&format!("{} q.wait(); return «r»;", work("write")));
+        check(&format!("{} return r;", work("read")));
+        sycl("std::vector<int> f(sycl::queue &q, int *d) { std::vector<int> v(4); q.memcpy(v.data(), d, 16); return v; }").check(&MISSING_HOST_SYNC);
+    }
+
+    #[test]
+    fn an_opencl_write_that_does_not_block_keeps_its_source() {
+        let check = |size: &str, rest: &str| {
+            opencl_host(&format!("void f(int n) {{ char *h = (char *)malloc(2 * n); clEnqueueWriteBuffer(q, m, CL_FALSE, 0, {size}, h, 0, 0, 0); {rest} }}"), "").check(&MISSING_HOST_SYNC)
+        };
+        check("2 * n", "«free»(h);");
+        check("2 * n", "clFinish(q); free(h);");
+        check("n", "h[n] = 0;");
+    }
+
+    fn on_streams(body: &str) -> Snippet {
+        let body = body
+            .replace("UP", "n, cudaMemcpyHostToDevice")
+            .replace("DOWN", "n, cudaMemcpyDeviceToHost");
+        cuda(&format!(
+            "__global__ void k(char *p) {{ *p = 1; }}
+            void f(int n, cudaEvent_t e) {{
+                cudaStream_t a, b; cudaStreamCreate(&a); cudaStreamCreate(&b);
+                char *h, *d; cudaMallocHost(&h, n); cudaMalloc(&d, n); {body}
+            }}"
+        ))
+    }
+
+    #[test]
+    fn a_wait_for_one_stream_leaves_the_others() {
+        let check = |body| on_streams(body).check(&MISSING_HOST_SYNC);
+        check("cudaMemcpyAsync(h, d, DOWN, a); cudaStreamSynchronize(b); n = «*h»;");
+        check("cudaMemcpyAsync(h, d, DOWN, a); cudaStreamSynchronize(a); n = *h;");
+        check("cudaMemcpyAsync(h, d, DOWN); cudaStreamSynchronize(b); n = *h;");
+        check("cudaMemcpyAsync(d, h, UP, a); n = *h; «*h» = 0;");
+    }
+
+    #[test]
+    fn streams_are_ordered_by_events_and_by_the_default_stream() {
+        let check = |rest: &str| {
+            on_streams(&format!("cudaMemcpyAsync(d, h, UP, a); {rest}")).check(&QUEUE_RACE)
+        };
+        check("«k<<<1, 1, 0, b>>>(d)»;");
+        check("k<<<1, 1, 0, a>>>(d); k<<<1, 1>>>(d); k<<<1, 1, 0, b>>>(d);");
+        check("cudaEventRecord(e, a); cudaStreamWaitEvent(b, e); k<<<1, 1, 0, b>>>(d);");
+        on_streams("k<<<1, 1, 0, a>>>(d); k<<<1, 1, 0, b>>>(d);").check(&QUEUE_RACE);
+    }
+
+    #[test]
+    fn an_update_in_a_loop_races_with_its_next_iteration() {
+        let check = |body: &str| {
+            let body = body.replace("STEP", "4, [=](sycl::id<1> i) { p[i] += 1; }");
+            host("", &format!("sycl::event e; for (int s = 0; s < 4; s++) {{ {body} }} q.wait();"))
+                .check(&QUEUE_RACE)
+        };
+        check("q.«parallel_for»(STEP);");
+        check("q.parallel_for(STEP).wait();");
+        check("q.wait(); q.parallel_for(STEP);");
+        check("e = q.parallel_for(4, e, [=](sycl::id<1> i) { p[i] += 1; });");
+        check("q.single_task([=] { p[s] += 1; });");
+        check("q.parallel_for(FILL);");
+        host(
+            "",
+            "int *r = sycl::malloc_shared<int>(4, q); for (int s = 0; s < 4; s++) {
+            q.«parallel_for»(4, [=](sycl::id<1> i) { r[i] = p[i]; }); std::swap(p, r); }",
+        )
+        .check(&QUEUE_RACE);
+    }
+
+    #[test]
+    fn two_queues_do_not_wait_for_each_other() {
+        let check = |rest: &str| {
+            host(
+                "{sycl::property::queue::in_order()}",
+                &format!("sycl::queue other; auto e = q.memset(p, 0, 16); {rest}"),
+            )
+            .check(&QUEUE_RACE)
+        };
+        check("other.«parallel_for»(FILL);");
+        check("e.wait(); other.parallel_for(FILL);");
+    }
+
+    #[test]
+    fn a_reduction_writes_its_result() {
+        let reduce =
+            "q.parallel_for(4, sycl::reduction(p, sycl::plus<>()), [=](sycl::id<1>, auto &sum) {})";
+        host("", &format!("{reduce}; return «*p»;")).check(&MISSING_HOST_SYNC);
+        host("", &format!("{reduce}.wait(); return *p;")).check(&MISSING_HOST_SYNC);
+    }
+
+    #[test]
+    fn events_are_followed_through_a_vector() {
+        let check = |second: &str, last: &str| {
+            host(
+                "",
+                &format!(
+                    "std::vector<sycl::event> all; all.push_back(q.memset(h, 0, 16));
+            {second}(q.memset(p, 0, 16)); q.{last}(h, p, 16, all).wait();"
+                ),
+            )
+            .check(&QUEUE_RACE)
+        };
+        check("all.push_back", "memcpy");
+        check("", "«memcpy»");
+    }
+
+    #[test]
+    fn only_an_out_of_order_queue_needs_dependencies() {
+        host("", "q.parallel_for(FILL); q.«memcpy»(h, p, 16).wait();").check(&QUEUE_RACE);
+        host("(sycl::gpu_selector_v)", "q.memset(p, 0, 16); q.«parallel_for»(FILL);")
+            .check(&QUEUE_RACE);
+        host("", "auto e = q.parallel_for(FILL); q.memcpy(h, p, 16, e);").check(&QUEUE_RACE);
+        host("", "auto e = q.memset(p, 0, 16); q.submit([&](auto &c) { c.depends_on({e}); c.parallel_for(FILL); });").check(&QUEUE_RACE);
+        host(
+            "(sycl::gpu_selector_v, {sycl::property::queue::in_order{}})",
+            "q.memset(p, 0, 16); q.parallel_for(FILL);",
+        )
+        .check(&QUEUE_RACE);
+        host("(device, properties)", "q.memset(p, 0, 16); q.parallel_for(FILL);")
+            .check(&QUEUE_RACE);
+    }
+}

@@ -1,0 +1,134 @@
+//! Faults between the host and the device.
+
+mod command_group;
+mod copy_direction;
+mod grid_sync;
+mod host_accessor;
+mod kernel_arguments;
+mod kernel_name;
+mod mismatched_free;
+mod missing_sync;
+mod opencl_launch;
+mod pointer_side;
+mod runtime_arguments;
+mod signatures;
+mod transfer_size;
+mod unallocated;
+mod unchecked;
+mod unlinked_function;
+mod use_after_free;
+
+use super::portability::not_divisible;
+use super::{Check, Context};
+use gpulint_base::{Finding, Language};
+use gpulint_flow::host::{self, Allocation, Fault};
+use signatures::Signatures;
+
+pub const CHECKS: &[Check] = &[
+    Check {
+        rules: &[
+            pointer_side::HOST_POINTER_IN_KERNEL,
+            pointer_side::DEVICE_POINTER_ON_HOST,
+            copy_direction::COPY_DIRECTION,
+            transfer_size::TRANSFER_SIZE,
+            mismatched_free::MISMATCHED_FREE,
+            use_after_free::USE_AFTER_FREE,
+            unallocated::UNALLOCATED_POINTER,
+            missing_sync::MISSING_HOST_SYNC,
+            missing_sync::QUEUE_RACE,
+            kernel_name::UNKNOWN_KERNEL_NAME,
+            kernel_arguments::KERNEL_ARGUMENT_MISMATCH,
+            kernel_arguments::KERNEL_ARGUMENT_NOT_SET,
+        ],
+        run: check_host_flow,
+    },
+    unlinked_function::CHECK,
+    unchecked::CHECK,
+    runtime_arguments::CHECK,
+    command_group::CHECK,
+    host_accessor::CHECK,
+    grid_sync::CHECK,
+];
+
+/// Follows the host code once, for all the rules that read what it does.
+fn check_host_flow(context: &Context, findings: &mut Vec<Finding>) {
+    if !context.audience.is_host || context.is(Language::OpenCl) {
+        return;
+    }
+    let flow = host::follow(context.model, &|span| context.source.is_in_main_file(span.start));
+    findings.extend(flow.faults.iter().filter_map(|fault| finding(context, fault)));
+    if !flow.kernel_handles.is_empty() {
+        let signatures = Signatures::new(context.neighbours.programs());
+        for handle in &flow.kernel_handles {
+            findings.extend(kernel_name::check(context, handle, &signatures));
+            kernel_arguments::check(context, handle, &signatures, findings);
+            findings.extend(opencl_launch::check(context, handle, &signatures));
+            if signatures.needs_uniform_groups() {
+                findings.extend(
+                    handle
+                        .ranges
+                        .iter()
+                        .filter_map(|&[items, size]| not_divisible(context, items, size)),
+                );
+            }
+        }
+    }
+}
+
+fn finding(context: &Context, fault: &Fault) -> Option<Finding> {
+    Some(match fault {
+        Fault::HostMemoryInKernel { at, allocation, receiver } => {
+            pointer_side::in_kernel(context, *at, allocation, *receiver)?
+        }
+        Fault::FunctionInKernel { at } => pointer_side::function_in_kernel(context, *at),
+        Fault::Unallocated { at, declared, lost } => {
+            unallocated::finding(context, *at, *declared, *lost)
+        }
+        Fault::AddressOfHolder { at, is_container } => {
+            transfer_size::of_holder(context, *at, *is_container)
+        }
+        Fault::OutOfScope { at, allocation } => {
+            missing_sync::out_of_scope(context, *at, allocation)
+        }
+        Fault::SymbolInKernel { at } => pointer_side::symbol_in_kernel(context, *at),
+        Fault::DeviceMemoryOnHost { .. } if offloads_loops(context) => return None,
+        Fault::DeviceMemoryOnHost { at, allocation } => {
+            pointer_side::on_host(context, *at, allocation)
+        }
+        Fault::CopyDirection { kind, wrong, is_destination, right_kind } => {
+            copy_direction::finding(context, kind, wrong, *is_destination, *right_kind)
+        }
+        Fault::Size { size, problem, allocation } => {
+            transfer_size::finding(context, size, *problem, allocation)
+        }
+        Fault::WrongRelease { at, used, allocation } => {
+            mismatched_free::finding(context, *at, *used, allocation)
+        }
+        // A macro that checks a call may repeat it on the way to `exit`.
+        Fault::UseAfterFree { at, allocation }
+            if *at != allocation.span && context.locate(*at) == context.locate(allocation.span) =>
+        {
+            return None;
+        }
+        Fault::UseAfterFree { at, allocation } => use_after_free::finding(context, *at, allocation),
+        Fault::CopyOfSymbol { at, is_destination } => {
+            copy_direction::of_symbol(context, *at, *is_destination)
+        }
+        Fault::NotWaitedFor { at, verb, pending, is_buffer, allocation } => {
+            missing_sync::on_host(context, *at, verb, *pending, *is_buffer, allocation)
+        }
+        Fault::Unordered { at, earlier, queue, is_across, allocation } => {
+            missing_sync::on_queue(context, [*at, *earlier, *queue], *is_across, allocation)
+        }
+    })
+}
+
+/// Under OpenACC and OpenMP, what reads as host code may run on the device.
+fn offloads_loops(context: &Context) -> bool {
+    let mut pragmas = context.source.pragmas.iter();
+    pragmas.any(|it| it.text.starts_with("acc ") || it.text.starts_with("omp target"))
+}
+
+fn with_allocation(context: &Context, finding: Finding, allocation: &Allocation) -> Finding {
+    finding.with_related(context.locate(allocation.span), "the memory comes from here")
+}

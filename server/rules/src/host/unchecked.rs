@@ -1,0 +1,150 @@
+use crate::live::Body;
+use crate::{Check, Context};
+use gpulint_base::{Finding, Language, declare_rule};
+use gpulint_model::{Expr, ExprKind, StmtKind};
+
+declare_rule! {
+    /// A kernel launch whose errors nothing asks for.
+    ///
+    /// A launch returns nothing. If it is refused, for too many threads or for an architecture that
+    /// the binary lacks, the program goes on with stale data until some later call complains. One
+    /// hint is given for each function that neither checks nor calls something that may.
+    ///
+    /// ## Example
+    ///
+    /// ```cuda
+    /// __global__ void clear(float *data) { data[threadIdx.x] = 0.0f; }
+    /// void run(float *data) { clear<<<1, 256>>>(data); }
+    /// ```
+    ///
+    /// ## Remedy
+    ///
+    /// Call `cudaGetLastError` after the launch.
+    ///
+    /// ```cuda
+    /// __global__ void clear(float *data) { data[threadIdx.x] = 0.0f; }
+    /// cudaError_t run(float *data) {
+    ///     clear<<<1, 256>>>(data);
+    ///     return cudaGetLastError();
+    /// }
+    /// ```
+    pub const UNCHECKED_LAUNCH = ("unchecked-launch", "host", Hint);
+}
+
+declare_rule! {
+    /// The status of an allocation, a copy or a launch is thrown away.
+    ///
+    /// CUDA's and OpenCL's functions report failure only through their result. One hint is given
+    /// for each function that drops one.
+    ///
+    /// ## Example
+    ///
+    /// ```cuda
+    /// float *allocate() {
+    ///     float *data;
+    ///     cudaMalloc(&data, 1024);
+    ///     return data;
+    /// }
+    /// ```
+    ///
+    /// ## Remedy
+    ///
+    /// Test the result, or cast it to `void` where it does not matter.
+    ///
+    /// ```cuda
+    /// float *allocate() {
+    ///     float *data;
+    ///     return cudaMalloc(&data, 1024) == cudaSuccess ? data : nullptr;
+    /// }
+    /// ```
+    pub const UNCHECKED_RESULT = ("unchecked-result", "host", Hint);
+}
+
+pub const CHECK: Check = Check { rules: &[UNCHECKED_LAUNCH, UNCHECKED_RESULT], run };
+
+fn run(context: &Context, findings: &mut Vec<Finding>) {
+    if !context.audience.is_host || context.is(Language::OpenCl) {
+        return;
+    }
+    let asks = |body: &Body| body.library_calls().any(|(name, _)| name.ends_with("LastError"));
+    // A file that asks anywhere may do so in a caller.
+    let is_any_launch_checked = context.live().all().any(asks);
+    let is_own = |body: &&Body| {
+        body.function.on_device.is_none()
+            && context.source.is_in_main_file(body.function.span.start)
+    };
+    for body in context.live().all().filter(is_own) {
+        findings.extend(unchecked_launch(context, body).filter(|_| !is_any_launch_checked));
+        findings.extend(dropped_status(context, body).filter(|_| !asks(body)));
+    }
+}
+
+fn unchecked_launch(context: &Context, body: &Body) -> Option<Finding> {
+    let (launch, name) = body.exprs.iter().rev().find_map(|expr| match &expr.kind {
+        ExprKind::Launch { call, .. } => Some((expr, call.name_span)),
+        _ => None,
+    })?;
+    // A macro from a header that was not read looks like a call.
+    let may_check = |name: &str| {
+        ["check", "error", "synchronize"].iter().any(|word| name.to_lowercase().contains(word))
+    };
+    if body
+        .library_calls()
+        .any(|(name, call)| call.name_span.start > launch.span.start && may_check(name))
+    {
+        return None;
+    }
+    let finding =
+        context.finding(&UNCHECKED_LAUNCH, name, "nothing checks whether this launch succeeded");
+    Some(finding.with_help("call `cudaGetLastError` after it"))
+}
+
+fn dropped_status(context: &Context, body: &Body) -> Option<Finding> {
+    let can_fail = [
+        "cudaMalloc",
+        "cudaMemcpy",
+        "cudaDeviceSynchronize",
+        "cudaStreamSynchronize",
+        "clBuildProgram",
+        "clEnqueue",
+        "clSetKernelArg",
+    ];
+    let (name, call) = body.stmts.iter().find_map(|stmt| match &stmt.kind {
+        StmtKind::Expr(Expr { kind: ExprKind::Call(call), .. }) => {
+            let name = call
+                .library_name()
+                .filter(|name| can_fail.iter().any(|it| name.starts_with(it)))?;
+            Some((name, call))
+        }
+        _ => None,
+    })?;
+    let finding = context.finding(
+        &UNCHECKED_RESULT,
+        call.name_span,
+        format!("the status that `{name}` returns is not checked"),
+    );
+    Some(finding.with_help("test the result, or cast it to `void` where it does not matter"))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::testing::cuda;
+
+    #[test]
+    fn a_launch_is_checked_by_whatever_asks_after_it() {
+        let check = |body: &str| {
+            cuda(&format!("__global__ void k() {{}} void f() {{ {body} }}"))
+                .check(&UNCHECKED_LAUNCH)
+        };
+        check("«k»<<<1, 1>>>();");
+        check("k<<<1, 1>>>(); must(cudaPeekAtLastError());");
+        check("k<<<1, 1>>>(); KERNEL_LAUNCH_CHECK();");
+    }
+
+    #[test]
+    fn a_function_gets_one_hint() {
+        cuda("void f(int *p) { (void)cudaMalloc(&p, 4); «cudaMalloc»(&p, 4); cudaMalloc(&p, 4); }")
+            .check(&UNCHECKED_RESULT);
+    }
+}

@@ -1,0 +1,87 @@
+use crate::Context;
+use gpulint_base::{Finding, declare_rule};
+use gpulint_flow::host::Allocation;
+use gpulint_model::Span;
+
+declare_rule! {
+    /// Memory from CUDA, SYCL or OpenCL is used, or freed again, after it has been freed.
+    ///
+    /// The address may have been given out again, so a kernel corrupts other data or stops with an
+    /// illegal address, often far from the cause.
+    ///
+    /// ## Example
+    ///
+    /// ```cuda
+    /// void download(float *values) {
+    ///     float *data;
+    ///     cudaMalloc(&data, 1024);
+    ///     cudaFree(data);
+    ///     cudaMemcpy(values, data, 1024, cudaMemcpyDeviceToHost);
+    /// }
+    /// ```
+    ///
+    /// ## Remedy
+    ///
+    /// Free it once, after its last use.
+    ///
+    /// ```cuda
+    /// void download(float *values) {
+    ///     float *data;
+    ///     cudaMalloc(&data, 1024);
+    ///     cudaMemcpy(values, data, 1024, cudaMemcpyDeviceToHost);
+    ///     cudaFree(data);
+    /// }
+    /// ```
+    pub const USE_AFTER_FREE = ("use-after-free", "host", Warning);
+}
+
+pub fn finding(context: &Context, at: Span, release: &Allocation) -> Finding {
+    let message = format!("this memory has already been freed with {}", release.source);
+    let finding = context
+        .finding(&USE_AFTER_FREE, at, message)
+        .with_related(context.locate(release.span), "freed here");
+    finding.with_help("free it once, after its last use")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::testing::{cuda, opencl_host};
+
+    fn check(body: &str) {
+        let head = "__global__ void k(int *p) { *p = 1; } void f(int n) { int *p; cudaMalloc(&p, 4); int *alias = p;";
+        cuda(&format!("{head} {body} }}")).check(&USE_AFTER_FREE);
+    }
+
+    #[test]
+    fn every_pointer_to_the_memory_is_stale() {
+        check("cudaFree(p); k<<<1, 1>>>(«alias»); «cudaFree»(p);");
+    }
+
+    #[test]
+    fn a_buffer_lasts_as_long_as_its_references() {
+        let check = |body: &str| {
+            opencl_host(
+                &format!("void f(void *h) {{ cl_mem m = clCreateBuffer(c, 0, 4, 0, 0); {body} }}"),
+                "",
+            )
+            .check(&USE_AFTER_FREE)
+        };
+        check("clReleaseMemObject(m); clEnqueueReadBuffer(q, «m», 1, 0, 4, h, 0, 0, 0);");
+        check("clRetainMemObject(m); clReleaseMemObject(m); clReleaseMemObject(m);");
+        check("clReleaseMemObject(m); renew(&m); clReleaseMemObject(m);");
+    }
+
+    #[test]
+    fn a_new_allocation_or_a_free_on_one_path_is_clean() {
+        check("cudaFree(p); cudaMalloc(&p, 8); k<<<1, 1>>>(p);");
+        check("if (n) { cudaFree(p); return; } k<<<1, 1>>>(p); cudaFree(p); p = 0; cudaFree(p);");
+    }
+
+    #[test]
+    fn a_macro_that_repeats_its_argument_on_failure_is_clean() {
+        check(
+            "\n#define CHECK(x) if (x != cudaSuccess) { puts(cudaGetErrorString(x)); exit(1); }\nCHECK(cudaFree(p));",
+        );
+    }
+}

@@ -1,0 +1,369 @@
+use super::traced::Traced;
+use gpulint_base::{Finding, declare_rule};
+use gpulint_flow::kernel::divergence::{self, Fault};
+use gpulint_flow::kernel::terms::Term;
+use gpulint_flow::kernel::trace::{Cause, EventId, EventKind, Exit, Sync};
+use gpulint_model::Scope;
+
+declare_rule! {
+    /// A barrier or a group operation that only some threads of the group reach.
+    ///
+    /// Every thread of a block or work-group has to reach the same barrier, equally often. Where a
+    /// branch, a loop's bound, a `break`, a `continue` or a `return` depends on the thread's index,
+    /// some do not: the kernel hangs on one GPU and gives wrong numbers on another. In CUDA a
+    /// thread that has returned from the kernel is no longer waited for; in OpenCL and SYCL it is.
+    ///
+    /// ## Example
+    ///
+    /// ```opencl
+    /// __kernel void reverse(__global float *data, uint count) {
+    ///     __local float tile[64];
+    ///     size_t i = get_global_id(0), t = get_local_id(0);
+    ///     if (i >= count)
+    ///         return;
+    ///     tile[t] = data[i];
+    ///     barrier(CLK_LOCAL_MEM_FENCE);
+    ///     data[i] = tile[63 - t];
+    /// }
+    /// ```
+    ///
+    /// ## Remedy
+    ///
+    /// Let every thread reach the barrier, and put only the work under the condition.
+    ///
+    /// ```opencl
+    /// __kernel void reverse(__global float *data, uint count) {
+    ///     __local float tile[64];
+    ///     size_t i = get_global_id(0), t = get_local_id(0);
+    ///     tile[t] = i < count ? data[i] : 0.0f;
+    ///     barrier(CLK_LOCAL_MEM_FENCE);
+    ///     if (i < count)
+    ///         data[i] = tile[63 - t];
+    /// }
+    /// ```
+    pub const BARRIER_DIVERGENCE = ("barrier-divergence", "synchronization", Warning);
+}
+
+declare_rule! {
+    /// A warp operation whose mask does not match the lanes that make the call.
+    ///
+    /// The mask of `__shfl_sync`, `__ballot_sync` and their kin must name exactly the lanes that
+    /// call it. A lane that is named and absent makes the call hang or read garbage, and one that
+    /// calls without being named gets an undefined result.
+    ///
+    /// ## Example
+    ///
+    /// ```cuda
+    /// __global__ void pairs(float *data) {
+    ///     float v = data[threadIdx.x];
+    ///     if (threadIdx.x % 32 < 16)
+    ///         v += __shfl_xor_sync(0xffffffff, v, 1);
+    ///     data[threadIdx.x] = v;
+    /// }
+    /// ```
+    ///
+    /// ## Remedy
+    ///
+    /// Make the call outside the condition, or name the lanes that pass it.
+    ///
+    /// ```cuda
+    /// __global__ void pairs(float *data) {
+    ///     float v = data[threadIdx.x];
+    ///     if (threadIdx.x % 32 < 16)
+    ///         v += __shfl_xor_sync(0x0000ffff, v, 1);
+    ///     data[threadIdx.x] = v;
+    /// }
+    /// ```
+    pub const WARP_SYNC_MASK = ("warp-sync-mask", "synchronization", Warning);
+}
+
+pub fn check(traced: &Traced, findings: &mut Vec<Finding>) {
+    let (mut causes, mut has_named_a_lane) = (Vec::new(), false);
+    let is_template = !traced.context.model[traced.trace.kernel].template_arguments.is_empty();
+    for (event, fault) in traced.memo.divergences(traced.trace, traced.setting, traced.is_cuda()) {
+        let EventKind::Sync(sync) = traced.trace[event].kind else { continue };
+        match fault {
+            // A template's arguments most often give both the mask and the block's size.
+            Fault::NotInMask(_) if is_template && traced.setting.size_span.is_none() => {}
+            // A ladder of shuffles with shrinking masks is one fault.
+            Fault::NotInMask(_) if has_named_a_lane => {}
+            Fault::NotInMask(lane) => {
+                has_named_a_lane = true;
+                findings.push(not_in_mask(traced, event, lane));
+            }
+            // One condition is one fault, however many barriers stand under it.
+            Fault::Split(test) if causes.contains(&test.span) => {}
+            Fault::Split(test) => {
+                causes.push(test.span);
+                findings.push(with_chain(traced, split(traced, event, &sync, &test), &test));
+            }
+        }
+    }
+}
+
+fn not_in_mask(traced: &Traced, event: EventId, lane: usize) -> Finding {
+    let message = format!(
+        "lane {} of the warp makes this call, and the call's mask leaves it out",
+        lane % 32
+    );
+    traced
+        .finding(&WARP_SYNC_MASK, event, message)
+        .with_help("name every lane that makes the call: `0xffffffff` is the whole warp")
+}
+
+fn split(traced: &Traced, event: EventId, sync: &Sync, test: &Exit) -> Finding {
+    let (terms, quoted) = (traced.context.terms(), traced.context.quote(test.span));
+    let thread = terms.thread;
+    let reason = match test.cause {
+        Cause::Branch => format!("`{quoted}` depends on the {thread}"),
+        Cause::LoopCondition | Cause::Iteration(_) => {
+            format!("the loop's condition `{quoted}` depends on the {thread}")
+        }
+        Cause::Break => "some leave the loop early with `break`".into(),
+        Cause::Continue => "some skip it with `continue`".into(),
+        Cause::KernelReturn | Cause::HelperReturn => "some return early".into(),
+    };
+    if sync.mask.is_some() {
+        let message = format!("not all threads that the mask names reach this call: {reason}");
+        let help =
+            "make the call outside the condition, or get the mask from `__ballot_sync` before it";
+        return traced.finding(&WARP_SYNC_MASK, event, message).with_help(help);
+    }
+    let group = if sync.scope == Scope::Group { terms.group } else { "sub-group" };
+    let operation = if sync.is_barrier { "barrier" } else { "group operation" };
+    let help = match test.cause {
+        Cause::LoopCondition | Cause::Iteration(_) | Cause::Break => {
+            format!(
+                "make the loop uniform, so that all {thread}s iterate equally often, and test the index inside it"
+            )
+        }
+        _ => format!(
+            "let every {thread} reach the {operation}, and put only the work under the condition"
+        ),
+    };
+    let message = format!("not all {thread}s of the {group} reach this {operation}: {reason}");
+    traced.finding(&BARRIER_DIVERGENCE, event, message).with_help(help)
+}
+
+/// Adds the way from the thread's index to the test.
+fn with_chain(traced: &Traced, finding: Finding, test: &Exit) -> Finding {
+    let (context, trace, thread) = (traced.context, traced.trace, traced.context.terms().thread);
+    let mut finding =
+        finding.with_related(context.locate(test.span), format!("{thread}s part ways here"));
+    let mut named = Vec::new();
+    for term in divergence::chain(trace, traced.setting, test.passes) {
+        if let Some(&(variable, span)) =
+            trace.holders.get(&term).filter(|(it, _)| !named.contains(it))
+        {
+            named.push(variable);
+            let message = format!("`{}` differs between {thread}s", context.model[variable].name);
+            finding = finding.with_related(context.locate(span), message);
+        }
+        // Where no variable stands between, the test itself names the index.
+        if let (Term::Geometry(_), Some(&span), false) =
+            (&trace.terms[term], trace.origins.get(&term), named.is_empty())
+        {
+            finding = finding.with_related(context.locate(span), format!("the {thread}'s index"));
+        }
+    }
+    finding
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::testing::{cuda, opencl, sycl};
+
+    fn check_opencl(body: &str) -> Vec<Finding> {
+        let head = "__kernel void k(__global int *p, int n) { int t = get_local_id(0), i = get_global_id(0);";
+        opencl(&format!("{head}\n{body}\n}}")).check(&BARRIER_DIVERGENCE)
+    }
+
+    #[test]
+    fn each_way_to_skip_a_barrier_is_found() {
+        check_opencl("if (i < n) «barrier(1)»;");
+        check_opencl("if (t == 0) p[0] = 1; else «barrier(1)»;");
+        check_opencl("if (i >= n) return; «barrier(1)»; barrier(1);");
+        check_opencl("for (int j = t; j < n; j += 64) «barrier(1)»;");
+        check_opencl("for (int j = 0; j < n; j++) { «barrier(1)»; if (p[i] > j) break; }");
+        check_opencl("for (int j = 0; j < n; j++) { if (j == t) continue; «barrier(1)»; }");
+        check_opencl("for (int s = 32; s > 0; s >>= 1) if (t < s) «barrier(1)»;");
+        check_opencl("switch (t & 3) { case 0: «barrier(1)»; break; default: p[i] = 0; }");
+        check_opencl("int done = 0; while (!done) { done = p[i] > 3; «barrier(1)»; }");
+        check_opencl("do { «barrier(1)»; t -= 7; } while (t > 0);");
+        check_opencl("if (atomic_inc(p) < 4) «barrier(1)»;");
+        check_opencl("if (t < 8) p[i] = «work_group_reduce_add(t)»;");
+    }
+
+    #[test]
+    fn what_the_whole_group_agrees_on_is_clean() {
+        check_opencl("if (get_group_id(0) < n) barrier(1);");
+        check_opencl("if (p[0] > 3) return; barrier(1);");
+        check_opencl("if (i - t >= n) return; barrier(1);");
+        check_opencl("if (i / get_local_size(0) >= n) return; barrier(1);");
+        check_opencl("if (get_global_id(1) >= n) return; barrier(1);");
+        check_opencl("for (int j = t; j < 1024; j += get_local_size(0)) barrier(1);");
+        check_opencl("for (int j = t; j < n; j += 64) p[j] = 0; barrier(1);");
+        check_opencl("for (int j = 0; j < n; j++) { if (t == j) break; } barrier(1);");
+        check_opencl(
+            "int end = (n + 63) / get_local_size(0) * get_local_size(0); for (int j = t; j < end; j += get_local_size(0)) barrier(1);",
+        );
+        check_opencl("int all = sub_group_any(p[i]) && p[i]; if (all) barrier(1);");
+        check_opencl("t = 0; if (t < n) barrier(1);");
+        check_opencl("if (work_group_any(t < n)) barrier(1);");
+        check_opencl("switch (t) { case 0: p[0] = 1; break; } barrier(1);");
+    }
+
+    #[test]
+    fn helpers_are_followed_in_both_directions() {
+        let helpers = "bool inside(int n) { return get_global_id(0) < n; }
+            void wait(int limit) { if (limit > 3) «barrier(1)»; }";
+        opencl(&format!("{helpers} __kernel void k(int n) {{ wait(n); if (inside(n)) wait(5); }}"))
+            .check(&BARRIER_DIVERGENCE);
+        opencl(
+            "void store(__global int *p) { if (get_local_id(0)) return; *p = 1; }
+            __kernel void k(__global int *p) { store(p); barrier(1); }",
+        )
+        .check(&BARRIER_DIVERGENCE);
+    }
+
+    #[test]
+    fn a_helper_that_nothing_calls_is_checked_too() {
+        cuda("__device__ void f(int n) { if (threadIdx.x < 7) «__syncthreads()»; if (n) __syncthreads(); }").check(&BARRIER_DIVERGENCE);
+    }
+
+    #[test]
+    fn the_chain_leads_to_the_index() {
+        let findings = check_opencl("int row = i / 4; if (row < n) «barrier(1)»;");
+        let places: Vec<_> = findings[0].related.iter().map(|it| it.location.text()).collect();
+        assert_eq!(places, ["row < n", "row", "i", "get_global_id(0)"]);
+    }
+
+    #[test]
+    fn cuda_allows_leaving_the_kernel_and_not_a_helper() {
+        cuda("__global__ void k(int n) { if (threadIdx.x >= n) return; __syncthreads(); }")
+            .check(&BARRIER_DIVERGENCE);
+        cuda(
+            "__device__ void f(int n) { if (threadIdx.x >= n) return; «__syncthreads()»; }
+            __global__ void k(int n) { f(n); f(n); }",
+        )
+        .check(&BARRIER_DIVERGENCE);
+    }
+
+    #[test]
+    fn a_launch_decides_what_it_can() {
+        let kernel = |barrier, count| {
+            format!("__global__ void k(int n) {{ if (blockIdx.x * blockDim.x + threadIdx.x < n) {barrier}; }}
+            void run() {{ k<<<8, 128>>>({count}); }}")
+        };
+        cuda(&kernel("«__syncthreads()»", 1000)).check(&BARRIER_DIVERGENCE);
+        cuda(&kernel("__syncthreads()", 1024)).check(&BARRIER_DIVERGENCE);
+    }
+
+    #[test]
+    fn sycl_groups_and_sub_groups_are_told_apart() {
+        let check = |body: &str| {
+            let text = format!(
+                "void f(sycl::queue &q, sycl::nd_range<1> r, int n) {{ q.parallel_for(r, [=](auto it) {{ auto sg = it.get_sub_group(); {body} }}); }}"
+            );
+            sycl(&text).check(&BARRIER_DIVERGENCE)
+        };
+        check("if (it.get_global_id(0) >= n) return; «sycl::group_barrier(it.get_group())»;");
+        check("if (it.get_group().leader()) «it.barrier()»;");
+        check("if (sg.get_group_linear_id() == 0) sycl::group_barrier(sg);");
+        check(
+            "if (sg.get_local_linear_id() < 4) «sycl::reduce_over_group(sg, 1, sycl::plus<>())»;",
+        );
+    }
+
+    #[test]
+    fn a_mask_names_the_lanes_that_call() {
+        let check = |body: &str| {
+            cuda(&format!("__global__ void k(int v) {{ int t = threadIdx.x; {body} }}"))
+                .check(&WARP_SYNC_MASK)
+        };
+        check("if (t % 32 < 16) «__shfl_down_sync(0xffffffff, v, 1)»;");
+        check("«__shfl_down_sync(0xffff, v, 1)»;");
+        check("if (t % 32 < 16) __shfl_down_sync(0xffff, v, 1);");
+        check("if (t < 32) __shfl_down_sync(0xffffffff, v, 1);");
+        check("if (t >= v) return; __shfl_down_sync(0xffffffff, v, 1);");
+        check("if (t < 5) __shfl_down_sync(__activemask(), v, 1);");
+    }
+
+    #[test]
+    fn a_flag_in_a_scalar_accessor_is_the_same_for_all() {
+        sycl(
+            "void vote(sycl::nd_item<1> it, bool &is_last, int n) {
+                if (it.get_local_id(0) == 0) is_last = n > 4;
+                it.barrier();
+                if (is_last) it.barrier();
+            }
+            void f(sycl::handler &h, int n) {
+                sycl::local_accessor<bool, 0> flag(h);
+                h.parallel_for(sycl::nd_range<1>(64, 64), [=](sycl::nd_item<1> it) { vote(it, flag, n); });
+            }",
+        )
+        .check(&BARRIER_DIVERGENCE);
+    }
+
+    #[test]
+    fn a_depth_that_the_host_computes_may_suit_the_loop() {
+        cuda(
+            "__global__ void k(float *p) {
+                float v = p[threadIdx.y + 8 * threadIdx.z];
+                for (int r = threadIdx.x; r < blockDim.z; r += 4) v += __shfl_down_sync(0xffffffff, v, 1);
+            }
+            void run(float *p, unsigned depth) { k<<<1, dim3(4, 8, depth)>>>(p); }",
+        )
+        .check(&WARP_SYNC_MASK);
+    }
+
+    fn check_masks(body: &str) {
+        let head = "__global__ void k(int *p, int n) { int t = threadIdx.x, i = blockIdx.x * blockDim.x + t;";
+        cuda(&format!("{head} {body} }} void run(int *p, int n) {{ k<<<n, 64>>>(p, n); }}"))
+            .check(&WARP_SYNC_MASK);
+    }
+
+    #[test]
+    fn lanes_that_end_are_not_missed_unless_they_are_read() {
+        check_masks("if (i / 2 < n) p[i] = __shfl_xor_sync(~0u, t, 1);");
+        check_masks("if (i / 2 < n) p[i] = «__shfl_xor_sync(~0u, t, 2)»;");
+        check_masks("if (i / 2 < n) t = «__shfl_xor_sync(~0u, t, 1)»; p[i] = t;");
+        check_masks("if (i % 32 < 8) t = __shfl_up_sync(0xff, t, 1); p[i] = t;");
+        check_masks("if (i % 32 < 8) t = «__shfl_up_sync(0xffff, t, 1)»; p[i] = t;");
+    }
+
+    #[test]
+    fn what_is_rounded_to_whole_warps_keeps_them_together() {
+        check_masks("if (t >> n == 0) p[t] = __any_sync(~0u, t);");
+        check_masks("for (int i = t; i < p[0] / 32 * 32; i += 64) p[i] = __any_sync(~0u, t);");
+        check_masks("for (int i = t; i < (p[0] & ~31); i += 64) p[i] = __any_sync(~0u, t);");
+        check_masks("for (int i = t; i < p[0] / 8 * 8; i += 64) p[i] = «__any_sync(~0u, t)»;");
+    }
+
+    #[test]
+    fn a_statement_that_does_not_parse_is_no_return() {
+        check_opencl(
+            "if (t == 0) { asm(\"\" : : CONSTRAINT(p)); /* does not parse */ } barrier(1); if (n) barrier(1);",
+        );
+    }
+
+    #[test]
+    fn an_atomic_that_adds_nothing_is_a_load() {
+        check_opencl("if (atomic_add(p, 0) > n) barrier(1);");
+        check_opencl("if (atomic_add(p, 1) > n) «barrier(1)»;");
+    }
+
+    #[test]
+    fn a_return_from_a_kernel_s_last_call_ends_the_thread() {
+        let check = |barrier: &str, after: &str| {
+            cuda(&format!(
+                "__device__ void all(int n) {{ if (threadIdx.x >= n) return; {barrier}; }}
+                __global__ void k(int *p, int n) {{ all(n); {after} }}"
+            ))
+            .check(&BARRIER_DIVERGENCE)
+        };
+        check("__syncthreads()", "");
+        check("«__syncthreads()»", "__syncthreads();");
+    }
+}

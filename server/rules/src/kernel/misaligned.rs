@@ -1,0 +1,76 @@
+use super::traced::Traced;
+use gpulint_base::{Finding, declare_rule};
+use gpulint_flow::kernel::alignment;
+
+declare_rule! {
+    /// A pointer is cast to a wider type, and used at an address that the type does not allow.
+    ///
+    /// A `float4` has to lie at a multiple of 16 bytes, and a `double` at one of 8. NVIDIA's GPUs
+    /// stop the kernel with "misaligned address", and others may round the address down.
+    ///
+    /// ## Example
+    ///
+    /// ```cuda
+    /// __global__ void pairs(const float *values, float2 *out) {
+    ///     out[threadIdx.x] = *(const float2 *)(values + threadIdx.x);
+    /// }
+    /// ```
+    ///
+    /// ## Remedy
+    ///
+    /// Step by whole vectors, or read the elements one by one. OpenCL's `vloadN` needs only an
+    /// element's alignment.
+    ///
+    /// ```cuda
+    /// __global__ void pairs(const float *values, float2 *out) {
+    ///     out[threadIdx.x] = make_float2(values[threadIdx.x], values[threadIdx.x + 1]);
+    /// }
+    /// ```
+    pub const MISALIGNED_ACCESS = ("misaligned-access", "memory", Warning);
+}
+
+pub fn check(traced: &Traced, findings: &mut Vec<Finding>) {
+    for witness in alignment::find(traced.trace, traced.setting, traced.is_cuda()) {
+        let Some(access) = traced.trace[witness.event].access() else { continue };
+        let (lane, offset) = witness.fault;
+        let message = format!(
+            "misaligned: this needs a multiple of {} bytes, and {} is {offset} bytes into `{}`",
+            access.alignment,
+            traced.thread(&witness.world, lane),
+            traced.trace[access.region].name
+        );
+        findings.push(traced.finding(&MISALIGNED_ACCESS, witness.event, message).with_help(
+            "keep the offset a multiple of the type's size, or access the elements one by one",
+        ));
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::testing::{cuda, opencl};
+
+    fn check(body: &str) {
+        cuda(&format!(
+            "__global__ void k(float *p, float4 v, int n) {{ int t = threadIdx.x; {body} }}"
+        ))
+        .check(&MISALIGNED_ACCESS);
+    }
+
+    #[test]
+    fn threads_have_to_step_by_whole_vectors() {
+        check("«*(float4 *)(p + 3 * t)» = v;");
+        check("__shared__ float s[64][33]; v = «*(float4 *)&s[t][0]»;");
+        check("*(float4 *)(p + 4 * t + 1) = v;");
+        check("if (t % 4 == 0) *(float4 *)(p + t) = v;");
+        check("if (t % n == 0) *(float4 *)(p + t) = v;");
+        check("*(float3 *)(p + t) = make_float3(0, 0, 0);");
+        opencl("__kernel void k(__global float *p) { int t = get_global_id(0); «*(__global float3 *)(p + 3 * t)» = vload3(t, p); }").check(&MISALIGNED_ACCESS);
+    }
+
+    #[test]
+    fn dynamic_shared_memory_starts_aligned() {
+        check("extern __shared__ char s[]; «((double *)(s + 4))[t]» = 0;");
+        check("extern __shared__ char s[]; ((double *)(s + 8))[t] = 0;");
+    }
+}

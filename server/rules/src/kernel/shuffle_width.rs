@@ -1,0 +1,72 @@
+use crate::{Check, Context};
+use gpulint_base::{Finding, Language, declare_rule};
+use gpulint_model::ExprKind;
+
+declare_rule! {
+    /// A warp shuffle whose width is not a power of two up to 32.
+    ///
+    /// The width splits the warp into equal segments. Any other value compiles, and gives
+    /// undefined results.
+    ///
+    /// ## Example
+    ///
+    /// ```cuda
+    /// __global__ void shift(float *data) {
+    ///     data[threadIdx.x] = __shfl_down_sync(0xffffffff, data[threadIdx.x], 1, 24);
+    /// }
+    /// ```
+    ///
+    /// ## Remedy
+    ///
+    /// Use 1, 2, 4, 8, 16 or 32, and test the lane for the rest.
+    ///
+    /// ```cuda
+    /// __global__ void shift(float *data) {
+    ///     data[threadIdx.x] = __shfl_down_sync(0xffffffff, data[threadIdx.x], 1, 32);
+    /// }
+    /// ```
+    pub const SHUFFLE_WIDTH = ("shuffle-width", "memory", Warning);
+}
+
+pub const CHECK: Check = Check { rules: &[SHUFFLE_WIDTH], run };
+
+fn run(context: &Context, findings: &mut Vec<Finding>) {
+    if !context.is(Language::Cuda) || !context.audience.is_device {
+        return;
+    }
+    for function in context.live().on_device() {
+        for expr in &function.exprs {
+            if let ExprKind::Call(call) = &expr.kind
+                && call
+                    .library_name()
+                    .is_some_and(|name| name.starts_with("__shfl") && name.ends_with("_sync"))
+                && let Some(argument) = call.arguments.get(3)
+                && let Some(width) = context
+                    .model
+                    .value_of(argument)
+                    .filter(|width| ![1, 2, 4, 8, 16, 32].contains(width))
+            {
+                let message = format!(
+                    "a shuffle's width has to be a power of two up to 32, and this is {width}"
+                );
+                let finding = context.finding(&SHUFFLE_WIDTH, argument.span, message);
+                findings.push(
+                    context.with_origin(finding, function.id).with_help("use 1, 2, 4, 8, 16 or 32"),
+                );
+            }
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::testing::cuda;
+
+    #[test]
+    fn the_width_is_found_through_a_template() {
+        cuda("template <int W> __device__ int next(int v) { return __shfl_down_sync(~0u, v, 1, «W»); }
+            __global__ void k(int *p) { p[0] = next<16>(1) + next<24>(1) + __shfl_sync(~0u, 1, 0, 8); }")
+            .check(&SHUFFLE_WIDTH);
+    }
+}

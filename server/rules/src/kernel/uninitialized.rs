@@ -1,0 +1,112 @@
+use super::traced::Traced;
+use gpulint_base::{Finding, declare_rule};
+use gpulint_flow::kernel::unwritten;
+
+declare_rule! {
+    /// Shared or local memory is read or added to before anything has written it.
+    ///
+    /// It starts with whatever an earlier group left there. That is often zero in a first small
+    /// test, so a histogram or a counter that is never cleared can seem to work.
+    ///
+    /// ## Example
+    ///
+    /// ```cuda
+    /// __global__ void count(int *total) {
+    ///     __shared__ int seen;
+    ///     atomicAdd(&seen, 1);
+    ///     __syncthreads();
+    ///     if (threadIdx.x == 0) atomicAdd(total, seen);
+    /// }
+    /// ```
+    ///
+    /// ## Remedy
+    ///
+    /// Clear it, and put a barrier after that.
+    ///
+    /// ```cuda
+    /// __global__ void count(int *total) {
+    ///     __shared__ int seen;
+    ///     if (threadIdx.x == 0) seen = 0;
+    ///     __syncthreads();
+    ///     atomicAdd(&seen, 1);
+    ///     __syncthreads();
+    ///     if (threadIdx.x == 0) atomicAdd(total, seen);
+    /// }
+    /// ```
+    pub const UNINITIALIZED_LOCAL_MEMORY = ("uninitialized-local-memory", "memory", Warning);
+}
+
+pub fn check(traced: &Traced, findings: &mut Vec<Finding>) {
+    for event in unwritten::find(traced.trace) {
+        let Some(access) = traced.trace[event].access() else { continue };
+        let region = &traced.trace[access.region];
+        let message = format!(
+            "`{}` is used before it is written, and {} memory does not start as zero",
+            region.name,
+            traced.context.terms().local
+        );
+        let finding = traced
+            .finding(&UNINITIALIZED_LOCAL_MEMORY, event, message)
+            .with_related(traced.context.locate(region.span), "declared here");
+        findings.push(finding.with_help("give it a value first, and put a barrier after that"));
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::testing::{cuda, opencl, sycl};
+
+    fn check(body: &str) {
+        cuda(&format!("__global__ void k(int *p, int **any, int n) {{ __shared__ int s[64], other[64]; int t = threadIdx.x; {body} }}")).check(&UNINITIALIZED_LOCAL_MEMORY);
+    }
+
+    #[test]
+    fn the_first_use_has_to_be_a_write() {
+        check("«s[t]» += p[t]; s[t] = 0;");
+        check("for (int i = 0; i < n; i++) «atomicAdd(&s[p[i]], 1)»;");
+        check("other[t] = 0; p[t] = «s[t]»;");
+        opencl("__kernel void k(__local int *bins) { «atomic_inc(bins)»; }")
+            .check(&UNINITIALIZED_LOCAL_MEMORY);
+    }
+
+    #[test]
+    fn an_atomic_reference_stores_and_adds() {
+        let check = |body: &str| {
+            sycl(&format!("void f(sycl::handler &h) {{ sycl::local_accessor<int> s(1, h);
+            h.parallel_for(sycl::nd_range<1>(8, 8), [=](sycl::nd_item<1> item) {{ sycl::atomic_ref<int> sum(s[0]); {body} }}); }}")).check(&UNINITIALIZED_LOCAL_MEMORY)
+        };
+        check("«sum» += 1;");
+        check("sum = 0; item.barrier(); sum++;");
+    }
+
+    #[test]
+    fn anything_that_may_write_counts() {
+        for write in [
+            "if (n) s[t] = 0;",
+            "atomicExch(&s[t], 0);",
+            "fill(s);",
+            "Scan(*(Storage *)s).sum(t);",
+            "(n ? other : s)[t] = 0;",
+            "*any = s; any[0][t] = 0;",
+        ] {
+            check(&format!("{write} p[t] = s[t];"));
+        }
+        check("for (int i = 0; i < n; i++) { if (i > 0) p[i] = s[t]; s[t] = i; }");
+    }
+
+    #[test]
+    fn a_method_may_write_its_object() {
+        let check = |element: &str, body: &str| {
+            sycl(&format!(
+                "void f(sycl::handler &h, float *p) {{ sycl::local_accessor<{element}> s(8, h);
+            h.parallel_for(sycl::nd_range<1>(8, 8), [=](sycl::nd_item<1> item) {{ {body} }}); }}"
+            ))
+            .check(&UNINITIALIZED_LOCAL_MEMORY)
+        };
+        check("sycl::float2", "s[0].x() = 1; *p = s[0].x();");
+        check("sycl::float2", "*p = «s[0].x()»;");
+        check("sycl::float2", "s[0].s0() = 1;");
+        check("std::complex<float>", "s[0].real(1);");
+    }
+}

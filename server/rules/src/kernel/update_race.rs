@@ -1,0 +1,152 @@
+use super::traced::Traced;
+use gpulint_base::{Finding, Language, declare_rule};
+use gpulint_flow::kernel::terms::Depends;
+use gpulint_flow::kernel::updates;
+
+declare_rule! {
+    /// Several threads update one address with plain reads and writes, such as `+=`.
+    ///
+    /// An update is a read and then a write. Threads that do it at once read the same old value,
+    /// and all but one of their updates are lost.
+    ///
+    /// ## Example
+    ///
+    /// ```cuda
+    /// __global__ void sum(const float *data, float *total, int count) {
+    ///     int i = blockIdx.x * blockDim.x + threadIdx.x;
+    ///     if (i < count)
+    ///         *total += data[i];
+    /// }
+    /// ```
+    ///
+    /// ## Remedy
+    ///
+    /// Use an atomic operation, or reduce within the group and let one thread write.
+    ///
+    /// ```cuda
+    /// __global__ void sum(const float *data, float *total, int count) {
+    ///     int i = blockIdx.x * blockDim.x + threadIdx.x;
+    ///     if (i < count)
+    ///         atomicAdd(total, data[i]);
+    /// }
+    /// ```
+    pub const UPDATE_RACE = ("update-race", "synchronization", Warning);
+}
+
+pub fn check(traced: &Traced, findings: &mut Vec<Finding>) {
+    let thread = traced.context.terms().thread;
+    let atomic = match traced.context.unit.language {
+        Language::Cuda => "`atomicAdd`",
+        Language::OpenCl => "`atomic_add`",
+        Language::Sycl | Language::OpenClHost => "a `sycl::atomic_ref`",
+    };
+    findings.extend(cleared_in_place(traced));
+    let within = updates::find(traced.trace, traced.setting);
+    let across = updates::across_groups(traced.trace, traced.setting)
+        .into_iter()
+        .filter(|it| !within.contains(it));
+    for event in within.iter().copied().chain(across) {
+        let is_bin = traced.trace[event]
+            .access()
+            .is_some_and(|it| traced.trace.terms.has(it.address, Depends::DATA));
+        let who = match (within.contains(&event), is_bin) {
+            (false, _) => format!("several {}s", traced.context.terms().group),
+            (true, true) => format!("{thread}s whose data picks the same element"),
+            (true, false) => format!("several {thread}s"),
+        };
+        let message = format!(
+            "race on `{}`: {who} update it at once, so updates are lost",
+            traced.quote(event)
+        );
+        let help = format!("use an atomic operation such as {atomic}, or a reduction");
+        findings.push(traced.finding(&UPDATE_RACE, event, message).with_help(help));
+    }
+}
+
+fn cleared_in_place(traced: &Traced) -> Option<Finding> {
+    let (context, [store, atomic]) =
+        (traced.context, updates::cleared_in_place(traced.trace, traced.setting)?);
+    // A barrier of the whole grid does order them.
+    if context.source.text.contains("this_grid") || context.source.text.contains("root_group") {
+        return None;
+    }
+    let message = format!(
+        "race on `{}`: other {}s may have added to it already, so their updates are lost",
+        traced.quote(store),
+        context.terms().group
+    );
+    let finding = traced
+        .finding(&UPDATE_RACE, store, message)
+        .with_related(context.locate(traced.trace[atomic].span), "they add to it here");
+    Some(finding.with_help("a barrier orders only one group: set it before the launch"))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::testing::{cuda, sycl};
+
+    fn check(body: &str) {
+        let head = "__global__ void k(int *p, int *total, int n) { __shared__ int s[256]; int t = threadIdx.x;";
+        cuda(&format!("{head} {body} }}")).check(&UPDATE_RACE);
+    }
+
+    #[test]
+    fn one_address_for_many_threads_is_found() {
+        check("«*total» += p[t];");
+        check("if (p[t] > 0) «s[0]»++;");
+        check("«total[blockIdx.x]» = total[blockIdx.x] + p[t];");
+        check("«s[p[t] & 255]» += 1;");
+        check("int old = *total; «*total» = old + p[t];");
+        check("if (p[t] > *total) «*total» = p[t];");
+        sycl("void f(sycl::queue &q, int *sum) { q.parallel_for(sycl::range<1>(64), [=](sycl::id<1> i) { «*sum» += i[0]; }); }").check(&UPDATE_RACE);
+    }
+
+    #[test]
+    fn the_threads_of_a_row_share_its_element() {
+        let check =
+            |rest: &str| check(&format!("int x = blockIdx.x * 16 + t, y = threadIdx.y; {rest}"));
+        check("if (x < n) «total[y]» += p[y * n + x];");
+        check("if (t == 0) total[y] += p[y * n + x];");
+        check("total[y * n + x] += p[y * n + x];");
+        check("total[y] += p[y];");
+    }
+
+    #[test]
+    fn each_group_has_a_first_thread() {
+        let check = |body: &str, groups: &str| {
+            cuda(&format!("__global__ void k(int *p, int *total) {{ int b = blockIdx.x; if (threadIdx.x == 0) {{ {body} }} }}
+            void run(int *p, int n) {{ k<<<{groups}, 64>>>(p, p); }}")).check(&UPDATE_RACE)
+        };
+        check("«*total» += p[b];", "n");
+        check("*total += p[b];", "1");
+        check("total[b] += p[b];", "n");
+        check("if (b == 0) «*total» = 0; atomicAdd(total, p[b]);", "n");
+        check("if (b == 0) *total = 0; atomicAdd(total, p[b]);", "1");
+        check("if (atomicAdd(total, 1) == gridDim.x - 1) *total = 0; p[b] = 0;", "n");
+        check("if (b == 0) *total += p[b];", "n");
+        check("while (atomicCAS(p, 0, 1)) {} *total += b; atomicExch(p, 0);", "n");
+    }
+
+    #[test]
+    fn one_thread_for_each_address_is_clean() {
+        check("total[t] += p[t];");
+        check("if (p[t] > 0) *total = t;");
+        check("if (*total == 0) *total = 1;");
+        check("if (p[*total + t] > n) *total = t;");
+        check("if (t == 0) *total += p[t];");
+        check("if (t == p[0]) *total += 1;");
+        check("for (int i = 0; i < n; i++) { if (t == i) s[0] += p[t]; __syncthreads(); }");
+        check("if (atomicCAS(p, 0, 1) == 0) *total += t;");
+        check("total[p[t]] += p[t + n];");
+        cuda("__global__ void k(int *total) { *total += 1; }").check(&UPDATE_RACE);
+    }
+
+    #[test]
+    fn an_item_may_come_by_reference() {
+        for item in ["auto &i", "auto &&i", "const sycl::id<1> &i", "sycl::item<1> &i"] {
+            crate::testing::sycl(&format!("void f(sycl::queue q, int *p, int n) {{ q.parallel_for(n, [=]({item}) {{ p[i] -= 1; }}); }}"))
+                .check(&UPDATE_RACE);
+        }
+    }
+}

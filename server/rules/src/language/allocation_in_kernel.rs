@@ -1,0 +1,88 @@
+use super::containers::is_container;
+use super::sides::cpp_device_code;
+use crate::names::matches_any;
+use crate::{Check, Context};
+use gpulint_base::{Finding, Language, declare_rule};
+use gpulint_model::{Expr, ExprKind, Type};
+
+declare_rule! {
+    /// A SYCL kernel allocates or frees memory.
+    ///
+    /// There is no heap on the device, so `new`, `malloc` and containers such as `std::vector` do
+    /// not build or do not link. Placement `new` is allowed. CUDA has a heap, but its kernels
+    /// cannot make the standard containers either.
+    ///
+    /// ## Example
+    ///
+    /// ```sycl
+    /// #include <sycl/sycl.hpp>
+    ///
+    /// void run(sycl::queue queue, int *out) {
+    ///     queue.single_task([=] { int *scratch = new int[8]; *out = scratch[0]; }).wait();
+    /// }
+    /// ```
+    ///
+    /// ## Remedy
+    ///
+    /// Use an array of a fixed size, or allocate on the host and pass a pointer.
+    ///
+    /// ```sycl
+    /// #include <sycl/sycl.hpp>
+    ///
+    /// void run(sycl::queue queue, int *out) {
+    ///     queue.single_task([=] { int scratch[8] = {}; *out = scratch[0]; }).wait();
+    /// }
+    /// ```
+    const RULE = ("allocation-in-kernel", "language", Error);
+}
+
+pub const CHECK: Check = Check { rules: &[RULE], run };
+
+const ALLOCATORS: &str = "malloc calloc realloc free std::malloc std::calloc std::free std::make_unique \
+    std::make_shared sycl::malloc* sycl::aligned_alloc* sycl::free";
+
+fn run(context: &Context, findings: &mut Vec<Finding>) {
+    for body in cpp_device_code(context) {
+        let direct = body.exprs.iter().filter(|_| context.is(Language::Sycl));
+        let direct = direct.filter_map(|expr| Some((expr.span, allocator(expr)?)));
+        let containers = body.locals().map(|id| &context.model[id]).filter_map(|variable| {
+            let is_own = is_container(&variable.ty) && !matches!(variable.ty, Type::Reference(_));
+            Some((variable.type_span, variable.ty.library_name().filter(|_| is_own)?))
+        });
+        findings.extend(direct.chain(containers).min().map(|(span, name)| {
+            let message = format!(
+                "`{name}` allocates or frees memory on the heap, which this kernel cannot do"
+            );
+            let help = "use an array of a fixed size, or allocate on the host and pass a pointer";
+            context.finding_in(&RULE, body.id, span, message).with_help(help)
+        }));
+    }
+}
+
+fn allocator(expr: &Expr) -> Option<&str> {
+    match &expr.kind {
+        ExprKind::New { is_placement: false, .. } => Some("new"),
+        ExprKind::Delete { .. } => Some("delete"),
+        ExprKind::Call(call) => call.library_name().filter(|name| matches_any(ALLOCATORS, name)),
+        _ => None,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::devices::{cuda_program, sycl_task};
+
+    #[test]
+    fn every_way_to_the_heap_counts_once_in_a_function() {
+        sycl_task("", "int *a = «new int[2]»; delete[] a;").check(&RULE);
+        sycl_task("", "void *a = «malloc(4)»;").check(&RULE);
+        sycl_task("", "«std::vector<int>» v(2);").check(&RULE);
+        sycl_task("", "new (p) int(1);").check(&RULE);
+    }
+
+    #[test]
+    fn cuda_has_a_heap_but_no_containers() {
+        cuda_program("", "delete new int; «std::string» s;", "").check(&RULE);
+    }
+}

@@ -1,0 +1,132 @@
+use super::sides::{Side, declared_side, may_call_a_library};
+use crate::{Check, Context};
+use gpulint_base::{Finding, Language, declare_rule};
+use gpulint_model::lower::is_library_function;
+use gpulint_model::{Expr, ExprKind, Intrinsic};
+
+declare_rule! {
+    /// CUDA host code calls a device function, or reads the thread's index.
+    ///
+    /// A `__device__` function is not built for the host, and nor are barriers, atomics and
+    /// `threadIdx`. Often the caller lacks its own `__device__` or `__global__`.
+    ///
+    /// ## Example
+    ///
+    /// ```cuda
+    /// __device__ float square(float x) { return x * x; }
+    ///
+    /// float area(float side) { return square(side); }
+    /// ```
+    ///
+    /// ## Remedy
+    ///
+    /// Declare the function for both sides, or the caller for the device.
+    ///
+    /// ```cuda
+    /// __host__ __device__ float square(float x) { return x * x; }
+    ///
+    /// float area(float side) { return square(side); }
+    /// ```
+    const RULE = ("device-call-in-host-code", "language", Error);
+}
+
+pub const CHECK: Check = Check { rules: &[RULE], run };
+
+fn run(context: &Context, findings: &mut Vec<Finding>) {
+    if !context.is(Language::Cuda)
+        || !context.audience.is_host
+        || context.has_flag("default-device")
+    {
+        return;
+    }
+    let is_host = |id| declared_side(context.model, id) == Some(Side::Host);
+    // A class template's method is built only where it is called.
+    let roots = context.model.functions().filter(|(_, function)| {
+        !function.is_uninstantiated
+            && function.record.is_none_or(|it| context.model[it].template_arguments.is_empty())
+    });
+    let built = context.live().reached_from(roots.map(|(id, _)| id));
+    for body in built.filter(|it| is_host(it.id) && !it.function.is_uninstantiated) {
+        let mut exprs = body.exprs.iter();
+        let Some((expr, name)) = exprs.find_map(|expr| Some((expr, device_only(context, expr)?)))
+        else {
+            continue;
+        };
+        let caller = &body.function.name;
+        let message =
+            format!("`{name}` exists only on the device, but `{caller}` is a host function");
+        let help = match expr.as_call().and_then(|call| call.function()) {
+            Some(_) => {
+                format!("declare `{name}` `__host__ __device__`, or `{caller}` `__device__`")
+            }
+            None => format!("declare `{caller}` `__device__` or `__global__`"),
+        };
+        findings.push(context.finding_in(&RULE, body.id, expr.span, message).with_help(help));
+    }
+}
+
+fn device_only(context: &Context, expr: &Expr) -> Option<String> {
+    let ExprKind::Call(call) = &expr.kind else {
+        return matches!(expr.kind, ExprKind::Geometry(_)).then(|| context.quote(expr.span));
+    };
+    if let Some(callee) = call.function().filter(|_| !call.is_uncertain) {
+        let function = &context.model[callee];
+        let is_device =
+            declared_side(context.model, callee) == Some(Side::Device) && !function.is_kernel;
+        // The host's library may have a function of the same name.
+        let has_twin =
+            is_library_function(&function.name) || may_call_a_library(context.model, call);
+        return (is_device && !has_twin).then(|| function.name.to_string());
+    }
+    let name =
+        call.library_name().filter(|name| name.starts_with("__") || !context.is_fragment())?;
+    let is_device = match call.intrinsic? {
+        Intrinsic::Barrier { .. } | Intrinsic::Collective { .. } => true,
+        Intrinsic::Atomic => name.strip_prefix("atomic")?.starts_with(char::is_uppercase),
+        _ => false,
+    };
+    is_device.then(|| name.into())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::devices::cuda_program;
+
+    #[test]
+    fn functions_barriers_and_indices_count() {
+        cuda_program("__device__ int f() { return 1; }", "f();", "*p = «f()»;").check(&RULE);
+        cuda_program("void a() { «__syncthreads()»; } int b() { return «threadIdx.x»; }", "", "")
+            .check(&RULE);
+    }
+
+    #[test]
+    fn an_argument_from_a_library_brings_its_own_overloads() {
+        let own =
+            "template <class T> struct Own {}; template <class T> __device__ T width(Own<T>);";
+        cuda_program(own, "", "boost::interval<float> x; width(x);").check(&RULE);
+        let vendored = format!("{own} namespace lib {{ struct Range {{}}; float width(Range); }}");
+        cuda_program(&vendored, "", "lib::Range x; width(x);").check(&RULE);
+    }
+
+    #[test]
+    fn device_lambdas_and_guarded_code_are_clean() {
+        let host = "auto each = [] __device__(int i) { auto inner = [] { return f(); }; };
+            #ifdef __CUDA_ARCH__
+            f();
+            #endif
+            int size = sizeof(f()); k<<<1, 1>>>(p);";
+        cuda_program("__device__ int f() { return 1; }", "", host).check(&RULE);
+    }
+
+    #[test]
+    fn a_class_template_s_method_counts_once_it_is_called() {
+        let class = |call: &str| {
+            format!(
+                "template <class T> struct V {{ __device__ T a(); T b() {{ return {call}; }} }};"
+            )
+        };
+        cuda_program(&class("a()"), "", "V<int> v;").check(&RULE);
+        cuda_program(&class("«a()»"), "", "V<int> v; v.b();").check(&RULE);
+    }
+}

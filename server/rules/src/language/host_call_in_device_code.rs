@@ -1,0 +1,243 @@
+use super::containers::is_container;
+use super::sides::{Side, cpp_device_code, declared_side, device_code, may_call_a_library};
+use crate::live::Body;
+use crate::names::matches_any;
+use crate::{Check, Context};
+use gpulint_base::{Finding, Fix, Language, Safety, Severity, declare_rule};
+use gpulint_model::lower::is_library_function;
+use gpulint_model::{Callee, ExprKind, FunctionId, Span, Specifiers};
+
+declare_rule! {
+    /// Device code calls a function that exists only on the host.
+    ///
+    /// A CUDA function is for the host unless it says `__device__`. A SYCL kernel can call only
+    /// what its own file defines, or what is declared `SYCL_EXTERNAL`. Streams, files, the clock
+    /// and most of the C library are missing in all three languages.
+    ///
+    /// ## Example
+    ///
+    /// ```cuda
+    /// float square(float x) { return x * x; }
+    ///
+    /// __global__ void apply(float *values) {
+    ///     values[threadIdx.x] = square(values[threadIdx.x]);
+    /// }
+    /// ```
+    ///
+    /// ## Remedy
+    ///
+    /// Declare the function for the device too, or do that work on the host.
+    ///
+    /// ```cuda
+    /// __host__ __device__ float square(float x) { return x * x; }
+    ///
+    /// __global__ void apply(float *values) {
+    ///     values[threadIdx.x] = square(values[threadIdx.x]);
+    /// }
+    /// ```
+    const RULE = ("host-call-in-device-code", "language", Error);
+}
+
+pub const CHECK: Check = Check { rules: &[RULE], run };
+
+const EVERYWHERE: &str = "exit abort time puts putchar fflush fopen fclose fread fwrite fgets getenv system \
+    atoi atof strtol strtod sleep usleep drand48 qsort";
+const IN_CUDA: &str = "rand srand strlen strcmp strncmp strcpy strncpy strcat memcmp memmove fprintf sprintf \
+    snprintf calloc realloc cudaMemcpy cudaMemset cudaMallocManaged cudaMallocHost";
+const IN_OPENCL: &str = "rand srand malloc calloc free strlen strcmp fprintf sprintf sqrtf \
+    fabsf expf logf powf sinf cosf tanf floorf ceilf fminf fmaxf";
+const CPP: &str = "std::sort std::stable_sort std::to_string std::chrono::steady_clock::now std::chrono::high_resolution_clock::now std::this_thread::*";
+const STREAMS: &str = "std::cout std::cerr std::clog";
+
+fn run(context: &Context, findings: &mut Vec<Finding>) {
+    for body in cpp_device_code(context).chain(device_code(context, Language::OpenCl)) {
+        let mut callees = body.callees.clone();
+        for (_, call) in body.calls().filter(|(_, it)| may_call_a_library(context.model, it)) {
+            callees.retain(|&(_, span)| span != call.name_span);
+        }
+        callees.sort_unstable();
+        callees.dedup_by_key(|&mut (callee, _)| callee);
+        let own = callees.into_iter().filter_map(|(callee, span)| match context.unit.language {
+            Language::Cuda => host_function(context, callee, span),
+            Language::Sycl => undefined_function(context, callee, span),
+            _ => None,
+        });
+        // nvcc only warns here, and builds a kernel that fails if the call is reached.
+        let is_for_both =
+            context.is(Language::Cuda) && declared_side(context.model, body.id) == Some(Side::Both);
+        let severity = if is_for_both { Severity::Warning } else { Severity::Error };
+        let found = own.chain(library_uses(context, body));
+        findings.extend(found.map(|it| context.with_origin(it, body.id).with_severity(severity)));
+    }
+}
+
+fn host_function(context: &Context, id: FunctionId, call: Span) -> Option<Finding> {
+    let callee = &context.model[id];
+    // CUDA's own overload of `max` or `sqrtf` comes before the project's.
+    if declared_side(context.model, id) != Some(Side::Host)
+        || callee.closure.is_some()
+        || callee.record.is_none() && is_library_function(&callee.name)
+        || context.has_flag("default-device")
+    {
+        return None;
+    }
+    let message = format!("`{}` is a host function, which device code cannot call", callee.name);
+    let finding =
+        context.finding(&RULE, call, message).with_help("declare it `__host__ __device__`");
+    let is_plain = callee.template_arguments.is_empty()
+        && callee.body.is_some()
+        && !callee.specifiers.contains(Specifiers::HOST);
+    let start = context
+        .source
+        .spelling(callee.span)
+        .filter(|it| is_plain && !it.text().starts_with("template"));
+    let fix = start.map(|it| {
+        Fix::new(
+            "Declare it `__host__ __device__`",
+            Safety::Unsafe,
+            it.before(),
+            "__host__ __device__ ",
+        )
+    });
+    Some(finding.with_related(context.locate(callee.name_span), "declared here").with_fix(fix))
+}
+
+fn undefined_function(context: &Context, id: FunctionId, call: Span) -> Option<Finding> {
+    let callee = &context.model[id];
+    let is_excused = Specifiers::SYCL_EXTERNAL
+        | Specifiers::UNKNOWN_MACRO
+        | Specifiers::DEFAULTED
+        | Specifiers::VIRTUAL
+        | Specifiers::STATIC
+        | Specifiers::INLINE;
+    if callee.body.is_some()
+        || callee.specifiers.intersects(is_excused)
+        || !callee.template_arguments.is_empty()
+        || callee.record.is_some_and(|class| !context.model[class].template_arguments.is_empty())
+        || is_library_function(&callee.name)
+        || context.is_fragment()
+    {
+        return None;
+    }
+    let message = format!(
+        "`{}` is not defined in this file, and is not declared `SYCL_EXTERNAL`",
+        callee.name
+    );
+    let finding = context
+        .finding(&RULE, call, message)
+        .with_related(context.locate(callee.name_span), "declared here");
+    Some(finding.with_help("define it in a header, or declare and define it `SYCL_EXTERNAL`"))
+}
+
+fn library_uses(context: &Context, body: &Body) -> Vec<Finding> {
+    let used = body.exprs.iter().filter_map(|expr| match &expr.kind {
+        ExprKind::Library(name) if matches_any(STREAMS, name) => {
+            Some((name.to_string(), expr.span))
+        }
+        ExprKind::Call(call) => match (&call.callee, &call.object) {
+            (Callee::Library(name), _) if is_host_only(context, name) => {
+                Some((name.to_string(), call.name_span))
+            }
+            (Callee::Method(_), Some(object))
+                if context.is(Language::Cuda) && is_container(&object.ty) =>
+            {
+                Some((object.ty.library_name()?.into(), call.name_span))
+            }
+            _ => None,
+        },
+        ExprKind::Index(object, _) if context.is(Language::Cuda) && is_container(&object.ty) => {
+            Some((object.ty.library_name()?.into(), expr.span))
+        }
+        _ => None,
+    });
+    let mut used: Vec<_> = used.collect();
+    used.sort_unstable();
+    used.dedup_by(|next, kept| next.0 == kept.0);
+    let report = |(name, span)| {
+        let message = format!("`{name}` exists only on the host, so device code cannot use it");
+        context
+            .finding(&RULE, span, message)
+            .with_help("do this on the host, and pass the kernel plain data")
+    };
+    used.into_iter().map(report).collect()
+}
+
+fn is_host_only(context: &Context, name: &str) -> bool {
+    let plain = name.strip_prefix("std::").unwrap_or(name);
+    let own = match context.unit.language {
+        Language::Cuda => IN_CUDA,
+        Language::OpenCl => IN_OPENCL,
+        _ => "",
+    };
+    // A part of the program that was not read may define the name for the device.
+    let is_c = (matches_any(EVERYWHERE, plain) || matches_any(own, plain))
+        && (plain != name || !context.is_fragment());
+    is_c || matches_any(CPP, name)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::devices::{cuda_program, sycl_task};
+    use crate::testing::opencl;
+
+    #[test]
+    fn a_cuda_function_needs_its_specifier() {
+        let fixed =
+            cuda_program("static int f() { return 4; }", "*p = «f»() + f();", "f();").fix(&RULE);
+        assert!(fixed.starts_with("__host__ __device__ static int f()"));
+        cuda_program("struct S { S() {} int get() { return 1; } };", "*p = «S()».«get»();", "")
+            .check(&RULE);
+    }
+
+    #[test]
+    fn what_either_side_may_call_is_clean() {
+        let before = "constexpr int c(int x) { return x; }
+            template <class T> T max(T a, T b) { return a; }
+            int host() { return 1; }
+            __host__ __device__ int unused() { return host(); }
+            __host__ __device__ int both() {
+            #ifdef __CUDA_ARCH__
+                return 0;
+            #else
+                return rand();
+            #endif
+            }
+            __device__ int declared(); int declared() { return 1; }";
+        let body =
+            "auto own = [] { return 1; }; *p = c(*p) + max(1, 2) + both() + own() + declared();";
+        cuda_program(before, body, "").check(&RULE);
+    }
+
+    #[test]
+    fn the_libraries_are_missing_in_every_language() {
+        cuda_program(
+            "",
+            "«std::cout» << «rand»(); printf(\"\"); malloc(1);",
+            "std::cout << rand();",
+        )
+        .check(&RULE);
+        sycl_task("", "«std::sort»(p, p + 2); «exit»(1);").check(&RULE);
+        opencl("kernel void k() { «malloc»(4); }").check(&RULE);
+    }
+
+    #[test]
+    fn sycl_needs_a_definition_or_sycl_external() {
+        let before = "int a(int); SYCL_EXTERNAL int b(int); int c(int); int c(int x) { return x; }";
+        sycl_task(before, "*p = «a»(1) + b(1) + c(1);").check(&RULE);
+    }
+
+    #[test]
+    fn a_specifier_is_not_lost_after_a_default_argument_or_before_auto() {
+        let before = "template <int N = size<int>> __device__ int a() { return N; }
+            SOME_SIDE auto b() { return 1; }";
+        cuda_program(before, "*p = a() + b();", "").check(&RULE);
+    }
+
+    #[test]
+    fn a_fallback_for_the_cpu_does_not_erase_the_specifier() {
+        let before =
+            "#ifndef USE_CUDA\n#define __device__\n#endif\n__device__ int f() { return 1; }\n";
+        cuda_program(before, "*p = f();", "").check(&RULE);
+    }
+}

@@ -1,0 +1,102 @@
+//! The vendor-neutral rules: a folder for each family, and a file for each rule.
+
+mod builds;
+mod context;
+#[cfg(test)]
+mod devices;
+pub mod facts;
+mod host;
+mod kernel;
+mod language;
+mod live;
+#[cfg(test)]
+mod lowering_tests;
+mod names;
+mod neighbours;
+mod opencl;
+mod portability;
+mod spaces;
+#[cfg(test)]
+pub(crate) mod testing;
+
+pub use context::Context;
+pub use gpulint_flow::kernel::Memo;
+pub use neighbours::{Neighbourhood, Neighbours};
+
+use gpulint_analysis::Analysis;
+use gpulint_base::{Finding, RuleInfo, Unchecked};
+use std::sync::atomic::AtomicUsize;
+
+/// Some rules and the one pass over the model that serves them.
+pub struct Check {
+    pub rules: &'static [RuleInfo],
+    pub run: fn(&Context, &mut Vec<Finding>),
+}
+
+fn checks() -> impl Iterator<Item = &'static Check> {
+    [portability::CHECKS, language::CHECKS, kernel::CHECKS, host::CHECKS].into_iter().flatten()
+}
+
+pub fn all() -> impl Iterator<Item = &'static RuleInfo> {
+    checks().flat_map(|check| check.rules).chain(kernel::TRACE_RULES)
+}
+
+/// Passes and instantiations may repeat a finding: the caller merges them.
+#[derive(Default)]
+pub struct Outcome {
+    pub findings: Vec<Finding>,
+    /// Why kernels were not fully checked. A kernel that is not named here was.
+    pub unchecked: Vec<Unchecked>,
+}
+
+pub fn check(analysis: &Analysis, neighbours: &dyn Neighbours, memo: &Memo) -> Outcome {
+    join([Work::new(analysis, memo).check(neighbours)])
+}
+
+/// The rules' work on one analysis, for threads to share.
+pub struct Work<'a> {
+    analysis: &'a Analysis,
+    memo: &'a Memo,
+    /// For each pass, the first kernel that no thread has taken.
+    next_kernels: Vec<AtomicUsize>,
+}
+
+impl<'a> Work<'a> {
+    pub fn new(analysis: &'a Analysis, memo: &'a Memo) -> Self {
+        let next_kernels = analysis.passes.iter().map(|_| AtomicUsize::new(0)).collect();
+        Self { analysis, memo, next_kernels }
+    }
+
+    /// The rules that need no trace, and then the kernels that are left. One thread calls it.
+    pub fn check(&self, neighbours: &dyn Neighbours) -> Outcome {
+        let mut findings = Vec::new();
+        for pass in &self.analysis.passes {
+            let context = Context::new(&self.analysis.unit, pass).with_neighbours(neighbours);
+            checks().for_each(|check| (check.run)(&context, &mut findings));
+        }
+        let mut outcome = self.check_kernels(neighbours);
+        outcome.findings.splice(0..0, findings);
+        outcome
+    }
+
+    /// Traces the kernels that no other thread has taken.
+    pub fn check_kernels(&self, neighbours: &dyn Neighbours) -> Outcome {
+        let mut outcome = Outcome::default();
+        for (pass, next) in self.analysis.passes.iter().zip(&self.next_kernels) {
+            let context = Context::new(&self.analysis.unit, pass).with_neighbours(neighbours);
+            kernel::check_traces(&context, self.memo, next, &mut outcome);
+        }
+        outcome
+    }
+}
+
+/// Puts together what each thread found of a [`Work`].
+pub fn join(parts: impl IntoIterator<Item = Outcome>) -> Outcome {
+    let mut whole = Outcome::default();
+    for part in parts {
+        whole.findings.extend(part.findings);
+        whole.unchecked.extend(part.unchecked);
+    }
+    kernel::drop_lesser_races(&mut whole.findings);
+    whole
+}

@@ -1,0 +1,26 @@
+//! Tables of the libraries' names.
+
+use gpulint_model::{Expr, ExprKind, TemplateArgument, unqualified};
+
+/// The patterns stand one space apart. Each is a name, or the start of one followed by `*`.
+pub fn matches_any(patterns: &str, name: &str) -> bool {
+    patterns.split(' ').any(|pattern| match pattern.strip_suffix('*') {
+        Some(start) => name.starts_with(start),
+        None => name == pattern,
+    })
+}
+
+/// Whether an expression names a library's constant, property or field, in any namespace.
+pub fn names(expr: &Expr, query: &str) -> bool {
+    let is_query = |name: &str| unqualified(name) == query;
+    match &expr.kind {
+        ExprKind::Library(name) => is_query(name),
+        ExprKind::Field(_, name) => name == query,
+        ExprKind::String(extension) => extension.strip_prefix("cl_khr_") == Some(query),
+        ExprKind::Call(call) => call.template_arguments.iter().any(|argument| match argument {
+            TemplateArgument::Type(ty) => ty.library_name().is_some_and(is_query),
+            _ => false,
+        }),
+        _ => false,
+    }
+}

@@ -1,0 +1,33 @@
+//! What rules can learn of other files.
+
+use gpulint_analysis::Analysis;
+use std::sync::Arc;
+
+/// The analyses of some other files.
+#[derive(Default)]
+pub struct Neighbourhood {
+    pub analyses: Vec<Arc<Analysis>>,
+    /// There is no other file of this kind.
+    pub is_complete: bool,
+}
+
+/// Asked only when a rule has a question, since answering means reading the files.
+pub trait Neighbours {
+    /// The OpenCL sources that the unit's host code builds its programs from.
+    fn programs(&self) -> Neighbourhood {
+        Neighbourhood::default()
+    }
+
+    /// The source that the compiler is given, where the unit's file is only ever included.
+    fn includer(&self) -> Option<Analysis> {
+        None
+    }
+
+    /// Those of the sources that are linked with the unit whose text holds one of `names`.
+    fn linked(&self, _names: &[&str]) -> Neighbourhood {
+        Neighbourhood::default()
+    }
+}
+
+/// For a unit that stands alone.
+impl Neighbours for () {}

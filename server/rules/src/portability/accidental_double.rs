@@ -1,0 +1,81 @@
+use super::promotions::{narrowing_fix, promoting_constants};
+use super::scalars::DOUBLE;
+use crate::{Check, Context};
+use gpulint_base::{Finding, Fix, Language, Safety, declare_rule};
+use gpulint_model::{Expr, Type};
+
+declare_rule! {
+    /// A constant without its `f` makes `float` code compute in `double`.
+    ///
+    /// `x * 0.1` converts `x`, multiplies in double precision and converts back. Most consumer GPUs
+    /// do that 32 or 64 times more slowly. A function that names `double` itself is taken to mean
+    /// it.
+    ///
+    /// ## Example
+    ///
+    /// ```cuda
+    /// __global__ void shrink(float *values) {
+    ///     values[threadIdx.x] *= 0.1;
+    /// }
+    /// ```
+    ///
+    /// ## Remedy
+    ///
+    /// Give the constant the `f` suffix.
+    ///
+    /// ```cuda
+    /// __global__ void shrink(float *values) {
+    ///     values[threadIdx.x] *= 0.1f;
+    /// }
+    /// ```
+    const RULE = ("accidental-double", "performance", Info);
+}
+
+pub const CHECK: Check = Check { rules: &[RULE], run };
+
+fn run(context: &Context, findings: &mut Vec<Finding>) {
+    let has_double = context.devices().any(|it| it.is_none_or(|it| !it.lacks(DOUBLE.feature)));
+    let is_an_error =
+        context.is(Language::Sycl) && !context.targets_lacking(DOUBLE.feature).is_empty();
+    if !has_double || is_an_error || context.has_flag("single-precision-constant") {
+        return;
+    }
+    let model = context.model;
+    let widens = |computation: &Expr| model.any_part(computation, |part| part.ty == Type::FLOAT);
+    for body in context.live().on_device() {
+        if body.type_uses.iter().any(|usage| DOUBLE.is(&usage.ty)) {
+            continue;
+        }
+        let constants = promoting_constants(model, body, widens);
+        let Some(first) = constants.first() else { continue };
+        let message = format!(
+            "`{}` is a `double`, so this `float` arithmetic is done in double precision",
+            context.quote(first.span)
+        );
+        // The results change in their last bits.
+        let fix = narrowing_fix(context, body, &constants)
+            .map(|fix| Fix { safety: Safety::Unsafe, ..fix });
+        let finding = context.finding(&RULE, first.span, message).with_fix(fix);
+        findings.push(finding.with_help("write the constants as `float`, with the `f` suffix"));
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::devices::{cuda_program, device};
+    use crate::testing::opencl;
+
+    #[test]
+    fn a_function_is_reported_once_and_the_fix_narrows_all_of_it() {
+        let fixed = opencl("float f(float x) { return x * «0.1» + x * M_PI; }").fix(&RULE);
+        assert_eq!(fixed, "float f(float x) { return x * 0.1f + x * (float)M_PI; }");
+    }
+
+    #[test]
+    fn deliberate_doubles_host_code_and_narrowed_constants_are_clean() {
+        let meant = "__device__ double f(float x) { return x * 0.1; }";
+        cuda_program(meant, "float x = 0.1; *p *= 0.1;", "float x = n; x *= 0.1;").check(&RULE);
+        opencl("float f(float x) { return x * 0.1; }").with_target(device("t", &[])).check(&RULE);
+    }
+}
