@@ -3,10 +3,11 @@
 use crate::SymbolKind;
 use crate::builtins::Library;
 use crate::cursor::{Cursor, is_name, qualifier, receiver};
+use crate::hints::Hint;
 use crate::index::{Declared, Syntax};
 use crate::meaning::{Mention, Mentions, macros_meant, written};
 use crate::spelling::{Speller, fenced, macro_head, one_line};
-use crate::typing::{Hint, declared_type};
+use crate::typing::declared_type;
 use gpulint_analysis::{Analysis, Pass};
 use gpulint_base::{Language, Location, SourceFile};
 use gpulint_model::{Model, Span, Type};
@@ -210,7 +211,7 @@ fn describe_builtin(
         }
         (_, Some(_)) => {
             let typed = crate::completion::object_at(cursor, &before);
-            let owner = typed.as_ref().and_then(crate::typing::owner_name);
+            let owner = typed.as_ref().and_then(crate::hints::owner_name);
             owner.map_or_else(|| library.any_member(name), |owner| library.member(owner, name))
         }
         (_, None) => {

@@ -1,8 +1,8 @@
 //! What a name in the user's text stands for.
 
 use crate::cursor::Cursor;
+use crate::hints::Hints;
 use crate::index::{Focus, Index, Use};
-use crate::typing::Hints;
 use gpulint_analysis::{Analysis, Pass};
 use gpulint_base::Location;
 use gpulint_syntax::Span;

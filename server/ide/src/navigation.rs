@@ -3,10 +3,10 @@
 use crate::SymbolKind;
 use crate::cursor::{Cursor, files_of, is_name, tokens_named};
 use crate::index::{Focus, Index};
+use crate::kernel_names::kernel_strings;
 use crate::meaning::{Mentions, macros_meant, written};
 use gpulint_analysis::Analysis;
 use gpulint_base::{Language, Location, SourceFile};
-use gpulint_syntax::preprocess::token_ranges;
 use rustc_hash::FxHashSet;
 use std::sync::Arc;
 
@@ -113,7 +113,8 @@ pub fn references(
     let found = Cursor::new(analyses, file, offset).and_then(|it| References::at(analyses, &it));
     let Some(found) = found else { return Vec::new() };
     let is_wanted = |place: &Location| with_declarations || !found.declarations.contains(place);
-    in_order(found.places.iter().chain(&found.strings).filter(|it| is_wanted(it)).cloned())
+    let strings = found.strings.iter().chain(&found.unclear_strings);
+    in_order(found.places.iter().chain(strings).filter(|it| is_wanted(it)).cloned())
 }
 
 /// Every mention of one thing, in all passes of all units.
@@ -124,6 +125,10 @@ pub struct References {
     pub declarations: FxHashSet<Location>,
     /// A kernel's name in the strings of host programs.
     pub strings: Vec<Location>,
+    /// Strings that may name the kernel, or something else.
+    pub unclear_strings: Vec<Location>,
+    /// The definitions in other files that a prototype may stand for, where there are several.
+    pub rival_definitions: Vec<Location>,
     /// Where the same name means something else.
     pub others: FxHashSet<Location>,
     /// For a local name, the text in which it can be seen.
@@ -147,12 +152,17 @@ impl References {
         found.places.insert(word.clone());
         let (own, rest): (Vec<_>, Vec<_>) =
             analyses.iter().partition(|it| crate::cursor::reads(it, &word.file));
-        for analysis in own.into_iter().chain(rest) {
-            found.add_unit(analysis, &word);
+        let units = [own, rest].concat();
+        units.iter().for_each(|analysis| found.add_unit(analysis, &word));
+        if found.scope.is_none() && cursor.analysis.unit.language == Language::OpenCl {
+            found.link(&units, &word);
         }
         if found.kind? == SymbolKind::Kernel {
             let hosts = analyses.iter().filter(|it| it.unit.language == Language::OpenClHost);
-            found.strings = hosts.flat_map(|it| strings_of(&it.unit.file, word.text())).collect();
+            for strings in hosts.map(|host| kernel_strings(host, word.text())) {
+                found.strings.extend(strings.names);
+                found.unclear_strings.extend(strings.unclear);
+            }
         }
         Some(found)
     }
@@ -180,6 +190,34 @@ impl References {
         }
     }
 
+    /// Joins a definition with the prototypes in the units that have none: a host program links
+    /// them, or builds their texts as one.
+    fn link(&mut self, units: &[&Arc<Analysis>], word: &Location) {
+        let (mut definitions, mut prototypes) = (Vec::new(), Vec::new());
+        let opencl = units.iter().filter(|it| it.unit.language == Language::OpenCl);
+        for pass in opencl.flat_map(|analysis| &analysis.passes) {
+            let index = Index::new(&pass.tree, Focus::default());
+            let alike = index.named(word.text()).map(|(_, it)| it);
+            let alike = alike.filter(|it| Some(it.kind) == self.kind && it.parent.is_none());
+            let (defined, declared): (Vec<_>, Vec<_>) = alike.partition(|it| it.is_definition);
+            let (list, found) = match defined.is_empty() {
+                true => (&mut prototypes, declared),
+                false => (&mut definitions, defined),
+            };
+            list.extend(found.iter().map(|it| written(pass, it.name_span)));
+        }
+        let is_known = |place: &Location| self.places.contains(place);
+        if prototypes.is_empty() || !definitions.iter().chain(&prototypes).any(is_known) {
+            return;
+        }
+        if definitions.iter().any(|it| it.file != definitions[0].file) {
+            self.rival_definitions = definitions;
+            return;
+        }
+        self.places.extend(definitions.into_iter().chain(prototypes));
+        units.iter().for_each(|analysis| self.add_unit(analysis, word));
+    }
+
     fn add_macro(&mut self, analyses: &[Arc<Analysis>], own: &Analysis, word: &Location) {
         let defined = |analysis: &Analysis| -> Vec<Location> {
             let all = analysis.passes.iter().flat_map(|pass| &pass.source.definitions);
@@ -192,13 +230,6 @@ impl References {
         self.files = units.flat_map(files_of).cloned().collect();
         self.places = self.files.iter().flat_map(|file| tokens_named(file, word.text())).collect();
     }
-}
-
-/// The insides of the strings that hold just a name.
-fn strings_of(file: &Arc<SourceFile>, name: &str) -> Vec<Location> {
-    let quoted = format!("\"{name}\"");
-    let strings = token_ranges(file.text()).filter(|range| file.text()[range.clone()] == quoted);
-    strings.map(|range| Location::new(file, range.start + 1..range.end - 1)).collect()
 }
 
 /// As the user's files have them, sorted and each once.

@@ -3,6 +3,8 @@
 use crate::SymbolKind;
 use crate::builtins::Library;
 use crate::cursor::{Cursor, is_name, tokens_named};
+use crate::index::Role;
+use crate::meaning::{Mention, Mentions};
 use crate::navigation::{References, in_order};
 use gpulint_analysis::Analysis;
 use gpulint_base::{Edit, Language, Location, SourceFile};
@@ -28,6 +30,12 @@ pub enum Refusal {
     Unread(Location),
     #[error("the build may define this macro, since it is tested at {0:?}")]
     SetByBuild(Location),
+    #[error("it is not known whether the string at {0:?} names this kernel, and nothing else")]
+    UnclearString(Location),
+    #[error("a prototype may also stand for the definition at {0:?}")]
+    RivalDefinition(Location),
+    #[error("the name is used at {0:?} with no declaration, and may mean this")]
+    Undeclared(Location),
 }
 
 /// The name that a rename here would change.
@@ -81,6 +89,10 @@ fn subject<'a>(
     unread.retain(|place| !found.places.contains(place) && !found.others.contains(place));
     unread.retain(|place| !is_macro_parameter(cursor.analysis, place));
     first(unread, Refusal::Unread)?;
+    first(found.unclear_strings.clone(), Refusal::UnclearString)?;
+    let rivals = found.rival_definitions.iter().filter(|place| !found.places.contains(place));
+    first(rivals.cloned().collect(), Refusal::RivalDefinition)?;
+    first(undeclared_uses(analyses, &found, word.text()), Refusal::Undeclared)?;
     if found.kind == Some(SymbolKind::Macro) {
         let conditionals = cursor.analysis.passes.iter().flat_map(|pass| &pass.source.conditionals);
         let is_probe = |place: &Location| {
@@ -92,6 +104,21 @@ fn subject<'a>(
         first(tests.collect(), Refusal::SetByBuild)?;
     }
     Ok((cursor.analysis, word, found))
+}
+
+/// A host program may put the subject's file in front of another.
+fn undeclared_uses(analyses: &[Arc<Analysis>], found: &References, name: &str) -> Vec<Location> {
+    let others = analyses.iter().filter(|it| {
+        found.scope.is_none()
+            && it.unit.language == Language::OpenCl
+            && !found.files.contains(&it.unit.file)
+    });
+    let passes = others.flat_map(|analysis| &analysis.passes);
+    let passes = passes.filter(|pass| pass.source.predefined.get(name).is_none());
+    let mentions = passes.flat_map(|pass| Mentions::new(pass, name, None).list);
+    let is_field = found.kind == Some(SymbolKind::Field);
+    let is_alike = |it: &Mention| it.used.is_some_and(|it| (it.role == Role::Member) == is_field);
+    mentions.filter(|it| it.target.is_none() && is_alike(it)).map(|it| it.location).collect()
 }
 
 /// The tokens of a name in the text where the subject can be seen.
@@ -129,7 +156,7 @@ fn check_new_name(analysis: &Analysis, found: &References, name: &str) -> Result
         taken.extend(macros.filter_map(|it| it.location()));
         // Before the subject in its block, or brought into its scope by a macro.
         if let Some(scope) = &found.scope {
-            let mentions = crate::meaning::Mentions::new(pass, name, None);
+            let mentions = Mentions::new(pass, name, None);
             let clashes = mentions.list.into_iter().filter(|mention| {
                 let own_scope = mention.target.and_then(|id| mentions.index.declared[id].scope);
                 let reach = pass.source.locate(own_scope.unwrap_or(mention.span));

@@ -5,8 +5,8 @@ use crate::completion::Context;
 use crate::cursor::{
     Cursor, before_arguments, before_group, is_name, is_name_part, qualifier, receiver,
 };
+use crate::hints::{owner_name, records};
 use crate::spelling::macro_head;
-use crate::typing::{owner_name, records};
 use gpulint_analysis::Analysis;
 use gpulint_base::SourceFile;
 use std::ops::Range;

@@ -1,5 +1,6 @@
 //! The outline of a file, and the search for symbols in many.
 
+use crate::SymbolKind;
 use crate::cursor::reads;
 use crate::index::{Focus, Index};
 use crate::spelling::{Speller, macro_head};
@@ -10,38 +11,6 @@ use gpulint_syntax::parse::{Dialect, Parser};
 use gpulint_syntax::preprocess::token_ranges;
 use rustc_hash::FxHashSet;
 use std::sync::Arc;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum SymbolKind {
-    Kernel,
-    Function,
-    Method,
-    Variable,
-    Parameter,
-    Constant,
-    Field,
-    Record,
-    Enum,
-    Enumerator,
-    Alias,
-    TemplateParameter,
-    Namespace,
-    Label,
-    Macro,
-    Keyword,
-    Extension,
-    Rule,
-}
-
-impl SymbolKind {
-    pub(crate) fn is_callable(self) -> bool {
-        matches!(self, Self::Kernel | Self::Function | Self::Method)
-    }
-
-    pub(crate) fn is_type(self) -> bool {
-        matches!(self, Self::Record | Self::Enum | Self::Alias | Self::Namespace)
-    }
-}
 
 #[derive(Clone, Debug)]
 pub struct Symbol {

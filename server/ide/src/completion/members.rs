@@ -3,7 +3,7 @@
 use super::{Completion, Context};
 use crate::SymbolKind;
 use crate::cursor::is_name;
-use crate::typing::{fields, owner_name, records};
+use crate::hints::{fields, owner_name, records};
 use gpulint_base::Language;
 use gpulint_model::Type;
 

@@ -2,7 +2,7 @@
 
 use super::{Declared, Index, Role, Syntax, Use, holds};
 use crate::SymbolKind;
-use crate::typing::{Hint, Hints};
+use crate::hints::{Hint, Hints};
 use gpulint_model::{Record, Span};
 
 impl<'a> Index<'a> {

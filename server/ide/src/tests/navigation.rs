@@ -103,6 +103,54 @@ fn rename_refuses_what_could_break() {
     cuda("int ¦a;").refuses("b", "only in OpenCL C");
 }
 
+fn with_host(host: &str, kernel: &str) -> Project {
+    project(&[("k.cl", &format!("kernel void {kernel}() {{}}")), ("a.c", host)], &[])
+}
+
+#[test]
+fn rename_changes_only_the_strings_that_name_the_kernel() {
+    let hosts = [
+        r#"void f() { FILE *s = fopen("k", "r"); puts("k"); clCreateKernel(p, "«k»", 0); }"#,
+        r#"void f() { if (!strcmp(argv[1], "k")) { cl::Kernel one(p, "«k»"); } }"#,
+        r#"void f() { auto run = cl::KernelFunctor<cl::Buffer>(p, "«k»"); std::ifstream s("k"); }"#,
+        r#"void f() { const char *n = "«k»"; printf("%s", n); clCreateKernel(p, n, 0); }
+           void g() { const char *n = "k"; fopen(n, "r"); }"#,
+        r#"cl_kernel make(const char *path, const char *name) {
+               fopen(path, "r"); return clCreateKernel(p, name, 0); }
+           void f() { make("k", "«k»"); }"#,
+        r#"cl_kernel make(cl_program p, const char *name); void f() { make(p, "«k»"); }"#,
+        r#"const char *all[] = { "a", "«k»" }; void f(int i) { clCreateKernel(p, all[i], 0); }"#,
+        r#"void f() { std::string n("«k»"); std::cout << n << "k"; cl::Kernel(p, n.c_str()); }"#,
+        "#define NAME \"«k»\"\nvoid f() { clCreateKernel(p, NAME, 0); }",
+        "void f() {\n#ifdef GPU\nclCreateKernel(p, \"«k»\", 0);\n#endif\n}",
+    ];
+    for host in hosts {
+        with_host(host, "«¦k»").renamed_at_marks();
+    }
+    let unclear = [
+        r#"void f() { const char *n = "k"; fopen(n, "r"); clCreateKernel(p, n, 0); }"#,
+        r#"void f() { launch("k"); }"#,
+        r#"const char *for_other_files = "k";"#,
+        r#"void f() { std::string n = "k"; cl::Kernel(p, (n + "_wide").c_str()); }"#,
+        "#define MAKE(n) clCreateKernel(p, #n, 0)\nvoid f() { MAKE(k); }",
+    ];
+    for host in unclear {
+        with_host(host, "¦k").refuses("b", "names this kernel");
+    }
+}
+
+#[test]
+fn rename_joins_a_prototype_with_its_definition_in_another_file() {
+    let (library, user) = ("int «g»() {}", "int «g»(); kernel void k() { «g»(); }");
+    let at_name = |text: &str| text.replacen('«', "«¦", 1);
+    project(&[("lib.cl", &at_name(library)), ("use.cl", user)], &[]).renamed_at_marks();
+    project(&[("use.cl", &at_name(user)), ("lib.cl", library)], &[]).renamed_at_marks();
+    project(&[("lib.cl", &at_name(library)), ("use.cl", user), ("alt.cl", library)], &[])
+        .refuses("b", "may also stand for");
+    project(&[("lib.cl", &at_name(library)), ("use.cl", "kernel void k() { g(); }")], &[])
+        .refuses("b", "no declaration");
+}
+
 fn outline(symbols: &[Symbol]) -> String {
     let show = |it: &Symbol| match &it.children[..] {
         [] => format!("{:?} {}", it.kind, it.name),
