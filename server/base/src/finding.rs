@@ -54,6 +54,8 @@ pub struct Finding {
     pub help: Option<String>,
     pub location: Location,
     pub related: Vec<Related>,
+    /// The other places with the same fault, where a rule reports only the first.
+    pub repeats: Vec<Location>,
     /// Empty where the finding holds on every target.
     pub targets: Vec<String>,
     /// Alternatives, the best first.
@@ -116,6 +118,7 @@ impl Finding {
             help: None,
             location,
             related: Vec::new(),
+            repeats: Vec::new(),
             targets: Vec::new(),
             fixes: Vec::new(),
             witness: None,
@@ -137,6 +140,11 @@ impl Finding {
         if location != self.location && self.related.iter().all(|seen| seen.location != location) {
             self.related.push(Related { location, message: message.into() });
         }
+        self
+    }
+
+    pub fn with_repeats(mut self, places: impl IntoIterator<Item = Location>) -> Self {
+        self.repeats.extend(places);
         self
     }
 

@@ -136,6 +136,7 @@ impl Session {
             related: Vec::new(),
             targets: reported.targets,
             fixes: fixes.collect::<Result<_>>()?,
+            repeats: Vec::new(),
             witness: None,
         };
         self.charge(reported.notes.len().saturating_pow(2) / 1024)?;

@@ -41,11 +41,11 @@ fn run(context: &Context, findings: &mut Vec<Finding>) {
         return;
     }
     for body in code_run_without(context, feature::ATOMIC64) {
-        let Some(expr) = body.exprs.iter().find(|expr| is_wide(context.model, expr)) else {
-            continue;
-        };
+        let mut wide = body.exprs.iter().filter(|expr| is_wide(context.model, expr));
+        let Some(expr) = wide.next() else { continue };
         let message = "this is a 64-bit atomic operation, which {targets} cannot do";
         let finding = context.finding_in(&RULE, body.id, expr.span, message);
+        let finding = finding.with_repeats(wide.map(|other| context.locate(other.span)));
         let finding = match expr.as_call().and_then(|call| Atomic::of(call)?.wide_extension()) {
             Some(extension) => finding
                 .with_help(format!("use 32 bits, or put it under `#ifdef {extension}`"))

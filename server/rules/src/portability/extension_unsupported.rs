@@ -50,14 +50,16 @@ fn run(context: &Context, findings: &mut Vec<Finding>) {
         return;
     }
     for body in context.live().on_device() {
-        for (name, span, extensions) in needs(context, body) {
+        for uses in needs(context, body).chunk_by(|a, b| a.2 == b.2) {
+            let (name, span, extensions) = uses[0];
             findings.extend(context.on_each_device(|target| {
                 let extension = extensions.first().filter(|_| lacks_all(target, extensions))?;
                 let message =
                     format!("`{name}` needs `{extension}`, which is missing on {{targets}}");
                 let help = format!("put it under `#ifdef {extension}`, with a fallback");
                 let fix = context.guard_fix(body.function, &format!("defined({extension})"));
-                Some(context.finding(&RULE, span, message).with_help(help).with_fix(fix))
+                let finding = context.finding(&RULE, span, message).with_help(help).with_fix(fix);
+                Some(finding.with_repeats(uses[1..].iter().map(|it| context.locate(it.1))))
             }));
         }
     }
@@ -71,7 +73,7 @@ fn lacks_all(target: Option<&Target>, extensions: &[&str]) -> bool {
     })
 }
 
-/// The first use of each extension.
+/// Ordered by extension.
 fn needs<'a>(context: &Context<'a>, body: &Body<'a>) -> Vec<Need<'a>> {
     let images = body.type_uses.iter().filter_map(|usage| {
         let name = usage.ty.library_name()?;
@@ -83,7 +85,6 @@ fn needs<'a>(context: &Context<'a>, body: &Body<'a>) -> Vec<Need<'a>> {
     });
     let mut needs: Vec<_> = images.chain(calls).collect();
     needs.sort_by_key(|&(_, span, extensions)| (extensions, span));
-    needs.dedup_by_key(|&mut (.., extensions)| extensions);
     needs
 }
 

@@ -64,27 +64,27 @@ fn run(context: &Context, findings: &mut Vec<Finding>) {
     }
     for body in context.live().on_device() {
         for back_end in &BACK_ENDS {
-            let Some((subject, span)) = first_use(body, back_end) else { continue };
+            let uses = uses(body, back_end);
+            let [(subject, span), others @ ..] = &uses[..] else { continue };
             findings.extend(context.on_each_device(|target| {
                 target.filter(|target| target.vendor != back_end.vendor)?;
                 let title = back_end.title;
                 let message =
                     format!("{subject} is {title}-only, and does not build for {{targets}}");
                 let help = "choose the code by the back end's macro, with a fallback";
-                Some(context.finding_in(&RULE, body.id, span, message).with_help(help))
+                let finding = context.finding_in(&RULE, body.id, *span, message).with_help(help);
+                Some(finding.with_repeats(others.iter().map(|it| context.locate(it.1))))
             }));
         }
     }
 }
 
-fn first_use(body: &Body, back_end: &BackEnd) -> Option<(String, Span)> {
-    let call = body.library_calls().find(|(name, _)| matches_any(back_end.functions, name));
-    call.map(|(name, call)| (format!("`{name}`"), call.name_span)).or_else(|| {
-        let mut stmts = body.stmts.iter().filter(|_| back_end.vendor == NVPTX.vendor);
-        let stmt =
-            stmts.find(|it| matches!(&it.kind, StmtKind::Asm { text, .. } if is_ptx(text)))?;
-        Some(("inline PTX".into(), stmt.span))
-    })
+fn uses(body: &Body, back_end: &BackEnd) -> Vec<(String, Span)> {
+    let calls = body.library_calls().filter(|(name, _)| matches_any(back_end.functions, name));
+    let stmts = body.stmts.iter().filter(|_| back_end.vendor == NVPTX.vendor);
+    let ptx = stmts.filter(|it| matches!(&it.kind, StmtKind::Asm { text, .. } if is_ptx(text)));
+    let calls = calls.map(|(name, call)| (format!("`{name}`"), call.name_span));
+    calls.chain(ptx.map(|stmt| ("inline PTX".into(), stmt.span))).collect()
 }
 
 /// Only PTX ends an instruction's name with its type.

@@ -85,6 +85,7 @@ fn promoted_constants(context: &Context, body: &Body) -> Option<Finding> {
     for other in others {
         finding = finding.with_related(context.locate(other.span), "this is a `double` too");
     }
+    let finding = finding.with_repeats(others.iter().map(|other| context.locate(other.span)));
     Some(finding.with_fix(narrowing_fix(context, body, &constants)))
 }
 

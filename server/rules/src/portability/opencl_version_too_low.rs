@@ -49,11 +49,15 @@ fn run(context: &Context, findings: &mut Vec<Finding>) {
     for body in context.live().on_device() {
         findings.extend(context.on_each_device(|target| {
             context.newest_version(target)?;
-            let (obstacle, need) = needs(context, body, target)
+            let mut unmet: Vec<_> = needs(context, body, target)
                 .filter_map(|it| Some((context.obstacle(it.since, it.feature, target)?, it)))
-                .min_by_key(|(_, need)| (std::cmp::Reverse(need.since), need.span))?;
+                .collect();
+            unmet.sort_by_key(|(_, need)| (std::cmp::Reverse(need.since), need.span));
+            let mut unmet = unmet.into_iter();
+            let (obstacle, need) = unmet.next()?;
             let message = format!("{} {}", need.subject, obstacle.reason);
             let finding = context.finding(&RULE, need.span, message).with_help(obstacle.remedy);
+            let finding = finding.with_repeats(unmet.map(|(_, other)| context.locate(other.span)));
             Some(finding.with_fix(context.guard_fix(body.function, &obstacle.condition)))
         }));
     }

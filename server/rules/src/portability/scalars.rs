@@ -45,6 +45,8 @@ pub const LONG: Scalar = Scalar {
 pub struct Use<'a> {
     pub function: Option<FunctionId>,
     pub cause: Cause<'a>,
+    /// The function's values of the type, which get no finding of their own.
+    values: Vec<Span>,
 }
 
 pub enum Cause<'a> {
@@ -58,7 +60,19 @@ pub enum Cause<'a> {
 
 impl Use<'_> {
     pub fn span(&self) -> Span {
-        match &self.cause {
+        self.cause.span()
+    }
+
+    /// The other places that a finding at this one stands for.
+    fn repeats(&self) -> impl Iterator<Item = Span> {
+        let named = if let Cause::Named(places) = &self.cause { &places[1..] } else { &[] };
+        named.iter().map(|place| place.span).chain(self.values.iter().copied())
+    }
+}
+
+impl Cause<'_> {
+    fn span(&self) -> Span {
+        match self {
             Cause::Named(places) => places[0].span,
             Cause::Value(expr) | Cause::Holder(expr, _) => expr.span,
         }
@@ -87,7 +101,11 @@ impl Scalar {
                     && self.is_needed_by(context, usage)
                     && !explained.contains(&usage.span)
             });
-            uses.extend(by_definition(outside).map(|cause| Use { function: None, cause }));
+            uses.extend(by_definition(outside).map(|cause| Use {
+                function: None,
+                cause,
+                values: Vec::new(),
+            }));
         }
         uses
     }
@@ -95,10 +113,13 @@ impl Scalar {
     fn uses_in<'a>(&self, context: &Context<'a>, body: &Body<'a>) -> Vec<Use<'a>> {
         let named = body.type_uses.iter().copied().filter(|it| self.is_needed_by(context, it));
         let mut causes: Vec<_> = by_definition(named).collect();
+        let mut values = self.values(context, body);
         if causes.is_empty() {
-            causes.extend(self.first_value(context, body));
+            causes.extend(values.next());
         }
-        causes.into_iter().map(|cause| Use { function: Some(body.id), cause }).collect()
+        let values: Vec<_> = values.map(|value| value.span()).collect();
+        let usage = |cause| Use { function: Some(body.id), cause, values: values.clone() };
+        causes.into_iter().map(usage).collect()
     }
 
     fn is_needed_by(&self, context: &Context, usage: &TypeUse) -> bool {
@@ -118,10 +139,14 @@ impl Scalar {
         }
     }
 
-    fn first_value<'a>(&self, context: &Context<'a>, body: &Body<'a>) -> Option<Cause<'a>> {
+    fn values<'a>(
+        &self,
+        context: &Context<'a>,
+        body: &Body<'a>,
+    ) -> impl Iterator<Item = Cause<'a>> {
         let model = context.model;
         let mut addressed = None;
-        body.exprs.iter().find_map(|&expr| {
+        body.exprs.iter().filter_map(move |&expr| {
             if let ExprKind::Unary(UnaryOp::AddressOf, operand) = &expr.kind {
                 addressed = Some(operand.span);
             }
@@ -241,7 +266,8 @@ impl Scalar {
         usage: &Use,
         message: String,
     ) -> Finding {
-        let mut finding = context.finding(rule, usage.span(), message);
+        let repeats = usage.repeats().map(|span| context.locate(span));
+        let mut finding = context.finding(rule, usage.span(), message).with_repeats(repeats);
         for span in definitions(usage) {
             finding = finding.with_related(context.locate(span), "defined here");
         }
