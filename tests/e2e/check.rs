@@ -16,6 +16,21 @@ fn the_status_says_whether_there_are_problems() {
 }
 
 #[test]
+fn fail_on_sets_the_status_and_quiet_leaves_out_advice() {
+    let sandbox = project(&[("k.cl", FAULTY)]);
+    let statuses = |more: &[&str]| {
+        ["warning", "error", "never"]
+            .map(|on| sandbox.lint(&[&["--fail-on", on], more].concat()).status.unwrap())
+    };
+    assert_eq!(statuses(&[]), [1, 0, 0]);
+    assert_eq!(statuses(&["--target", "intel-tgllp"]), [1, 1, 0]);
+    assert_eq!(sandbox.lint(&["--quiet"]).diagnostics.len(), 1);
+    assert_eq!(sandbox.lint(&["--quiet", "--std", "CL1.2"]).diagnostics, []);
+    sandbox.write("binary.cl", "\0");
+    assert_eq!(statuses(&[]), [2, 2, 2]);
+}
+
+#[test]
 fn a_wrong_word_is_status_2_with_a_suggestion() {
     let sandbox = project(&[("kernels/blur.cl", CLEAN)]);
     let cases: [(&[&str], &str); 9] = [

@@ -134,6 +134,7 @@ fn source_text_and_file_names_stay_text_in_every_format() {
     };
     let parse = |format| serde_json::from_str::<serde_json::Value>(&print(format)).unwrap();
 
+    assert_eq!(print("concise").lines().count(), 2);
     assert!(print("text").contains("␛]0;title␇"));
     assert_eq!(parse("json")["diagnostics"][0]["file"], name);
     assert_eq!(parse("gitlab")[0]["location"]["path"], name);
@@ -143,4 +144,28 @@ fn source_text_and_file_names_stay_text_in_every_format() {
     assert_eq!(annotations.lines().count(), 2);
     assert!(annotations.starts_with("::warning file=a%2Cb%3A%250A␛[31m%0A%3A%3Aerror"));
     assert!(elements(&print("junit")).iter().all(|name| !["x", "b"].contains(&name.as_str())));
+}
+
+#[test]
+fn code_hosts_get_paths_from_the_root_of_the_repository() {
+    let sandbox = project(&[(".git/HEAD", ""), ("src/gpu/k.cl", FAULTY)]);
+    for (folder, path) in [("src", "."), ("..", "project")] {
+        let print = |format| {
+            let mut command = sandbox.command(&["check", "--format", format, path]);
+            crate::support::Run::of(command.current_dir(sandbox.path(folder)))
+        };
+        assert!(print("github").stdout.starts_with("::warning file=src/gpu/k.cl,"));
+        assert_eq!(print("gitlab").json(), report(&sandbox, "gitlab").json());
+        let place = &print("sarif").json()["runs"][0]["results"][0]["locations"][0];
+        assert_eq!(place["physicalLocation"]["artifactLocation"]["uri"], "src/gpu/k.cl");
+        assert_ne!(print("json").json()["diagnostics"][0]["file"], "src/gpu/k.cl");
+    }
+}
+
+#[test]
+fn concise_gives_a_line_for_each_finding_and_nothing_else() {
+    let run = report(&project(&[("k.cl", FAULTY)]), "concise");
+    assert!(run.stdout.starts_with(&format!("k.cl:2:5: warning[{RULE}]: ")), "{}", run.stdout);
+    assert_eq!(run.stdout.lines().count(), 1);
+    assert!(run.stderr.contains("Checked 1 file"));
 }

@@ -2,11 +2,15 @@
 
 use gpulint_test_support as support;
 
+mod baselines;
+#[cfg(unix)]
+mod boundary;
 mod cases;
 mod check;
 mod commands;
 mod compilers;
 mod corpus;
+mod dependents;
 mod files;
 mod fixes;
 mod formats;
@@ -14,6 +18,8 @@ mod limits;
 mod plugins;
 mod project;
 mod rule_examples;
+mod safe_fixes;
 mod sanitizers;
 mod selection;
 mod server;
+mod unchecked;

@@ -11,11 +11,11 @@ struct Rule {
 }
 
 /// A fenced block in one of the three languages. Options for `check` may follow its tag.
-struct Example {
-    rule: String,
-    is_bad: bool,
-    file: &'static str,
-    options: Vec<String>,
+pub struct Example {
+    pub rule: String,
+    pub is_bad: bool,
+    pub file: &'static str,
+    pub options: Vec<String>,
     code: String,
 }
 
@@ -43,14 +43,14 @@ fn examples_of(rule: &Rule) -> Vec<Example> {
     blocks.filter_map(example).collect()
 }
 
-fn examples() -> Vec<Example> {
+pub fn examples() -> Vec<Example> {
     let examples: Vec<_> = rules().iter().flat_map(examples_of).collect();
     assert!(!examples.is_empty());
     examples
 }
 
 impl Example {
-    fn sandbox(&self) -> Sandbox {
+    pub fn sandbox(&self) -> Sandbox {
         Sandbox::with(&[(self.file, &self.code)])
     }
 

@@ -1,6 +1,5 @@
-//! Choosing rules, suppressing findings, and baselines.
+//! Choosing rules, and suppressing findings.
 
-use crate::support::Sandbox;
 use crate::support::samples::{CLEAN, FAULTY, GROUP, RULE, configured, project};
 
 #[test]
@@ -89,50 +88,16 @@ fn a_kernel_in_a_string_is_suppressed_inside_it_or_beside_it() {
     assert_eq!(outline(host("", &comment)), [""; 0]);
 }
 
-fn with_baseline() -> Sandbox {
-    let sandbox = project(&[("src/old.cl", FAULTY), ("ci/README", "")]);
-    sandbox.run(&["check", "--write-baseline", "ci/baseline.json"]).expect_status(0);
-    sandbox
-}
-
 #[test]
-fn a_baseline_survives_moved_lines_and_hides_nothing_new() {
-    let sandbox = with_baseline();
-    let moved = format!("// New words.\n\n{}", FAULTY.replace("    ", "\t")).replace('\n', "\r\n");
-    sandbox.write("src/old.cl", moved);
-    let run = sandbox.run(&["check", "--baseline", "ci/baseline.json"]).expect_status(0);
-    assert!(run.stdout.contains("The baseline accepts 1 finding."));
-    sandbox.write("src/new.cl", FAULTY);
-    assert_eq!(sandbox.lint(&["--baseline", "ci/baseline.json"]).faulty_files(), ["src/new.cl"]);
-}
-
-#[test]
-fn a_configured_baseline_applies_from_any_folder() {
-    let sandbox = with_baseline();
-    sandbox.write("gpulint.toml", sandbox.read("gpulint.toml") + "baseline = \"ci/baseline.json\"");
-    crate::support::Run::of(sandbox.command(&["check"]).current_dir(sandbox.path("src")))
-        .expect_status(0);
-    sandbox.run(&["check", "--no-baseline"]).expect_status(1);
-    let before = sandbox.read("ci/baseline.json");
-    sandbox.run(&["check", "--write-baseline", "ci/baseline.json"]).expect_status(0);
-    assert_eq!(sandbox.read("ci/baseline.json"), before, "writing it again loses nothing");
-}
-
-#[test]
-fn a_bad_baseline_is_status_2_with_the_cause() {
-    let sandbox = project(&[("k.cl", CLEAN), ("newer", r#"{"version": 2}"#), ("torn", "{")]);
-    let causes = [("newer", "version 2"), ("torn", "not a gpulint baseline"), ("x", "not exist")];
-    for (name, cause) in causes {
-        let run = sandbox.run(&["check", "--baseline", name]).expect_status(2);
-        assert!((run.stdout + &run.stderr).contains(cause), "{name}");
-    }
-}
-
-#[test]
-fn an_incomplete_check_leaves_the_baseline_alone() {
-    let sandbox = with_baseline();
-    let before = sandbox.read("ci/baseline.json");
-    sandbox.write("src/old.cl", "\0");
-    sandbox.run(&["check", "--write-baseline", "ci/baseline.json"]).expect_status(2);
-    assert_eq!(sandbox.read("ci/baseline.json"), before);
+fn a_comment_in_code_that_no_build_reads_suppresses_nothing() {
+    let is_suppressed = |before: &str, after: &str| {
+        let text = format!("{before}\n// gpulint: ignore-file[{RULE}]\n{after}\n{FAULTY}");
+        outline_of(&text, &[]).is_empty()
+    };
+    assert!(!is_suppressed("#if 0", "#endif"));
+    assert!(!is_suppressed("#ifdef NEVER\n#if 1", "int unused;\n#endif\n#endif"));
+    assert!(!is_suppressed("#if 1\n#elif 1", "#endif"));
+    assert!(!is_suppressed("#ifndef NEVER\n#else", "#endif"));
+    assert!(is_suppressed("#if 0\n#else", "#endif"));
+    assert!(is_suppressed("#if 0\n#endif\n/*\n#if 0\n*/\n#ifndef GUARD", "#endif"));
 }

@@ -1,7 +1,7 @@
 import * as vscode from "vscode";
 import { Server } from "./server";
 import { StatusView } from "./status";
-import { pickTargets } from "./targets";
+import { pickedTargets, pickTargets } from "./targets";
 import { OUTPUT_SCHEME, Tools } from "./tools";
 
 let running: Server | undefined;
@@ -38,7 +38,7 @@ export async function activate(context: vscode.ExtensionContext): Promise<void> 
     vscode.commands.registerCommand("gpulint.save", (uri: string) => vscode.workspace.save(vscode.Uri.parse(uri))),
     registerCommand("restart", () => server.restart()),
     registerCommand("doctor", () => tools.doctor()),
-    registerCommand("report", () => tools.report()),
+    registerCommand("report", () => tools.report(pickedTargets(status.of(vscode.window.activeTextEditor)))),
     registerCommand("explainLog", () => tools.explainEditorSelection()),
     registerCommand("explainTerminalSelection", () => tools.explainTerminalSelection()),
     registerCommand("pickTargets", async () =>

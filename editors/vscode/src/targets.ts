@@ -20,10 +20,29 @@ function choices(targets: Target[], current: string[], language: string | undefi
   return items;
 }
 
+/** A pick is for the open file's language, and takes no other language's targets away. Empty means all. */
+function languagesAfterPick(settings: vscode.WorkspaceConfiguration, language: string | undefined): string[] {
+  const before = settings.get<string[]>("targetLanguages", []);
+  const wasForAll = before.length === 0 && settings.get<string[]>("targets", []).length > 0;
+  return wasForAll || language === undefined ? before : [...new Set([...before, language])];
+}
+
+/** The targets of the settings that are meant for a document. */
+export function pickedTargets(status: Status | undefined): string[] {
+  const settings = vscode.workspace.getConfiguration("gpulint");
+  const languages = settings.get<string[]>("targetLanguages", []);
+  const isMeant = languages.length === 0 || languages.includes(deviceLanguage(status) ?? "");
+  return isMeant ? settings.get<string[]>("targets", []) : [];
+}
+
+function deviceLanguage(status: Status | undefined): string | undefined {
+  return status?.language?.replace(/-host$/, "");
+}
+
 export async function pickTargets(targets: Target[], status: Status | undefined): Promise<void> {
   const settings = vscode.workspace.getConfiguration("gpulint");
   const current = [...new Set([...settings.get<string[]>("targets", []), ...(status?.targets ?? [])])];
-  const language = status?.language?.replace(/-host$/, "");
+  const language = deviceLanguage(status);
   const picked = await vscode.window.showQuickPick(choices(targets, current, language), {
     title: "gpulint: targets",
     placeHolder: "Pick none to follow gpulint.toml or the build files",
@@ -33,6 +52,8 @@ export async function pickTargets(targets: Target[], status: Status | undefined)
   if (picked) {
     const names = picked.map(({ label }) => label);
     const forAllWindows = vscode.workspace.workspaceFolders === undefined;
+    const languages = names.length > 0 ? languagesAfterPick(settings, language) : [];
+    await settings.update("targetLanguages", languages.length > 0 ? languages : undefined, forAllWindows);
     await settings.update("targets", names.length > 0 ? names : undefined, forAllWindows);
   }
 }

@@ -28,7 +28,7 @@ export class Tools implements vscode.TextDocumentContentProvider {
     await this.show("gpulint doctor", { arguments: ["doctor"], folder: homedir() });
   }
 
-  async report(): Promise<void> {
+  async report(targets: string[]): Promise<void> {
     const document = vscode.window.activeTextEditor?.document;
     if (!vscode.workspace.isTrusted) {
       throw new Error("The report runs compilers, so it needs a trusted workspace.");
@@ -40,7 +40,6 @@ export class Tools implements vscode.TextDocumentContentProvider {
       return;
     }
     await document.save();
-    const targets = vscode.workspace.getConfiguration("gpulint").get<string[]>("targets", []);
     await this.show("gpulint report", {
       arguments: ["report", ...targets.map((name) => `--target=${name}`), "--", document.uri.fsPath],
       folder: workingFolder(document.uri),

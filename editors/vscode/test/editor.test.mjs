@@ -88,6 +88,30 @@ step("a quick fix clears its finding", async () => {
   await code.page.keyboard.press("Escape");
 });
 
+step("a pick from an OpenCL file leaves the CUDA files their targets", async () => {
+  const toggle = async (...targets) => {
+    await code.find(TARGETS).click();
+    for (const target of targets) {
+      await code.find(".quick-input-box input").fill(target);
+      await code.find(".quick-input-list .monaco-list-row", target).click();
+    }
+    await code.find(".quick-input-widget .monaco-button", "OK").click();
+  };
+  await code.open("scale.cl");
+  await code.see(PROBLEM, /fcator/);
+  await toggle("sm_52", "gfx803");
+  await code.see(TARGETS, "sm_80, gfx803");
+  await code.open("energy.cu");
+  await code.see(TARGETS, "sm_52, sm_80");
+  await code.see(PROBLEM, /atomicAdd.*sm_52/);
+  await code.open("scale.cl");
+  await code.see(TARGETS, "sm_80, gfx803");
+  await toggle("sm_80", "gfx803");
+  await code.see(TARGETS, "sm_52, sm_80");
+  await code.run("View: Close Editor");
+  await code.see(".view-line", "total_energy");
+});
+
 step("the status bar picks the targets", async () => {
   await code.find(TARGETS).click();
   await code.find(".quick-input-list .monaco-list-row", "sm_52").click();

@@ -1,14 +1,25 @@
 //! The findings that a project has accepted for now, known by their code and not by line number.
 
-use gpulint_base::{Finding, Location, Severity, SourceFile, normalize};
+use crate::comments::{CommentStyle, comments};
+use gpulint_base::{Finding, Location, Origin, Severity, SourceFile, normalize};
 use rustc_hash::{FxHashMap, FxHashSet};
 use serde::{Deserialize, Serialize};
+use std::collections::BTreeSet;
 use std::path::Path;
 
-const VERSION: u64 = 1;
+const VERSION: u64 = 2;
+/// Its entries have no `targets`, `repeats` or `units`, and accept any.
+const FIRST_VERSION: u64 = 1;
+
+const IN_OTHER_CODE: &str = "the baseline accepted this before the code changed, and it may hide \
+                             new errors: mend it, or write the baseline again";
+
+/// For the place of each compile error, a [`unit_hash`] of each unit that had it.
+pub type FailedUnits = FxHashMap<Location, BTreeSet<String>>;
 
 #[derive(Debug, Default)]
 pub struct Baseline {
+    version: u64,
     /// By absolute path, then by the hash of the line.
     files: FxHashMap<String, FxHashMap<String, Vec<Entry>>>,
 }
@@ -29,28 +40,35 @@ struct Entry {
     code: String,
     /// A hash of the lines around it, which tells equal lines apart.
     context: String,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    targets: Vec<String>,
+    /// A hash of the line of each other place that the finding stands for.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    repeats: Vec<String>,
+    /// A compiler stops at its first errors, so one is accepted only in the code that had it.
+    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
+    units: BTreeSet<String>,
 }
 
 impl Baseline {
     /// The error says what is wrong with the file.
     pub(crate) fn parse(file: &SourceFile) -> Result<Self, String> {
-        let mut baseline = Self::default();
-        for entry in parse(file.text())?.findings {
+        let Document { version, findings } = parse(file.text())?;
+        let mut baseline = Self { version, ..Self::default() };
+        for entry in findings {
             let path = normalize(&file.path().with_file_name(&entry.file));
-            let path = path.to_string_lossy().into_owned();
-            baseline
-                .files
-                .entry(path)
-                .or_default()
-                .entry(entry.code.clone())
-                .or_default()
-                .push(entry);
+            let lines = baseline.files.entry(path.to_string_lossy().into_owned()).or_default();
+            lines.entry(entry.code.clone()).or_default().push(entry);
         }
         Ok(baseline)
     }
 
     /// The text of a baseline, to be saved at `path`, that accepts these findings.
-    pub fn render<'a>(findings: impl IntoIterator<Item = &'a Finding>, path: &Path) -> String {
+    pub fn render<'a>(
+        findings: impl IntoIterator<Item = &'a Finding>,
+        failed: &FailedUnits,
+        path: &Path,
+    ) -> String {
         let folder = path.parent().unwrap_or(path);
         let entry = |finding: &Finding| Entry {
             file: gpulint_base::relative_path(finding.location.file.path(), folder),
@@ -58,6 +76,9 @@ impl Baseline {
             severity: finding.severity,
             code: code_hash(&finding.location),
             context: context_hash(&finding.location),
+            targets: finding.targets.clone(),
+            repeats: finding.repeats.iter().map(code_hash).collect(),
+            units: units_of(finding, failed).cloned().collect(),
         };
         let mut findings: Vec<_> = findings.into_iter().map(entry).collect();
         findings.sort();
@@ -65,36 +86,101 @@ impl Baseline {
         serde_json::to_string_pretty(&document).expect("the keys are strings") + "\n"
     }
 
-    /// Removes the accepted findings. Each entry covers one finding that is no more severe.
-    pub(crate) fn remove_from(&self, findings: &mut Vec<Finding>) {
+    /// Takes out the accepted findings. Each entry covers one finding that is no more severe. One that
+    /// now holds on more targets is left with the new ones.
+    pub(crate) fn remove_from(
+        &self,
+        findings: &mut Vec<Finding>,
+        failed: &FailedUnits,
+    ) -> Vec<Finding> {
+        let mut accepted = Vec::new();
         let mut used = FxHashSet::default();
+        let mut take = |finding: &Finding, test: &dyn Fn(&Entry) -> bool| {
+            let mut entries = self.entries_for(finding).into_iter().filter(|entry| test(entry));
+            entries.find(|entry| used.insert(std::ptr::from_ref::<Entry>(entry)))
+        };
         // Findings whose neighbours are unchanged choose first, so a new copy of a line is the
         // one that is reported.
         for needs_context in [true, false] {
-            findings.retain(|Finding { location, rule, severity, .. }| {
-                let Some(entries) = self.entries_for(location) else { return true };
-                let context = needs_context.then(|| context_hash(location));
-                let covers = |entry: &&Entry| {
-                    entry.rule == *rule
-                        && *severity <= entry.severity
-                        && context.as_ref().is_none_or(|context| *context == entry.context)
+            accepted.extend(findings.extract_if(.., |finding| {
+                let covers = |entry: &Entry| {
+                    let is_within =
+                        || entry.has_targets_of(finding) && entry.has_code_of(finding, failed);
+                    (!needs_context || entry.context == context_hash(&finding.location))
+                        && (self.version == FIRST_VERSION || is_within())
                 };
-                !entries.iter().filter(covers).any(|entry| used.insert(std::ptr::from_ref(entry)))
-            });
+                take(finding, &covers).is_some()
+            }));
+        }
+        for finding in findings {
+            match take(finding, &|_| true) {
+                Some(entry) if entry.has_code_of(finding, failed) => {
+                    finding.targets.retain(|target| !entry.targets.contains(target))
+                }
+                Some(entry) if !entry.units.is_empty() => finding.help = Some(IN_OTHER_CODE.into()),
+                Some(entry) => {
+                    for place in entry.new_repeats(finding).cloned().collect::<Vec<_>>() {
+                        *finding = finding.clone().with_related(place, "new since the baseline");
+                    }
+                }
+                None => {}
+            }
+        }
+        accepted
+    }
+
+    fn entries_for(&self, finding: &Finding) -> Vec<&Entry> {
+        let Finding { location, rule, severity, .. } = finding;
+        let lines = self.files.get(&*location.file.path().to_string_lossy());
+        let entries = lines.and_then(|lines| lines.get(&code_hash(location))).into_iter().flatten();
+        entries.filter(|entry| entry.rule == *rule && *severity <= entry.severity).collect()
+    }
+}
+
+impl Entry {
+    /// With no targets, a rule's finding holds on all, and a compiler's on its default one.
+    fn has_targets_of(&self, Finding { targets, origin, .. }: &Finding) -> bool {
+        match (&self.targets[..], &targets[..]) {
+            ([], _) => targets.is_empty() || !matches!(origin, Origin::Compiler(_)),
+            (_, []) => false,
+            _ => targets.iter().all(|target| self.targets.contains(target)),
         }
     }
 
-    fn entries_for(&self, location: &Location) -> Option<&Vec<Entry>> {
-        self.files.get(&*location.file.path().to_string_lossy())?.get(&code_hash(location))
+    fn has_code_of(&self, finding: &Finding, failed: &FailedUnits) -> bool {
+        self.new_repeats(finding).next().is_none()
+            && units_of(finding, failed).all(|unit| self.units.contains(unit))
     }
+
+    fn new_repeats<'a>(
+        &self,
+        finding: &'a Finding,
+    ) -> impl Iterator<Item = &'a Location> + use<'a> {
+        let mut accepted = self.repeats.clone();
+        finding.repeats.iter().filter(move |place| {
+            let code = code_hash(place);
+            accepted.iter().position(|it| *it == code).map(|at| accepted.swap_remove(at)).is_none()
+        })
+    }
+}
+
+fn units_of<'a>(
+    finding: &Finding,
+    failed: &'a FailedUnits,
+) -> impl Iterator<Item = &'a String> + use<'a> {
+    failed.get(&finding.location).filter(|_| fails_a_compile(finding)).into_iter().flatten()
+}
+
+pub fn fails_a_compile(finding: &Finding) -> bool {
+    finding.rule == gpulint_compilers::rules::COMPILE_ERROR.name
 }
 
 fn parse(text: &str) -> Result<Document, String> {
     let damaged = |error| format!("it is not a gpulint baseline ({error})");
     let value: serde_json::Value = serde_json::from_str(text).map_err(damaged)?;
     match value["version"].as_u64() {
-        Some(version) if version != VERSION => Err(format!(
-            "it has format version {version}, and this gpulint reads version {VERSION} only"
+        Some(version) if !(FIRST_VERSION..=VERSION).contains(&version) => Err(format!(
+            "it has format version {version}, and this gpulint reads versions up to {VERSION}"
         )),
         _ => serde_json::from_value(value).map_err(damaged),
     }
@@ -103,6 +189,15 @@ fn parse(text: &str) -> Result<Document, String> {
 /// Identifies a finding's line wherever it moves and however it is spaced.
 pub fn code_hash(location: &Location) -> String {
     hash([location.file.line_text(location.file.line_of(location.range.start))])
+}
+
+/// Identifies the code in a unit's files, however it is spaced and commented.
+pub fn unit_hash<'a>(texts: impl Iterator<Item = &'a str>) -> String {
+    hash(texts.flat_map(|text| {
+        let end = std::iter::once(text.len()..text.len());
+        let comments = comments(text, CommentStyle::C).into_iter().chain(end);
+        comments.scan(0, |start, it| Some(&text[std::mem::replace(start, it.end)..it.start]))
+    }))
 }
 
 fn context_hash(location: &Location) -> String {
@@ -132,11 +227,13 @@ mod tests {
             lines.map(|line| finding("r", Location::line(&file, line), "m")).collect::<Vec<_>>()
         };
         let path = Path::new("/project/baseline.json");
-        let text = Baseline::render(&findings("a\nb\nbad();\nc\n"), path);
+        let text = Baseline::render(&findings("a\nb\nbad();\nc\n"), &FailedUnits::default(), path);
         assert!(text.contains("\"src/k.cl\""));
 
         let mut now = findings("bad();\r\nx\r\na\r\n\r\nb\r\n\tbad( );\r\nc");
-        Baseline::parse(&SourceFile::new(path, text)).unwrap().remove_from(&mut now);
+        Baseline::parse(&SourceFile::new(path, text))
+            .unwrap()
+            .remove_from(&mut now, &FailedUnits::default());
         assert_eq!(now.iter().map(|f| f.location.start().line).collect::<Vec<_>>(), [1]);
     }
 }

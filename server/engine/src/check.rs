@@ -1,46 +1,25 @@
 //! One file's static findings.
 
 use crate::files::Snapshot;
+use crate::filter::Filter;
 use crate::names::{add_once, faults_in};
 use crate::other_files::OtherFiles;
 use crate::panics::{guard, internal_error};
 use crate::rules::{PLUGIN_FAILURE, UNREADABLE_FILE};
-use crate::sieve::Sieve;
-use crate::{BaselineChoice, Catalogue, Engine, Record, STACK_BYTES};
+use crate::{BaselineChoice, Checked, Engine, Record, STACK_BYTES};
 use gpulint_analysis::{Analysis, passes};
-use gpulint_base::{
-    Finding, Location, ReadError, Severity, SourceFile, Sources, Target, Unit, normalize,
-};
-use gpulint_plugin_host::{Checked as Answer, Failure};
-use gpulint_project::Settings;
+use gpulint_base::{Finding, Location, ReadError, Severity, SourceFile, Sources, Unit, normalize};
+use gpulint_plugin_host::{Checked as PluginResult, Failure};
 use gpulint_project::config::INVALID_CONFIGURATION;
+use gpulint_project::{Changes, is_candidate, unread_code};
 use gpulint_rules::facts::{BuildFacts, CodeFacts};
 use gpulint_rules::{self as rules, Memo, Outcome, Work, join};
 use std::panic::resume_unwind;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::sync::Arc;
 use std::thread::ScopedJoinHandle;
 
 const FUNCTIONS_WORTH_A_THREAD: usize = 100;
-
-pub struct Checked {
-    /// The text that was checked; empty where the file could not be read.
-    pub file: Arc<SourceFile>,
-    /// As the user should see them. Some may lie in headers, build files or `gpulint.toml`. Under
-    /// [`crate::Options::is_one_run`] it is empty, and [`Engine::conclude`] gives them.
-    pub findings: Vec<Finding>,
-    /// One for each variant and each embedded program. None for a file with no GPU code.
-    pub analyses: Vec<Arc<Analysis>>,
-    /// The targets of all its units.
-    pub targets: Vec<Arc<Target>>,
-    pub settings: Arc<Settings>,
-    pub catalogue: Arc<Catalogue>,
-    /// The other files that the findings depend on, also those that were looked for and not found.
-    pub dependencies: Vec<PathBuf>,
-    pub record: Record,
-    /// Before selection and suppression.
-    pub(crate) raw: Vec<Finding>,
-}
 
 impl Engine {
     /// Checks a file, unless `gpulint.toml` excludes it. What goes wrong becomes a finding.
@@ -51,6 +30,14 @@ impl Engine {
     /// Checks a file that the user named, whether or not it is excluded.
     pub fn check_named(&self, path: &Path) -> Checked {
         self.check_file(&normalize(path), true)
+    }
+
+    /// Whether some changes can alter a file's findings.
+    pub fn is_affected(&self, path: &Path, changes: &Changes) -> bool {
+        let baseline =
+            if let BaselineChoice::File(it) = &self.options.baseline { Some(it) } else { None };
+        self.options.plugins.iter().chain(baseline).any(|input| changes.contains(input))
+            || guard(|| changes.affect(path)).unwrap_or(true)
     }
 
     fn check_file(&self, path: &Path, is_named: bool) -> Checked {
@@ -102,10 +89,10 @@ impl Engine {
             Ok(file) => checked.file = file,
             Err(error) => {
                 note_unreadable(checked, &error, is_named);
-                return self.sift(checked, false);
+                return self.apply_filter(checked, false);
             }
         }
-        let found = self.project.units(&checked.file, sources);
+        let found = self.units(&checked.file, sources);
         let is_build_file = gpulint_project::is_build_file(checked.file.path());
         let is_config = checked.settings.path.as_deref() == Some(checked.file.path());
         if !found.units.is_empty() || is_build_file || is_config {
@@ -116,16 +103,25 @@ impl Engine {
             for build in self.project.builds(&checked.file, sources) {
                 let toolkit = self.options.overrides.cuda_toolkit.or(checked.settings.cuda_toolkit);
                 let facts = &mut BuildFacts::new(&build, toolkit, sources);
-                checked.add_answer(checked.catalogue.plugins().check(facts));
+                checked.add_plugin_result(checked.catalogue.plugins().check(facts));
             }
         }
         checked.dependencies.extend(found.depends_on.iter().cloned());
         if !is_config {
             checked.raw.extend(found.findings);
         }
+        let unread = unread_code(&checked.file, &found.units);
+        match found.units[..] {
+            [] => checked.record.unread_unless_included = unread,
+            _ => checked.record.unread = unread,
+        }
+        if found.units.is_empty() && !is_candidate(checked.file.path()) {
+            // A project may have far more scripts than sources.
+            self.files.forget(checked.file.path());
+        }
         checked.record.gpu_files = usize::from(!found.units.is_empty());
         found.units.iter().for_each(|unit| self.analyse(unit, checked, sources));
-        self.sift(checked, is_build_file);
+        self.apply_filter(checked, is_build_file);
     }
 
     fn analyse(&self, unit: &Unit, checked: &mut Checked, sources: &dyn Sources) {
@@ -146,40 +142,42 @@ impl Engine {
         let ask_plugins = || analysis.passes.iter().map(ask).collect::<Vec<_>>();
         // One run keeps the cores busy with other files, but an editor waits for this one.
         let functions: usize = analysis.passes.iter().map(|it| it.model.functions.len()).sum();
-        let (outcome, answers) = match !self.options.is_one_run
+        let (outcome, results) = match !self.options.is_one_run
             && functions > FUNCTIONS_WORTH_A_THREAD
         {
             true => check_on_two_threads(&analysis, &neighbours, &self.memo, ask_plugins),
             false => (guard(|| rules::check(&analysis, &neighbours, &self.memo)), ask_plugins()),
         };
         match outcome {
-            Ok(outcome) => checked.raw.extend(outcome.findings),
+            Ok(outcome) => {
+                checked.raw.extend(outcome.findings);
+                checked.record.add_kernels(analysis.kernels());
+                checked.record.add_unchecked(outcome.unchecked);
+            }
             Err(cause) => checked.record.failures.push(internal_error(top, &cause)),
         }
-        answers.into_iter().for_each(|answer| checked.add_answer(answer));
-        checked.record.add_kernels(analysis.kernels());
+        results.into_iter().for_each(|result| checked.add_plugin_result(result));
         checked.analyses.push(Arc::new(analysis));
     }
 
-    fn sift(&self, checked: &mut Checked, is_build_file: bool) {
+    fn apply_filter(&self, checked: &mut Checked, is_build_file: bool) {
         let record = std::mem::take(&mut checked.record);
-        let mut sieve =
-            Sieve::new(self, &checked.catalogue, &checked.file, &checked.settings, record);
-        checked.raw.iter().for_each(|finding| sieve.add(finding.clone()));
-        checked.analyses.iter().for_each(|it| sieve.validate_suppressions(&it.unit.file));
-        checked.nominate_suppressions(&mut sieve, false);
+        let mut filter = Filter::new(self, checked, record);
+        checked.raw.iter().for_each(|finding| filter.add(finding.clone()));
+        checked.analyses.iter().for_each(|it| filter.validate_suppressions(&it.unit.file));
+        filter.track_suppressions(false);
         if is_build_file {
-            sieve.validate_suppressions(&checked.file);
-            sieve.nominate_suppressions(&checked.file, true, &[]);
+            filter.validate_suppressions(&checked.file);
+            filter.track_suppressions_in(&checked.file, true, &[]);
         }
-        checked.record = sieve.record;
+        checked.record = filter.record;
     }
 }
 
 impl Checked {
-    fn add_answer(&mut self, answer: Answer) {
-        self.raw.extend(answer.findings);
-        self.add_plugin_failures(answer.failures);
+    fn add_plugin_result(&mut self, result: PluginResult) {
+        self.raw.extend(result.findings);
+        self.add_plugin_failures(result.failures);
     }
 
     fn add_plugin_failures(&mut self, failures: Vec<Failure>) {
@@ -187,31 +185,21 @@ impl Checked {
         let finding = |it: Failure| Finding::new(&PLUGIN_FAILURE, top.clone(), it.to_string());
         self.record.failures.extend(failures.into_iter().map(finding));
     }
-
-    /// A comment in code that some build leaves out may be there for the builds that do not.
-    pub(crate) fn nominate_suppressions(&self, sieve: &mut Sieve, was_compiled: bool) {
-        let passes = self.analyses.iter().flat_map(|analysis| &analysis.passes);
-        let skipped: Vec<_> =
-            passes.flat_map(|it| &it.source.skipped).map(|it| &it.location).collect();
-        for analysis in &self.analyses {
-            sieve.nominate_suppressions(&analysis.unit.file, was_compiled, &skipped);
-        }
-    }
 }
 
 /// The second thread asks the plugins, and then helps to trace the kernels.
-fn check_on_two_threads<Answers: Send>(
+fn check_on_two_threads<Results: Send>(
     analysis: &Analysis,
     neighbours: &OtherFiles,
     memo: &Memo,
-    ask_plugins: impl Fn() -> Answers + Sync,
-) -> (Result<Outcome, String>, Answers) {
+    ask_plugins: impl Fn() -> Results + Sync,
+) -> (Result<Outcome, String>, Results) {
     let work = Work::new(analysis, memo);
-    let (here, (answers, there)) = side_by_side(
+    let (here, (results, there)) = side_by_side(
         || guard(|| work.check(neighbours)),
         || (ask_plugins(), guard(|| work.check_kernels(neighbours))),
     );
-    (here.and_then(|here| Ok(join([here, there?]))), answers)
+    (here.and_then(|here| Ok(join([here, there?]))), results)
 }
 
 fn side_by_side<A, B: Send>(here: impl FnOnce() -> A, there: impl Fn() -> B + Sync) -> (A, B) {
@@ -231,7 +219,7 @@ fn note_unreadable(checked: &mut Checked, error: &ReadError, is_named: bool) {
     let extension = checked.file.path().extension().unwrap_or_default();
     if is_named || ["cl", "cu", "cuh"].iter().any(|gpu| extension.eq_ignore_ascii_case(gpu)) {
         checked.record.failures.push(finding);
-    } else {
+    } else if is_candidate(checked.file.path()) {
         checked.raw.push(finding.with_severity(Severity::Info));
     }
 }

@@ -1,7 +1,7 @@
 //! One file's verdicts from the real compilers, joined with its static findings.
 
+use crate::filter::Filter;
 use crate::panics::{guard, internal_error};
-use crate::sieve::Sieve;
 use crate::{Checked, Engine, Record};
 use gpulint_analysis::{Analysis, passes};
 use gpulint_base::{Finding, Location, Severity};
@@ -48,14 +48,13 @@ impl Engine {
         drop_explained(&mut messages, &checked.raw);
         messages.retain(|message| !repeats_missing_header(message, &checked.raw));
 
-        let mut sieve =
-            Sieve::new(self, &checked.catalogue, &checked.file, &checked.settings, record);
-        messages.into_iter().for_each(|message| sieve.add(message));
+        let mut filter = Filter::new(self, checked, record);
+        messages.into_iter().for_each(|message| filter.add(message));
         let has_verdict = |it: &Outcome| matches!(it.status, Status::Passed | Status::Failed);
         if !outcomes.is_empty() && outcomes.iter().all(has_verdict) {
-            checked.nominate_suppressions(&mut sieve, true);
+            filter.track_suppressions(true);
         }
-        Compiled { findings: self.findings_of(&sieve.record), outcomes, record: sieve.record }
+        Compiled { findings: self.findings_of(&filter.record), outcomes, record: filter.record }
     }
 
     fn compile_unit(

@@ -4,10 +4,10 @@ use crate::files::Files;
 use crate::{Baseline, Catalogue};
 use dashmap::DashMap;
 use gpulint_analysis::Analyzer;
-use gpulint_base::{SourceFile, Sources, Target, normalize};
+use gpulint_base::{Language, SourceFile, Sources, Target, normalize};
 use gpulint_compilers::Compilers;
 use gpulint_plugin_host::PluginOptions;
-use gpulint_project::{Overrides, Project, Settings};
+use gpulint_project::{Boundary, Overrides, Project, Settings};
 use gpulint_rules::Memo;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
@@ -19,7 +19,11 @@ use std::time::Duration;
 pub struct Options {
     /// The folders that the user opened or named.
     pub roots: Vec<PathBuf>,
+    /// Folders that the command line names. They are the user's own, wherever their links lead.
+    pub named_folders: Vec<PathBuf>,
     pub overrides: Overrides,
+    /// The languages that the targets in `overrides` are for. Empty stands for all.
+    pub target_languages: Vec<Language>,
     pub plugins: Vec<PathBuf>,
     /// Rules and groups. Where it is not empty, it replaces the configured selection.
     pub select: Vec<String>,
@@ -47,20 +51,26 @@ pub struct Engine {
     pub(crate) options: Options,
     pub(crate) files: Files,
     pub(crate) project: Project,
+    /// The same without the options' targets, for the files that those are not for.
+    pub(crate) untargeted: Project,
     pub(crate) analyzer: Analyzer,
     pub(crate) memo: Memo,
     pub(crate) compilers: Compilers,
     /// By the plugin files and options that `gpulint.toml` names.
     catalogues: DashMap<(Vec<PathBuf>, PluginOptions), Arc<Catalogue>>,
-    /// Each with the fingerprint of the text that it was read from.
-    baselines: DashMap<PathBuf, (u64, Arc<Baseline>)>,
+    /// Each with the text that it was read from.
+    baselines: DashMap<PathBuf, (Arc<SourceFile>, Arc<Baseline>)>,
+    boundary: OnceLock<Boundary>,
     pub(crate) installed: OnceLock<Result<Vec<Arc<Target>>, String>>,
 }
 
 impl Engine {
     /// Reads and starts nothing.
     pub fn new(options: Options) -> Self {
+        let untargeted = Overrides { targets: Vec::new(), ..options.overrides.clone() };
         Self {
+            untargeted: Project::new(options.roots.clone(), untargeted),
+            boundary: OnceLock::new(),
             files: Files::new(!options.is_one_run),
             project: Project::new(options.roots.clone(), options.overrides.clone()),
             analyzer: Analyzer::default(),
@@ -107,7 +117,7 @@ impl Engine {
     pub fn invalidate(&self, path: &Path) -> bool {
         let path = normalize(path);
         self.files.forget(&path);
-        self.project.invalidate(&path)
+        self.project.invalidate(&path) | self.untargeted.invalidate(&path)
     }
 
     /// What `gpulint.toml` says of a file, which need not exist.
@@ -131,10 +141,25 @@ impl Engine {
 
     pub(crate) fn baseline(&self, path: &Path) -> Result<Arc<Baseline>, String> {
         let file = self.files.read(path).map_err(|error| error.to_string())?;
-        let mut known = self.baselines.entry(path.to_owned()).or_default();
-        if known.0 != file.fingerprint() {
-            *known = (file.fingerprint(), Arc::new(Baseline::parse(&file)?));
+        if let Some(known) = self.baselines.get(path).filter(|known| known.0 == file) {
+            return Ok(Arc::clone(&known.1));
         }
-        Ok(Arc::clone(&known.1))
+        let baseline = Arc::new(Baseline::parse(&file)?);
+        self.baselines.insert(path.to_owned(), (file, Arc::clone(&baseline)));
+        Ok(baseline)
+    }
+
+    pub(crate) fn loaded_catalogues(&self) -> Vec<Arc<Catalogue>> {
+        self.catalogues.iter().map(|catalogue| Arc::clone(&catalogue)).collect()
+    }
+
+    /// The roots' repositories, and the folders that the options name.
+    pub(crate) fn boundary(&self) -> &Boundary {
+        self.boundary.get_or_init(|| {
+            let Options { roots, named_folders, overrides, .. } = &self.options;
+            let tops: Vec<_> = roots.iter().map(|root| self.project.top_of(root)).collect();
+            let folders = tops.iter().chain(named_folders).chain(&overrides.includes);
+            Boundary::new(folders.map(PathBuf::as_path))
+        })
     }
 }

@@ -35,6 +35,11 @@ impl Files {
         self.overlays.remove(path);
     }
 
+    /// Those that have been read from the disk.
+    pub fn saved(&self) -> Vec<Arc<SourceFile>> {
+        self.saved.iter().filter_map(|entry| entry.1.clone().ok()).collect()
+    }
+
     pub fn forget(&self, path: &Path) {
         self.saved.remove(path);
     }

@@ -6,34 +6,40 @@
 mod baseline;
 mod catalogue;
 mod check;
+mod checked;
 mod comments;
 mod compile;
 mod conclude;
 pub mod encoding;
 mod engine;
 mod files;
+mod filter;
 mod fixes;
+mod groups;
 mod merge;
 mod names;
 mod other_files;
 mod panics;
+mod record;
+mod redaction;
 pub mod rules;
 mod selection;
-mod sieve;
 mod suppression;
 #[cfg(test)]
 mod testing;
 
 pub use baseline::{Baseline, code_hash};
 pub use catalogue::{Catalogue, Rule};
-pub use check::Checked;
+pub use checked::Checked;
 pub use compile::Compiled;
-pub use conclude::{Conclusion, Record};
+pub use conclude::Conclusion;
 pub use engine::{BaselineChoice, Engine, Options};
 pub use files::{read_bytes, read_limited};
 pub use fixes::{FixPlan, best_fix, plan_fixes};
 pub use gpulint_compilers::CancelToken;
 pub use gpulint_project::{Overrides, Settings};
+pub use record::Record;
+pub use redaction::Redactor;
 
 /// The stack that a thread needs to call the engine on the most deeply nested code it accepts.
 pub const STACK_BYTES: usize = 64 << 20;

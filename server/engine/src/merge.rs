@@ -23,6 +23,8 @@ pub fn merge(mut findings: Vec<Finding>) -> Vec<Finding> {
         if !same_fault.any(|kept| restates(&finding, kept)) {
             finding.targets.sort_by(|a, b| target_order(a).cmp(&target_order(b)));
             finding.targets.dedup();
+            finding.repeats.sort_by(|a, b| place(a).cmp(&place(b)));
+            finding.repeats.dedup();
             merged.push(finding);
         }
     }
@@ -44,6 +46,7 @@ fn is_same_fault(a: &Finding, b: &Finding) -> bool {
 }
 
 fn absorb(kept: &mut Finding, other: &mut Finding) {
+    kept.repeats.append(&mut other.repeats);
     let holds_everywhere = kept.targets.is_empty() || other.targets.is_empty();
     if holds_everywhere && !kept.message.contains("{targets}") {
         kept.targets.clear();

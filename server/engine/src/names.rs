@@ -1,9 +1,9 @@
 //! Looks up the targets and rules that users name.
 
 use crate::{Catalogue, Engine};
-use gpulint_base::{Finding, Target, Unit};
-use gpulint_project::Settings;
+use gpulint_base::{Finding, Language, SourceFile, Sources, Target, Unit};
 use gpulint_project::config::INVALID_CONFIGURATION;
+use gpulint_project::{Project, Settings, Units};
 use std::sync::Arc;
 
 const INSTALLED: &str = "installed";
@@ -19,6 +19,35 @@ impl Engine {
         found.map_err(|cause| format!("the target `{INSTALLED}` stands for nothing here: {cause}"))
     }
 
+    /// The project that a file's units come from. The options' targets replace a file's own only
+    /// where one of them is for its language.
+    pub fn project_for(&self, file: &Arc<SourceFile>) -> &Project {
+        match self.keeps_own_targets(&self.project.units(file, &self.files)) {
+            true => &self.untargeted,
+            false => &self.project,
+        }
+    }
+
+    /// The units of [`Engine::project_for`].
+    pub(crate) fn units(&self, file: &Arc<SourceFile>, sources: &dyn Sources) -> Units {
+        let found = self.project.units(file, sources);
+        if self.keeps_own_targets(&found) { self.untargeted.units(file, sources) } else { found }
+    }
+
+    fn keeps_own_targets(&self, Units { units, settings, .. }: &Units) -> bool {
+        let (names, languages) = (&self.options.overrides.targets, &self.options.target_languages);
+        let is_for = |name: &String, language: Language| {
+            let device = if language == Language::OpenClHost { Language::OpenCl } else { language };
+            // A wrong name is kept, so that it is reported.
+            let targets = self.targets(name, &self.catalogue(settings)).ok();
+            (languages.is_empty() || languages.contains(&device))
+                && targets.is_none_or(|targets| targets.iter().any(|it| it.runs(language)))
+        };
+        !names.is_empty()
+            && !units.is_empty()
+            && !units.iter().any(|unit| names.iter().any(|name| is_for(name, unit.language)))
+    }
+
     /// The named targets that run the unit's language, and why the others stand for nothing.
     pub(crate) fn resolve_targets(
         &self,
@@ -31,7 +60,7 @@ impl Engine {
                 Ok(found) => found.into_iter().for_each(|found| add_once(&mut targets, found)),
                 // A wrong name in `gpulint.toml` is reported on its own line, and a build file may
                 // name what no plugin knows.
-                Err(_) if self.options.overrides.targets.is_empty() && name != INSTALLED => {}
+                Err(_) if !self.options.overrides.targets.contains(name) && name != INSTALLED => {}
                 Err(message) => errors.push(message),
             }
         }

@@ -4,6 +4,7 @@ mod allocator;
 mod cli;
 mod output;
 mod run;
+mod status;
 
 use std::process::ExitCode;
 
@@ -17,7 +18,7 @@ fn main() -> ExitCode {
     // The first thread's stack is too small, on Windows most of all, to free deeply nested code.
     let thread = std::thread::Builder::new().stack_size(gpulint_engine::STACK_BYTES);
     match thread.spawn(cli::main) {
-        Ok(thread) => thread.join().unwrap_or(cli::FAILURE.into()),
+        Ok(thread) => thread.join().unwrap_or(status::FAILURE.into()),
         Err(_) => cli::main(),
     }
 }

@@ -1,7 +1,7 @@
 //! Routes the protocol's methods. A notification's handler never waits, as the next message does.
 
 use crate::addresses::path_of;
-use crate::capabilities::Abilities;
+use crate::capabilities::ClientSupport;
 use crate::extensions::TargetEntry;
 use crate::session::{Session, View};
 use crate::{actions, features, prompts};
@@ -88,9 +88,9 @@ impl Backend {
 #[tower_lsp::async_trait]
 impl LanguageServer for Backend {
     async fn initialize(&self, params: InitializeParams) -> Result<InitializeResult> {
-        let abilities = Abilities::of(&params);
-        let capabilities = abilities.server_capabilities();
-        self.session.initialize(abilities, &params.initialization_options.unwrap_or_default());
+        let client_support = ClientSupport::of(&params);
+        let capabilities = client_support.server_capabilities();
+        self.session.initialize(client_support, &params.initialization_options.unwrap_or_default());
         let roots = match &params.workspace_folders {
             Some(folders) => paths_of(folders),
             None => params.root_uri.iter().filter_map(path_of).collect(),

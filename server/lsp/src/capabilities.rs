@@ -1,14 +1,15 @@
 //! What the editor can do, and what the server offers it.
 
-use crate::actions::FIX_ALL;
 use crate::extensions::Extensions;
 use crate::positions::Encoding;
 use serde::Deserialize;
 use serde_json::{Value, json};
 use tower_lsp::lsp_types::*;
 
+pub const FIX_ALL: CodeActionKind = CodeActionKind::new("source.fixAll.gpulint");
+
 #[derive(Clone, Debug, Default)]
-pub struct Abilities {
+pub struct ClientSupport {
     pub encoding: Encoding,
     pub extensions: Extensions,
     pub gives_settings: bool,
@@ -24,7 +25,7 @@ pub struct Abilities {
     pub refreshes_tokens: bool,
 }
 
-impl Abilities {
+impl ClientSupport {
     pub fn of(params: &InitializeParams) -> Self {
         let all = json!(params.capabilities);
         let has = |pointer| all.pointer(pointer) == Some(&Value::Bool(true));

@@ -47,7 +47,11 @@ impl Shown {
     }
 
     pub fn diagnostic(&self, addresses: &Addresses) -> Diagnostic {
-        let Finding { rule, severity, origin, targets, .. } = &self.finding;
+        let Finding { rule, severity, origin, targets, witness, .. } = &self.finding;
+        let mut data = json!({ "source": origin.to_string(), "targets": targets });
+        if let Some(witness) = witness {
+            data["witness"] = json!(witness);
+        }
         Diagnostic {
             range: addresses.range(&self.place),
             severity: Some(match severity {
@@ -65,7 +69,7 @@ impl Shown {
             message: self.message(),
             related_information: Some(self.related(addresses)).filter(|all| !all.is_empty()),
             tags: None,
-            data: Some(json!({ "source": origin.to_string(), "targets": targets })),
+            data: Some(data),
         }
     }
 

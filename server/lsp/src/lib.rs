@@ -11,6 +11,7 @@ mod capabilities;
 mod diagnostics;
 mod extensions;
 mod features;
+mod gpu_files;
 mod positions;
 mod prompts;
 mod rule_pages;

@@ -77,6 +77,7 @@ impl Encoding {
         for change in changes {
             match change.range {
                 Some(range) => {
+                    [range.start, range.end].iter().for_each(|&at| self.split_pair(&mut text, at));
                     let [start, end] = [range.start, range.end].map(|at| self.offset_in(&text, at));
                     text.replace_range(start.min(end)..start.max(end), &change.text);
                 }
@@ -84,6 +85,18 @@ impl Encoding {
             }
         }
         text
+    }
+
+    /// An edit between the halves of a surrogate pair leaves each half a character of its own.
+    fn split_pair(self, text: &mut String, position: Position) {
+        let offset = self.offset_in(text, position);
+        let Some(pair) = text[offset..].chars().next().filter(|it| it.len_utf16() == 2) else {
+            return;
+        };
+        let next = Position::new(position.line, position.character.saturating_add(1));
+        if self == Self::Utf16 && self.offset_in(text, next) > offset {
+            text.replace_range(offset..offset + pair.len_utf8(), "\u{fffd}\u{fffd}");
+        }
     }
 
     /// As `offset`, for text that has no index of its lines.
@@ -134,5 +147,7 @@ mod tests {
         };
         let changes = vec![change((1, 1, 3), "\n"), change((2, 0, 1), "B")];
         assert_eq!(Encoding::Utf16.apply(TEXT, changes), "a\r\né\nB\rc\n");
+        let half_a_pair = vec![change((1, 2, 3), ""), change((1, 2, 3), "B")];
+        assert_eq!(Encoding::Utf16.apply(TEXT, half_a_pair), "a\r\né\u{fffd}B\rc\n");
     }
 }

@@ -3,7 +3,7 @@
 //! Each kind has a task of its own, with one request in flight. An editor that never answers
 //! therefore stops only that task, and no awaited reply is ever dropped, which tower-lsp cannot bear.
 
-use crate::capabilities::Abilities;
+use crate::capabilities::ClientSupport;
 use crate::session::Session;
 use crate::settings::SECTION;
 use serde_json::json;
@@ -18,17 +18,17 @@ use tower_lsp::lsp_types::*;
 const PROJECT_FILES: &str = "**/{gpulint.toml,compile_commands.json,CMakeLists.txt,Makefile,makefile,GNUmakefile,*.cmake,*.mk}";
 
 pub fn start(client: &Client, session: &Arc<Session>, settings_wanted: &Arc<Notify>) {
-    let abilities = session.abilities();
-    if abilities.gives_settings {
+    let client_support = session.client_support();
+    if client_support.gives_settings {
         tokio::spawn(fetch_settings(client.clone(), session.clone(), settings_wanted.clone()));
     }
-    if abilities.watches_files {
+    if client_support.watches_files {
         tokio::spawn(watch_project_files(client.clone()));
     }
-    if abilities.shows_progress {
+    if client_support.shows_progress {
         tokio::spawn(show_progress(client.clone(), session.clone()));
     }
-    tokio::spawn(refresh(client.clone(), session.clone(), abilities));
+    tokio::spawn(refresh(client.clone(), session.clone(), client_support));
 }
 
 async fn fetch_settings(client: Client, session: Arc<Session>, wanted: Arc<Notify>) {
@@ -52,17 +52,17 @@ async fn watch_project_files(client: Client) {
     _ = client.register_capability(vec![registration]).await;
 }
 
-async fn refresh(client: Client, session: Arc<Session>, abilities: Abilities) {
-    let offered = abilities.server_capabilities();
+async fn refresh(client: Client, session: Arc<Session>, client_support: ClientSupport) {
+    let offered = client_support.server_capabilities();
     loop {
         session.refresh_wanted.notified().await;
-        if abilities.refreshes_lenses {
+        if client_support.refreshes_lenses {
             _ = client.code_lens_refresh().await;
         }
-        if abilities.refreshes_hints && offered.inlay_hint_provider.is_some() {
+        if client_support.refreshes_hints && offered.inlay_hint_provider.is_some() {
             _ = client.inlay_hint_refresh().await;
         }
-        if abilities.refreshes_tokens && offered.semantic_tokens_provider.is_some() {
+        if client_support.refreshes_tokens && offered.semantic_tokens_provider.is_some() {
             _ = client.semantic_tokens_refresh().await;
         }
     }

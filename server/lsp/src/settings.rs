@@ -1,5 +1,6 @@
 //! The editor's settings. None of them names a program, as an editor may take them from a checkout.
 
+use gpulint_base::Language;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
@@ -8,8 +9,10 @@ pub const SECTION: &str = "gpulint";
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Settings {
-    /// Where there are none, they come from `gpulint.toml` or the build files.
+    /// A file that none of them runs keeps those from `gpulint.toml` or the build files.
     pub targets: Vec<String>,
+    /// The languages that `targets` is for. Empty stands for all.
+    pub target_languages: Vec<Language>,
     pub compile: bool,
     /// Milliseconds from the last edit to the start of the compilers.
     pub compile_delay: u32,
@@ -22,6 +25,7 @@ impl Default for Settings {
     fn default() -> Self {
         Self {
             targets: Vec::new(),
+            target_languages: Vec::new(),
             compile: true,
             compile_delay: 300,
             navigation: true,

@@ -2,9 +2,11 @@
 //!
 //! Everything here is read, and nothing is run. What cannot be known from the files stays unknown.
 
+mod boundary;
 mod build;
 pub mod config;
 mod context;
+mod dependencies;
 mod includer;
 mod memo;
 mod opencl;
@@ -14,12 +16,16 @@ mod project;
 mod source;
 mod surroundings;
 mod traced;
+mod unread;
 mod workspace;
 
+pub use boundary::Boundary;
 pub use config::{Overrides, Settings, Standard};
 pub use context::{Origin, Provenance, Value};
+pub use dependencies::Changes;
 pub use paths::{is_build_file, is_candidate};
 pub use project::{LinkedSources, ProgramSources, Project, Units};
+pub use unread::{may_hold_unread_code, unread_code};
 
 use gpulint_base::RuleInfo;
 

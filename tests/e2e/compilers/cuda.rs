@@ -177,7 +177,8 @@ fn a_header_that_is_included_under_a_condition_can_pass_and_cannot_fail() {
     ];
     let Some(sandbox) = project(&["cuda12"], &files) else { return };
     assert_builds(&sandbox.check(&["fast.cuh"]));
-    assert!(skip_note(&sandbox.check(&["hip.cuh"])).message.contains("only under a condition"));
+    let alone = sandbox.check(&["hip.cuh", "--exclude", "k.cu"]);
+    assert!(skip_note(&alone).message.contains("only under a condition"));
 }
 
 #[test]

@@ -53,30 +53,30 @@ fn examples() -> (Sandbox, Vec<String>) {
     (project, sources)
 }
 
-fn edit_at_random(editor: &mut Editor, name: &str, dice: &mut Dice) {
+fn edit_at_random(editor: &mut Editor, name: &str, rng: &mut Rng) {
     let text = editor.text(name);
     let snap = |at: usize| {
         let at = text.floor_char_boundary(at);
         at - usize::from(text[..at].ends_with('\r'))
     };
-    let start = snap(dice.below(text.len() + 1));
-    let end = snap(start + dice.below(2) * dice.below(12)).max(start);
-    editor.splice(name, start..end, PIECES[dice.below(PIECES.len())]);
+    let start = snap(rng.below(text.len() + 1));
+    let end = snap(start + rng.below(2) * rng.below(12)).max(start);
+    editor.splice(name, start..end, PIECES[rng.below(PIECES.len())]);
 }
 
 #[test]
 fn incremental_results_equal_fresh_ones_after_random_edits() {
     let (project, sources) = examples();
-    let mut dice = Dice(7);
+    let mut rng = Rng(7);
     let mut edited = Editor::linting(&project);
     for _ in 0..6 {
         let mut fresh = Editor::linting(&project);
         for name in &sources {
             edited.open(name);
-            for _ in 0..=dice.below(6) {
-                edit_at_random(&mut edited, name, &mut dice);
+            for _ in 0..=rng.below(6) {
+                edit_at_random(&mut edited, name, &mut rng);
                 // Some edits are checked one by one, and others overtake their checks.
-                if dice.below(2) == 0 {
+                if rng.below(2) == 0 {
                     edited.diagnostics(name);
                 }
             }

@@ -103,3 +103,35 @@ fn nothing_is_said_on_cpp_with_no_gpu_code() {
     }
     assert_eq!(editor.request("workspace/symbol", json!({ "query": "twice" })), json!([]));
 }
+
+fn lens_titles(editor: &mut Editor, name: &str) -> Vec<(u64, String)> {
+    let lenses = editor.request("textDocument/codeLens", editor.document(name));
+    let title = |lens: &Value| (line_of(lens), lens["command"]["title"].as_str().unwrap().into());
+    lenses.as_array().unwrap().iter().map(title).collect()
+}
+
+#[test]
+fn a_kernel_that_was_not_fully_checked_says_so() {
+    let text = "__global__ void whole(int *p) { p[threadIdx.x] = 1; }\n\
+                __global__ void torn(int *p) { p[0] = ) 1; }\n";
+    let project = Sandbox::with(&[("k.cu", text)]);
+    let mut editor = Editor::linting(&project);
+    editor.open("k.cu");
+    let [(2, title)] = &lens_titles(&mut editor, "k.cu")[..] else { panic!() };
+    assert!(title.starts_with("not fully checked: "), "{title}");
+    for (name, words) in [("wh|ole", "Fully checked."), ("to|rn", "Not fully checked:")] {
+        let hover = editor.request("textDocument/hover", editor.at("k.cu", name));
+        assert!(hover["contents"]["value"].as_str().unwrap().contains(words), "{hover}");
+    }
+}
+
+#[test]
+fn a_kernel_s_summary_counts_the_errors_that_a_baseline_accepts() {
+    let project = project_lacking_fp64();
+    project.run(&["check", "--no-compile", "--write-baseline", "b.json"]).expect_status(0);
+    project.write("gpulint.toml", format!("{WITHOUT_FP64}baseline = \"b.json\""));
+    let mut editor = Editor::linting(&project);
+    editor.open("k.cl");
+    editor.await_no("k.cl", FP64_RULE);
+    assert_eq!(lens_titles(&mut editor, "k.cl"), [(1, "intel-tgllp: 1 error".into())]);
+}

@@ -47,9 +47,9 @@ fn is_problem(diagnostic: &Value) -> bool {
 }
 
 /// Seeded, so that a failure repeats.
-struct Dice(u64);
+struct Rng(u64);
 
-impl Dice {
+impl Rng {
     fn below(&mut self, limit: usize) -> usize {
         self.0 = self.0.wrapping_mul(6364136223846793005).wrapping_add(1442695040888963407);
         (self.0 >> 33) as usize % limit

@@ -110,3 +110,48 @@ fn one_setting_leaves_navigation_to_another_server() {
     assert_eq!(editor.request("workspace/symbol", json!({ "query": "" })), json!(null));
     assert!(editor.request("textDocument/hover", params).is_object());
 }
+
+fn rename(editor: &mut Editor, name: &str, marked: &str) -> Value {
+    editor.open(name);
+    let mut params = editor.at(name, marked);
+    params["newName"] = json!("fresh");
+    editor.try_request("textDocument/rename", params)
+}
+
+#[test]
+fn renaming_a_kernel_changes_only_the_strings_that_name_it() {
+    let host = |source: &str| {
+        HOST.replace(
+            "    return",
+            &format!("    fopen(\"{source}\", \"r\");\n    fopen(\"square\", \"r\");\n    return"),
+        )
+    };
+    let (own, other) = (host("own.cl"), host("other.cl"));
+    let files = [
+        ("own.cl", FLOAT_KERNEL),
+        ("own.c", &own),
+        ("other.cl", FLOAT_KERNEL),
+        ("other.c", &other),
+    ];
+    let project = Sandbox::with(&files);
+    let mut editor = Editor::linting(&project);
+    let reply = rename(&mut editor, "own.cl", "squ|are(");
+    editor.apply(&reply["result"]);
+    assert_eq!(project.read("own.c"), own.replace("program, \"square", "program, \"fresh"));
+    assert_eq!([project.read("other.c"), project.read("other.cl")], [&other, FLOAT_KERNEL]);
+}
+
+#[test]
+fn renaming_a_function_reaches_its_prototype_in_another_file() {
+    let user =
+        "float half_of(float x);\n__kernel void k(__global float *p) { *p = half_of(*p); }\n";
+    let library = "float half_of(float x) { return x / 2; }\n";
+    for (name, other) in [("lib.cl", "use.cl"), ("use.cl", "lib.cl")] {
+        let project = Sandbox::with(&[("lib.cl", library), ("use.cl", user)]);
+        let mut editor = Editor::linting(&project);
+        let reply = rename(&mut editor, name, "half|_of");
+        editor.apply(&reply["result"]);
+        let texts = editor.text(name).to_owned() + &project.read(other);
+        assert_eq!((texts.matches("fresh").count(), texts.contains("half_of")), (3, false));
+    }
+}

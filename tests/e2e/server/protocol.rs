@@ -121,3 +121,40 @@ fn an_editor_that_never_answers_loses_nothing() {
     editor.await_no("k.cl", PRAGMA_RULE);
     editor.request("shutdown", json!(null));
 }
+
+#[test]
+fn an_edit_with_a_lone_surrogate_is_applied() {
+    let project = project_needing_pragma();
+    let mut editor = Editor::linting(&project);
+    editor.open("k.cl");
+    let insertion = |column: u32, text: &str| {
+        let at = json!({ "line": 1, "character": column });
+        json!({ "range": { "start": at, "end": at }, "text": text })
+    };
+    let params = json!({
+        "textDocument": { "uri": editor.uri("k.cl"), "version": 1 },
+        "contentChanges": [insertion(0, "/*HALF*/"), insertion(5, "\n")],
+    });
+    let message = json!({ "jsonrpc": "2.0", "method": "textDocument/didChange", "params": params });
+    editor.connection.send_body(&message.to_string().replace("HALF", r"\ud83d"));
+    let symbols = editor.request("textDocument/documentSymbol", editor.document("k.cl"));
+    assert_eq!(symbols[0]["range"]["end"]["line"], 4);
+    let is_moved =
+        |it: &serde_json::Value| it["range"]["start"] == json!({ "line": 2, "character": 4 });
+    editor.diagnostics_where("k.cl", |list| list.iter().any(is_moved));
+}
+
+#[test]
+fn values_that_the_server_does_not_know_do_not_stop_it_from_starting() {
+    let project = project_needing_pragma();
+    let capabilities = json!({
+        "textDocument": { "hover": { "contentFormat": ["asciidoc", "markdown"] }, "codeLens": {} },
+        "workspace": { "workspaceEdit": { "failureHandling": "retry" } },
+    });
+    let params = json!({ "trace": "compact", "rootUri": "", "capabilities": capabilities });
+    let mut editor = Editor::initialize(&project, params);
+    assert!(editor.server["capabilities"].get("inlayHintProvider").is_none(), "it has lenses");
+    editor.notify("$/setTrace", json!({ "value": "compact" }));
+    editor.open("k.cl");
+    editor.finding("k.cl", PRAGMA_RULE);
+}

@@ -46,7 +46,7 @@ fn heading(version: i64) -> String {
 
 struct Soak {
     editor: Editor,
-    dice: Dice,
+    rng: Rng,
     versions: Regex,
     compiler_findings: usize,
     workers: Vec<u32>,
@@ -59,7 +59,7 @@ fn soak(files: usize, edits: usize) {
     let names: Vec<_> = (0..files).map(|number| format!("k{number}.cl")).collect();
     let mut soak = Soak {
         editor: Editor::start(&project, json!({ "compileDelay": 5 })),
-        dice: Dice(1),
+        rng: Rng(1),
         versions: Regex::new(r"version-(\d+)").unwrap(),
         compiler_findings: 0,
         workers: Vec::new(),
@@ -97,9 +97,9 @@ fn soak(files: usize, edits: usize) {
 
 impl Soak {
     fn step(&mut self, names: &[String]) {
-        let name = &names[self.dice.below(names.len())];
+        let name = &names[self.rng.below(names.len())];
         self.edit(name);
-        match self.dice.below(100) {
+        match self.rng.below(100) {
             0..2 => self.read_until(name, false),
             2..6 => self.kill_a_worker(),
             6..8 => self.editor.replace("common.h", "real;", "real; "),
@@ -136,7 +136,7 @@ impl Soak {
 
     fn kill_a_worker(&mut self) {
         let workers = descendants(self.editor.connection.process_id());
-        if let Some(&worker) = workers.get(self.dice.below(workers.len().max(1))) {
+        if let Some(&worker) = workers.get(self.rng.below(workers.len().max(1))) {
             // SAFETY: `kill` touches no memory, and the process is one of this test's server's.
             self.kills += usize::from(unsafe { libc::kill(worker as i32, libc::SIGKILL) } == 0);
         }

@@ -123,3 +123,21 @@ fn a_plugin_is_loaded_again_when_its_file_changes() {
     std::fs::remove_file(project.path("acme.wasm")).unwrap();
     editor.finding("k.cl", "plugin-failure");
 }
+
+#[test]
+fn targets_for_one_language_leave_another_its_own() {
+    let makefile = "k: k.cu\n\tnvcc -arch=sm_80 -c k.cu\n";
+    let project =
+        Sandbox::with(&[("k.cu", SHUFFLE), ("Makefile", makefile), ("k.cl", FLOAT_KERNEL)]);
+    for (target, languages) in [("gfx803", json!([])), ("sm_52", json!(["opencl"]))] {
+        let settings =
+            json!({ "compile": false, "targets": [target], "targetLanguages": languages });
+        let mut editor = Editor::start(&project, settings);
+        for (name, expected) in [("k.cl", target), ("k.cu", "sm_80")] {
+            editor.open(name);
+            assert_eq!(editor.settled(name)["targets"], json!([expected]));
+        }
+        await_problems(&mut editor, "k.cu", true);
+    }
+    assert_eq!(project.lint(&["--target", "gfx803"]).problems()[0].targets, ["sm_80"]);
+}

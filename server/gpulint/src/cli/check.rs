@@ -1,13 +1,13 @@
 //! `gpulint check`.
 
 use super::options::{BuildArgs, CompilerArgs, existing, validate_names};
-use super::{FAILURE, FINDINGS};
 use crate::output::{self, Format, Report, terminal};
 use crate::run::discover::{Inputs, Scope, Shard};
 use crate::run::fix::{self, Fixed};
-use crate::run::paths::{absolute, roots_of, working_folder};
+use crate::run::paths::{absolute, working_folder};
 use crate::run::stdin::Piped;
 use crate::run::{self, save};
+use crate::status::{FAILURE, FINDINGS};
 use anyhow::{Context, bail};
 use gpulint_base::{Finding, Safety, Severity};
 use gpulint_engine::{Baseline, BaselineChoice, Engine, Options};
@@ -42,6 +42,14 @@ pub struct Args {
     #[arg(long)]
     format: Option<Format>,
 
+    /// Report only errors and warnings
+    #[arg(short, long)]
+    quiet: bool,
+
+    /// The least severe finding that gives status 1
+    #[arg(long, value_name = "SEVERITY", default_value = "warning")]
+    fail_on: FailOn,
+
     /// Write the report to a file, and the text report to standard output
     #[arg(short, long, value_name = "FILE")]
     output_file: Option<PathBuf>,
@@ -59,12 +67,19 @@ pub struct Args {
     #[arg(long, help_heading = "Compilers")]
     no_compile: bool,
 
-    /// End with status 2 unless every compile gave a verdict
+    /// End with status 2 unless all GPU code was read, every target used and every compile judged
     #[arg(long, conflicts_with = "no_compile", help_heading = "Compilers")]
     require_compile: bool,
 
     #[command(flatten)]
     compilers: CompilerArgs,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum FailOn {
+    Error,
+    Warning,
+    Never,
 }
 
 #[derive(clap::Args)]
@@ -87,7 +102,7 @@ struct RuleArgs {
     no_baseline: bool,
 
     /// Accept every current finding, in a new baseline
-    #[arg(long, value_name = "FILE", conflicts_with = "shard")]
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["shard", "since"])]
     write_baseline: Option<PathBuf>,
 }
 
@@ -101,6 +116,10 @@ struct FileArgs {
     /// Apply the exclusions also to files that are named here
     #[arg(long)]
     force_exclude: bool,
+
+    /// Check only the files whose findings a change since this git revision can alter
+    #[arg(long, value_name = "REF", conflicts_with = "stdin_filename")]
+    since: Option<String>,
 
     /// Check only the I-th of N equal shares of the files, counted from 1
     #[arg(long, value_name = "I/N")]
@@ -122,12 +141,18 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     if let Some(piped) = &piped {
         engine.set_text(&piped.path, piped.text.clone());
     }
-    let FileArgs { excludes, force_exclude, shard, .. } = &args.files;
-    let scope = Scope { excludes, force_exclude: *force_exclude, shard: *shard };
+    let FileArgs { excludes, force_exclude, shard, since, .. } = &args.files;
+    let scope = Scope {
+        excludes,
+        force_exclude: *force_exclude,
+        shard: *shard,
+        since: since.as_deref().filter(|_| piped.is_none()),
+        with_dependents: piped.is_none() && !args.show_settings && !args.diff,
+    };
     let inputs = Inputs::find(&engine, &paths, &scope)?;
     validate_names(&engine, &inputs.files)?;
     if args.show_settings {
-        return super::settings::show(&engine, &inputs.files);
+        return super::settings::show(&engine, &inputs.own_files());
     }
 
     let safety = if args.unsafe_fixes { Safety::Unsafe } else { Safety::Safe };
@@ -146,15 +171,20 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     }
 
     let require_compile = (args.require_compile || args.no_compile).then_some(args.require_compile);
-    let mut report = run::check_all(&engine, &inputs, require_compile)?;
+    let mut report = run::check::check_all(&engine, &inputs, require_compile)?;
     report.fixed = args.fix.then(|| fixed.findings());
-    report.troubles.extend(fixed.troubles);
+    report.errors.extend(fixed.errors);
     report.safety = safety;
+    report.since = scope.since.map(str::to_owned);
     if let Some(path) = &args.rules.write_baseline {
         write_baseline(path, &mut report)?;
     }
+    if args.quiet {
+        report.conclusion.findings.retain(|finding| finding.severity >= Severity::Warning);
+    }
+    report.redact(&engine.redactor());
     args.print(&engine, &report, args.fix && piped.is_some())?;
-    Ok(status(&report).into())
+    Ok(status(&report, args.fail_on).into())
 }
 
 impl Args {
@@ -183,7 +213,7 @@ impl Args {
             ignore: trimmed(ignore),
             baseline,
             compile: (self.no_compile || self.require_compile).then_some(self.require_compile),
-            ..self.build.options(&self.compilers, roots_of(paths)?)?
+            ..self.build.options(&self.compilers, paths)?
         })
     }
 
@@ -204,10 +234,15 @@ impl Args {
     }
 }
 
-fn status(report: &Report) -> u8 {
+fn status(report: &Report, fail_on: FailOn) -> u8 {
+    let fails = |finding: &Finding| match fail_on {
+        FailOn::Error => finding.severity == Severity::Error,
+        FailOn::Warning => finding.severity >= Severity::Warning,
+        FailOn::Never => false,
+    };
     if report.has_failed() {
         FAILURE
-    } else if report.conclusion.findings.iter().any(|it| it.severity >= Severity::Warning) {
+    } else if report.conclusion.findings.iter().any(fails) {
         FINDINGS
     } else {
         0
@@ -217,9 +252,9 @@ fn status(report: &Report) -> u8 {
 fn print_diff(fixed: &Fixed) -> anyhow::Result<ExitCode> {
     let patch = output::patch::render(fixed.changes(), &working_folder()?);
     output::patch::print(&patch)?;
-    fixed.troubles.iter().for_each(|trouble| terminal::print_error(trouble));
+    fixed.errors.iter().for_each(|error| terminal::print_error(error));
     terminal::print_aside(&output::summary::would_fix(fixed.findings(), fixed.changes().count()));
-    Ok(match fixed.troubles[..] {
+    Ok(match fixed.errors[..] {
         [] if patch.is_empty() => ExitCode::SUCCESS,
         [] => FINDINGS.into(),
         _ => FAILURE.into(),
@@ -229,7 +264,7 @@ fn print_diff(fixed: &Fixed) -> anyhow::Result<ExitCode> {
 /// Moves the report's findings into a baseline.
 fn write_baseline(path: &Path, report: &mut Report) -> anyhow::Result<()> {
     if report.has_failed() {
-        report.troubles.push("the baseline was not written, as the check is incomplete".into());
+        report.errors.push("the baseline was not written, as the check is incomplete".into());
         return Ok(());
     }
     // A note on what was not checked is no fault of the code, and must stay in sight.
@@ -237,12 +272,13 @@ fn write_baseline(path: &Path, report: &mut Report) -> anyhow::Result<()> {
         let group = report.rule(&finding.rule).map(|rule| &*rule.info.group);
         finding.severity >= Severity::Warning || group != Some("toolchain")
     };
-    let accepted: Vec<_> = report.conclusion.faults.iter().filter(|it| is_fault(it)).collect();
-    let count = accepted.len();
-    save::save(path, Baseline::render(accepted, &absolute(path)?).as_bytes())
+    let accepted: Vec<_> =
+        report.conclusion.faults.iter().filter(|it| is_fault(it)).cloned().collect();
+    let text = Baseline::render(&accepted, &report.conclusion.failed_units, &absolute(path)?);
+    save::save(path, text.as_bytes())
         .with_context(|| format!("cannot write the baseline {}", path.display()))?;
     let notes = report.conclusion.findings.iter().filter(|it| !is_fault(it)).cloned().collect();
     report.conclusion.findings = notes;
-    report.conclusion.baselined = count;
+    report.conclusion.accepted = accepted;
     Ok(())
 }

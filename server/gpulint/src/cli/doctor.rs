@@ -1,9 +1,9 @@
 //! `gpulint doctor`.
 
-use super::FINDINGS;
 use super::options::{CompilerArgs, TextOrJson};
 use crate::output::json;
 use crate::output::terminal::{self, BOLD, DIM, GOOD, printable, severity_style};
+use crate::status::FINDINGS;
 use gpulint_base::Severity;
 use gpulint_compilers::{Check, Health, examine};
 use serde_json::json;

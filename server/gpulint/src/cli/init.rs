@@ -31,7 +31,7 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     let engine =
         Engine::new(Options { roots: roots.clone(), is_one_run: true, ..Options::default() });
     let inputs = Inputs::find(&engine, &roots, &Scope::default())?;
-    let files = inputs.files.iter().filter_map(|path| engine.sources().read(path).ok());
+    let files = inputs.own_files().into_iter().filter_map(|path| engine.sources().read(&path).ok());
     let units: Vec<_> =
         files.flat_map(|file| engine.project().units(&file, engine.sources()).units).collect();
     let catalogue = engine.catalogue(&engine.settings(&path));

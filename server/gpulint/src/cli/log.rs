@@ -1,9 +1,9 @@
 //! `gpulint log`.
 
-use super::FINDINGS;
 use super::options::TextOrJson;
 use crate::output::{Report, json, terminal, text};
 use crate::run::paths::{absolute, working_folder};
+use crate::status::FINDINGS;
 use anyhow::Context;
 use gpulint_base::{ReadError, Severity, SourceFile};
 use gpulint_compilers::explain_log;

@@ -15,15 +15,11 @@ mod settings;
 mod targets;
 
 use crate::output::terminal;
+use crate::status::FAILURE;
 use clap::builder::styling::{AnsiColor, Styles};
 use clap::{ColorChoice, Parser, Subcommand};
 use std::process::ExitCode;
 use tracing_subscriber::filter::LevelFilter;
-
-/// There are errors or warnings.
-pub const FINDINGS: u8 = 1;
-/// gpulint could not do its job.
-pub const FAILURE: u8 = 2;
 
 const STYLES: Styles = Styles::styled()
     .header(AnsiColor::Green.on_default().bold())

@@ -1,6 +1,6 @@
 //! The options that several subcommands share, and the engine that they describe.
 
-use crate::run::paths::{absolute, working_folder};
+use crate::run::paths::{absolute, named_folder, roots_of, working_folder};
 use anyhow::{Context, anyhow, bail};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use gpulint_base::{Define, Language, ToolkitVersion};
@@ -112,12 +112,8 @@ impl PluginArgs {
 }
 
 impl BuildArgs {
-    /// The engine's options, for a run over the folders in `roots`.
-    pub fn options(
-        &self,
-        compilers: &CompilerArgs,
-        roots: Vec<PathBuf>,
-    ) -> anyhow::Result<Options> {
+    /// The engine's options, for a run over these absolute paths.
+    pub fn options(&self, compilers: &CompilerArgs, paths: &[PathBuf]) -> anyhow::Result<Options> {
         let base = self.plugins.options()?;
         let includes = self.includes.iter().map(|folder| absolute(folder));
         let overrides = Overrides {
@@ -129,8 +125,15 @@ impl BuildArgs {
             language: self.language,
             ..base.overrides
         };
-        let compile_timeout = compilers.compile_timeout;
-        Ok(Options { roots, overrides, compile_timeout, compilers: compilers.options(), ..base })
+        let named = paths.iter().chain(&overrides.config).map(|path| named_folder(path));
+        Ok(Options {
+            roots: roots_of(paths)?,
+            named_folders: named.collect(),
+            overrides,
+            compile_timeout: compilers.compile_timeout,
+            compilers: compilers.options(),
+            ..base
+        })
     }
 }
 

@@ -1,14 +1,15 @@
 //! `gpulint report`.
 
-use super::FAILURE;
 use super::options::{BuildArgs, CompilerArgs, TextOrJson, validate_names};
 use crate::output::json;
 use crate::output::terminal::{self, BOLD, printable};
 use crate::run::discover::{Inputs, Scope};
-use crate::run::{self, paths};
+use crate::run::parallel::in_parallel;
+use crate::run::paths;
+use crate::status::FAILURE;
 use gpulint_base::{Finding, Severity, relative_path};
 use gpulint_compilers::{Compiler, KernelResources, Outcome, Status};
-use gpulint_engine::{CancelToken, Checked, Engine, Options};
+use gpulint_engine::{BaselineChoice, CancelToken, Checked, Engine, Options};
 use serde::Serialize;
 use serde_json::json;
 use std::collections::BTreeSet;
@@ -53,31 +54,48 @@ struct Row {
 pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     terminal::handle_interrupts();
     let (named, folder) = (paths::named(&args.paths)?, paths::working_folder()?);
-    let options = args.build.options(&args.compilers, paths::roots_of(&named)?)?;
-    let engine = Engine::new(Options { compile: Some(true), ..options });
-    let scope = Scope { excludes: &[], force_exclude: false, shard: None };
-    let inputs = Inputs::find(&engine, &named, &scope)?;
+    let options = args.build.options(&args.compilers, &named)?;
+    // What a baseline accepts still does not build.
+    let engine =
+        Engine::new(Options { compile: Some(true), baseline: BaselineChoice::None, ..options });
+    let inputs = Inputs::find(&engine, &named, &Scope::default())?;
     validate_names(&engine, &inputs.files)?;
 
-    let results = run::in_parallel(&engine, "Compiling", &inputs.files, |path| {
-        examine(&engine, &run::check_one(&engine, &inputs, path), &folder)
+    let results = in_parallel(&engine, "Compiling", &inputs.own_files(), |path| {
+        examine(&engine, &inputs.check(&engine, path), &folder)
     });
-    let (mut rows, mut troubles) = (BTreeSet::new(), BTreeSet::from_iter(inputs.troubles.clone()));
+    let redactor = engine.redactor();
+    let (mut rows, mut errors) = (BTreeSet::new(), BTreeSet::from_iter(inputs.errors.clone()));
+    let told = |mut finding: Finding| {
+        redactor.redact_finding(&mut finding, "It has an error.");
+        finding.message
+    };
     for (file_rows, failures) in results {
-        rows.extend(file_rows);
-        troubles.extend(failures);
+        for (mut row, error) in file_rows {
+            redactor.redact_name(&mut row.kernel);
+            row.reason.iter_mut().for_each(|reason| redactor.redact(reason));
+            rows.insert(Row { reason: error.map(told).or(row.reason), ..row });
+        }
+        errors.extend(failures.into_iter().map(|failure| {
+            let file = relative_path(failure.location.file.path(), &folder);
+            format!("{file}: {}", told(failure))
+        }));
     }
     terminal::print(&match args.format {
         TextOrJson::Text if rows.is_empty() => "No kernels were found.\n".to_owned(),
         TextOrJson::Text => table(&rows) + &reasons(&rows),
         TextOrJson::Json => json::to_text(&json!({ "kernels": rows })),
     })?;
-    troubles.iter().for_each(|trouble| terminal::print_error(trouble));
-    Ok(if troubles.is_empty() { ExitCode::SUCCESS } else { FAILURE.into() })
+    errors.iter().for_each(|error| terminal::print_error(error));
+    Ok(if errors.is_empty() { ExitCode::SUCCESS } else { FAILURE.into() })
 }
 
-/// A file's rows, and what kept gpulint from checking it.
-fn examine(engine: &Engine, checked: &Checked, folder: &Path) -> (Vec<Row>, Vec<String>) {
+/// A file's rows, each with the error that it fails on, and what kept gpulint from checking it.
+fn examine(
+    engine: &Engine,
+    checked: &Checked,
+    folder: &Path,
+) -> (Vec<(Row, Option<Finding>)>, Vec<Finding>) {
     let compiled = engine.compile(checked, &CancelToken::new());
     let conclusion = engine.conclude(compiled.record);
     let written = written_kernels(checked);
@@ -87,13 +105,10 @@ fn examine(engine: &Engine, checked: &Checked, folder: &Path) -> (Vec<Row>, Vec<
         let kernels = if outcome.resources.is_empty() { &written } else { &outcome.resources };
         rows.extend(kernels.iter().map(|kernel| {
             let path = kernel.location.as_ref().map_or(checked.file.path(), |it| it.file.path());
-            row(relative_path(path, folder), kernel, outcome, error)
+            (row(relative_path(path, folder), kernel, outcome, error.is_some()), error.cloned())
         }));
     }
-    let failures = conclusion.failures.iter().map(|Finding { location, message, .. }| {
-        format!("{}: {message}", relative_path(location.file.path(), folder))
-    });
-    (rows, failures.collect())
+    (rows, conclusion.failures)
 }
 
 /// For a compiler that failed, or that tells nothing of its kernels.
@@ -115,10 +130,10 @@ fn is_error_on(finding: &Finding, outcome: &Outcome) -> bool {
         && (names_it || finding.targets.is_empty() && outcome.status == Status::Failed)
 }
 
-fn row(file: String, kernel: &KernelResources, outcome: &Outcome, error: Option<&Finding>) -> Row {
+fn row(file: String, kernel: &KernelResources, outcome: &Outcome, has_error: bool) -> Row {
     let builds = match outcome.status {
         Status::Failed => Some(false),
-        _ if error.is_some() => Some(false),
+        _ if has_error => Some(false),
         Status::Passed => Some(true),
         _ => None,
     };
@@ -130,7 +145,7 @@ fn row(file: String, kernel: &KernelResources, outcome: &Outcome, error: Option<
         compiler: outcome.compiler,
         status: outcome.status,
         builds,
-        reason: error.map(|error| error.message.clone()).or_else(|| outcome.reason.clone()),
+        reason: outcome.reason.clone(),
         registers: kernel.registers,
         spill_bytes: kernel.spill_bytes,
         local_memory_bytes: kernel.local_memory_bytes,

@@ -4,7 +4,7 @@ use crate::output::terminal::{self, printable};
 use crate::run::paths::working_folder;
 use anyhow::Context;
 use gpulint_base::{Location, Unit, relative_path};
-use gpulint_engine::Engine;
+use gpulint_engine::{Engine, Redactor};
 use gpulint_project::{Origin, Provenance, Value};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
@@ -14,19 +14,33 @@ const WIDEST_COLUMN: usize = 40;
 
 pub fn show(engine: &Engine, files: &[PathBuf]) -> anyhow::Result<ExitCode> {
     let folder = working_folder()?;
-    let mut blocks = Vec::new();
+    let mut units = Vec::new();
     for path in files {
         let file = engine.sources().read(path);
         let file = file.with_context(|| format!("cannot read {}", relative_path(path, &folder)))?;
-        for (unit, settings) in engine.project().explain(&file, engine.sources()) {
-            blocks.push(block(&unit, &settings, &folder));
-        }
+        units.extend(engine.project_for(&file).explain(&file, engine.sources()));
     }
+    let redactor = engine.redactor();
+    for (unit, settings) in &mut units {
+        unit.not_compilable.iter_mut().for_each(|reason| redactor.redact(reason));
+        settings.iter_mut().for_each(|setting| redact(setting, &redactor));
+    }
+    let blocks: Vec<_> =
+        units.iter().map(|(unit, settings)| block(unit, settings, &folder)).collect();
     if blocks.is_empty() {
         terminal::print_aside("There is no OpenCL, CUDA or SYCL code to show settings for.\n");
     }
     terminal::print(&blocks.join("\n"))?;
     Ok(ExitCode::SUCCESS)
+}
+
+fn redact(setting: &mut Provenance, redactor: &Redactor) {
+    if let Value::Text(text) = &mut setting.value {
+        redactor.redact(text);
+    }
+    if let Origin::Inferred(_, how) = &mut setting.origin {
+        redactor.redact(how);
+    }
 }
 
 fn block(unit: &Unit, settings: &[Provenance], folder: &Path) -> String {

@@ -1,6 +1,7 @@
 //! Annotations for GitHub Actions, as workflow commands.
 
-use super::Report;
+use super::report::Report;
+use super::summary;
 use super::terminal::printable;
 use gpulint_base::{Finding, Severity};
 use std::cmp::Reverse;
@@ -9,9 +10,17 @@ pub fn render(report: &Report) -> String {
     // GitHub shows only the first few annotations of a step.
     let mut findings: Vec<_> = report.conclusion.findings.iter().collect();
     findings.sort_by_key(|finding| Reverse(finding.severity));
-    let troubles = report.troubles.iter();
-    let troubles = troubles.map(|trouble| format!("::error title=gpulint::{}\n", data(trouble)));
-    troubles.chain(findings.into_iter().map(|finding| annotation(report, finding))).collect()
+    let errors = report.errors.iter();
+    let errors = errors.map(|error| format!("::error title=gpulint::{}\n", data(error)));
+    let annotations = findings.into_iter().map(|finding| annotation(report, finding));
+    errors.chain(annotations).chain(unchecked(report)).collect()
+}
+
+/// One notice for all that was passed over.
+fn unchecked(report: &Report) -> Option<String> {
+    let lines = [summary::passed_over(report), summary::unchecked_kernels(report)].concat();
+    let title = "gpulint (not fully checked)";
+    (!lines.is_empty()).then(|| format!("::notice title={title}::{}\n", data(&lines.join("\n"))))
 }
 
 fn annotation(report: &Report, finding: &Finding) -> String {

@@ -1,7 +1,8 @@
 //! GitLab's code quality report.
 
+use super::json::to_text;
+use super::report::Report;
 use super::terminal::printable;
-use super::{Report, json::to_text};
 use gpulint_base::Severity;
 use serde_json::json;
 

@@ -1,6 +1,6 @@
 //! JUnit XML: a suite for each file, and a case for each finding.
 
-use super::Report;
+use super::report::Report;
 use super::terminal::printable;
 use gpulint_base::{Finding, Severity};
 use quick_xml::Writer;
@@ -50,13 +50,19 @@ fn suites(report: &Report) -> BTreeMap<String, Vec<Case>> {
     for finding in &report.conclusion.findings {
         suites.entry(report.file_of(&finding.location)).or_default().push(case(report, finding));
     }
+    for unchecked in report.conclusion.unread.iter().chain(&report.conclusion.unchecked_kernels) {
+        let place = printable(&report.place_of(&unchecked.location));
+        let name = format!("not fully checked at {place}");
+        let cases = suites.entry(report.file_of(&unchecked.location)).or_default();
+        cases.push(plain(&name, Verdict::Skipped, &report.describe(unchecked)));
+    }
     for file in &report.files {
         suites
             .entry(report.name_of(file))
             .or_insert_with(|| vec![plain("gpulint", Verdict::Passed, "")]);
     }
-    for trouble in &report.troubles {
-        suites.entry("gpulint".to_owned()).or_default().push(plain("run", Verdict::Error, trouble));
+    for error in &report.errors {
+        suites.entry("gpulint".to_owned()).or_default().push(plain("run", Verdict::Error, error));
     }
     suites
 }

@@ -1,7 +1,6 @@
 //! Fixes as a unified diff.
 
 use super::terminal::{self, BOLD, printable};
-use crate::run::fix::Change;
 use clap::builder::styling::{AnsiColor, Style};
 use gpulint_base::relative_path;
 use gpulint_engine::encoding;
@@ -10,8 +9,11 @@ use std::borrow::Cow;
 use std::io::{self, IsTerminal, Write};
 use std::path::Path;
 
-/// A patch for `git apply` or `patch -p1`, run in `folder`.
-pub fn render<'a>(changes: impl Iterator<Item = (&'a Path, &'a Change)>, folder: &Path) -> Vec<u8> {
+/// A patch for `git apply` or `patch -p1`, run in `folder`, from each file's old and new bytes.
+pub fn render<'a>(
+    changes: impl Iterator<Item = (&'a Path, [&'a [u8]; 2])>,
+    folder: &Path,
+) -> Vec<u8> {
     let mut patch = Vec::new();
     for (path, change) in changes {
         write_file(&mut patch, &printable(&relative_path(path, folder)), change)
@@ -20,11 +22,11 @@ pub fn render<'a>(changes: impl Iterator<Item = (&'a Path, &'a Change)>, folder:
     patch
 }
 
-fn write_file(patch: &mut Vec<u8>, name: &str, change: &Change) -> io::Result<()> {
+fn write_file(patch: &mut Vec<u8>, name: &str, change: [&[u8]; 2]) -> io::Result<()> {
     // A tab tells `patch` where a name with spaces ends.
     let end = if name.contains(' ') { "\t" } else { "" };
     writeln!(patch, "--- a/{name}{end}\n+++ b/{name}{end}")?;
-    let (before, after) = (diffable(&change.before), diffable(&change.after));
+    let [before, after] = change.map(diffable);
     let diff = TextDiff::from_lines(&*before, &*after);
     diff.unified_diff().iter_hunks().try_for_each(|hunk| hunk.to_writer(&mut *patch))
 }

@@ -1,7 +1,9 @@
 //! SARIF 2.1.0, for code scanning.
 
+use super::json::to_text;
+use super::report::Report;
+use super::summary::unused_target;
 use super::terminal::printable_lines;
-use super::{Report, json::to_text};
 use gpulint_base::{Edit, Finding, Fix, Location, Severity};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::{Value, json};
@@ -20,9 +22,20 @@ pub fn render(report: &Report) -> String {
         result(report, finding, index, &fingerprint)
     });
     let failures = report.conclusion.failures.iter().map(|failure| &failure.message);
-    let notifications = failures.chain(&report.troubles);
+    let notifications = failures.chain(&report.errors);
     let notifications =
         notifications.map(|text| json!({ "level": "error", "message": message(text) }));
+    let conclusion = &report.conclusion;
+    let unchecked = conclusion.unread.iter().chain(&conclusion.unchecked_kernels).map(|it| {
+        json!({
+            "level": "warning",
+            "message": message(&format!("not fully checked: {}", report.describe(it))),
+            "locations": [{ "physicalLocation": physical_location(report, &it.location) }],
+        })
+    });
+    let unused = report.unused_targets.iter().map(|name| unused_target(name));
+    let unused = unused.map(|text| json!({ "level": "warning", "message": message(&text) }));
+    let notifications = notifications.chain(unchecked).chain(unused);
     to_text(&json!({
         "$schema": SCHEMA,
         "version": "2.1.0",
@@ -62,6 +75,11 @@ fn result(report: &Report, finding: &Finding, index: Option<usize>, fingerprint:
         let place = physical_location(report, &related.location);
         json!({ "id": id, "physicalLocation": place, "message": message(&related.message) })
     });
+    let mut properties =
+        json!({ "source": finding.origin.to_string(), "targets": finding.targets });
+    if let Some(witness) = &finding.witness {
+        properties["witness"] = json!(witness);
+    }
     json!({
         "ruleId": finding.rule,
         "ruleIndex": index,
@@ -71,7 +89,7 @@ fn result(report: &Report, finding: &Finding, index: Option<usize>, fingerprint:
         "relatedLocations": related.collect::<Vec<_>>(),
         "fixes": finding.fixes.iter().filter_map(|it| fix(report, it)).collect::<Vec<_>>(),
         "partialFingerprints": { "gpulint/v1": fingerprint },
-        "properties": { "source": finding.origin.to_string(), "targets": finding.targets },
+        "properties": properties,
     })
 }
 

@@ -1,11 +1,14 @@
 //! The closing lines of the text report: what was found, and what was not checked.
 
-use super::Report;
+use super::report::Report;
 use super::terminal::{BOLD, GOOD, printable, severity_style};
-use gpulint_base::{Finding, Safety, Severity};
+use gpulint_base::{Finding, Safety, Severity, Unchecked};
 use gpulint_compilers::Status;
 use gpulint_engine::best_fix;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
+
+/// How many files or kernels get a line on why they were not fully checked.
+const MAX_LISTED: usize = 10;
 
 /// `1 file`, `2 files`.
 pub fn count(number: usize, noun: &str) -> String {
@@ -39,8 +42,19 @@ pub fn missed_compiles(number: usize) -> String {
     format!("`--require-compile` is set, and {compiles} gave no verdict; see `gpulint doctor`")
 }
 
+pub fn unread_code(number: usize) -> String {
+    let places = count(number, "place");
+    format!(
+        "`--require-compile` is set, and GPU code in {places} was not read; `exclude` it, if that is meant"
+    )
+}
+
+pub fn unused_target(name: &str) -> String {
+    format!("the target `{name}` runs the language of none of the files")
+}
+
 pub fn render(report: &Report) -> String {
-    let baselined = report.conclusion.baselined;
+    let baselined = report.conclusion.accepted.len();
     let mut lines = vec![verdict(report)];
     lines.extend(report.fixed.map(|fixed| format!("Fixed {}.", count(fixed, "finding"))));
     lines.extend(fixable(report));
@@ -53,12 +67,45 @@ pub fn render(report: &Report) -> String {
         lines.push(format!("{BOLD}Not checked:{BOLD:#}"));
         lines.extend(gaps.iter().map(|gap| format!("  - {}", printable(gap))));
     }
+    let (checked, found) = (report.conclusion.kernels_checked, report.conclusion.kernels.found);
+    if found > 0 {
+        let end = if checked < found { "; the others:" } else { "." };
+        lines.push(format!("Fully checked {checked} of {}{end}", count(found, "kernel")));
+        lines.extend(unchecked_kernels(report).iter().map(|it| format!("  - {}", printable(it))));
+    }
     lines.join("\n") + "\n"
+}
+
+/// The GPU code that was not read, and the targets that were not used.
+pub fn passed_over(report: &Report) -> Vec<String> {
+    let targets = report.unused_targets.iter().map(|name| unused_target(name));
+    listed(report, report.conclusion.unread.iter().collect()).into_iter().chain(targets).collect()
+}
+
+/// The first reason for each kernel.
+pub fn unchecked_kernels(report: &Report) -> Vec<String> {
+    let mut kernels: Vec<_> = report.conclusion.unchecked_kernels.iter().collect();
+    kernels.dedup_by(|a, b| a.kernel == b.kernel);
+    listed(report, kernels)
+}
+
+fn listed(report: &Report, all: Vec<&Unchecked>) -> Vec<String> {
+    let more = all.len().checked_sub(MAX_LISTED).filter(|&more| more > 0);
+    let more = more.map(|more| format!("{more} more, which `--format json` lists"));
+    all.into_iter().take(MAX_LISTED).map(|it| report.describe(it)).chain(more).collect()
 }
 
 fn verdict(report: &Report) -> String {
     if found_nothing(report) {
-        return "No GPU files found: nothing here holds OpenCL C, CUDA or SYCL code.".to_owned();
+        return match &report.since {
+            _ if !report.conclusion.unread.is_empty() => {
+                "Nothing was checked: gpulint cannot read the GPU code here.".to_owned()
+            }
+            Some(revision) => format!("No change since {} affects GPU code.", printable(revision)),
+            None => {
+                "No GPU files found: nothing here holds OpenCL C, CUDA or SYCL code.".to_owned()
+            }
+        };
     }
     let conclusion = &report.conclusion;
     let tally = |(severity, noun)| {
@@ -108,6 +155,7 @@ fn gaps(report: &Report) -> Vec<String> {
     let (gaps, conclusion) = (&report.gaps, &report.conclusion);
     let mut lines: Vec<_> = conclusion.failures.iter().map(|it| failure(report, it)).collect();
     lines.dedup();
+    lines.extend(passed_over(report));
     lines.extend(unfinished_compiles(report));
     let mut add = |number: usize, noun: &str, why: &str| {
         lines.extend((number > 0).then(|| format!("{}{why}", count(number, noun))));
@@ -118,14 +166,16 @@ fn gaps(report: &Report) -> Vec<String> {
         "file",
         ", against a GPU's features and limits: no `--target` was named for the language",
     );
-    let damaged = conclusion.damaged_kernels.iter().map(|kernel| report.place_of(kernel));
-    add(
-        damaged.len(),
-        "kernel",
-        &format!(" with code that gpulint cannot follow: {}", some_of(damaged, 3)),
-    );
+    add(failed_unseen(report), "file", ", past a compiler's first errors: the build fails there");
     add(gaps.excluded, "excluded path", "");
     lines
+}
+
+/// How many files fail to compile, where no error is left to say so.
+fn failed_unseen(report: &Report) -> usize {
+    let is_told = report.conclusion.findings.iter().any(|it| it.severity == Severity::Error);
+    let failed = report.compiles.iter().filter(|it| it.status == Status::Failed && !is_told);
+    failed.map(|compile| &compile.file).collect::<BTreeSet<_>>().len()
 }
 
 fn failure(report: &Report, finding: &Finding) -> String {

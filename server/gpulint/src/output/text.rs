@@ -1,6 +1,6 @@
 //! Findings for a person, with excerpts of the source.
 
-use super::Report;
+use super::report::Report;
 use super::summary::{count, some_of};
 use super::terminal::{BOLD, printable, printable_lines, severity_style};
 use annotate_snippets::{
@@ -137,7 +137,9 @@ impl Mark<'_> {
 fn source(report: &Report, marks: &[Mark]) -> Element<'static> {
     let (file, path) = (&marks[0].location.file, printable(&report.file_of(marks[0].location)));
     let lines: Vec<_> = marks.iter().map(Mark::line).collect();
-    if file.text().is_empty() || lines.iter().any(|&n| file.line_range(n).len() > MAX_LINE_BYTES) {
+    if file.text().trim_start().is_empty()
+        || lines.iter().any(|&n| file.line_range(n).len() > MAX_LINE_BYTES)
+    {
         let start = marks[0].location.start();
         return Origin::path(path)
             .line(start.line as usize)

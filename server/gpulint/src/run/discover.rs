@@ -1,14 +1,17 @@
 //! Which files a run covers.
 
-use super::paths::working_folder;
+use super::git;
+use super::parallel::in_parallel;
+use super::paths::{is_project, working_folder};
 use anyhow::Context;
-use gpulint_engine::Engine;
+use gpulint_engine::{Checked, Engine};
+use gpulint_project::{Changes, is_candidate, may_hold_unread_code};
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
 use ignore::{DirEntry, WalkBuilder, WalkState};
 use std::collections::{BTreeSet, HashSet};
 use std::path::{Path, PathBuf};
 use std::str::FromStr;
-use std::sync::mpsc;
+use std::sync::{OnceLock, mpsc};
 
 #[derive(Default)]
 pub struct Scope<'a> {
@@ -17,6 +20,10 @@ pub struct Scope<'a> {
     /// Exclusions apply also to the files that the user named.
     pub force_exclude: bool,
     pub shard: Option<Shard>,
+    /// Only what a change since this git revision affects.
+    pub since: Option<&'a str>,
+    /// Also what depends on the files that the user named.
+    pub with_dependents: bool,
 }
 
 /// One of several jobs that share the files.
@@ -26,72 +33,172 @@ pub struct Shard {
     count: usize,
 }
 
-#[derive(Default)]
 pub struct Inputs {
     /// Absolute, and in order.
     pub files: Vec<PathBuf>,
     /// Those that the user named, as against those that were found in a folder.
     pub named: HashSet<PathBuf>,
+    /// Those that are here only because they depend on a named or a changed file.
+    pub dependents: HashSet<PathBuf>,
+    /// The files were picked by git, by a hook or as a shard.
+    pub is_partial: bool,
     /// How many files and folders an exclusion left out.
     pub excluded: usize,
     /// The folders that could not be listed, each with the reason.
-    pub troubles: Vec<String>,
+    pub errors: Vec<String>,
+    patterns: Gitignore,
+    project_files: OnceLock<Vec<PathBuf>>,
 }
 
 enum Found {
     File(PathBuf),
     Link(PathBuf),
     Excluded,
-    Trouble(String),
+    Error(String),
 }
 
 impl Inputs {
     /// `paths` are absolute.
     pub fn find(engine: &Engine, paths: &[PathBuf], scope: &Scope) -> anyhow::Result<Self> {
-        let patterns = patterns(scope.excludes)?;
-        let is_excluded = |path: &Path, is_folder: bool| {
-            let within = path.strip_prefix(patterns.path());
-            let matched = match within {
-                Ok(within) => patterns.matched_path_or_any_parents(within, is_folder),
-                Err(_) => patterns.matched(path, is_folder),
-            };
-            matched.is_ignore() || engine.settings(path).excluded
+        let mut inputs = Self {
+            files: Vec::new(),
+            named: HashSet::new(),
+            dependents: HashSet::new(),
+            is_partial: scope.force_exclude || scope.shard.is_some() || scope.since.is_some(),
+            excluded: 0,
+            errors: Vec::new(),
+            patterns: patterns(scope.excludes)?,
+            project_files: OnceLock::new(),
         };
-        let mut inputs = Self::default();
-        let mut found = Vec::new();
-        for path in paths {
-            if path.is_dir() {
-                found.extend(walk(path, &is_excluded));
-            } else if scope.force_exclude && is_excluded(path, false) {
+        let (folders, files): (Vec<_>, Vec<_>) = paths.iter().cloned().partition(|it| it.is_dir());
+        let mut found: Vec<_> =
+            folders.iter().flat_map(|it| inputs.walk(engine, it, None)).collect();
+        for path in &files {
+            if scope.force_exclude && inputs.is_excluded(engine, path, false) {
                 found.push(Found::Excluded);
             } else {
                 inputs.named.insert(path.clone());
                 found.push(Found::File(path.clone()));
             }
         }
-        inputs.gather(found);
+        for entry in &found {
+            match entry {
+                Found::Excluded => inputs.excluded += 1,
+                Found::Error(message) => inputs.errors.push(message.clone()),
+                Found::File(_) | Found::Link(_) => {}
+            }
+        }
+        inputs.errors.sort();
+        inputs.files = files_among(found);
+        match scope.since {
+            Some(revision) => inputs.keep_affected(engine, revision)?,
+            None if scope.with_dependents && !files.is_empty() => {
+                inputs.add_dependents(engine, &files)
+            }
+            None => {}
+        }
         if let Some(shard) = scope.shard {
             inputs.files = shard.share_of(std::mem::take(&mut inputs.files));
         }
         Ok(inputs)
     }
 
-    fn gather(&mut self, found: Vec<Found>) {
-        let (mut files, mut links) = (BTreeSet::new(), Vec::new());
-        for entry in found {
-            match entry {
-                Found::File(path) => _ = files.insert(path),
-                Found::Link(path) => links.push(path),
-                Found::Excluded => self.excluded += 1,
-                Found::Trouble(message) => self.troubles.push(message),
-            }
-        }
-        // A link to a file that is checked anyway would repeat its findings.
-        links.retain(|link| !dunce::canonicalize(link).is_ok_and(|real| files.contains(&real)));
-        files.extend(links);
-        self.files = files.into_iter().collect();
-        self.troubles.sort();
+    pub fn check(&self, engine: &Engine, path: &Path) -> Checked {
+        if self.named.contains(path) { engine.check_named(path) } else { engine.check(path) }
     }
+
+    /// The files that the user asked for in their own right, and that may have units.
+    pub fn own_files(&self) -> Vec<PathBuf> {
+        let files = self.files.iter().filter(|path| !self.dependents.contains(*path));
+        files.filter(|path| is_candidate(path) || self.named.contains(*path)).cloned().collect()
+    }
+
+    /// The files of the whole projects that the run's paths lie in.
+    pub fn project_files(&self, engine: &Engine) -> &[PathBuf] {
+        self.project_files.get_or_init(|| {
+            let roots = engine.options().roots.iter();
+            let tops: BTreeSet<_> = roots.map(|root| engine.project().top_of(root)).collect();
+            let walk = |top: &PathBuf| self.walk(engine, top, (!is_project(top)).then_some(1));
+            let mut files = files_among(tops.iter().flat_map(walk).collect());
+            files.retain(|path| is_candidate(path));
+            files
+        })
+    }
+
+    fn keep_affected(&mut self, engine: &Engine, revision: &str) -> anyhow::Result<()> {
+        let changed = engine.options().roots.iter().map(|root| git::changed_since(revision, root));
+        let changed = changed.collect::<Result<Vec<_>, _>>().context("--since")?.concat();
+        let changes = Changes::new(engine.project(), engine.sources(), &changed);
+        self.files = affected(engine, &changes, &self.files);
+        self.dependents = self.files.iter().filter(|it| !changes.contains(it)).cloned().collect();
+        Ok(())
+    }
+
+    fn add_dependents(&mut self, engine: &Engine, named: &[PathBuf]) {
+        let changes = Changes::new(engine.project(), engine.sources(), named);
+        // A link is the same file as the one that it leads to.
+        let own: HashSet<_> = self.files.iter().map(|path| real_path(path)).collect();
+        let mut dependents = affected(engine, &changes, self.project_files(engine));
+        dependents.retain(|path| !own.contains(&real_path(path)));
+        self.files.extend_from_slice(&dependents);
+        self.files.sort();
+        self.dependents = dependents.into_iter().collect();
+    }
+
+    fn is_excluded(&self, engine: &Engine, path: &Path, is_folder: bool) -> bool {
+        let matched = match path.strip_prefix(self.patterns.path()) {
+            Ok(within) => self.patterns.matched_path_or_any_parents(within, is_folder),
+            Err(_) => self.patterns.matched(path, is_folder),
+        };
+        matched.is_ignore() || engine.settings(path).excluded
+    }
+
+    fn walk(&self, engine: &Engine, folder: &Path, depth: Option<usize>) -> Vec<Found> {
+        // In a repository, ignore files count up to its root; in an unpacked archive they count too.
+        let is_in_repository = folder.ancestors().any(|folder| folder.join(".git").exists());
+        let mut walker = WalkBuilder::new(folder);
+        let (sender, receiver) = mpsc::channel();
+        walker.require_git(is_in_repository).max_depth(depth).build_parallel().run(|| {
+            Box::new(|entry| {
+                let (found, next) = match entry {
+                    Ok(entry) => {
+                        visit(entry, |path, is_folder| self.is_excluded(engine, path, is_folder))
+                    }
+                    Err(error) => {
+                        let message = error.is_io().then(|| format!("cannot read {error}"));
+                        (message.map(Found::Error), WalkState::Continue)
+                    }
+                };
+                found.into_iter().for_each(|found| _ = sender.send(found));
+                next
+            })
+        });
+        receiver.try_iter().collect()
+    }
+}
+
+fn affected(engine: &Engine, changes: &Changes, files: &[PathBuf]) -> Vec<PathBuf> {
+    let keep = |path: &Path| engine.is_affected(path, changes).then(|| path.to_owned());
+    in_parallel(engine, "Searching", files, keep).into_iter().flatten().collect()
+}
+
+fn real_path(path: &Path) -> PathBuf {
+    dunce::canonicalize(path).unwrap_or_else(|_| path.to_owned())
+}
+
+fn files_among(found: Vec<Found>) -> Vec<PathBuf> {
+    let (mut files, mut links) = (BTreeSet::new(), Vec::new());
+    for entry in found {
+        match entry {
+            Found::File(path) => _ = files.insert(path),
+            Found::Link(path) => links.push(path),
+            Found::Excluded | Found::Error(_) => {}
+        }
+    }
+    // A link to a file that is checked anyway would repeat its findings.
+    links.retain(|link| !files.contains(&real_path(link)));
+    files.extend(links);
+    files.into_iter().collect()
 }
 
 fn patterns(excludes: &[String]) -> anyhow::Result<Gitignore> {
@@ -100,27 +207,6 @@ fn patterns(excludes: &[String]) -> anyhow::Result<Gitignore> {
         builder.add_line(None, pattern).context("--exclude")?;
     }
     builder.build().context("--exclude")
-}
-
-fn walk(folder: &Path, is_excluded: &(impl Fn(&Path, bool) -> bool + Sync)) -> Vec<Found> {
-    // In a repository, ignore files count up to its root; in an unpacked archive they count too.
-    let is_in_repository = folder.ancestors().any(|folder| folder.join(".git").exists());
-    let walker = WalkBuilder::new(folder).require_git(is_in_repository).build_parallel();
-    let (sender, receiver) = mpsc::channel();
-    walker.run(|| {
-        Box::new(|entry| {
-            let (found, next) = match entry {
-                Ok(entry) => visit(entry, is_excluded),
-                Err(error) => {
-                    let trouble = error.is_io().then(|| format!("cannot read {error}"));
-                    (trouble.map(Found::Trouble), WalkState::Continue)
-                }
-            };
-            found.into_iter().for_each(|found| _ = sender.send(found));
-            next
-        })
-    });
-    receiver.try_iter().collect()
 }
 
 fn visit(entry: DirEntry, is_excluded: impl Fn(&Path, bool) -> bool) -> (Option<Found>, WalkState) {
@@ -134,8 +220,8 @@ fn visit(entry: DirEntry, is_excluded: impl Fn(&Path, bool) -> bool) -> (Option<
         };
     }
     let found = match () {
-        () if !gpulint_project::is_candidate(path) => None,
-        () if is_excluded(path, false) => Some(Found::Excluded),
+        () if !is_candidate(path) && !may_hold_unread_code(path) => None,
+        () if is_excluded(path, false) => is_candidate(path).then_some(Found::Excluded),
         () if is_link => Some(Found::Link(entry.into_path())),
         () => Some(Found::File(entry.into_path())),
     };

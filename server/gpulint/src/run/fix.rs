@@ -1,11 +1,12 @@
 //! Applies fixes in memory until none is left, and then saves the files.
 
 use super::discover::Inputs;
+use super::parallel::in_parallel;
 use super::save::save;
 use super::stdin::Piped;
-use super::{check_one, in_parallel};
 use gpulint_base::{Edit, Finding, Safety, relative_path};
-use gpulint_engine::{Engine, Record, best_fix, encoding, plan_fixes, read_bytes};
+use gpulint_engine::{Engine, Options, Record, best_fix, encoding, plan_fixes, read_bytes};
+use gpulint_project::Boundary;
 use gpulint_project::config::INVALID_CONFIGURATION;
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
@@ -17,18 +18,18 @@ const MAX_ROUNDS: usize = 64;
 pub struct Fixed {
     files: BTreeMap<PathBuf, Change>,
     /// What could not be checked or fixed, each with the reason.
-    pub troubles: Vec<String>,
+    pub errors: Vec<String>,
 }
 
-pub struct Change {
-    pub before: Vec<u8>,
-    pub after: Vec<u8>,
+struct Change {
+    before: Vec<u8>,
+    after: Vec<u8>,
     findings: usize,
 }
 
 /// A file's latest check.
 #[derive(Default)]
-struct Latest {
+struct LastCheck {
     record: Record,
     dependencies: Vec<PathBuf>,
 }
@@ -44,14 +45,14 @@ pub fn fix_until_stable(
     if let Some(Piped { path, bytes, .. }) = piped {
         fixed.files.insert(path.clone(), Change::new(bytes.clone()));
     }
+    let Options { roots, named_folders, .. } = engine.options();
+    let boundary = Boundary::new(roots.iter().chain(named_folders).map(PathBuf::as_path));
     let may_edit = |edit: &Edit| match piped {
         Some(piped) => edit.location.file.path() == piped.path,
-        None => {
-            engine.options().roots.iter().any(|root| edit.location.file.path().starts_with(root))
-        }
+        None => boundary.contains(edit.location.file.path()),
     };
     let mut latest = BTreeMap::new();
-    let mut stale = inputs.files.clone();
+    let mut stale = inputs.own_files();
     let mut changed = BTreeSet::new();
     for _ in 0..MAX_ROUNDS {
         let mut faults = recheck(engine, inputs, stale, &mut latest);
@@ -60,7 +61,7 @@ pub fn fix_until_stable(
         if changed.is_empty() {
             return fixed;
         }
-        let is_stale = |(path, latest): &(&PathBuf, &Latest)| {
+        let is_stale = |(path, latest): &(&PathBuf, &LastCheck)| {
             changed.contains(*path) || latest.dependencies.iter().any(|it| changed.contains(it))
         };
         stale = latest.iter().filter(is_stale).map(|(path, _)| path.clone()).collect();
@@ -76,11 +77,11 @@ fn recheck(
     engine: &Engine,
     inputs: &Inputs,
     stale: Vec<PathBuf>,
-    latest: &mut BTreeMap<PathBuf, Latest>,
+    latest: &mut BTreeMap<PathBuf, LastCheck>,
 ) -> Vec<Finding> {
     let checks = in_parallel(engine, "Fixing", &stale, |path| {
-        let checked = check_one(engine, inputs, path);
-        Latest { record: checked.record, dependencies: checked.dependencies }
+        let checked = inputs.check(engine, path);
+        LastCheck { record: checked.record, dependencies: checked.dependencies }
     });
     latest.extend(stale.into_iter().zip(checks));
     let mut all = Record::default();
@@ -101,10 +102,15 @@ impl Change {
 impl Fixed {
     /// How many findings were fixed.
     pub fn findings(&self) -> usize {
-        self.changes().map(|(_, change)| change.findings).sum()
+        self.changed().map(|(_, change)| change.findings).sum()
     }
 
-    pub fn changes(&self) -> impl Iterator<Item = (&Path, &Change)> {
+    /// Each file's old and new bytes.
+    pub fn changes(&self) -> impl Iterator<Item = (&Path, [&[u8]; 2])> {
+        self.changed().map(|(path, change)| (path, [&change.before[..], &change.after]))
+    }
+
+    fn changed(&self) -> impl Iterator<Item = (&Path, &Change)> {
         let changed = self.files.iter().filter(|(_, change)| change.before != change.after);
         changed.map(|(path, change)| (path.as_path(), change))
     }
@@ -135,7 +141,7 @@ impl Fixed {
     }
 
     pub fn save(&mut self, engine: &Engine) {
-        let unsaved = self.changes().filter_map(|(path, change)| {
+        let unsaved = self.changed().filter_map(|(path, change)| {
             let outcome = match read_bytes(path) {
                 // Another link to the same file was fixed first.
                 Ok(now) if now == change.after => Ok(()),
@@ -155,6 +161,6 @@ impl Fixed {
         self.files.remove(path);
         engine.close(path);
         let name = relative_path(path, &std::env::current_dir().unwrap_or_default());
-        self.troubles.push(format!("{name} was not fixed: {reason}"));
+        self.errors.push(format!("{name} was not fixed: {reason}"));
     }
 }

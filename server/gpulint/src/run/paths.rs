@@ -64,11 +64,8 @@ pub fn named(paths: &[PathBuf]) -> anyhow::Result<Vec<PathBuf>> {
 /// of the working folder gets all of it, so that a file's findings do not depend on how it is named.
 pub fn roots_of(paths: &[PathBuf]) -> anyhow::Result<Vec<PathBuf>> {
     let here = working_folder()?;
-    let is_project = here.parent().is_some()
-        && Some(&here) != std::env::home_dir().as_ref()
-        && here != std::env::temp_dir();
     let root_of = |path: &PathBuf| match path.parent() {
-        _ if is_project && path.starts_with(&here) => here.clone(),
+        _ if is_project(&here) && path.starts_with(&here) => here.clone(),
         Some(folder) if !path.is_dir() => folder.to_owned(),
         _ => path.clone(),
     };
@@ -76,4 +73,16 @@ pub fn roots_of(paths: &[PathBuf]) -> anyhow::Result<Vec<PathBuf>> {
     roots.sort();
     roots.dedup_by(|inner, outer| inner.starts_with(outer));
     Ok(roots)
+}
+
+/// As against a folder that holds all kinds of things.
+pub fn is_project(folder: &Path) -> bool {
+    folder.parent().is_some()
+        && Some(folder) != std::env::home_dir().as_deref()
+        && folder != std::env::temp_dir()
+}
+
+/// The folder that a path on the command line names, or names a file in.
+pub fn named_folder(path: &Path) -> PathBuf {
+    path.parent().filter(|_| !path.is_dir()).unwrap_or(path).to_owned()
 }

@@ -37,7 +37,7 @@ fn action(
     };
     let edits = [difference(&file, &change(file.text()).ok()?)];
     let uri = workspace.addresses.uri(&path)?;
-    let edit = if is_new && workspace.abilities.creates_files {
+    let edit = if is_new && workspace.client_support.creates_files {
         let options = Some(CreateFileOptions { overwrite: None, ignore_if_exists: Some(true) });
         let create =
             ResourceOp::Create(CreateFile { uri: uri.clone(), options, annotation_id: None });
@@ -52,7 +52,7 @@ fn action(
     };
     // An editor leaves the file unsaved, often in a buffer that the user never sees.
     let save = |command| Command::new("Save".into(), command, Some(vec![uri.as_str().into()]));
-    let command = workspace.abilities.extensions.save_command.clone().map(save);
+    let command = workspace.client_support.extensions.save_command.clone().map(save);
     Some(CodeAction { title, edit: Some(edit), command, ..Default::default() })
 }
 

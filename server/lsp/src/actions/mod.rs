@@ -3,29 +3,28 @@
 mod configuration;
 mod suppress;
 
+use crate::capabilities::FIX_ALL;
 use crate::diagnostics::Shown;
 use crate::session::View;
 use gpulint_base::{Finding, Fix, Safety};
 use gpulint_engine::{best_fix, plan_fixes};
 use tower_lsp::lsp_types::{CodeAction, CodeActionKind, CodeActionParams, Range};
 
-pub const FIX_ALL: CodeActionKind = CodeActionKind::new("source.fixAll.gpulint");
-
 pub fn actions(view: &View, params: &CodeActionParams) -> Vec<CodeAction> {
     let is_wanted = |kind: CodeActionKind| {
         let covers = |only: &CodeActionKind| kind.as_str().starts_with(only.as_str());
         params.context.only.as_ref().is_none_or(|only| only.iter().any(covers))
     };
-    let conclusion = view.workspace.engine.conclude(view.checked.record.clone());
+    let conclusion = view.conclusion();
     let mut actions = Vec::new();
     if is_wanted(CodeActionKind::QUICKFIX) {
         let chosen = shown_at(view, params.range);
         for shown in &chosen {
-            add_new(&mut actions, view, shown, remedies(view, &shown.finding));
+            add_new(&mut actions, view, shown, fixes_for(view, &shown.finding));
         }
         // Nothing silences a failure of gpulint to do its job.
         for shown in chosen.iter().filter(|it| !conclusion.failures.contains(&it.finding)) {
-            add_new(&mut actions, view, shown, silencers(view, &shown.finding));
+            add_new(&mut actions, view, shown, suppressions(view, &shown.finding));
         }
     }
     if is_wanted(FIX_ALL) {
@@ -60,7 +59,7 @@ fn add_new(actions: &mut Vec<CodeAction>, view: &View, shown: &Shown, new: Vec<C
     }
 }
 
-fn remedies(view: &View, finding: &Finding) -> Vec<CodeAction> {
+fn fixes_for(view: &View, finding: &Finding) -> Vec<CodeAction> {
     let preferred = best_fix(finding, Safety::Safe);
     let fixes = finding.fixes.iter().filter_map(|fix| {
         Some(CodeAction { is_preferred: Some(Some(fix) == preferred), ..action(view, fix)? })
@@ -68,7 +67,7 @@ fn remedies(view: &View, finding: &Finding) -> Vec<CodeAction> {
     fixes.chain(configuration::define_macros(view, finding)).collect()
 }
 
-fn silencers(view: &View, finding: &Finding) -> Vec<CodeAction> {
+fn suppressions(view: &View, finding: &Finding) -> Vec<CodeAction> {
     let comments = suppress::comments(finding).into_iter().filter_map(|fix| action(view, &fix));
     comments.chain(configuration::turn_off(view, &finding.rule)).collect()
 }

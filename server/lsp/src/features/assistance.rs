@@ -16,8 +16,8 @@ fn documentation(text: String) -> Option<Documentation> {
 
 pub fn hover(view: &View, position: Position) -> Option<Hover> {
     let hover = ide::hover(&view.analyses, &view.checked.file, view.offset(position))?;
-    let table = hover.kernel.as_ref().and_then(|name| kernels::table(view, name));
-    let text = hover.markdown + &table.map_or(String::new(), |table| format!("\n\n{table}"));
+    let details = hover.kernel.as_ref().and_then(|name| kernels::details(view, name));
+    let text = hover.markdown + &details.map_or(String::new(), |it| format!("\n\n{it}"));
     let range = Some(view.workspace.addresses.range(&hover.location));
     Some(Hover { contents: HoverContents::Markup(markdown(text)), range })
 }
@@ -40,11 +40,11 @@ pub fn completions(view: &View, position: Position) -> Option<CompletionResponse
 
 pub fn signature_help(view: &View, position: Position) -> Option<SignatureHelp> {
     let help = ide::signature_help(&view.analyses, &view.checked.file, view.offset(position))?;
-    let abilities = &view.workspace.abilities;
+    let client_support = &view.workspace.client_support;
     let signature = |ide::Signature { label, parameters, documentation: text }| {
         let parameter = |bytes: std::ops::Range<usize>| ParameterInformation {
-            label: if abilities.takes_parameter_offsets {
-                let column = |offset| abilities.encoding.width(&label[..offset]);
+            label: if client_support.takes_parameter_offsets {
+                let column = |offset| client_support.encoding.width(&label[..offset]);
                 ParameterLabel::LabelOffsets([column(bytes.start), column(bytes.end)])
             } else {
                 ParameterLabel::Simple(label[bytes].to_owned())

@@ -14,7 +14,7 @@ pub fn dimming_tokens(view: &View) -> Option<SemanticTokens> {
     let mut previous = 1;
     let token = |line| SemanticToken {
         delta_line: line - std::mem::replace(&mut previous, line),
-        length: workspace.abilities.encoding.width(file.line_text(line)),
+        length: workspace.client_support.encoding.width(file.line_text(line)),
         ..Default::default()
     };
     Some(SemanticTokens { result_id: None, data: lines.into_iter().map(token).collect() })

@@ -1,7 +1,7 @@
 //! How each kernel fares on each target, in a few words: `sm_80: 40 registers, 75% occupancy`.
 
 use crate::session::View;
-use gpulint_base::{Finding, Location, Severity};
+use gpulint_base::{Finding, Location, Severity, Unchecked};
 use gpulint_compilers::{KernelResources, Outcome, Status};
 use tower_lsp::lsp_types::{CodeLens, Command, InlayHint, InlayHintLabel, Range};
 
@@ -30,7 +30,7 @@ pub fn hints(view: &View, range: Range) -> Option<Vec<InlayHint>> {
     let hint = |(name, title): (Location, String)| {
         let line_end = name.file.line_range(name.start().line).end;
         InlayHint {
-            position: view.workspace.abilities.encoding.position(&name.file, line_end),
+            position: view.workspace.client_support.encoding.position(&name.file, line_end),
             label: InlayHintLabel::String(title),
             padding_left: Some(true),
             padding_right: None,
@@ -45,14 +45,28 @@ pub fn hints(view: &View, range: Range) -> Option<Vec<InlayHint>> {
     Some(summaries(view).into_iter().map(hint).filter(is_asked_for).collect())
 }
 
-/// A row of Markdown for each target, for the kernel that has this name.
-pub fn table(view: &View, name: &Location) -> Option<String> {
+/// In Markdown, how the kernel of this name fares on each target, and how far it was checked.
+pub fn details(view: &View, name: &Location) -> Option<String> {
     let kernel = kernels(view).find(|kernel| {
         kernel.name.file == name.file && kernel.name.range.contains(&name.range.start)
     })?;
     let row = |(target, verdict)| format!("| {target} | {verdict} |\n");
     let rows: String = verdicts(view, &kernel, Detail::Full).into_iter().map(row).collect();
-    (!rows.is_empty()).then(|| format!("| Target | Result |\n|:--|:--|\n{rows}"))
+    let table = (!rows.is_empty()).then(|| format!("| Target | Result |\n|:--|:--|\n{rows}\n"));
+    let reasons = reasons(view, &kernel).map(|it| format!("- {}\n", it)).collect::<String>();
+    let coverage = if reasons.is_empty() { "Fully checked." } else { "Not fully checked:\n" };
+    Some(table.unwrap_or_default() + coverage + &reasons)
+}
+
+/// Why a kernel was not fully checked, each with the obstacle's place.
+fn reasons(view: &View, kernel: &Kernel) -> impl Iterator<Item = String> {
+    let unchecked = view.conclusion().unchecked_kernels.iter();
+    let own =
+        unchecked.filter(|it| it.kernel.as_ref().is_some_and(|it| it.location == kernel.name));
+    own.map(|Unchecked { location, reason, .. }| {
+        let name = location.file.path().file_name().unwrap_or_default().display();
+        format!("{reason} ({name}:{})", location.start().line)
+    })
 }
 
 fn summaries(view: &View) -> Vec<(Location, String)> {
@@ -73,7 +87,22 @@ fn summaries(view: &View) -> Vec<(Location, String)> {
         let title = |(targets, verdict): (Vec<_>, _)| format!("{}: {verdict}", targets.join(", "));
         summaries.extend(groups.into_iter().map(|group| (kernel.name.clone(), title(group))));
     }
+    for unchecked in
+        unchecked(view).into_iter().filter(|_| view.workspace.settings.kernel_summaries)
+    {
+        let place = unchecked.kernel.as_ref().map_or(&unchecked.location, |it| &it.location);
+        if place.file == view.checked.file {
+            summaries.push((place.clone(), format!("not fully checked: {}", unchecked.reason)));
+        }
+    }
     summaries
+}
+
+/// The first reason for each kernel, and the kernels in strings that were not read.
+fn unchecked(view: &View) -> Vec<&Unchecked> {
+    let mut kernels: Vec<_> = view.conclusion().unchecked_kernels.iter().collect();
+    kernels.dedup_by(|a, b| a.kernel == b.kernel);
+    kernels.into_iter().chain(&view.conclusion().unread).collect()
 }
 
 /// A kernel comes once for each pass and each instantiation.
@@ -112,7 +141,8 @@ fn verdict(
     outcomes: &[&Outcome],
     detail: Detail,
 ) -> String {
-    let findings = view.shown.iter().map(|shown| &shown.finding);
+    // What a baseline accepts still does not build.
+    let findings = view.shown.iter().map(|shown| &shown.finding).chain(&view.conclusion().accepted);
     let errors = findings.filter(|finding| is_error_in(finding, kernel, target)).count();
     let has = |status| outcomes.iter().any(|outcome| outcome.status == status);
     let all_resources = outcomes.iter().flat_map(|outcome| &outcome.resources);

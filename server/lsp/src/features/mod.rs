@@ -13,6 +13,5 @@ pub use assistance::{completions, hover, signature_help};
 pub use inactive::dimming_tokens;
 pub use kernels::{hints, lenses};
 pub use navigation::{definition, prepare_rename, references, rename};
-pub use search::GpuFiles;
 pub use symbols::{document_symbols, workspace_symbols};
 pub use targets::targets;

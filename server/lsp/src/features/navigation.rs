@@ -4,7 +4,7 @@ use super::search;
 use crate::session::View;
 use gpulint_analysis::Analysis;
 use gpulint_base::{Language, Location};
-use gpulint_ide as ide;
+use gpulint_ide::{self as ide, SymbolKind};
 use std::path::PathBuf;
 use std::sync::Arc;
 use tower_lsp::jsonrpc::{Error, ErrorCode, Result};
@@ -25,6 +25,35 @@ fn analyses_with(view: &View, others: &[PathBuf]) -> Vec<Arc<Analysis>> {
     let others = others.iter().take(MAX_OTHER_FILES);
     let others = others.flat_map(|path| search::analyses_of(&view.workspace, path));
     view.analyses.iter().cloned().chain(others).collect()
+}
+
+/// Leaves out the host programs that create a kernel of the name from another source. Returns one
+/// that builds both sources.
+fn drop_other_hosts(
+    view: &View,
+    offset: usize,
+    analyses: &mut Vec<Arc<Analysis>>,
+) -> Option<PathBuf> {
+    let (engine, file) = (&view.workspace.engine, &view.checked.file);
+    let own = ide::definition(analyses, file, offset);
+    let name = own.first()?.text();
+    let mut unclear = None;
+    analyses.retain(|host| {
+        if host.unit.language != Language::OpenClHost || host.unit.file == *file {
+            return true;
+        }
+        let programs = engine.project().program_sources(&host.unit.file, engine.sources()).units;
+        let texts: Vec<_> = programs.into_iter().map(|unit| unit.file).collect();
+        let kernels = ide::workspace_symbols(&texts, name).into_iter();
+        let kernels = kernels.filter(|it| it.kind == SymbolKind::Kernel && it.name == name);
+        let (ours, others): (Vec<_>, Vec<_>) =
+            kernels.partition(|it| own.contains(&it.name_location));
+        if !ours.is_empty() && !others.is_empty() {
+            unclear = Some(host.unit.file.path().to_owned());
+        }
+        !ours.is_empty() || others.is_empty()
+    });
+    unclear
 }
 
 fn locations(view: &View, found: &[Location]) -> Option<Vec<lsp::Location>> {
@@ -69,7 +98,8 @@ pub fn references(
     with_declarations: bool,
 ) -> Option<Vec<lsp::Location>> {
     let (file, offset) = (&view.checked.file, view.offset(position));
-    let analyses = analyses_with(view, &other_files(view, offset));
+    let mut analyses = analyses_with(view, &other_files(view, offset));
+    drop_other_hosts(view, offset, &mut analyses);
     locations(view, &ide::references(&analyses, file, offset, with_declarations))
 }
 
@@ -98,6 +128,13 @@ pub fn rename(view: &View, position: Position, name: &str) -> Option<Result<Work
             "the name is in more than {MAX_OTHER_FILES} other files"
         ))));
     }
-    let edits = ide::rename(&analyses_with(view, &others), file, offset, name).map_err(refusal);
+    let mut analyses = analyses_with(view, &others);
+    if let Some(host) = drop_other_hosts(view, offset, &mut analyses) {
+        return Some(Err(refusal(format!(
+            "{} also builds another kernel of this name",
+            host.display()
+        ))));
+    }
+    let edits = ide::rename(&analyses, file, offset, name).map_err(refusal);
     edits.map(|edits| view.workspace.addresses.workspace_edit(&edits)).transpose()
 }

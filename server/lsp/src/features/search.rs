@@ -1,7 +1,6 @@
 //! The workspace's source files, open or not. They are read when a request needs them.
 
 use crate::session::{View, Workspace};
-use dashmap::DashMap;
 use gpulint_analysis::Analysis;
 use gpulint_base::SourceFile;
 use gpulint_engine::{encoding::decode, read_bytes};
@@ -44,17 +43,8 @@ fn read(workspace: &Workspace, path: &Path) -> Option<Arc<SourceFile>> {
     Some(SourceFile::new(path, decode(&read_bytes(path).ok()?).ok()?))
 }
 
-/// By path, the fingerprint of the text that was last looked at, and whether it had GPU code.
-#[derive(Default)]
-pub struct GpuFiles(DashMap<PathBuf, (u64, bool)>);
-
 fn has_gpu_code(Workspace { engine, gpu_files, .. }: &Workspace, file: &Arc<SourceFile>) -> bool {
-    let known = gpu_files.0.get(file.path()).map(|known| *known);
-    let verdict = known.filter(|known| known.0 == file.fingerprint()).unwrap_or_else(|| {
-        (file.fingerprint(), !engine.project().units(file, engine.sources()).units.is_empty())
-    });
-    gpu_files.0.insert(file.path().to_owned(), verdict);
-    verdict.1 && !engine.settings(file.path()).excluded
+    gpu_files.has_gpu_code(engine, file) && !engine.settings(file.path()).excluded
 }
 
 pub fn gpu_files(workspace: &Workspace) -> Vec<Arc<SourceFile>> {

@@ -12,10 +12,10 @@ use tower_lsp::lsp_types::{DocumentSymbol, DocumentSymbolResponse, SymbolInforma
 const MAX_FOUND: usize = 1000;
 
 pub fn document_symbols(view: &View) -> Option<DocumentSymbolResponse> {
-    let Workspace { addresses, abilities, .. } = &view.workspace;
+    let Workspace { addresses, client_support, .. } = &view.workspace;
     let symbols = Some(ide::document_symbols(&view.analyses, &view.checked.file));
     let symbols = symbols.filter(|symbols| !symbols.is_empty())?;
-    if abilities.nests_symbols {
+    if client_support.nests_symbols {
         return Some(DocumentSymbolResponse::Nested(nested(addresses, symbols)));
     }
     let mut list = Vec::new();

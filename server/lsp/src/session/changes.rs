@@ -3,7 +3,7 @@
 use super::document::{Compile, Document};
 use super::{Session, State};
 use crate::addresses::{path_of, stand_in_path};
-use crate::capabilities::Abilities;
+use crate::capabilities::ClientSupport;
 use crate::settings::Settings;
 use gpulint_base::SourceFile;
 use gpulint_engine::{Engine, Options, Overrides};
@@ -25,10 +25,10 @@ impl Session {
         result
     }
 
-    pub fn initialize(&self, abilities: Abilities, options: &Value) {
+    pub fn initialize(&self, client_support: ClientSupport, options: &Value) {
         self.read_settings(options);
         let mut state = self.lock();
-        (state.abilities, state.initial_settings) = (abilities, state.settings.clone());
+        (state.client_support, state.initial_settings) = (client_support, state.settings.clone());
     }
 
     pub fn read_settings(&self, sent: &Value) {
@@ -80,7 +80,7 @@ impl Session {
             if version < *present {
                 return Err(format!("version {version} of {uri} came after version {present}"));
             }
-            let text = state.abilities.encoding.apply(file.text(), params.content_changes);
+            let text = state.client_support.encoding.apply(file.text(), params.content_changes);
             let file = state.store_text(&path, text);
             state.documents.entry(path).and_modify(|document| document.edit(version, file));
             Ok(())
@@ -92,7 +92,7 @@ impl Session {
         let mut state = self.lock();
         let document = state.path(uri).and_then(|path| state.documents.get_mut(&path));
         if let Some(document) = document {
-            document.is_at_rest = true;
+            document.is_saved = true;
             if let Compile::Due(at) = &mut document.compile {
                 *at = Instant::now();
                 self.compiles_changed.notify_all();
@@ -131,7 +131,7 @@ impl State {
     fn store_text(&mut self, path: &Path, mut text: String) -> Arc<SourceFile> {
         if text.starts_with(BYTE_ORDER_MARK) {
             // Spaces of the same width keep the first line's columns as the editor counts them.
-            let width = self.abilities.encoding.width(BYTE_ORDER_MARK) as usize;
+            let width = self.client_support.encoding.width(BYTE_ORDER_MARK) as usize;
             text.replace_range(..BYTE_ORDER_MARK.len(), &" ".repeat(width));
         }
         let file = SourceFile::new(path, text);
@@ -149,7 +149,8 @@ impl State {
     /// An engine's options are fixed, so other options take another engine.
     fn renew_engine(&mut self, roots: Vec<PathBuf>) {
         let overrides = Overrides { targets: self.settings.targets.clone(), ..Default::default() };
-        let options = Options { roots, overrides, ..Default::default() };
+        let target_languages = self.settings.target_languages.clone();
+        let options = Options { roots, overrides, target_languages, ..Default::default() };
         if options == *self.engine.options() {
             return;
         }

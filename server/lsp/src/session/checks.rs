@@ -31,7 +31,7 @@ impl Session {
         loop {
             let State { documents, engine, last_ticket, .. } = &mut *state;
             let wanted = documents.iter_mut().filter(|(_, it)| matches!(it.check, Check::Wanted));
-            if let Some((path, document)) = wanted.max_by_key(|(_, it)| it.attended) {
+            if let Some((path, document)) = wanted.max_by_key(|(_, it)| it.last_used) {
                 *last_ticket += 1;
                 let (ticket, changed) = (*last_ticket, Default::default());
                 document.check = Check::Running { ticket, is_superseded: false, changed };
@@ -74,7 +74,7 @@ impl Session {
             document.last_compiled = None;
         } else if !is_as_before || matches!(document.compile, Compile::Unwanted) {
             // A check of the same text comes from a change elsewhere, where the user may be typing.
-            let waits = !document.is_at_rest || has_same_text;
+            let waits = !document.is_saved || has_same_text;
             let delay = if waits { state.settings.compile_delay } else { 0 };
             document
                 .set_compile(Compile::Due(Instant::now() + Duration::from_millis(delay.into())));

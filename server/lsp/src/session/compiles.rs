@@ -69,7 +69,7 @@ impl State {
             .filter(|it| {
                 it.current().is_some() && matches!(it.compile, Compile::Due(at) if at <= now)
             })
-            .max_by_key(|it| it.attended)?;
+            .max_by_key(|it| it.last_used)?;
         let (checked, cancel) = (Arc::clone(document.current()?), CancelToken::new());
         document.compile = Compile::Running(cancel.clone());
         self.running_compiles += 1;

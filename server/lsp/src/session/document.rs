@@ -14,9 +14,9 @@ pub struct Document {
     pub version: i32,
     pub file: Arc<SourceFile>,
     /// When the user last opened, edited or asked about it. The latest goes first.
-    pub attended: Instant,
+    pub last_used: Instant,
     /// It has not been edited since it was opened or saved.
-    pub is_at_rest: bool,
+    pub is_saved: bool,
     pub check: Check,
     /// The last finished check. It is of the present text only while `check` is `Current`.
     pub checked: Option<Arc<Checked>>,
@@ -54,8 +54,8 @@ impl Document {
             uri,
             version,
             file,
-            attended: Instant::now(),
-            is_at_rest: true,
+            last_used: Instant::now(),
+            is_saved: true,
             check: Check::Wanted,
             checked: None,
             compile: Compile::Unwanted,
@@ -70,8 +70,8 @@ impl Document {
         if file != self.file {
             self.set_compile(Compile::Unwanted);
         }
-        (self.version, self.file, self.attended) = (version, file, Instant::now());
-        self.is_at_rest = false;
+        (self.version, self.file, self.last_used) = (version, file, Instant::now());
+        self.is_saved = false;
         self.supersede();
     }
 

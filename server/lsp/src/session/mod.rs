@@ -14,8 +14,8 @@ mod view;
 pub use view::{View, Workspace};
 
 use crate::addresses::{Addresses, path_of};
-use crate::capabilities::Abilities;
-use crate::features::GpuFiles;
+use crate::capabilities::ClientSupport;
+use crate::gpu_files::GpuFiles;
 use crate::rule_pages::RulePages;
 use crate::settings::Settings;
 use crate::transport::Outbox;
@@ -51,7 +51,7 @@ pub struct Session {
 
 struct State {
     engine: Arc<Engine>,
-    abilities: Abilities,
+    client_support: ClientSupport,
     /// Those in `initializationOptions`, over which later ones are laid.
     initial_settings: Settings,
     settings: Settings,
@@ -66,7 +66,7 @@ impl Session {
     pub fn start(outbox: Outbox) -> Arc<Self> {
         let state = State {
             engine: Arc::new(Engine::new(Options::default())),
-            abilities: Abilities::default(),
+            client_support: ClientSupport::default(),
             initial_settings: Settings::default(),
             settings: Settings::default(),
             documents: FxHashMap::default(),
@@ -112,8 +112,8 @@ impl Session {
         state.engine = Arc::new(Engine::new(Options::default()));
     }
 
-    pub fn abilities(&self) -> Abilities {
-        self.lock().abilities.clone()
+    pub fn client_support(&self) -> ClientSupport {
+        self.lock().client_support.clone()
     }
 
     fn lock(&self) -> MutexGuard<'_, State> {
@@ -132,8 +132,8 @@ impl State {
         let address =
             |(path, it): (&PathBuf, &Document)| (path.clone(), (it.uri.clone(), it.version));
         Addresses {
-            encoding: self.abilities.encoding,
-            checks_edit_versions: self.abilities.checks_edit_versions,
+            encoding: self.client_support.encoding,
+            checks_edit_versions: self.client_support.checks_edit_versions,
             open: self.documents.iter().map(address).collect(),
         }
     }

@@ -41,7 +41,7 @@ impl Session {
             let diagnostics = shown.iter().map(|shown| shown.diagnostic(&addresses)).collect();
             let (uri, version) = (document.uri.clone(), Some(document.version));
             let diagnostics = PublishDiagnosticsParams::new(uri, diagnostics, version);
-            let wants_status = state.abilities.extensions.status_notifications;
+            let wants_status = state.client_support.extensions.status_notifications;
             let status = wants_status.then(|| status(state, document, checked));
             let Some(document) = state.documents.get_mut(path) else { continue };
             self.send_if_new::<PublishDiagnostics>(
@@ -114,7 +114,7 @@ fn status(state: &State, document: &Document, checked: &Checked) -> Status {
         inactive_ranges: inactive
             .iter()
             .flatten()
-            .map(|it| state.abilities.encoding.range(it))
+            .map(|it| state.client_support.encoding.range(it))
             .collect(),
     }
 }

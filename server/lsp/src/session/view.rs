@@ -3,14 +3,14 @@
 use super::document::Check;
 use super::{Session, State};
 use crate::addresses::Addresses;
-use crate::capabilities::Abilities;
+use crate::capabilities::ClientSupport;
 use crate::diagnostics::Shown;
-use crate::features::GpuFiles;
+use crate::gpu_files::GpuFiles;
 use crate::settings::Settings;
 use gpulint_analysis::Analysis;
-use gpulint_engine::{CancelToken, Checked, Compiled, Engine};
+use gpulint_engine::{CancelToken, Checked, Compiled, Conclusion, Engine};
 use std::path::Path;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 use std::time::Instant;
 use tower_lsp::lsp_types::{Position, Url};
 
@@ -25,11 +25,12 @@ pub struct View {
     pub analyses: Vec<Arc<Analysis>>,
     /// An edit came between the request and this view.
     pub is_newer_than_request: bool,
+    conclusion: OnceLock<Conclusion>,
 }
 
 pub struct Workspace {
     pub engine: Arc<Engine>,
-    pub abilities: Abilities,
+    pub client_support: ClientSupport,
     pub settings: Settings,
     pub addresses: Addresses,
     /// The finished check of each open document.
@@ -40,8 +41,13 @@ pub struct Workspace {
 }
 
 impl View {
+    /// Of the static check alone.
+    pub fn conclusion(&self) -> &Conclusion {
+        self.conclusion.get_or_init(|| self.workspace.engine.conclude(self.checked.record.clone()))
+    }
+
     pub fn offset(&self, position: Position) -> usize {
-        self.workspace.abilities.encoding.offset(&self.checked.file, position)
+        self.workspace.client_support.encoding.offset(&self.checked.file, position)
     }
 }
 
@@ -61,7 +67,7 @@ impl Session {
             let mut state = self.lock();
             let path = state.path(uri)?;
             let document = state.documents.get_mut(&path)?;
-            document.attended = Instant::now();
+            document.last_used = Instant::now();
             (path, document.version)
         };
         loop {
@@ -88,6 +94,7 @@ impl Session {
             shown: self.shown(state, document, checked),
             analyses: state.analyses_reading(checked),
             is_newer_than_request: document.version != asked_at,
+            conclusion: OnceLock::new(),
         })
     }
 }
@@ -105,7 +112,7 @@ impl State {
     fn workspace(&self) -> Workspace {
         Workspace {
             engine: Arc::clone(&self.engine),
-            abilities: self.abilities.clone(),
+            client_support: self.client_support.clone(),
             settings: self.settings.clone(),
             addresses: self.addresses(),
             gpu_files: Arc::clone(&self.gpu_files),

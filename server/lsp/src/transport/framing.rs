@@ -1,5 +1,6 @@
 //! Cuts standard input into messages, and finds the next one after a damaged one.
 
+use super::unicode;
 use std::io::{self, BufRead, Read};
 
 /// Room for the largest file that is checked, with every character escaped.
@@ -44,7 +45,7 @@ fn parse_length(value: &str) -> Result<u64, String> {
 fn read_body(input: &mut impl BufRead, length: u64) -> io::Result<Option<Frame>> {
     let mut body = Vec::new();
     let is_whole = input.take(length).read_to_end(&mut body)? as u64 == length;
-    Ok(is_whole.then(|| Frame::Body(String::from_utf8_lossy(&body).into_owned())))
+    Ok(is_whole.then(|| Frame::Body(unicode::decode(body))))
 }
 
 /// Reads a line of any length, and keeps as much of its end as a header can fill.

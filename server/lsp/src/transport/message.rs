@@ -2,7 +2,9 @@
 
 use serde::Deserialize;
 use serde_json::Value;
+use serde_path_to_error::Segment;
 use tower_lsp::jsonrpc::{Error, ErrorCode, Id, Request, Response};
+use tower_lsp::lsp_types::InitializeParams;
 use tower_lsp::lsp_types::notification::{
     DidChangeTextDocument, DidCloseTextDocument, DidOpenTextDocument, Notification,
 };
@@ -31,8 +33,33 @@ pub fn parse(body: &str) -> Result<Message, Box<Response>> {
         Some("initialized") => fields.insert("params".into(), serde_json::json!({})),
         _ => None,
     };
+    if value["method"] == "initialize"
+        && let Some(params) = value.get_mut("params")
+    {
+        while drop_unknown_value(params).is_some() {}
+    }
     let request = serde_json::from_value(value).map(Message::Request);
     request.map_err(|cause| refusal(id, ErrorCode::InvalidRequest, cause.to_string()))
+}
+
+/// The protocol's sets of values grow, and a server must pass over those that it does not know.
+/// tower-lsp would refuse the whole request. `None` once there is nothing left to drop.
+fn drop_unknown_value(params: &mut Value) -> Option<Value> {
+    let error = serde_path_to_error::deserialize::<_, InitializeParams>(&*params).err()?;
+    let path: Vec<_> = error.path().iter().collect();
+    // A value that is read as an enum adds a step of its own.
+    let last =
+        path.iter().rposition(|it| matches!(it, Segment::Map { .. } | Segment::Seq { .. }))?;
+    let parent = path[..last].iter().try_fold(params, |value, segment| match segment {
+        Segment::Map { key } => value.get_mut(key),
+        Segment::Seq { index } => value.get_mut(index),
+        _ => None,
+    })?;
+    match (parent, path[last]) {
+        (Value::Object(fields), Segment::Map { key }) => fields.remove(key),
+        (Value::Array(items), Segment::Seq { index }) => Some(items.remove(*index)),
+        _ => None,
+    }
 }
 
 pub fn refusal(id: Id, code: ErrorCode, cause: String) -> Box<Response> {

@@ -7,6 +7,7 @@
 mod framing;
 mod message;
 mod outbox;
+mod unicode;
 
 pub use outbox::Outbox;
 

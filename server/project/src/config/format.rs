@@ -188,6 +188,7 @@ impl From<LanguageName> for Language {
 #[serde(rename_all = "lowercase")]
 pub enum Format {
     Text,
+    Concise,
     Json,
     Sarif,
     Github,

@@ -1,22 +1,26 @@
 //! Passes one file's raw findings through exclusion, selection and suppression.
 
+use crate::baseline::{fails_a_compile, unit_hash};
 use crate::comments::CommentStyle;
+use crate::groups::is_inactive;
 use crate::rules::{INVALID_SUPPRESSION, UNUSED_SUPPRESSION};
 use crate::selection::Selection;
 use crate::suppression::{Suppression, Suppressions};
-use crate::{Catalogue, Engine, Record};
-use gpulint_base::{Finding, Fix, Location, Safety, SourceFile};
+use crate::{Checked, Engine, Record};
+use gpulint_analysis::passes;
+use gpulint_base::{Finding, Fix, Language, Location, Safety, SourceFile};
 use gpulint_compilers::rules::COMPILE_ERROR;
 use gpulint_project::Settings;
 use rustc_hash::FxHashMap;
+use std::cell::OnceCell;
 use std::rc::Rc;
 use std::sync::Arc;
 
-pub struct Sieve<'a> {
+pub struct Filter<'a> {
     engine: &'a Engine,
-    catalogue: &'a Catalogue,
-    checked: &'a SourceFile,
-    settings: &'a Arc<Settings>,
+    checked: &'a Checked,
+    /// Worked out for the first compile error.
+    unit_hash: OnceCell<String>,
     files: FxHashMap<Arc<SourceFile>, Rc<FileRules>>,
     pub record: Record,
 }
@@ -27,34 +31,45 @@ struct FileRules {
     suppressions: Suppressions,
 }
 
-impl<'a> Sieve<'a> {
-    pub fn new(
-        engine: &'a Engine,
-        catalogue: &'a Catalogue,
-        checked: &'a SourceFile,
-        settings: &'a Arc<Settings>,
-        record: Record,
-    ) -> Self {
-        Self { engine, catalogue, checked, settings, files: FxHashMap::default(), record }
+impl<'a> Filter<'a> {
+    pub fn new(engine: &'a Engine, checked: &'a Checked, record: Record) -> Self {
+        Self { engine, checked, unit_hash: OnceCell::new(), files: FxHashMap::default(), record }
     }
 
     pub fn add(&mut self, finding: Finding) {
-        let admitted = self.admit(finding);
-        self.record.findings.extend(admitted);
+        let Some(finding) = self.admit(finding) else { return };
+        if fails_a_compile(&finding) {
+            let unit = self.unit_hash.get_or_init(|| self.hash_compiled_code()).clone();
+            self.record.failed_units.entry(finding.location.clone()).or_default().insert(unit);
+        }
+        self.record.findings.push(finding);
+    }
+
+    /// Libraries are left out, as they differ between machines.
+    fn hash_compiled_code(&self) -> String {
+        let compiled =
+            self.checked.analyses.iter().filter(|it| it.unit.language != Language::OpenClHost);
+        let files = compiled.flat_map(|analysis| {
+            let own = analysis.unit.preludes.iter().chain([&analysis.unit.file]).cloned();
+            own.chain(passes::headers(analysis))
+        });
+        let files: Vec<_> = files.filter(|it| self.engine.boundary().contains(it.path())).collect();
+        unit_hash(files.iter().map(|file| file.text()))
     }
 
     fn admit(&mut self, finding: Finding) -> Option<Finding> {
         // A kernel in a string may be excused inside the string or beside it.
         let is_excused_inside =
             finding.location.file.embedding().is_some() && self.suppress(&finding);
-        let finding = finding.in_host_file();
+        let mut finding = finding.in_host_file();
+        finding.repeats.iter_mut().for_each(|place| *place = place.in_host_file());
         if self.suppress(&finding) || is_excused_inside {
             return None;
         }
         let rules = self.rules_for(&finding.location.file);
         // An excluded header still breaks the build of a file that is not excluded.
         let is_excluded = rules.settings.excluded
-            && finding.location.file.path() != self.checked.path()
+            && finding.location.file.path() != self.checked.file.path()
             && finding.rule != COMPILE_ERROR.name;
         let selection = self.selection(&rules.settings);
         let severity = selection.severity(&finding.rule).unwrap_or(finding.severity);
@@ -65,7 +80,7 @@ impl<'a> Sieve<'a> {
     fn suppress(&mut self, finding: &Finding) -> bool {
         let Location { file, range } = &finding.location;
         let rules = self.rules_for(file);
-        let names = self.catalogue.selectors_of(&finding.rule);
+        let names = self.checked.catalogue.selectors_of(&finding.rule);
         // A blanket comment would otherwise excuse its own idleness.
         let needs_own_name = finding.rule == UNUSED_SUPPRESSION.name;
         let covers = |suppression: &&Suppression| {
@@ -92,15 +107,28 @@ impl<'a> Sieve<'a> {
             ));
         }
         for Suppression { name, location, .. } in &rules.suppressions.valid {
-            if let Some(name) = name.as_ref().filter(|name| !self.catalogue.is_selector(name)) {
-                self.add(unknown_name(name, location, self.catalogue.suggest(name)));
+            if let Some(name) =
+                name.as_ref().filter(|name| !self.checked.catalogue.is_selector(name))
+            {
+                self.add(unknown_name(name, location, self.checked.catalogue.suggest(name)));
             }
         }
     }
 
-    /// Notes each comment in a file that had its chance to be used. Another file that includes
+    /// A comment in code that some build leaves out may be there for the builds that do not.
+    pub fn track_suppressions(&mut self, was_compiled: bool) {
+        let analyses = &self.checked.analyses;
+        let passes = analyses.iter().flat_map(|analysis| &analysis.passes);
+        let skipped: Vec<_> =
+            passes.flat_map(|it| &it.source.skipped).map(|it| &it.location).collect();
+        for analysis in analyses {
+            self.track_suppressions_in(&analysis.unit.file, was_compiled, &skipped);
+        }
+    }
+
+    /// Notes each comment in a file that could have been used. Another file that includes
     /// this one may still use it, so the verdict is left to the conclusion.
-    pub fn nominate_suppressions(
+    pub fn track_suppressions_in(
         &mut self,
         file: &Arc<SourceFile>,
         was_compiled: bool,
@@ -115,39 +143,45 @@ impl<'a> Sieve<'a> {
                 let lines = || file.line_of(group.range.start)..=file.line_of(group.range.end);
                 group.file == *file && suppression.line.is_none_or(|line| lines().contains(&line))
             });
-            if !is_skipped && self.had_its_chance(suppression, &rules.settings, was_compiled) {
+            if !is_skipped && self.could_be_used(suppression, &rules.settings, was_compiled) {
                 let admitted = self.admit(unused(suppression));
                 self.record.unless_used.extend(admitted);
             }
         }
     }
 
-    fn had_its_chance(&self, comment: &Suppression, settings: &Settings, compiled: bool) -> bool {
+    fn could_be_used(&self, comment: &Suppression, settings: &Settings, compiled: bool) -> bool {
         let name = comment.name.as_deref();
-        let all = self.catalogue.rules().iter().map(|rule| &*rule.info.name);
-        let is_covered =
-            |rule: &&str| name.is_none_or(|name| self.catalogue.selectors_of(rule).contains(&name));
+        let all = self.checked.catalogue.rules().iter().map(|rule| &*rule.info.name);
+        let is_covered = |rule: &&str| {
+            name.is_none_or(|name| self.checked.catalogue.selectors_of(rule).contains(&name))
+        };
         let could_fire = |rule: &str| {
             let needs_compiler = gpulint_compilers::RULES.iter().any(|info| info.name == rule);
             self.selection(settings).reports(rule) && (compiled || !needs_compiler)
         };
         name != Some(&UNUSED_SUPPRESSION.name)
-            && name.is_none_or(|name| self.catalogue.is_selector(name))
+            && name.is_none_or(|name| self.checked.catalogue.is_selector(name))
             && all.filter(is_covered).all(could_fire)
     }
 
     fn selection(&self, settings: &'a Settings) -> Selection<'a> {
-        Selection { options: &self.engine.options, settings, catalogue: self.catalogue }
+        Selection { options: &self.engine.options, settings, catalogue: &self.checked.catalogue }
     }
 
     fn rules_for(&mut self, file: &Arc<SourceFile>) -> Rc<FileRules> {
         let read = || {
             // A header outside every configuration follows the file that includes it.
             let own = Some(self.engine.settings(file.path())).filter(|own| own.path.is_some());
-            let settings = own.unwrap_or_else(|| Arc::clone(self.settings));
+            let settings = own.unwrap_or_else(|| Arc::clone(&self.checked.settings));
             let is_script = gpulint_project::is_build_file(file.path());
             let style = if is_script { CommentStyle::Hash } else { CommentStyle::C };
-            Rc::new(FileRules { settings, suppressions: Suppressions::of(file, style) })
+            let mut suppressions = Suppressions::of(file, style);
+            let analyses = &self.checked.analyses;
+            suppressions
+                .valid
+                .retain(|it| it.line.is_some() || !is_inactive(&it.location, analyses));
+            Rc::new(FileRules { settings, suppressions })
         };
         Rc::clone(self.files.entry(Arc::clone(file)).or_insert_with(read))
     }

@@ -1,0 +1,27 @@
+//! What one file's static check came to.
+
+use crate::{Catalogue, Record};
+use gpulint_analysis::Analysis;
+use gpulint_base::{Finding, SourceFile, Target};
+use gpulint_project::Settings;
+use std::path::PathBuf;
+use std::sync::Arc;
+
+pub struct Checked {
+    /// The text that was checked; empty where the file could not be read.
+    pub file: Arc<SourceFile>,
+    /// As the user should see them. Some may lie in headers, build files or `gpulint.toml`. Under
+    /// [`crate::Options::is_one_run`] it is empty, and [`Engine::conclude`] gives them.
+    pub findings: Vec<Finding>,
+    /// One for each variant and each embedded program. None for a file with no GPU code.
+    pub analyses: Vec<Arc<Analysis>>,
+    /// The targets of all its units.
+    pub targets: Vec<Arc<Target>>,
+    pub settings: Arc<Settings>,
+    pub catalogue: Arc<Catalogue>,
+    /// The other files that the findings depend on, also those that were looked for and not found.
+    pub dependencies: Vec<PathBuf>,
+    pub record: Record,
+    /// Before selection and suppression.
+    pub(crate) raw: Vec<Finding>,
+}

@@ -1,0 +1,79 @@
+//! From a run's files to its report.
+
+use super::discover::Inputs;
+use super::parallel::in_parallel;
+use super::{paths, targets};
+use crate::output::{Compile, Report, summary};
+use gpulint_base::Language;
+use gpulint_compilers::{Outcome, Status};
+use gpulint_engine::{CancelToken, Catalogue, Engine, Record};
+use gpulint_project::config::FILE_NAME;
+use std::path::Path;
+use std::sync::Arc;
+
+/// What is kept of one file once its syntax trees are gone.
+struct FileResult {
+    record: Record,
+    outcomes: Vec<Outcome>,
+    catalogue: Arc<Catalogue>,
+    languages: Vec<Language>,
+    has_targets: bool,
+    was_compiled: bool,
+}
+
+/// `require_compile` is `None` where the command line leaves it to `gpulint.toml`.
+pub fn check_all(
+    engine: &Engine,
+    inputs: &Inputs,
+    require_compile: Option<bool>,
+) -> anyhow::Result<Report> {
+    let results = in_parallel(engine, "Checking", &inputs.files, |path| {
+        let checked = inputs.check(engine, path);
+        let compiled = engine.compile(&checked, &CancelToken::default());
+        FileResult {
+            record: compiled.record,
+            outcomes: compiled.outcomes,
+            languages: checked.analyses.iter().map(|analysis| analysis.unit.language).collect(),
+            has_targets: !checked.targets.is_empty(),
+            was_compiled: engine.wants_compile(&checked),
+            catalogue: checked.catalogue,
+        }
+    });
+    let is_required =
+        |path: &Path| require_compile.unwrap_or_else(|| engine.settings(path).require_compile);
+    let mut report = Report::new(paths::working_folder()?);
+    let (mut record, mut languages, mut missed) = (Record::default(), Vec::new(), 0);
+    for (path, result) in inputs.files.iter().zip(results) {
+        record.absorb(result.record);
+        if !report.catalogues.iter().any(|seen| Arc::ptr_eq(seen, &result.catalogue)) {
+            report.catalogues.push(result.catalogue);
+        }
+        if !result.languages.is_empty() {
+            report.files.push(path.clone());
+            report.gaps.without_targets += usize::from(!result.has_targets);
+            report.gaps.not_compiled += usize::from(!result.was_compiled);
+        }
+        languages.extend(result.languages);
+        for Outcome { compiler, target, status, reason, .. } in result.outcomes {
+            let has_verdict = matches!(status, Status::Passed | Status::Failed);
+            missed += usize::from(!has_verdict && is_required(path));
+            let file = report.name_of(path);
+            report.compiles.push(Compile { file, compiler, target, status, reason });
+        }
+    }
+    report.conclusion = engine.conclude(record);
+    report.gaps.excluded = inputs.excluded;
+    report.errors.extend_from_slice(&inputs.errors);
+    report.errors.extend((missed > 0).then(|| summary::missed_compiles(missed)));
+
+    let unread = report.conclusion.unread.iter().filter(|it| is_required(it.location.file.path()));
+    report.errors.extend(Some(unread.count()).filter(|&count| count > 0).map(summary::unread_code));
+    let here = [report.folder.join(FILE_NAME)];
+    let files = if inputs.files.is_empty() { &here[..] } else { &inputs.files };
+    report.unused_targets = targets::unused(engine, inputs, files, &languages);
+    if files.iter().any(|path| is_required(path)) {
+        let unused = report.unused_targets.iter().map(|name| summary::unused_target(name));
+        report.errors.extend(unused.map(|why| format!("`--require-compile` is set, and {why}")));
+    }
+    Ok(report)
+}

@@ -1,0 +1,38 @@
+//! The files that belong to the user's project, however a checkout's paths and links lead out of it.
+
+use crate::config::FILE_NAME;
+use crate::project::Project;
+use crate::workspace::is_toolkit_folder;
+use std::path::{Path, PathBuf};
+
+pub struct Boundary {
+    /// With their links followed.
+    folders: Vec<PathBuf>,
+}
+
+impl Boundary {
+    pub fn new<'a>(folders: impl IntoIterator<Item = &'a Path>) -> Self {
+        Self { folders: folders.into_iter().flat_map(dunce::canonicalize).collect() }
+    }
+
+    /// Goes by where a link leads. git's own folder is outside, since CI keeps its token there.
+    pub fn contains(&self, path: &Path) -> bool {
+        let real = dunce::canonicalize(path).unwrap_or_else(|_| path.to_owned());
+        let mut below = self.folders.iter().flat_map(|folder| real.strip_prefix(folder));
+        below.any(|rest| !rest.iter().any(|part| part.eq_ignore_ascii_case(".git")))
+    }
+
+    /// Whether a report may show the file's text.
+    pub fn may_quote(&self, path: &Path) -> bool {
+        self.contains(path)
+            || dunce::canonicalize(path).is_ok_and(|real| real.ancestors().any(is_toolkit_folder))
+    }
+}
+
+impl Project {
+    /// The repository that holds a folder or, outside one, the top of its project.
+    pub fn top_of(&self, folder: &Path) -> PathBuf {
+        let inside = folder.join(FILE_NAME);
+        self.workspace.folders_above(&inside).last().unwrap_or(folder).to_owned()
+    }
+}

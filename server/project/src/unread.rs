@@ -1,0 +1,108 @@
+//! GPU code that no unit covers: other GPU languages, and kernels in strings and templates.
+
+use crate::paths::{FileKind, is_host_script};
+use crate::source::lexer::{Kind, Lexer};
+use gpulint_base::{Location, SourceFile, Unchecked, Unit};
+use regex::Regex;
+use std::ops::Range;
+use std::path::Path;
+use std::sync::{Arc, LazyLock};
+
+const LANGUAGES: [(&str, &str); 4] =
+    [("hip", "HIP"), ("cuf", "CUDA Fortran"), ("clcpp", "C++ for OpenCL"), ("metal", "Metal")];
+/// The extensions of notebooks, included parts and templates.
+const HOLDERS: [&str; 9] = ["ipynb", "inc", "in", "tpl", "tmpl", "template", "j2", "jinja", "mako"];
+
+/// The head of a CUDA or OpenCL kernel, whose name may be a placeholder.
+static KERNEL_HEAD: LazyLock<Regex> = LazyLock::new(|| {
+    let head = r"(?x-u)
+        (?: (?:__global__|__kernel|(?:\b|\\n)kernel) (?:\s|\\n|static|inline|__\w+\s*\([\w\s,()*]*\))+ void
+          | void \s+ __global__ )
+        (?:\s|\\n)+ [\w$%@{}]+ \s* \(";
+    Regex::new(head).expect("a valid pattern")
+});
+
+/// How Python's libraries declare a kernel that has no such head.
+static PYTHON_KERNEL: LazyLock<Regex> = LazyLock::new(|| {
+    let kernel = r"(?-u)@(?:triton|(?:numba\.)?cuda)\.jit\b|\b(?:Elementwise|Reduction)Kernel\(";
+    Regex::new(kernel).expect("a valid pattern")
+});
+
+fn extension(path: &Path) -> String {
+    path.extension().unwrap_or_default().to_string_lossy().to_ascii_lowercase()
+}
+
+/// Whether a file of this name may hold kernels, although it gets no unit.
+pub fn may_hold_unread_code(path: &Path) -> bool {
+    let extension = extension(path);
+    is_host_script(path)
+        || HOLDERS.contains(&extension.as_str())
+        || LANGUAGES.iter().any(|(known, _)| *known == extension)
+}
+
+/// The GPU code in a file that its units leave out.
+pub fn unread_code(file: &Arc<SourceFile>, units: &[Unit]) -> Vec<Unchecked> {
+    use FileKind::*;
+    let unread = |range: Range<usize>, reason: &str| Unchecked {
+        location: Location::new(file, range),
+        kernel: None,
+        reason: reason.to_owned(),
+    };
+    let foreign = |name: &str| unread(0..0, &format!("is {name}, which gpulint does not read"));
+    let (path, text) = (file.path(), file.text());
+    let language = LANGUAGES.iter().find(|(known, _)| *known == extension(path));
+    match (FileKind::of(path), language) {
+        (Some(C | Cpp | Header | Cuda | CudaHeader), _) => {
+            let is_read = |head: &Range<usize>| {
+                let mut embeddings = units.iter().filter_map(|unit| unit.file.embedding());
+                embeddings.any(|embedding| embedding.from_host(head.end - 1).is_some())
+            };
+            let strings = heads_in_strings(text).into_iter().filter(|head| !is_read(head));
+            let hip = (units.is_empty() && is_hip(text)).then(|| foreign("HIP"));
+            let strings = strings
+                .map(|head| unread(head, "has a kernel in a string that gpulint cannot read"));
+            hip.into_iter().chain(strings).collect()
+        }
+        (Some(_), _) => Vec::new(),
+        _ if !units.is_empty() => Vec::new(),
+        (None, Some((_, name))) => vec![foreign(name)],
+        (None, None) => {
+            let is_python = ["py", "pyx", "ipynb"].contains(&extension(path).as_str());
+            let decorated = is_python.then(|| PYTHON_KERNEL.find_iter(text)).into_iter().flatten();
+            let is_code = |head: &Range<usize>| {
+                let line = file.line_text(file.line_of(head.start)).trim_start();
+                !line.starts_with("//") && !line.starts_with("# ")
+            };
+            let heads = KERNEL_HEAD.find_iter(text).chain(decorated).map(|head| head.range());
+            let first = heads.filter(is_code).min_by_key(|head| head.start);
+            Vec::from_iter(first.map(|head| {
+                unread(head, "has kernels, and gpulint does not read this kind of file")
+            }))
+        }
+    }
+}
+
+fn is_hip(text: &str) -> bool {
+    let is_sign = |word| ["__global__", "hipLaunchKernelGGL"].contains(&word);
+    text.contains("hip/hip_")
+        && (text.contains("<<<") || Lexer::new(text).any(|token| is_sign(token.text)))
+}
+
+/// The first kernel's head in each string literal that has one.
+fn heads_in_strings(text: &str) -> Vec<Range<usize>> {
+    // A regular expression takes a millisecond to build, and most files need none.
+    let may_be_quoted = |(at, _): (usize, &str)| {
+        let before = &text[text[..at].rfind('\n').map_or(0, |end| end + 1)..at];
+        before.contains('"') || before.is_empty() && text[..at].trim_end().ends_with('\\')
+    };
+    let mut words = ["__global__", "kernel "].into_iter().flat_map(|it| text.match_indices(it));
+    if !words.any(may_be_quoted) && !text.contains("R\"") {
+        return Vec::new();
+    }
+    let strings = Lexer::new(text).filter(|token| matches!(token.kind, Kind::Text | Kind::RawText));
+    let heads = strings.filter(|it| it.text.contains("void")).filter_map(|string| {
+        let head = KERNEL_HEAD.find(string.text)?;
+        Some(string.start + head.start()..string.start + head.end())
+    });
+    heads.collect()
+}
