@@ -2,6 +2,7 @@
 
 use super::{BinaryOp, ClosureId, FunctionId, Span, TemplateArgument, Type, UnaryOp};
 use super::{VariableId, unqualified};
+use gpulint_library::{AtomicKind, Builtin, Effect, Host, Quantity, Scope, Traits};
 use smol_str::SmolStr;
 
 #[derive(Debug)]
@@ -144,6 +145,9 @@ pub struct Call {
     pub arguments: Vec<Expr>,
     /// As written on a library's function.
     pub template_arguments: Vec<TemplateArgument>,
+    /// Its row in the library's table.
+    pub builtin: Option<&'static Builtin>,
+    /// `None` on a call that is not of a project's function: it may do anything, a barrier included.
     pub intrinsic: Option<Intrinsic>,
     /// It goes through a table of virtual methods, to `callee` or to an override.
     pub is_virtual: bool,
@@ -169,6 +173,27 @@ impl Call {
             Callee::Function(function) => Some(function),
             _ => None,
         }
+    }
+
+    pub fn effect(&self) -> Effect {
+        self.builtin.map_or(Effect::Unknown, |builtin| builtin.effect)
+    }
+
+    pub fn host_effect(&self) -> Option<Host> {
+        if let Effect::Host(effect) = self.effect() { Some(effect) } else { None }
+    }
+
+    pub fn has(&self, any_of: Traits) -> bool {
+        self.builtin.is_some_and(|builtin| builtin.has(any_of))
+    }
+
+    /// Unless it is known to be a library's that takes them by value.
+    pub fn may_change_arguments(&self) -> bool {
+        self.builtin.is_none_or(|builtin| builtin.has(Traits::BY_REFERENCE))
+    }
+
+    pub fn is_atomic(&self) -> bool {
+        matches!(self.intrinsic, Some(Intrinsic::Atomic(_)))
     }
 
     pub fn library_name(&self) -> Option<&str> {
@@ -205,7 +230,12 @@ pub enum Intrinsic {
     /// `is_uniform` is set where they all get the same result.
     Collective { scope: Scope, is_uniform: bool },
     /// An indivisible access through the first argument, or on the object.
-    Atomic,
+    Atomic(AtomicKind),
+    /// It orders the thread's own accesses, and makes no thread wait.
+    Fence,
+    /// It makes no thread wait for another, but may read or write through its pointer or
+    /// reference arguments, or on its object.
+    Inert,
     /// Its result depends on its arguments alone, and it touches no memory.
     Pure,
     /// It never returns.
@@ -214,33 +244,11 @@ pub enum Intrinsic {
     Submit(Option<FunctionId>),
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub enum Scope {
-    /// A warp, a wave or a tile.
-    SubGroup,
-    /// A block or a work-group, or more.
-    Group,
-}
-
 /// Where a thread is, or how many there are.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct Geometry {
     pub quantity: Quantity,
     pub axis: Axis,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub enum Quantity {
-    LocalId,
-    GlobalId,
-    GroupId,
-    GroupSize,
-    GroupCount,
-    GlobalSize,
-    /// The thread's place in its sub-group.
-    Lane,
-    SubGroupId,
-    SubGroupSize,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]

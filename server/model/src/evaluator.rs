@@ -3,7 +3,8 @@
 
 use super::constants::{fold_binary, fold_unary};
 use super::{BinaryOp, Call, Callee, Expr, ExprKind, Model, Type, UnaryOp};
-use super::{FunctionId, Stmt, StmtKind, VariableId, unqualified};
+use super::{FunctionId, Stmt, StmtKind, VariableId};
+use gpulint_library::{Effect, Operation};
 use rustc_hash::FxHashMap;
 use smol_str::SmolStr;
 use std::cell::Cell;
@@ -193,9 +194,14 @@ impl<'a> Evaluator<'a> {
     fn call(&self, call: &Call, bindings: Bindings) -> Option<Value> {
         let argument = |index: usize| self.int(call.arguments.get(index)?, bindings);
         match &call.callee {
-            Callee::Library(name) if call.arguments.len() == 2 => match unqualified(name) {
-                "min" => Some(Value::Int(argument(0)?.min(argument(1)?))),
-                "max" => Some(Value::Int(argument(0)?.max(argument(1)?))),
+            Callee::Library(_) if call.arguments.len() == 2 => match call.effect() {
+                Effect::Computes(Operation::Identity) => argument(0).map(Value::Int),
+                Effect::Computes(Operation::Min) => {
+                    Some(Value::Int(argument(0)?.min(argument(1)?)))
+                }
+                Effect::Computes(Operation::Max) => {
+                    Some(Value::Int(argument(0)?.max(argument(1)?)))
+                }
                 _ => None,
             },
             Callee::Function(id) if !call.is_uncertain && !call.is_virtual => {

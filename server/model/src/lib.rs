@@ -13,11 +13,13 @@ mod layout;
 pub mod lower;
 mod naming;
 mod types;
+pub mod typing;
 mod walk;
 
 pub use code::*;
 pub use constants::{Within, fold_binary, fold_unary};
 pub use entities::*;
+pub use gpulint_library::{AtomicKind, Quantity, Scope};
 pub use gpulint_syntax::Span;
 pub use gpulint_syntax::ast::{BinaryOp, Qualifiers, Specifiers, UnaryOp};
 pub use naming::unqualified;

@@ -1,6 +1,7 @@
 //! Types, with typedefs, aliases, `auto` and template parameters resolved.
 
 use super::{ClosureId, FunctionId, RecordId, Span};
+use gpulint_library::{Class, ClassTraits};
 use smol_str::SmolStr;
 use std::sync::Arc;
 
@@ -206,6 +207,15 @@ impl Type {
         self.as_library().is_some_and(|it| {
             it.name == "sycl::local_accessor" || it.arguments.iter().any(is_local_target)
         })
+    }
+
+    /// Its row in the library's table.
+    pub fn class(&self) -> Option<&'static Class> {
+        gpulint_library::class(self.library_name()?)
+    }
+
+    pub fn is_class(&self, any_of: ClassTraits) -> bool {
+        self.class().is_some_and(|class| class.has(any_of))
     }
 
     pub fn library_name(&self) -> Option<&str> {

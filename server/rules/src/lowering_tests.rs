@@ -2,6 +2,7 @@
 
 use crate::testing::{Snippet, cuda, opencl, sycl};
 use gpulint_model::{AddressSpace, Axis, ExprKind, Geometry, Model, Quantity, Variable};
+use gpulint_model::{AtomicKind, Intrinsic, Scope};
 
 fn model(snippet: Snippet) -> Model {
     // The engine gives its threads a large stack, and a test's own is small.
@@ -142,4 +143,52 @@ fn a_template_names_its_other_instances_and_overloads_tell_them_apart() {
          __global__ void k() { auto a = Tile<2>().doubled(); auto b = load(a, 0); }",
     ));
     assert_eq!(["a", "b"].map(|name| type_of(&model, name)), ["Tile<4>", "double"]);
+}
+
+/// What each library call in the kernels means, in the order in which they are written.
+fn intrinsics(snippet: Snippet) -> Vec<Option<Intrinsic>> {
+    let (model, mut found) = (model(snippet), Vec::new());
+    for (kernel, _) in model.kernels() {
+        model.each_stmt(kernel, |stmt| {
+            if let gpulint_model::StmtKind::Expr(expr) = &stmt.kind {
+                found.extend(expr.as_call().map(|call| call.intrinsic));
+            }
+        });
+    }
+    found
+}
+
+fn barrier(scope: Scope, fences_local: bool, fences_global: bool) -> Option<Intrinsic> {
+    Some(Intrinsic::Barrier { scope, fences_local, fences_global })
+}
+
+#[test]
+fn a_call_is_known_only_by_the_table() {
+    let found = intrinsics(cuda(
+        "namespace cg = cooperative_groups;
+         __global__ void k(int *p, float x) {
+           make_plan(1); atomic_helper(p); std::for_each(p, p + 1, [](int) { __syncthreads(); });
+           printf(\"barrier\"); sincosf(x, &x, &x); __threadfence(); atomicCAS(p, 0, 1);
+           __half2float(x); cg::this_grid().sync();
+         }",
+    ));
+    let known = [Intrinsic::Inert, Intrinsic::Inert, Intrinsic::Fence];
+    assert_eq!(found[..3], [None; 3]);
+    assert_eq!(found[3..6], known.map(Some));
+    assert_eq!(found[6], Some(Intrinsic::Atomic(AtomicKind::Exchange)));
+    assert_eq!(found[7..], [Some(Intrinsic::Pure), barrier(Scope::Grid, true, true)]);
+}
+
+#[test]
+fn a_sycl_barrier_fences_the_space_that_it_names() {
+    let found = intrinsics(sycl(
+        "using namespace sycl;
+         void f(queue &q, nd_range<1> r) { q.parallel_for(r, [=](nd_item<1> it) {
+           it.barrier(); it.barrier(access::fence_space::local_space);
+           it.barrier(access::fence_space::global_space); group_barrier(it.get_sub_group());
+         }); }",
+    ));
+    let of_group = [(true, true), (true, false), (false, true)];
+    assert_eq!(found[..3], of_group.map(|(local, global)| barrier(Scope::Group, local, global)));
+    assert_eq!(found[3], barrier(Scope::SubGroup, true, true));
 }

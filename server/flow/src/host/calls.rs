@@ -249,23 +249,16 @@ impl<'a> Runner<'a, '_> {
         for (argument, value) in call.call.arguments.iter().zip(&call.values) {
             self.escape(value);
             // It may take the variable by reference.
-            let is_c = call.name.starts_with("cu")
-                || call.name.starts_with("cl")
-                || call.name.ends_with("printf");
-            if let Some(path) =
-                self.path(argument).filter(|_| !is_c && call.call.intrinsic.is_none())
-            {
+            if let Some(path) = self.path(argument).filter(|_| call.call.may_change_arguments()) {
                 self.forget(&path);
             }
         }
-        let is_standard = call.name.starts_with("std::")
-            || call.class().is_some_and(|class| class.starts_with("std::"));
-        let is_plain = call.name.ends_with("printf")
-            || matches!(call.name, "puts" | "assert")
-            || call.name.starts_with("cuda");
         let takes_code =
             call.call.arguments.iter().any(|argument| matches!(argument.ty, Type::Closure(_)));
-        if takes_code || !(is_standard || is_plain || call.call.intrinsic.is_some()) {
+        if takes_code
+            || call.call.intrinsic.is_none()
+            || call.call.builtin.is_some_and(|it| it.waits != gpulint_library::Wait::No)
+        {
             self.escape(&call.object);
             self.unknown_effects();
         }

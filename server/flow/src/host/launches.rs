@@ -7,7 +7,7 @@ use super::streams::stream_of;
 use super::values::{Memory, Path, Value};
 use super::{Fault, Receiver};
 use gpulint_model::{
-    Call, Expr, ExprKind, FunctionId, Intrinsic, Node, Span, Storage, Type, UnaryOp, VariableId,
+    Call, Expr, ExprKind, FunctionId, Node, Span, Storage, Type, UnaryOp, VariableId,
 };
 use smol_str::SmolStr;
 use std::rc::Rc;
@@ -227,7 +227,7 @@ impl<'a> Runner<'a, '_> {
                 | ExprKind::Unary(UnaryOp::PreIncrement | UnaryOp::PostIncrement, target) => {
                     is_through(target)
                 }
-                ExprKind::Call(call) if call.intrinsic == Some(Intrinsic::Atomic) => call
+                ExprKind::Call(call) if call.is_atomic() => call
                     .arguments
                     .first()
                     .is_some_and(|target| root(target).as_variable() == Some(pointer)),

@@ -170,7 +170,7 @@ impl Watcher<'_> {
         let (threads, width) =
             (world.threads(), world.sub_group.unwrap_or(SMALLEST_SUB_GROUP) as usize);
         let width = match sync.scope {
-            Scope::Group => threads,
+            Scope::Group | Scope::Grid => threads,
             // A kernel that is written for sub-groups has rows that are made of whole ones.
             Scope::SubGroup if self.setting.size_span.is_none() => {
                 width.min(world.size.into_iter().find(|&it| it > 1).unwrap_or(1) as usize)

@@ -1,8 +1,9 @@
 //! Function bodies, and when each is read.
 
 use super::scopes::{Place, Symbol};
-use super::types::{decayed, is_auto};
+use super::types::is_auto;
 use super::{Lowerer, Side};
+use crate::typing::decayed;
 use crate::{Expr, ExprKind, FunctionId, Node, Specifiers, Stmt, StmtKind, Type};
 use gpulint_syntax::ast;
 

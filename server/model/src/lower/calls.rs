@@ -1,13 +1,13 @@
 //! Calls, constructions and launches.
 
 use super::functions::OverloadId;
-use super::launches::is_launch_call;
 use super::overloads::Choice;
 use super::scopes::{Place, Symbol};
 use super::{Lowerer, library};
 use crate::{Call, Callee, Expr, ExprKind, FunctionId, Intrinsic, Span, Specifiers};
 use crate::{TemplateArgument, Type, TypeRole, UnaryOp};
 use gpulint_base::Language;
+use gpulint_library::{Host, Returns};
 use gpulint_syntax::ast;
 
 impl Call {
@@ -18,6 +18,7 @@ impl Call {
             object,
             arguments,
             template_arguments: Vec::new(),
+            builtin: None,
             intrinsic: None,
             is_virtual: false,
             is_uncertain: false,
@@ -40,8 +41,8 @@ impl<'a> Lowerer<'a> {
         match &expr.kind {
             ExprKind::Call(call) => {
                 function.calls.extend(call.function().map(|callee| (callee, expr.span)));
-                function.has_launches |=
-                    matches!(call.intrinsic, Some(Intrinsic::Submit(_))) || is_launch_call(call);
+                function.has_launches |= matches!(call.intrinsic, Some(Intrinsic::Submit(_)))
+                    || call.host_effect() == Some(Host::Launches);
             }
             ExprKind::Construct { constructor: Some(constructor), .. } => {
                 function.calls.push((*constructor, expr.span));
@@ -114,8 +115,8 @@ impl<'a> Lowerer<'a> {
                 if let Some(mut choice) = self.choose(&candidates, &written, &types_of(&arguments))
                 {
                     // The project's function may be one more overload of a library's.
-                    choice.is_uncertain |=
-                        !choice.is_exact && library::is_function(&segment.name.text);
+                    choice.is_uncertain |= !choice.is_exact
+                        && library::may_overload(self.language(), &segment.name.text);
                     let overload = &self.overloads[choice.overload.0];
                     let is_method = overload.record.is_some()
                         && !overload.specifiers().contains(Specifiers::STATIC);
@@ -141,7 +142,7 @@ impl<'a> Lowerer<'a> {
                 return self.call_value(callee, arguments, span);
             }
         };
-        let name = library::qualify_by_arguments(name, &arguments);
+        let name = library::qualify_by_arguments(self.language(), name, &arguments);
         let mut call = Call::new(Callee::Library(name), name_span, None, arguments);
         call.template_arguments = self.template_arguments(segment, place);
         self.call_library(call, span)
@@ -220,10 +221,7 @@ impl<'a> Lowerer<'a> {
         }
         let mut call = Call::new(Callee::Method(name.clone()), name_span, Some(object), arguments);
         call.template_arguments = written;
-        match library::geometry(&self.model, &call, span) {
-            Some(geometry) => geometry,
-            None => self.call_library(call, span),
-        }
+        self.call_library(call, span)
     }
 
     fn call_value(&mut self, callee: Expr, arguments: Vec<Expr>, span: Span) -> Expr {
@@ -314,14 +312,16 @@ impl<'a> Lowerer<'a> {
     }
 
     fn call_library(&mut self, mut call: Call, span: Span) -> Expr {
-        if let Some(geometry) = library::opencl_geometry(self.language(), &call, span) {
+        call.builtin = library::builtin(&self.model, &call);
+        if let Some(geometry) = library::geometry(&self.model, &call, span) {
             return geometry;
         }
-        call.intrinsic = library::intrinsic(self.language(), &call);
+        call.intrinsic = library::intrinsic(&call)
+            .filter(|&it| it != Intrinsic::Inert || !self.runs_callback(&call));
         if call.intrinsic == Some(Intrinsic::Submit(None)) {
             call.intrinsic = Some(Intrinsic::Submit(self.submitted_kernel(&call)));
         }
-        if self.has_references() && !library::takes_values(&call) {
+        if self.has_references() && call.may_change_arguments() {
             call.arguments.iter().for_each(|argument| self.mark_modified(argument));
         }
         for argument in &call.arguments {
@@ -331,9 +331,19 @@ impl<'a> Lowerer<'a> {
                 self.closure_function(closure, &library::callback_parameters(&call));
             }
         }
-        let ty = library::result_type(self.language(), &call);
+        let ty = library::result_type(self.language(), &call).unwrap_or_default();
         let can_fold = call.intrinsic == Some(Intrinsic::Pure) && ty.is_arithmetic();
         self.folded(Expr::new(ExprKind::Call(Box::new(call)), ty, span), can_fold)
+    }
+
+    /// Whether a library is given code of the project's to run, which may do anything.
+    fn runs_callback(&self, call: &Call) -> bool {
+        let is_code = |argument: &Expr| {
+            matches!(argument.ty.innermost(), Type::Closure(_) | Type::Function)
+                || self.record_member(&argument.ty, "operator()").is_some()
+        };
+        let passes_on = call.builtin.is_some_and(|it| matches!(it.returns, Returns::Argument(_)));
+        !passes_on && call.arguments.iter().any(is_code)
     }
 
     /// The lambda or the functor that a `parallel_for` or a `single_task` runs.

@@ -1,7 +1,8 @@
 //! Expressions other than names, calls and lambdas.
 
 use super::scopes::{Place, Symbol};
-use super::{Lowerer, library, literals, operators, typing};
+use super::{Lowerer, library, literals, operators};
+use crate::typing;
 use crate::{AddressSpace, BinaryOp, Expr, ExprKind, IntType, Span, Stmt, StmtKind, Type};
 use crate::{Specifiers, TypeRole, UnaryOp, VariableId};
 use gpulint_syntax::ast;
@@ -237,7 +238,7 @@ impl<'a> Lowerer<'a> {
                 Some(id) => return self.variable_use(id, span, place),
                 None => Type::Unknown,
             },
-            (Type::Vector(element, lanes), _) => typing::of_swizzle(element, *lanes, name),
+            (Type::Vector(..), _) => typing::of_swizzle(&object.ty, name),
             (ty, _) if ty.library_name() == Some("dim3") => Type::UINT,
             _ => Type::Unknown,
         };

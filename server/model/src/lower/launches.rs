@@ -5,6 +5,7 @@ use super::assigned_extent::assigned_extent;
 use crate::{
     Call, Expr, ExprKind, Extent, FunctionId, Intrinsic, Launch, Model, Span, StmtKind, Within,
 };
+use gpulint_library::Host;
 use rustc_hash::FxHashMap;
 
 /// Of a wrapper's calls, this many are looked at.
@@ -31,7 +32,7 @@ fn launches_in(values: &Within, host: FunctionId) -> Vec<Launch> {
                 Launch { kernel, ..Launch::blank(call.name_span, host) },
             ));
         }
-        ExprKind::Call(call) if is_launch_call(call) => {
+        ExprKind::Call(call) if call.host_effect() == Some(Host::Launches) => {
             launches.extend(runtime_launch(values, call, Launch::blank(expr.span, host)))
         }
         _ => {}
@@ -79,10 +80,6 @@ fn is_unconditional(model: &Model, launch: &Launch) -> bool {
         tests_first |= is_choice && stmt.span.start < launch.span.start;
     });
     !tests_first
-}
-
-pub fn is_launch_call(call: &Call) -> bool {
-    matches!(call.library_name(), Some("cudaLaunchKernel" | "cudaLaunchCooperativeKernel"))
 }
 
 fn configured(values: &Within, sizes: [Option<&Expr>; 3], blank: Launch) -> Launch {

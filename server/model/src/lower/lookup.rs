@@ -42,7 +42,7 @@ impl<'a> Lowerer<'a> {
     pub(super) fn library_name(&self, name: &SmolStr, scope: ScopeId) -> SmolStr {
         let mut used =
             self.scopes.outwards(scope).flat_map(|it| &self.scopes[it].library_namespaces);
-        match used.find(|namespace| library::declares(namespace, name)) {
+        match used.find(|namespace| library::declares(self.language(), namespace, name)) {
             Some(namespace) => library::join(namespace, name),
             None => name.clone(),
         }

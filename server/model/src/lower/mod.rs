@@ -24,11 +24,9 @@ mod scopes;
 mod statements;
 mod templates;
 mod types;
-mod typing;
 mod variables;
 
 pub use allocated_bytes::captured_bytes;
-pub use library::{is_cub_collective, is_function as is_library_function};
 
 use crate::{ClosureId, FunctionId, Model, RecordId, Span, TemplateArgument, VariableId};
 use bodies::PendingBody;
@@ -37,7 +35,7 @@ use functions::{Overload, OverloadId};
 use gpulint_base::{Language, Location};
 use gpulint_syntax::ast::{self, TranslationUnit};
 use gpulint_syntax::parse::MAX_NESTING;
-use gpulint_syntax::preprocess::Preprocessed;
+use gpulint_syntax::preprocess::{Preprocessed, tokens};
 use rustc_hash::{FxHashMap, FxHashSet};
 use scopes::{DeclarationKey, Declared, Place, ScopeId, Scopes};
 use smol_str::SmolStr;
@@ -150,9 +148,17 @@ impl<'a> Lowerer<'a> {
             self.model[function].is_damaged = true;
         }
         let text = self.source.text.get(span.range()).unwrap_or_default();
-        if self.language() == Language::Sycl
-            && library::SUBMISSIONS.iter().any(|name| text.contains(name))
-        {
+        let submits = |name: &str| {
+            let row =
+                gpulint_library::method(self.language(), "sycl::handler", name).or_else(|| {
+                    gpulint_library::function(
+                        self.language(),
+                        &format!("sycl::ext::oneapi::experimental::{name}"),
+                    )
+                });
+            row.is_some_and(|it| matches!(it.effect, gpulint_library::Effect::Submit(_)))
+        };
+        if self.language() == Language::Sycl && tokens(text).any(|it| submits(&it)) {
             self.model.damaged_kernels.push(span);
         }
     }

@@ -3,7 +3,7 @@
 use super::Lowerer;
 use super::functions::{Overload, OverloadId};
 use super::templates::Deduction;
-use super::types::decayed;
+use crate::typing::decayed;
 use crate::{AddressSpace, RecordId, TemplateArgument, Type};
 use gpulint_base::Language;
 

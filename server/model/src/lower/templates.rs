@@ -1,8 +1,8 @@
 //! Template arguments: reading them, deducing them and binding them to parameters.
 
 use super::scopes::{Place, Symbol};
-use super::types::decayed;
 use super::{Lowerer, library};
+use crate::typing::decayed;
 use crate::{ExprKind, TemplateArgument, Type};
 use gpulint_syntax::ast::{self, TemplateParameter, TypeKind};
 

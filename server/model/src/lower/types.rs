@@ -2,6 +2,7 @@
 
 use super::scopes::{Declared, Place, Symbol};
 use super::{Lowerer, library};
+use crate::typing::decayed;
 use crate::{AddressSpace, Span, TemplateArgument, Type, TypeRole, TypeUse};
 use gpulint_syntax::ast::{self, Qualifiers, TypeKind};
 use smol_str::SmolStr;
@@ -50,14 +51,6 @@ pub fn address_space(qualifiers: Qualifiers) -> AddressSpace {
     ];
     let written = spaces.into_iter().find(|(qualifier, _)| qualifiers.contains(*qualifier));
     written.map_or(AddressSpace::Generic, |(_, space)| space)
-}
-
-/// What a value of the type becomes when it is copied.
-pub fn decayed(ty: &Type) -> Type {
-    match ty.without_reference() {
-        Type::Array(element, _) => Type::Pointer(Arc::clone(element), AddressSpace::Generic),
-        other => other.clone(),
-    }
 }
 
 /// The type that `auto`, `auto *` or `auto &` takes from a value.

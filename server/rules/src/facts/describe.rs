@@ -281,7 +281,7 @@ fn call_tags(call: &Call) -> Tags {
     match call.intrinsic {
         Some(Intrinsic::Barrier { scope, .. }) => vec!["barrier", scope_name(scope)],
         Some(Intrinsic::Collective { scope, .. }) => vec!["collective", scope_name(scope)],
-        Some(Intrinsic::Atomic) => vec!["atomic"],
+        Some(Intrinsic::Atomic(_)) => vec!["atomic"],
         _ => Vec::new(),
     }
 }

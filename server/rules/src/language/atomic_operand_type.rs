@@ -1,7 +1,7 @@
 use crate::names::matches_any;
 use crate::{Check, Context};
 use gpulint_base::{Finding, Fix, Language, Safety, declare_rule};
-use gpulint_model::{Call, FloatType, Intrinsic, Type};
+use gpulint_model::{Call, FloatType, Type};
 
 declare_rule! {
     /// An atomic function is given a type that it does not exist for.
@@ -44,9 +44,7 @@ fn run(context: &Context, findings: &mut Vec<Finding>) {
         _ => return,
     };
     for body in context.live().on_device() {
-        for (name, call) in
-            body.library_calls().filter(|(_, it)| it.intrinsic == Some(Intrinsic::Atomic))
-        {
+        for (name, call) in body.library_calls().filter(|(_, it)| it.is_atomic()) {
             let Some(ty) = call.arguments.first().and_then(|it| it.ty.pointee()) else { continue };
             findings
                 .extend(check(context, name, call, ty).map(|it| context.with_origin(it, body.id)));

@@ -1,7 +1,7 @@
 use super::sides::{Side, declared_side, may_call_a_library};
 use crate::{Check, Context};
 use gpulint_base::{Finding, Language, declare_rule};
-use gpulint_model::lower::is_library_function;
+use gpulint_library::{Traits, may_overload};
 use gpulint_model::{Expr, ExprKind, Intrinsic};
 
 declare_rule! {
@@ -75,15 +75,14 @@ fn device_only(context: &Context, expr: &Expr) -> Option<String> {
             declared_side(context.model, callee) == Some(Side::Device) && !function.is_kernel;
         // The host's library may have a function of the same name.
         let has_twin =
-            is_library_function(&function.name) || may_call_a_library(context.model, call);
+            may_overload(Language::Cuda, &function.name) || may_call_a_library(context.model, call);
         return (is_device && !has_twin).then(|| function.name.to_string());
     }
     let name =
         call.library_name().filter(|name| name.starts_with("__") || !context.is_fragment())?;
     let is_device = match call.intrinsic? {
         Intrinsic::Barrier { .. } | Intrinsic::Collective { .. } => true,
-        Intrinsic::Atomic => name.strip_prefix("atomic")?.starts_with(char::is_uppercase),
-        _ => false,
+        _ => call.has(Traits::DEVICE_ONLY),
     };
     is_device.then(|| name.into())
 }

@@ -4,7 +4,7 @@ use crate::live::Body;
 use crate::names::matches_any;
 use crate::{Check, Context};
 use gpulint_base::{Finding, Fix, Language, Safety, Severity, declare_rule};
-use gpulint_model::lower::is_library_function;
+use gpulint_library::may_overload;
 use gpulint_model::{Callee, ExprKind, FunctionId, Span, Specifiers};
 
 declare_rule! {
@@ -76,7 +76,7 @@ fn host_function(context: &Context, id: FunctionId, call: Span) -> Option<Findin
     // CUDA's own overload of `max` or `sqrtf` comes before the project's.
     if declared_side(context.model, id) != Some(Side::Host)
         || callee.closure.is_some()
-        || callee.record.is_none() && is_library_function(&callee.name)
+        || callee.record.is_none() && may_overload(Language::Cuda, &callee.name)
         || context.has_flag("default-device")
     {
         return None;
@@ -114,7 +114,7 @@ fn undefined_function(context: &Context, id: FunctionId, call: Span) -> Option<F
         || callee.specifiers.intersects(is_excused)
         || !callee.template_arguments.is_empty()
         || callee.record.is_some_and(|class| !context.model[class].template_arguments.is_empty())
-        || is_library_function(&callee.name)
+        || may_overload(Language::Sycl, &callee.name)
         || context.is_fragment()
     {
         return None;

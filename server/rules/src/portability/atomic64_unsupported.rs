@@ -2,7 +2,7 @@ use super::builtins::Atomic;
 use super::queries::code_run_without;
 use crate::{Check, Context};
 use gpulint_base::{Finding, Language, declare_rule, feature};
-use gpulint_model::{Expr, Intrinsic, Model};
+use gpulint_model::{Expr, Model};
 
 declare_rule! {
     /// A kernel does a 64-bit atomic operation on a target that has none.
@@ -60,7 +60,7 @@ fn is_wide(model: &Model, expr: &Expr) -> bool {
     if let Some(reference) = expr.ty.as_library().filter(|it| it.name.ends_with("::atomic_ref")) {
         return reference.type_argument(0).and_then(|ty| model.size_of(ty)) == Some(8);
     }
-    let Some(call) = expr.as_call().filter(|it| it.intrinsic == Some(Intrinsic::Atomic)) else {
+    let Some(call) = expr.as_call().filter(|it| it.is_atomic()) else {
         return false;
     };
     let class = call.arguments.first().and_then(|it| it.ty.pointee()?.library_name());

@@ -6,9 +6,9 @@ use super::memory::Place;
 use crate::kernel::terms::{Term, TermId, Terms, WIDE};
 use crate::kernel::trace::{AccessKind, EventKind, Sync};
 use gpulint_base::Language;
-use gpulint_model::lower::is_cub_collective;
+use gpulint_library::ClassTraits;
 use gpulint_model::{AddressSpace, Axis, BinaryOp, Call, Callee, Expr, Geometry, Intrinsic};
-use gpulint_model::{Quantity, Span, TemplateArgument, Type};
+use gpulint_model::{Quantity, Scope, Span, TemplateArgument, Type};
 use std::sync::Arc;
 
 fn vector_lanes(name: &str, prefix: &str) -> Option<u8> {
@@ -28,7 +28,9 @@ impl<'a> Tracer<'a> {
     /// An `atomic_ref`, a `multi_ptr` or a collective of CUB is followed as the address that it holds.
     pub(super) fn library_object(&mut self, arguments: &'a [Expr], expr: &'a Expr) -> TermId {
         match (expr.ty.library_name().unwrap_or_default(), arguments) {
-            (class, [target]) if is_atomic_reference(&expr.ty) || is_cub_collective(class) => {
+            (_, [target])
+                if is_atomic_reference(&expr.ty) || expr.ty.is_class(ClassTraits::COLLECTIVE) =>
+            {
                 let place = self.place(target);
                 self.address_of(place, target)
             }
@@ -47,16 +49,21 @@ impl<'a> Tracer<'a> {
         if let Some(result) = self.known_call(name, object, call, expr) {
             return result;
         }
-        if let Some(storage) = object
-            .filter(|_| call.library_method().is_some_and(|(class, _)| is_cub_collective(class)))
-        {
+        if let Some(storage) = object.filter(|_| {
+            call.object.as_ref().is_some_and(|it| it.ty.is_class(ClassTraits::COLLECTIVE))
+        }) {
             return self.block_collective(storage, call, expr);
         }
-        let Some(intrinsic) = call.intrinsic else { return self.unknown_call(object, call, expr) };
+        let Some(intrinsic) =
+            call.intrinsic.filter(|it| !matches!(it, Intrinsic::Inert | Intrinsic::Fence))
+        else {
+            return self.unknown_call(object, call, expr);
+        };
         let values: Vec<_> = call.arguments.iter().map(|argument| self.value(argument)).collect();
         match intrinsic {
             Intrinsic::Barrier { scope, fences_local, fences_global } => {
-                let sync = Sync { fences_local, fences_global, ..Sync::barrier(scope) };
+                let sync =
+                    Sync { fences_local, fences_global, ..Sync::barrier(scope.min(Scope::Group)) };
                 self.emit(EventKind::Sync(sync), expr.span);
                 self.terms().derived(Terms::FALSE, Terms::FALSE)
             }
@@ -67,7 +74,7 @@ impl<'a> Tracer<'a> {
                 let sync = Sync { is_barrier: false, mask, partner, ..Sync::barrier(scope) };
                 self.collective(sync, is_uniform, &values, expr)
             }
-            Intrinsic::Atomic => {
+            Intrinsic::Atomic(_) => {
                 if let Some(address) = object.or(values.first().copied()) {
                     let may_replace = ["xch", "Exch", "store", "init", "operator", "clear"]
                         .iter()
@@ -89,7 +96,7 @@ impl<'a> Tracer<'a> {
                 self.state.is_dead = true;
                 Terms::FALSE
             }
-            Intrinsic::Submit(_) => self.mystery(),
+            Intrinsic::Submit(_) | Intrinsic::Inert | Intrinsic::Fence => self.mystery(),
         }
     }
 

@@ -85,9 +85,10 @@ fn own_summary(model: &Model, function: FunctionId) -> Summary {
                     call.intrinsic,
                     Some(Intrinsic::Barrier { .. } | Intrinsic::Collective { .. })
                 );
-                let is_unknown = call.intrinsic.is_none()
-                    && call.function().is_none()
-                    && !is_known_not_to_synchronise(call);
+                let is_unknown =
+                    matches!(call.intrinsic, None | Some(Intrinsic::Inert | Intrinsic::Fence))
+                        && call.function().is_none()
+                        && !is_known_not_to_synchronise(call);
                 summary.cooperates |= is_sync;
                 summary.may_synchronise |= is_sync || is_unknown;
             }

@@ -1,21 +1,10 @@
 //! The built-in types, and the libraries' classes.
 
-use super::{Words, unqualified};
-use crate::{
-    AddressSpace, Expr, ExprKind, FloatType, IntType, LibraryType, TemplateArgument, Type,
-};
+use crate::unqualified;
+use crate::{Expr, ExprKind, FloatType, IntType, LibraryType, TemplateArgument, Type};
 use gpulint_base::Language;
+use gpulint_library::{ClassTraits, class};
 use std::sync::Arc;
-
-pub static SYCL_CLASSES: Words = Words::new(
-    "queue handler event device context platform buffer accessor host_accessor local_accessor
-     range nd_range id item nd_item h_item group sub_group vec marray atomic_ref atomic multi_ptr
-     global_ptr local_ptr usm_allocator stream property_list plus minimum maximum",
-);
-pub static STD_CLASSES: Words = Words::new(
-    "vector string array list deque map set unordered_map unordered_set function unique_ptr
-     shared_ptr pair tuple complex ifstream ofstream stringstream ostringstream runtime_error",
-);
 
 fn int(bits: u8, is_signed: bool) -> Type {
     Type::Int(IntType::new(bits, is_signed))
@@ -41,6 +30,7 @@ pub fn keyword_type(keyword: &str) -> Type {
 
 fn scalar(name: &str) -> Option<Type> {
     Some(match name {
+        "bool" => Type::Bool,
         "char" | "int8_t" => int(8, true),
         "uchar" | "uint8_t" => int(8, false),
         "short" | "int16_t" => int(16, true),
@@ -86,16 +76,7 @@ fn arithmetic(language: Language, name: &str) -> Option<Type> {
 
 /// Whether `name(...)` builds a value and is no call.
 pub fn is_type(language: Language, name: &str) -> bool {
-    match name.split_once("::") {
-        _ if arithmetic(language, name).is_some() => true,
-        Some(("sycl", class)) => SYCL_CLASSES.contains(class) || class == "ext::oneapi::atomic_ref",
-        Some(("std", class)) => STD_CLASSES.contains(class),
-        Some(("cl", "make_kernel" | "compatibility::make_kernel")) => true,
-        Some(("cl", class)) => {
-            class.starts_with(char::is_uppercase) && !class.contains("::") && class != "Local"
-        }
-        _ => name == "dim3",
-    }
+    arithmetic(language, name).is_some() || class(name).is_some()
 }
 
 pub fn named_type(language: Language, name: &str, arguments: Vec<TemplateArgument>) -> Type {
@@ -150,7 +131,7 @@ pub fn type_trait(name: &str, arguments: &[TemplateArgument]) -> Option<bool> {
 
 /// How many dimensions an id, a range, an item or an accessor has.
 pub fn dimensions(library: &LibraryType) -> Option<i128> {
-    let has_element = library.name.ends_with("accessor") || library.name == "sycl::buffer";
+    let has_element = class(&library.name).is_some_and(|it| it.has(ClassTraits::SHAPED));
     match library.arguments.len() {
         1 if has_element => Some(1),
         _ => library.value_argument(has_element.into()),
@@ -202,16 +183,14 @@ pub fn constructed_type(ty: Type, arguments: &mut [Expr]) -> Type {
 /// What an array, a pointer or a container holds.
 pub fn element_type(ty: &Type) -> Type {
     let Some(library) = ty.as_library() else { return ty.pointee().cloned().unwrap_or_default() };
-    let holds_first_argument = library.name.ends_with("accessor")
-        || library.name.ends_with("_vector")
-        || matches!(unqualified(&library.name), "vector" | "array" | "span" | "marray" | "buffer")
-        || library.name.starts_with("sycl::") && library.name.ends_with("_ptr");
+    let holds_first_argument = ty.is_class(ClassTraits::ELEMENTS);
     library.type_argument(0).filter(|_| holds_first_argument).cloned().unwrap_or_default()
 }
 
 /// What `*p` is for a smart pointer.
 pub fn pointee_type(pointer: &LibraryType) -> Type {
-    pointer.type_argument(0).filter(|_| pointer.name.ends_with("_ptr")).cloned().unwrap_or_default()
+    let points = class(&pointer.name).is_some_and(|it| it.has(ClassTraits::POINTER));
+    pointer.type_argument(0).filter(|_| points).cloned().unwrap_or_default()
 }
 
 pub fn indexed_type(object: &Type, index: &Type) -> Type {
@@ -224,7 +203,7 @@ pub fn indexed_type(object: &Type, index: &Type) -> Type {
             Type::SIZE
         }
         (_, Some(library))
-            if library.name.ends_with("accessor") && index.as_library().is_none() =>
+            if object.is_class(ClassTraits::SHAPED) && index.as_library().is_none() =>
         {
             // A number takes one dimension off; an id takes them all.
             match dimensions(library) {
@@ -236,8 +215,4 @@ pub fn indexed_type(object: &Type, index: &Type) -> Type {
         }
         _ => element,
     }
-}
-
-pub fn pointer_to_element(container: &Type) -> Type {
-    element_type(container).pointer_to(AddressSpace::Generic)
 }

@@ -1,7 +1,14 @@
 //! The types that C's operators give.
 
-use super::types::decayed;
 use crate::{AddressSpace, BinaryOp, IntType, Type, UnaryOp};
+
+/// What a value of the type becomes when it is copied.
+pub fn decayed(ty: &Type) -> Type {
+    match ty.without_reference() {
+        Type::Array(element, _) => Type::Pointer(element.clone(), AddressSpace::Generic),
+        other => other.clone(),
+    }
+}
 
 pub fn promoted(ty: &Type) -> Type {
     match ty {
@@ -70,7 +77,8 @@ pub fn of_conditional(then: &Type, otherwise: &Type) -> Type {
 }
 
 /// The type of a vector's components: `.x`, `.xyz`, `.s01`, `.lo`.
-pub fn of_swizzle(element: &Type, lanes: u8, name: &str) -> Type {
+pub fn of_swizzle(vector: &Type, name: &str) -> Type {
+    let Type::Vector(element, lanes) = vector else { return Type::Unknown };
     let count = match name {
         "lo" | "hi" | "even" | "odd" => usize::from(lanes.next_power_of_two() / 2),
         _ if name.bytes().all(|letter| b"xyzwrgba".contains(&letter)) => name.len(),
@@ -78,8 +86,8 @@ pub fn of_swizzle(element: &Type, lanes: u8, name: &str) -> Type {
         _ => 0,
     };
     match count {
-        1 => element.clone(),
-        2..=16 => Type::Vector(element.clone().into(), count as u8),
+        1 => (**element).clone(),
+        2..=16 => Type::Vector(element.clone(), count as u8),
         _ => Type::Unknown,
     }
 }
