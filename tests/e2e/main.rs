@@ -17,6 +17,7 @@ mod formats;
 mod limits;
 mod plugins;
 mod project;
+mod renaming;
 mod rule_examples;
 mod safe_fixes;
 mod sanitizers;
