@@ -30,7 +30,7 @@ declare_rule! {
     /// #endif
     /// }
     /// ```
-    pub const RULE = ("amd-builtin-unsupported", "portability", Error);
+    pub const RULE = ("amd-builtin-unsupported", "portability", Error) rejected by OwnCompiler;
 }
 
 /// The start of a built-in's name, what has it, and whether a processor's number is among that.

@@ -88,6 +88,11 @@ pub fn target(name: &str) -> Option<Target> {
             target.add_macro(language, "__AMDGCN_WAVEFRONT_SIZE__", family.wave);
         }
     }
+    // DPC++ names these processors.
+    if family.is_some() && !matches!(number, 0x950 | 0x1152 | 0x1153) {
+        let name = format!("__SYCL_TARGET_AMD_GPU_{name}__").to_ascii_uppercase();
+        target.add_macro("sycl", &name, 1);
+    }
     if let Some(family) = family {
         target.sub_group_sizes.push(family.wave);
         target.add_features(FEATURES);

@@ -49,6 +49,14 @@ const VALHALL: &str = "cl_arm_controlled_kernel_termination \
     cl_khr_subgroup_extended_types cl_khr_subgroup_non_uniform_arithmetic \
     cl_khr_subgroup_non_uniform_vote cl_khr_subgroup_shuffle cl_khr_subgroup_shuffle_relative";
 
+/// What a Mali-G610 reports beyond those, with a recent driver.
+const G610: &str = "cl_arm_import_memory_dma_buf cl_arm_import_memory_host \
+    cl_ext_image_tiling_control cl_khr_command_buffer cl_khr_extended_bit_ops \
+    cl_khr_external_semaphore cl_khr_external_semaphore_sync_fd cl_khr_integer_dot_product \
+    cl_khr_semaphore cl_khr_spirv_no_integer_wrap_decoration cl_khr_subgroup_rotate \
+    cl_khr_suggested_local_work_size __opencl_c_integer_dot_product_input_4x8bit \
+    __opencl_c_integer_dot_product_input_4x8bit_packed";
+
 const ADRENO: &str = "cl_khr_egl_event cl_khr_gl_sharing cl_khr_mipmap_image \
     cl_khr_srgb_image_writes cl_qcom_accelerated_image_ops cl_qcom_android_native_buffer_host_ptr \
     cl_qcom_compressed_image cl_qcom_create_buffer_from_image cl_qcom_dot_product8 \
@@ -57,8 +65,9 @@ const ADRENO: &str = "cl_khr_egl_event cl_khr_gl_sharing cl_khr_mipmap_image \
     cl_qcom_priority_hint cl_qcom_protected_context cl_qcom_recordable_queues \
     cl_qcom_reqd_sub_group_size cl_qcom_subgroup_shuffle cl_qcom_vector_image_ops";
 
-const ADRENO_700: &str = "cl_ext_image_from_buffer cl_khr_integer_dot_product \
-    cl_qcom_bfloat16_product cl_qcom_bitreverse cl_qcom_dmabuf_host_ptr cl_qcom_filter_bicubic \
+const ADRENO_700: &str = "cl_ext_image_from_buffer cl_ext_image_requirements_info \
+    cl_khr_integer_dot_product cl_qcom_bfloat16_product cl_qcom_bitreverse \
+    cl_qcom_dmabuf_host_ptr cl_qcom_extended_query_image_info cl_qcom_filter_bicubic \
     cl_qcom_large_buffer cl_qcom_onchip_global_memory \
     __opencl_c_integer_dot_product_input_4x8bit_packed";
 
@@ -156,7 +165,9 @@ pub const PARTS: [Part; 11] = [
         name: "mali-valhall",
         description: "Mali G57, G77, G78, G610 and G710",
         opencl: 300,
-        features: &[BYTES, IMAGES, INT64, ATOMICS, PHONE, OPENCL_2, SUB_GROUPS, MALI, VALHALL],
+        features: &[
+            BYTES, IMAGES, INT64, ATOMICS, PHONE, OPENCL_2, SUB_GROUPS, MALI, VALHALL, G610,
+        ],
         limits: &[
             (limit::LOCAL_MEMORY, 32 << 10),
             (limit::GROUP_SIZE, 1024),

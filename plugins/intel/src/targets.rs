@@ -3,7 +3,8 @@
 //! Sources: ocloc 22.43 for the features, sub-group sizes and local memory of Broadwell to Ponte
 //! Vecchio, against which the tests check them, and `ftrSupportsFP64` in intel/compute-runtime for
 //! the newer parts. The extensions that only the runtime reports, the work-group sizes and all of
-//! Haswell are as Intel's drivers report them, and are not checked by a test.
+//! Haswell are as Intel's drivers report them, and are not checked by a test. SYCL's macros are
+//! those of icpx 2025.3, against which the tests check them.
 
 use gpulint_sdk::{Target, limit};
 
@@ -58,6 +59,20 @@ const PARTS: [(&str, &str, Generation, bool); 22] = [
 /// Parts that Intel's driver names, whose features are not known here.
 const NEWER: [&str; 4] = ["wcl", "nvl", "cri", "xe3"];
 
+/// The chips that DPC++ has a macro for.
+const DPCPP_NAMES: &str = "bdw skl kbl aml cfl whl cml apl glk icllp ehl tgllp rkl adl-s adl-p \
+    adl-n dg1 acm-g10 acm-g11 acm-g12 pvc pvc-vg mtl-h mtl-u arl-h lnl-m bmg-g21 bmg-g31 ptl-h ptl-u";
+
+/// Other names, of chips that are not the first of their part.
+const DPCPP_ALIASES: [(&str, &str); 6] = [
+    ("dg2-g11", "acm-g11"),
+    ("ats-m75", "acm-g11"),
+    ("dg2-g12", "acm-g12"),
+    ("mtl-s", "mtl-u"),
+    ("arl-s", "mtl-u"),
+    ("arl-u", "mtl-u"),
+];
+
 const EVERY_PART: &str = "int64 cl_intel_accelerator cl_intel_subgroups \
     cl_khr_byte_addressable_store cl_khr_gl_sharing cl_khr_global_int32_base_atomics \
     cl_khr_global_int32_extended_atomics cl_khr_icd cl_khr_local_int32_base_atomics \
@@ -83,7 +98,7 @@ const SINCE_GEN8: &str = "fp16 cl_ext_float_atomics cl_intel_command_queue_famil
     __opencl_c_ext_fp16_local_atomic_min_max __opencl_c_ext_fp32_global_atomic_add \
     __opencl_c_ext_fp32_global_atomic_min_max __opencl_c_ext_fp32_local_atomic_add \
     __opencl_c_ext_fp32_local_atomic_min_max __opencl_c_integer_dot_product_input_4x8bit \
-    __opencl_c_integer_dot_product_input_4x8bit_packed __opencl_c_read_write_images";
+    __opencl_c_integer_dot_product_input_4x8bit_packed";
 
 const OPENCL_2: &str = "atomic64 cl_intel_spirv_subgroups cl_khr_int64_base_atomics \
     cl_khr_int64_extended_atomics cl_khr_spirv_no_integer_wrap_decoration cl_khr_subgroups \
@@ -136,9 +151,21 @@ pub fn target(name: &str) -> Option<Target> {
         (_, "dg2") => target.architecture = Some("acm-g10".into()),
         _ => {}
     }
-    add_features(&mut target, generation, has_fp64);
+    add_features(&mut target, first_name(names), generation, has_fp64);
+    if generation != Gen7 {
+        let name = format!("__SYCL_TARGET_INTEL_GPU_{}__", dpcpp_name(short, names));
+        target.add_macro("sycl", &name.to_ascii_uppercase().replace('-', "_"), 1);
+    }
     add_limits(&mut target, generation);
     Some(target)
+}
+
+/// What DPC++ calls the chip that `spelled` names, or else the first among a part's `names`.
+fn dpcpp_name<'a>(spelled: &'a str, names: &'a str) -> &'a str {
+    let alias = DPCPP_ALIASES.iter().find(|(alias, _)| *alias == spelled).map(|(_, name)| *name);
+    let is_known = |name: &&str| DPCPP_NAMES.split_ascii_whitespace().any(|known| known == *name);
+    let mut candidates = [alias.unwrap_or(spelled)].into_iter().chain(names.split(' '));
+    candidates.find(is_known).unwrap_or(spelled)
 }
 
 fn part(short: &str, description: &str, newest_opencl: u16) -> Target {
@@ -146,11 +173,14 @@ fn part(short: &str, description: &str, newest_opencl: u16) -> Target {
     target.architecture = Some(short.into());
     target.add_language("sycl");
     target.add_opencl(newest_opencl);
-    target.add_macro("sycl", "__SPIR__", 1);
+    for name in ["__SPIR", "__SPIR__", "__SPIR64", "__SPIR64__"] {
+        target.add_macro("sycl", name, 1);
+    }
     target
 }
 
-fn add_features(target: &mut Target, generation: Generation, has_fp64: bool) {
+fn add_features(target: &mut Target, name: &str, generation: Generation, has_fp64: bool) {
+    let estimates_motion = generation <= Gen11 && !matches!(name, "bdw" | "ehl");
     let groups = [
         (true, EVERY_PART),
         (has_fp64, FP64),
@@ -158,7 +188,12 @@ fn add_features(target: &mut Target, generation: Generation, has_fp64: bool) {
         (generation >= Atom, SINCE_GEN8),
         (generation >= Gen9, OPENCL_2),
         (generation >= Gen9 && generation != XeHpc, MEDIA),
-        (generation <= Gen11, MOTION_ESTIMATION),
+        (generation >= Atom && generation != XeHpc, "__opencl_c_read_write_images"),
+        (estimates_motion, MOTION_ESTIMATION),
+        (
+            estimates_motion && generation >= Gen9,
+            "cl_intel_spirv_device_side_avc_motion_estimation",
+        ),
         (matches!(generation, Gen9 | Gen11), "__opencl_c_device_enqueue __opencl_c_pipes"),
         (generation >= XeLp, "cl_intel_subgroup_local_block_io"),
         (generation >= XeLpg, SINCE_XE_LPG),

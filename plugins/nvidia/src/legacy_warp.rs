@@ -26,7 +26,7 @@ declare_rule! {
     ///     data[threadIdx.x] = __shfl_down_sync(0xffffffffu, data[threadIdx.x], 1);
     /// }
     /// ```
-    pub const RULE = ("warp-intrinsic-without-sync", "portability", Error);
+    pub const RULE = ("warp-intrinsic-without-sync", "portability", Error) rejected by OwnCompiler;
 }
 
 const CALLS: [&str; 7] =
@@ -46,7 +46,7 @@ pub fn check(gpus: &[Gpu]) {
         let is_legacy = |it: &&str| {
             (it.starts_with("shfl.") || it.starts_with("vote.")) && !it.contains(".sync")
         };
-        if let Some(opcode) = ptx::opcodes(&asm.name).find(is_legacy) {
+        if let Some(opcode) = ptx::opcodes(&ptx::without_comments(&asm.name)).find(is_legacy) {
             let help = "add `.sync`, and a mask of the lanes that take part as the last operand";
             report(asm, &format!("`{opcode}` without `.sync`"), gpus, |it| it.help(help));
         }

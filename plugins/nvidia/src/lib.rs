@@ -54,7 +54,7 @@ impl Plugin for Nvidia {
                 dynamic_shared::check(&gpus);
                 features::check_cuda(&gpus);
                 legacy_warp::check(&gpus);
-                removed_api::check();
+                removed_api::check(&gpus);
                 static_shared::check_cuda(&gpus);
                 toolkit::check_code(&gpus);
             }

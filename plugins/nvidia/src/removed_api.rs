@@ -1,5 +1,5 @@
-use crate::architecture::{Architecture, Toolkit};
-use gpulint_sdk::{Fact, Fix, Severity, declare_rule, find, setting};
+use crate::architecture::{Architecture, Gpu, Toolkit};
+use gpulint_sdk::{Fact, Finding, Fix, Severity, declare_rule, find, setting};
 
 declare_rule! {
     /// An interface that the CUDA toolkit has removed or changed.
@@ -25,7 +25,7 @@ declare_rule! {
     ///     out[threadIdx.x] = tex1Dfetch<float>(table, threadIdx.x);
     /// }
     /// ```
-    pub const RULE = ("removed-cuda-api", "portability", Error);
+    pub const RULE = ("removed-cuda-api", "portability", Error) rejected by OwnCompiler;
 }
 
 const CUDA_12: Toolkit = Toolkit(12, 0);
@@ -121,7 +121,7 @@ const LENGTHENED: [(&str, usize, &str); 7] = [
 /// Functions whose argument at this index was a device's number before CUDA 13.
 const RELOCATED: [(&str, usize); 2] = [("cudaMemAdvise", 3), ("cudaMemPrefetchAsync", 2)];
 
-pub fn check() {
+pub fn check(gpus: &[Gpu]) {
     for (kind, names, removed, help) in REMOVED {
         for fact in find(kind, names) {
             match fact.name.as_str() {
@@ -137,10 +137,24 @@ pub fn check() {
     check_renamed();
     check_properties();
     check_arguments();
+    check_device_synchronize(gpus);
+}
+
+/// Before sm_90, a macro on the command line brings back the first dynamic parallelism.
+fn check_device_synchronize(gpus: &[Gpu]) {
+    const WHAT: &str = "`cudaDeviceSynchronize` in device code";
+    let help = "launch the work that follows into `cudaStreamTailLaunch`";
+    let is_forced = setting("define:CUDA_FORCE_CDP1_IF_SUPPORTED").is_some();
     for call in find("call", &["cudaDeviceSynchronize"]).iter().filter(|it| it.is("device")) {
-        if call.get("function").is_some_and(|function| function.is("device-only")) {
-            let help = "launch the work that follows into `cudaStreamTailLaunch`";
-            report(call, "`cudaDeviceSynchronize` in device code", CUDA_12, help, None);
+        if !call.get("function").is_some_and(|function| function.is("device-only")) {
+            continue;
+        }
+        if !is_forced {
+            report(call, WHAT, CUDA_12, help, None);
+        } else if !call.is("uncertain") {
+            let finding = || RULE.finding(call, format!("{WHAT} was removed in sm_90")).help(help);
+            let too_new = gpus.iter().filter(|gpu| gpu.architecture.number >= 90);
+            too_new.map(|gpu| finding().target(&gpu.target.name)).for_each(Finding::report);
         }
     }
 }

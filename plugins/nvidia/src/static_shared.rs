@@ -31,7 +31,7 @@ declare_rule! {
     ///     for (int i = threadIdx.x; i < 8192; i += blockDim.x) data[i] = held[8191 - i];
     /// }
     /// ```
-    pub const RULE = ("static-shared-over-48k", "memory", Error);
+    pub const RULE = ("static-shared-over-48k", "memory", Error) rejected by OwnCompiler;
 }
 
 /// What a kernel gets without asking for more.

@@ -18,14 +18,17 @@ const FEATURES: [(u32, &str); 8] = [
     (11, "cl_khr_global_int32_base_atomics cl_khr_global_int32_extended_atomics"),
     (12, "atomic64 cl_khr_local_int32_base_atomics cl_khr_local_int32_extended_atomics"),
     (13, "fp64 cl_khr_fp64 __opencl_c_fp64"),
-    // CUDA and SYCL have a half type. The OpenCL driver does not report `cl_khr_fp16`.
+    // The OpenCL driver computes with `half` under the pragma, but has no `cl_khr_fp16`: it lacks
+    // that extension's functions.
     (20, "fp16"),
     (30, "cl_nv_copy_opts cl_nv_create_buffer"),
     (35, "cl_khr_int64_base_atomics cl_khr_int64_extended_atomics"),
     (
         50,
         "cl_khr_3d_image_writes cl_khr_device_uuid cl_khr_external_memory \
-         cl_khr_external_semaphore cl_khr_pci_bus_info cl_khr_semaphore __opencl_c_3d_image_writes",
+         cl_khr_external_memory_opaque_fd cl_khr_external_semaphore \
+         cl_khr_external_semaphore_opaque_fd cl_khr_gl_event cl_khr_pci_bus_info cl_khr_semaphore \
+         cl_nv_kernel_attribute __opencl_c_3d_image_writes",
     ),
 ];
 
@@ -47,6 +50,11 @@ pub fn target(name: &str) -> Option<Target> {
         _ => 300,
     });
     add_macros(&mut target, architecture);
+    // DPC++ names these architectures.
+    if name != SYCL_DEFAULT && matches!(architecture.number, 50..=87 | 89 | 90) {
+        let name = format!("__SYCL_TARGET_NVIDIA_GPU_{architecture}__").to_ascii_uppercase();
+        target.add_macro("sycl", &name, 1);
+    }
     if let Some(Toolkit(major, minor)) = architecture.added() {
         let version = u64::from(major) * 1000 + u64::from(minor) * 10;
         target.add_limits([(limit::FIRST_CUDA_TOOLKIT, version)]);
@@ -87,6 +95,10 @@ fn add_limits(target: &mut Target, chip: &Chip) {
         (limit::CONSTANT_MEMORY, 64 << 10),
         (limit::CONSTANT_ARGUMENTS, 9),
     ]);
+    if chip.number >= 30 {
+        let is_small = matches!(chip.number, 32 | 53 | 62);
+        target.add_limits([(limit::GROUP_REGISTERS, if is_small { 32 << 10 } else { 64 << 10 })]);
+    }
     target.add_limits(limit::GROUP_AXES.into_iter().zip([threads, threads, 64]));
     target.add_limits(limit::GRID_AXES.into_iter().zip(grid));
     if let Some(((block_kib, unit_kib), (threads, blocks, registers))) =

@@ -2,7 +2,7 @@
 
 use crate::contract::gpulint::plugin::types;
 use crate::contract::host;
-use crate::{Edit, Fact, Fix, Location, Severity};
+use crate::{Edit, Fact, Fix, Location, RejectedBy, Severity};
 
 pub struct Rule {
     /// In kebab-case.
@@ -15,15 +15,19 @@ pub struct Rule {
     pub documentation: &'static str,
     /// The keys that it reads with [`Rule::option`].
     pub options: &'static [&'static str],
+    /// Set where its errors say that the code will not build, so that a passing compile withdraws
+    /// them. Faults of linking and of running have `None`.
+    pub rejected_by: Option<RejectedBy>,
 }
 
 /// Declares a [`Rule`] with its doc comment as the documentation. The keys of its options, if it
-/// has any, follow the severity.
+/// has any, follow the severity. `rejected by OwnCompiler` after that sets [`Rule::rejected_by`].
 #[macro_export]
 macro_rules! declare_rule {
     (
         $(#[doc = $doc:literal])+
-        $vis:vis const $id:ident = ($name:literal, $group:literal, $severity:ident $(, $option:literal)*);
+        $vis:vis const $id:ident = ($name:literal, $group:literal, $severity:ident $(, $option:literal)*)
+            $(rejected by $compiler:ident)?;
     ) => {
         $(#[doc = $doc])+
         $vis const $id: $crate::Rule = $crate::Rule {
@@ -32,6 +36,7 @@ macro_rules! declare_rule {
             severity: $crate::Severity::$severity,
             documentation: concat!($($doc, "\n"),+),
             options: &[$($option),*],
+            rejected_by: [$(Some($crate::RejectedBy::$compiler),)? None][0],
         };
     };
 }
@@ -45,7 +50,7 @@ impl Rule {
     /// A finding at a fact, with notes on the macros, calls and instantiations that lead there.
     /// `{targets}` in the message stands for the list of its targets.
     pub fn finding(&self, fact: &Fact, message: impl Into<String>) -> Finding {
-        Finding(types::Finding {
+        let finding = types::Finding {
             rule: self.name.into(),
             severity: self.severity,
             location: fact.location(),
@@ -55,12 +60,13 @@ impl Rule {
             notes: Vec::new(),
             targets: Vec::new(),
             fixes: Vec::new(),
-        })
+        };
+        Finding(finding, self.rejected_by)
     }
 }
 
 #[must_use = "call `report`"]
-pub struct Finding(types::Finding);
+pub struct Finding(types::Finding, Option<RejectedBy>);
 
 impl Finding {
     /// Points somewhere other than at the whole fact.
@@ -100,7 +106,10 @@ impl Finding {
     }
 
     pub fn report(self) {
-        host::report(&self.0);
+        match self.1 {
+            Some(compiler) => host::report_compile_error(&self.0, compiler),
+            None => host::report(&self.0),
+        }
     }
 }
 

@@ -12,7 +12,7 @@ mod target;
 pub mod contract;
 
 pub use contract::gpulint::plugin::types::{
-    BuildTarget, Edit, Fact, Fix, Location, Severity, Target,
+    BuildTarget, Edit, Fact, Fix, Location, RejectedBy, Severity, Target,
 };
 pub use fact::{find, query};
 pub use finding::{Finding, Rule};

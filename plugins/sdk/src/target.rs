@@ -17,6 +17,7 @@ pub mod limit {
     pub const GROUP_SIZE: &str = "group-size";
     pub const GROUP_AXES: [&str; 3] = ["group-size-x", "group-size-y", "group-size-z"];
     pub const GRID_AXES: [&str; 3] = ["grid-size-x", "grid-size-y", "grid-size-z"];
+    pub const GROUP_REGISTERS: &str = "registers-per-group";
     // For occupancy. A unit is a multiprocessor or a compute unit.
     pub const UNIT_THREADS: &str = "threads-per-unit";
     pub const UNIT_GROUPS: &str = "groups-per-unit";

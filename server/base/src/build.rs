@@ -57,3 +57,16 @@ pub struct Build {
     /// Every option is known, so a rule may conclude from one being absent.
     pub complete: bool,
 }
+
+/// The command that compiles a unit, where all of it is known.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub struct CompileCommand {
+    /// As [`Build::compiler`].
+    pub compiler: String,
+    /// Each option's short name, and its value. Never pass one to a program unchecked.
+    pub options: Vec<(String, Option<String>)>,
+    /// The include folders whose headers give no warnings, or may give none.
+    pub system_folders: Vec<PathBuf>,
+    /// It was read from a CMake script, and more may be set when that is configured.
+    pub is_configurable: bool,
+}

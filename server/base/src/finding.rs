@@ -1,6 +1,6 @@
 //! What gpulint tells the user, and the edits that it offers.
 
-use crate::{Location, RuleInfo, Witness};
+use crate::{Location, RejectedBy, RuleInfo, Witness};
 use serde::{Deserialize, Serialize};
 use std::fmt;
 
@@ -60,6 +60,10 @@ pub struct Finding {
     pub targets: Vec<String>,
     /// Alternatives, the best first.
     pub fixes: Vec<Fix>,
+    /// The macros or the headers that it says are missing.
+    pub names: Vec<String>,
+    /// As [`RuleInfo::rejected_by`], which it starts as.
+    pub rejected_by: Option<RejectedBy>,
     pub witness: Option<Box<Witness>>,
 }
 
@@ -121,6 +125,8 @@ impl Finding {
             repeats: Vec::new(),
             targets: Vec::new(),
             fixes: Vec::new(),
+            names: Vec::new(),
+            rejected_by: rule.rejected_by,
             witness: None,
         }
     }
@@ -150,6 +156,17 @@ impl Finding {
 
     pub fn with_targets<T: Into<String>>(mut self, targets: impl IntoIterator<Item = T>) -> Self {
         self.targets.extend(targets.into_iter().map(Into::into));
+        self
+    }
+
+    /// For a rule whose fault stops the compiler in some languages only.
+    pub fn with_rejection(mut self, compiler: Option<RejectedBy>) -> Self {
+        self.rejected_by = compiler;
+        self
+    }
+
+    pub fn with_names<T: Into<String>>(mut self, names: impl IntoIterator<Item = T>) -> Self {
+        self.names.extend(names.into_iter().map(Into::into));
         self
     }
 

@@ -14,12 +14,12 @@ mod target;
 mod unit;
 mod verdict;
 
-pub use build::{Build, BuildArchitecture, BuildWord};
+pub use build::{Build, BuildArchitecture, BuildWord, CompileCommand};
 pub use embedding::{Embedding, EmbeddingBuilder, Quoting};
 pub use finding::{Edit, Finding, Fix, Origin, Related, Safety, Severity};
 pub use language::{ClVersion, Language, ToolkitVersion};
 pub use paths::{TEMPLATE_SUFFIXES, normalize, relative_path};
-pub use rule::RuleInfo;
+pub use rule::{RejectedBy, RuleInfo};
 pub use source::{Location, Position, SourceFile};
 pub use sources::{MAX_FILE_BYTES, MemorySources, ReadError, Sources};
 pub use suggest::nearest;

@@ -11,6 +11,7 @@ pub mod feature {
     pub const FP16: &str = "fp16";
     pub const INT64: &str = "int64";
     pub const ATOMIC64: &str = "atomic64";
+    pub const IMAGES: &str = "__opencl_c_images";
 }
 
 /// The limits that core rules ask about.
@@ -26,6 +27,7 @@ pub mod limit {
     pub const GROUP_SIZE: &str = "group-size";
     pub const GROUP_SIZE_BY_AXIS: [&str; 3] = ["group-size-x", "group-size-y", "group-size-z"];
     pub const GRID_SIZE_BY_AXIS: [&str; 3] = ["grid-size-x", "grid-size-y", "grid-size-z"];
+    pub const REGISTERS_PER_GROUP: &str = "registers-per-group";
     // For occupancy. A unit is a multiprocessor or a compute unit.
     pub const THREADS_PER_UNIT: &str = "threads-per-unit";
     pub const GROUPS_PER_UNIT: &str = "groups-per-unit";

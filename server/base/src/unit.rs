@@ -1,6 +1,6 @@
 //! One thing to check: a text, and everything that its compiler would be told.
 
-use crate::{Build, ClVersion, Language, SourceFile, ToolkitVersion};
+use crate::{Build, ClVersion, CompileCommand, Language, SourceFile, ToolkitVersion};
 use serde::{Deserialize, Serialize};
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -30,6 +30,8 @@ pub struct Unit {
     pub language: Language,
     pub defines: Vec<Define>,
     pub include_folders: Vec<PathBuf>,
+    /// Those of them that nothing names, and that only hold a header which it includes.
+    pub inferred_folders: Vec<PathBuf>,
     /// Read before the file: `-include`, and the fragments that a host program puts in front.
     pub preludes: Vec<Arc<SourceFile>>,
     /// Macros that the host program defines with a value that is computed at run time.
@@ -48,6 +50,7 @@ pub struct Unit {
     pub targets_from_build: bool,
     /// The commands that those targets were read from. Empty where the user named the targets.
     pub builds: Vec<Arc<Build>>,
+    pub command: Option<Arc<CompileCommand>>,
     /// Other compiler flags from the build, all from the allow-list.
     pub flags: Vec<String>,
     /// Whether device code is linked across files (`-rdc`). `None` where it is not known.
@@ -65,6 +68,7 @@ impl Unit {
             language,
             defines: Vec::new(),
             include_folders: Vec::new(),
+            inferred_folders: Vec::new(),
             preludes: Vec::new(),
             runtime_macros: Vec::new(),
             opencl_version: None,
@@ -74,6 +78,7 @@ impl Unit {
             targets: Vec::new(),
             targets_from_build: false,
             builds: Vec::new(),
+            command: None,
             flags: Vec::new(),
             relocatable_device_code: None,
             variant: None,

@@ -1,7 +1,7 @@
 //! The contract's types, and how they become gpulint's own.
 
 use gpulint_base::facts::Fact;
-use gpulint_base::{ClVersion, Define, Language, Severity, Target};
+use gpulint_base::{ClVersion, Define, Language, RejectedBy, Severity, Target};
 
 wasmtime::component::bindgen!({
     path: "../../plugins/wit",
@@ -16,7 +16,7 @@ pub const SOURCE: &str = include_str!("../../../plugins/wit/plugin.wit");
 /// What a plugin exports, up to the version.
 pub const GUEST_INTERFACE: &str = "gpulint:plugin/guest@";
 /// The major and minor version of the package in [`SOURCE`].
-pub const VERSION: (u32, u32) = (1, 0);
+pub const VERSION: (u32, u32) = (1, 1);
 
 impl From<wit::Severity> for Severity {
     fn from(severity: wit::Severity) -> Self {
@@ -25,6 +25,15 @@ impl From<wit::Severity> for Severity {
             wit::Severity::Info => Self::Info,
             wit::Severity::Warning => Self::Warning,
             wit::Severity::Error => Self::Error,
+        }
+    }
+}
+
+impl From<wit::RejectedBy> for RejectedBy {
+    fn from(compiler: wit::RejectedBy) -> Self {
+        match compiler {
+            wit::RejectedBy::AnyCompiler => Self::AnyCompiler,
+            wit::RejectedBy::OwnCompiler => Self::OwnCompiler,
         }
     }
 }

@@ -43,6 +43,7 @@ impl Rule {
             name: self.name.clone().into(),
             group: self.group.clone().into(),
             severity: self.severity,
+            rejected_by: None,
             documentation: self.documentation.clone().into(),
         }
     }

@@ -3,7 +3,7 @@
 use crate::cache::Entry;
 use crate::contract::{self, GUEST_INTERFACE, PluginPre, VERSION};
 use crate::session::Session;
-use std::hash::{DefaultHasher, Hash, Hasher};
+use std::hash::{Hash, Hasher};
 use std::sync::LazyLock;
 use wasmtime::component::{Component, HasSelf, Linker};
 use wasmtime::{Config, Engine, OptLevel, RegallocAlgorithm};
@@ -11,6 +11,10 @@ use wasmtime::{Config, Engine, OptLevel, RegallocAlgorithm};
 pub type Code = PluginPre<Session>;
 
 const COMPONENT_HEADER: &[u8] = b"\0asm\x0d\0\x01\0";
+
+/// A plugin's memory that grows by more than this is moved.
+const MEMORY_RESERVE_BYTES: u64 = 16 << 20;
+const GUARD_BYTES: u64 = 64 << 10;
 
 static ENGINE: LazyLock<Result<Engine, String>> = LazyLock::new(|| {
     let mut config = Config::new();
@@ -20,6 +24,9 @@ static ENGINE: LazyLock<Result<Engine, String>> = LazyLock::new(|| {
     config.generate_address_map(false).wasm_backtrace_max_frames(None);
     // Unlike a timer, fuel gives the same verdict on a busy machine.
     config.consume_fuel(true);
+    // By default each instance reserves over 4 GiB of address space, which clusters limit.
+    config.memory_reservation(0).memory_reservation_for_growth(MEMORY_RESERVE_BYTES);
+    config.memory_guard_size(GUARD_BYTES);
     Engine::new(&config).map_err(|error| format!("cannot run on this machine: {error:#}"))
 });
 
@@ -35,10 +42,24 @@ pub fn prepare(bytes: &[u8], digest: &blake3::Hash) -> Result<Code, String> {
         .map_err(|error| format!("does not keep to the plugin contract: {error:#}"))
 }
 
+/// Keeps the bytes that it is fed, so that a key holds all of them and not a 64-bit hash.
+#[derive(Default)]
+struct Fed(Vec<u8>);
+
+impl Hasher for Fed {
+    fn write(&mut self, bytes: &[u8]) {
+        self.0.extend_from_slice(bytes);
+    }
+
+    fn finish(&self) -> u64 {
+        self.0.len() as u64
+    }
+}
+
 fn compile(engine: &Engine, bytes: &[u8], digest: &blake3::Hash) -> Result<Component, String> {
-    let mut compiler = DefaultHasher::new();
+    let mut compiler = Fed::default();
     engine.precompile_compatibility_hash().hash(&mut compiler);
-    let entry = Entry::new(&[b"code", digest.as_bytes(), &compiler.finish().to_le_bytes()]);
+    let entry = Entry::new(&[b"code", digest.as_bytes(), &compiler.0]);
     // SAFETY: the entry's seal shows that these are the bytes that `serialize` gave below.
     let deserialize = |code: Vec<u8>| unsafe { Component::deserialize(engine, code) }.ok();
     if let Some(component) = entry.read().and_then(deserialize) {

@@ -3,16 +3,17 @@
 use crate::cache::Entry;
 use crate::manifest::Manifest;
 use crate::module::{self, Code};
-use crate::sandbox::{self, OUT_OF_FUEL};
+use crate::sandbox::{self, Fault};
 use crate::session::{self, Session};
 use crate::{PluginOptions, contract};
 use gpulint_base::facts::Facts;
 use gpulint_base::{Finding, Target};
+use parking_lot::Mutex;
 use std::borrow::Cow;
 use std::collections::{BTreeMap, HashMap};
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicU32, Ordering};
-use std::sync::{Arc, LazyLock, Mutex, OnceLock, PoisonError};
+use std::sync::{Arc, LazyLock, OnceLock};
 use std::time::SystemTime;
 
 const BUILT_IN: [(&str, &[u8]); 4] = [
@@ -86,7 +87,7 @@ impl Plugin {
 
     pub fn from_file(path: &Path) -> Arc<Self> {
         static PLUGINS: Mutex<BTreeMap<PathBuf, Arc<Plugin>>> = Mutex::new(BTreeMap::new());
-        let mut plugins = PLUGINS.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut plugins = PLUGINS.lock();
         if let Some(plugin) = plugins.get(path).filter(|plugin| !plugin.is_stale()) {
             return Arc::clone(plugin);
         }
@@ -119,7 +120,7 @@ impl Plugin {
     }
 
     pub fn target(&self, manifest: &Manifest, name: &str) -> Result<Option<Arc<Target>>, Failure> {
-        let mut targets = self.targets.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut targets = self.targets.lock();
         if let Some(known) = targets.get(name) {
             return Ok(known.clone());
         }
@@ -143,14 +144,14 @@ impl Plugin {
     fn run<T>(
         &self,
         manifest: &Manifest,
-        call: impl FnOnce(&Code) -> Result<T, String>,
+        call: impl FnOnce(&Code) -> Result<T, Fault>,
     ) -> Result<T, Failure> {
         if self.timeouts.load(Ordering::Relaxed) >= MAX_TIMEOUTS {
-            return Err(Failure::new(&manifest.name, OUT_OF_FUEL));
+            return Err(Failure::new(&manifest.name, Fault::OutOfFuel.to_string()));
         }
-        self.code().and_then(call).map_err(|problem| {
-            self.timeouts.fetch_add(u32::from(problem == OUT_OF_FUEL), Ordering::Relaxed);
-            Failure::new(&manifest.name, problem)
+        self.code().map_err(Fault::Other).and_then(call).map_err(|fault| {
+            self.timeouts.fetch_add(matches!(fault, Fault::OutOfFuel).into(), Ordering::Relaxed);
+            Failure::new(&manifest.name, fault.to_string())
         })
     }
 
@@ -161,7 +162,8 @@ impl Plugin {
 
     fn describe(&self) -> Result<Manifest, String> {
         let (described, _) =
-            sandbox::call(self.code()?, Session::default(), |it, store| it.call_describe(store))?;
+            sandbox::call(self.code()?, Session::default(), |it, store| it.call_describe(store))
+                .map_err(|fault| fault.to_string())?;
         let manifest = Manifest::try_from(described)?;
         if let (Some(entry), Ok(bytes)) = (self.manifest_entry(), serde_json::to_vec(&manifest)) {
             entry.write(&bytes);

@@ -12,18 +12,21 @@ const TABLE_ELEMENTS: usize = 100_000;
 /// For all the findings of a call together, and for any one value that a plugin hands over.
 pub const OUTPUT_BYTES: usize = 8 << 20;
 
-/// A limit that the plugin passed, or a rule of the contract that it broke. It completes "the
-/// plugin ...".
-#[derive(Debug, thiserror::Error)]
-#[error("{0}")]
-pub struct Fault(pub String);
+/// Why a call failed. It completes "the plugin ...".
+#[derive(Clone, Debug, thiserror::Error)]
+pub enum Fault {
+    #[error("ran out of fuel: it may be in an endless loop")]
+    OutOfFuel,
+    /// It passed another limit, broke a rule of the contract or crashed.
+    #[error("{0}")]
+    Other(String),
+}
 
-/// The error completes "the plugin ...".
 pub fn call<T>(
     code: &Code,
     session: Session,
     function: impl FnOnce(&Guest, &mut Store<Session>) -> wasmtime::Result<T>,
-) -> Result<(T, Session), String> {
+) -> Result<(T, Session), Fault> {
     let mut store = Store::new(code.engine(), session);
     store.limiter(|session| &mut session.memory);
     store.set_hostcall_fuel(OUTPUT_BYTES);
@@ -34,13 +37,11 @@ pub fn call<T>(
     result.map(|value| (value, store.into_data())).map_err(|error| explain(&error))
 }
 
-pub const OUT_OF_FUEL: &str = "ran out of fuel: it may be in an endless loop";
-
-fn explain(error: &wasmtime::Error) -> String {
+fn explain(error: &wasmtime::Error) -> Fault {
     match (error.downcast_ref::<Fault>(), error.downcast_ref::<Trap>()) {
-        (Some(fault), _) => fault.to_string(),
-        (_, Some(Trap::OutOfFuel)) => OUT_OF_FUEL.into(),
-        _ => format!("crashed: {}", error.root_cause()),
+        (Some(fault), _) => fault.clone(),
+        (_, Some(Trap::OutOfFuel)) => Fault::OutOfFuel,
+        _ => Fault::Other(format!("crashed: {}", error.root_cause())),
     }
 }
 
@@ -60,7 +61,10 @@ impl ResourceLimiter for MemoryLimit {
     ) -> wasmtime::Result<bool> {
         self.bytes = self.bytes.saturating_add(wanted.saturating_sub(now));
         if self.bytes > MEMORY_BYTES {
-            bail!(Fault(format!("took more memory than the limit of {} MiB", MEMORY_BYTES >> 20)));
+            bail!(Fault::Other(format!(
+                "took more memory than the limit of {} MiB",
+                MEMORY_BYTES >> 20
+            )));
         }
         Ok(true)
     }

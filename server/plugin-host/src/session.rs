@@ -4,7 +4,7 @@ use crate::PluginOptions;
 use crate::contract::{Host, wit};
 use crate::manifest::Manifest;
 use crate::module::Code;
-use crate::sandbox::{self, Fault, MemoryLimit, OUT_OF_FUEL, OUTPUT_BYTES};
+use crate::sandbox::{self, Fault, MemoryLimit, OUTPUT_BYTES};
 use gpulint_base::facts::{Fact, Facts, Names};
 use gpulint_base::{Edit, Finding, Fix, Location, Origin, Safety, Severity, SourceFile, Target};
 use std::ptr::NonNull;
@@ -37,13 +37,12 @@ struct Subject {
     options: PluginOptions,
 }
 
-/// The error completes "the plugin ...".
 pub fn check(
     code: &Code,
     manifest: &Manifest,
     facts: &mut dyn Facts,
     options: &PluginOptions,
-) -> Result<Vec<Finding>, String> {
+) -> Result<Vec<Finding>, Fault> {
     // SAFETY: only the lifetime changes, and the session is dropped before this function returns.
     let facts = unsafe {
         std::mem::transmute::<NonNull<dyn Facts + '_>, NonNull<dyn Facts>>(NonNull::from(facts))
@@ -58,7 +57,7 @@ impl Session {
     fn charge(&mut self, cost: usize) -> Result<()> {
         self.questions += cost;
         if self.questions > QUESTIONS {
-            bail!(Fault(OUT_OF_FUEL.into()));
+            bail!(Fault::OutOfFuel);
         }
         Ok(())
     }
@@ -94,11 +93,11 @@ impl Session {
             Some(file) if file.text().get(range.clone()).is_some() => {
                 Ok(Location::new(file, range))
             }
-            Some(file) => bail!(Fault(format!(
+            Some(file) => bail!(Fault::Other(format!(
                 "gave a bad range: bytes {start} to {end} are not text of {}",
                 file.path().display()
             ))),
-            None => bail!(Fault("gave a bad range, in a file that it was not shown".into())),
+            None => bail!(Fault::Other("gave a bad range, in a file that it was not shown".into())),
         }
     }
 
@@ -107,7 +106,7 @@ impl Session {
         let mut places: Vec<_> = fix.edits.iter().map(|edit| edit.location).collect();
         places.sort_by_key(|place| (place.file, place.start, place.end));
         if places.windows(2).any(|it| it[0].file == it[1].file && it[0].end > it[1].start) {
-            bail!(Fault("gave a bad range: the edits of one fix overlap".into()));
+            bail!(Fault::Other("gave a bad range: the edits of one fix overlap".into()));
         }
         Ok(Fix {
             title: fix.title,
@@ -118,12 +117,15 @@ impl Session {
 
     fn import_finding(&mut self, reported: wit::Finding) -> Result<Finding> {
         let Some(subject) = &self.subject else {
-            bail!(Fault("reported a finding outside `check`".into()));
+            bail!(Fault::Other("reported a finding outside `check`".into()));
         };
         // SAFETY: `check` holds the borrow for as long as the session has a subject.
         let manifest = unsafe { subject.manifest.as_ref() };
         let Some(rule) = manifest.rules.iter().find(|rule| rule.name == reported.rule) else {
-            bail!(Fault(format!("reported the rule {:?}, which it does not list", reported.rule)));
+            bail!(Fault::Other(format!(
+                "reported the rule {:?}, which it does not list",
+                reported.rule
+            )));
         };
         let fixes = reported.fixes.into_iter().map(|fix| self.import_fix(fix));
         let mut finding = Finding {
@@ -138,6 +140,8 @@ impl Session {
             fixes: fixes.collect::<Result<_>>()?,
             repeats: Vec::new(),
             witness: None,
+            names: Vec::new(),
+            rejected_by: None,
         };
         self.charge(reported.notes.len().saturating_pow(2) / 1024)?;
         for note in reported.notes {
@@ -211,7 +215,7 @@ impl Host for Session {
     fn locate(&mut self, id: u32) -> Result<wit::Location> {
         match self.ask(1)?.and_then(|facts| facts.locate(id)) {
             Some(location) => Ok(self.export(location)),
-            None => bail!(Fault("asked where a fact is that it was not shown".into())),
+            None => bail!(Fault::Other("asked where a fact is that it was not shown".into())),
         }
     }
 
@@ -238,7 +242,7 @@ impl Host for Session {
         self.output_bytes += size_of_text(&finding);
         if self.findings.len() == MAX_FINDINGS || self.output_bytes > OUTPUT_BYTES {
             let megabytes = OUTPUT_BYTES >> 20;
-            bail!(Fault(format!(
+            bail!(Fault::Other(format!(
                 "gave more output than the limit of {MAX_FINDINGS} findings or {megabytes} MiB"
             )));
         }
@@ -247,9 +251,17 @@ impl Host for Session {
         Ok(())
     }
 
+    fn report_compile_error(&mut self, finding: wit::Finding, by: wit::RejectedBy) -> Result<()> {
+        self.report(finding)?;
+        if let Some(finding) = self.findings.last_mut() {
+            finding.rejected_by = Some(by.into());
+        }
+        Ok(())
+    }
+
     fn fail(&mut self, message: String) -> Result<()> {
         const MAX_BYTES: usize = 500;
         let message = &message[..message.floor_char_boundary(MAX_BYTES)];
-        bail!(Fault(format!("failed: {}", message.replace(char::is_control, " "))))
+        bail!(Fault::Other(format!("failed: {}", message.replace(char::is_control, " "))))
     }
 }

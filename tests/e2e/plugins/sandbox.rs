@@ -128,3 +128,16 @@ fn the_state_of_the_cache_changes_no_result() {
     // Under a file, even root can make no folder.
     assert_eq!(project(entries[0].clone()).run(&CHECK).stdout, cold);
 }
+
+#[cfg(target_os = "linux")]
+#[test]
+fn plugins_run_within_a_cluster_s_limit_on_address_space() {
+    use crate::support::{Run, binary, cache_home};
+    let kernel = "__global__ void k(double *p) { atomicAdd(p, 1.0); }\n";
+    let sandbox = Sandbox::with(&[("k.cu", kernel)]);
+    let script = "ulimit -v 4000000 && exec \"$0\" check --format json --no-compile --target sm_52";
+    let mut shell = std::process::Command::new("sh");
+    shell.args(["-c", script]).arg(binary()).current_dir(sandbox.root());
+    let report = Run::of(shell.env("XDG_CACHE_HOME", cache_home())).expect_status(1).report();
+    report.only("unsupported-architecture");
+}

@@ -167,10 +167,8 @@ const OPENCL_FEATURES: &str = "cl_amd_media_ops cl_intel_subgroups cl_khr_3d_ima
     __opencl_c_generic_address_space __opencl_c_images __opencl_c_pipes \
     __opencl_c_program_scope_global_variables __opencl_c_work_group_collective_functions";
 
-fn feature_probe() -> String {
-    let probes = OPENCL_FEATURES
-        .split_whitespace()
-        .map(|it| format!("#ifdef {it}\n#warning has {it}\n#endif\n"));
+fn feature_probe<'a>(names: impl Iterator<Item = &'a str>) -> String {
+    let probes = names.map(|it| format!("#ifdef {it}\n#warning has {it}\n#endif\n"));
     probes.collect::<String>() + "#error done\n"
 }
 
@@ -195,7 +193,8 @@ fn local_memory_probe(target: &Value) -> String {
 #[test]
 fn clang_agrees_on_amds_processors() {
     let Some(clang) = toolchains::require("clang") else { return };
-    let sandbox = Sandbox::with(&[("features.cl", &feature_probe())]);
+    let probe = feature_probe(OPENCL_FEATURES.split_whitespace());
+    let sandbox = Sandbox::with(&[("features.cl", &probe)]);
     let driver = "clang-19 -target amdgcn-amd-amdhsa -nogpulib";
     let known = captures(
         r"\s(gfx\w+)",
@@ -259,25 +258,53 @@ fn clang_agrees_on_amds_built_ins() {
 #[test]
 fn ocloc_agrees_on_intels_parts() {
     let Some(ocloc) = toolchains::require("ocloc") else { return };
-    let sandbox = Sandbox::with(&[
-        ("features.cl", &feature_probe()),
-        (
-            "eight.cl",
-            "__attribute__((intel_reqd_sub_group_size(8))) kernel void k(global int *x) { *x = 1; }",
-        ),
-    ]);
     let parts = ["bdw", "skl", "apl", "glk", "icllp", "ehl", "tgllp", "adl-p", "dg1", "dg2", "pvc"];
-    for target in described(&parts) {
+    let targets = described(&parts);
+    let mut names: BTreeSet<_> = targets.iter().flat_map(|it| strings(&it["features"])).collect();
+    names.insert("cl_intel_spirv_device_side_avc_motion_estimation".into());
+    let eight =
+        "__attribute__((intel_reqd_sub_group_size(8))) kernel void k(global int *x) { *x = 1; }";
+    let probe = feature_probe(names.iter().map(String::as_str));
+    let sandbox = Sandbox::with(&[("features.cl", &probe), ("eight.cl", eight)]);
+    let compile = |target: &Value, rest: &str| {
         let device = target["architecture"].as_str().unwrap();
-        let compile = |file: &str| {
-            run(
-                &sandbox,
-                &ocloc,
-                &format!("ocloc -file {file} -device {device} -options -cl-std=CL3.0"),
-            )
-        };
-        assert_same_features(&target, &compile("features.cl").0);
-        let (log, builds) = compile("eight.cl");
-        assert_eq!(builds, target["sub_group_sizes"][0] == 8, "{device}: {log}");
+        run(&sandbox, &ocloc, &format!("ocloc -device {device} -file {rest}"))
+    };
+    let features = |target| {
+        let log = compile(target, "features.cl -options -cl-std=CL3.0").0;
+        let mut has = captures(r"warning: has (\w+)", &log);
+        // ocloc claims this for a part with no images, and then fails in its own header.
+        if !has.contains("__opencl_c_images") {
+            has.remove("__opencl_c_read_write_images");
+        }
+        has
+    };
+    let theirs: Vec<_> = targets.iter().map(features).collect();
+    // Only the runtime reports the others.
+    let announced: BTreeSet<_> = theirs.iter().flatten().cloned().collect();
+    for (target, theirs) in targets.iter().zip(theirs) {
+        assert_eq!(&strings(&target["features"]) & &announced, theirs, "{}", target["name"]);
+        let (log, builds) = compile(target, "eight.cl");
+        assert_eq!(builds, target["sub_group_sizes"][0] == 8, "{}: {log}", target["name"]);
     }
+}
+
+#[test]
+fn icpx_agrees_on_each_target_s_macro() {
+    let Some(sycl) = toolchains::require("sycl") else { return };
+    let sandbox = Sandbox::with(&[("k.cpp", "")]);
+    let spelled = ["intel_gpu_dg2_g11", "intel_gpu_mtl_s", "intel_gpu_arl_u", "intel_gpu_rpl_s"];
+    let listed = described(&[]).into_iter().map(|target| (None, target));
+    let others = spelled.map(|name| (Some(name.to_owned()), described(&[name]).remove(0)));
+    let mut compared = 0;
+    for (name, target) in listed.chain(others) {
+        let macros = Vec::from_iter(macros(&target, "sycl")).join(" ");
+        let ours = captures(r"__SYCL_TARGET_(\w+)__", &macros);
+        let Some(name) = name.or(ours.first().map(|it| it.to_lowercase())) else { continue };
+        let options = "-fsycl -fsycl-device-only -fsyntax-only -nogpulib -fno-sycl-libspirv -###";
+        let (log, _) = run(&sandbox, &sycl, &format!("icpx {options} -fsycl-targets={name} k.cpp"));
+        assert_eq!(captures(r"-D__SYCL_TARGET_(\w+)__", &log), ours, "{name}");
+        compared += 1;
+    }
+    assert!(compared > 60);
 }

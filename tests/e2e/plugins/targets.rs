@@ -76,3 +76,14 @@ cl_mem share(cl_context context, unsigned buffer, cl_int *status) {
         clean + "int shares(const char *all) { return !!strstr(all, \"cl_khr_gl_sharing\"); }\n";
     expect(rule, "host.c", "--target vivante-gc2000", &careful);
 }
+
+#[test]
+fn a_mali_g610_has_the_integer_extensions() {
+    let kernel = "kernel void k(global uint *p) {
+  p[0] = dot_4x8packed_uu_uint(p[1], p[2]); // here
+  p[1] = bit_reverse(p[2]); // here
+}\n";
+    let rule = "extension-unsupported";
+    expect(rule, "k.cl", "--target mali-midgard", kernel);
+    expect(rule, "k.cl", "--target mali-valhall", &kernel.replace("// here", ""));
+}

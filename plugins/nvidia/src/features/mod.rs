@@ -36,7 +36,7 @@ declare_rule! {
     /// #endif
     /// }
     /// ```
-    pub const RULE = ("unsupported-architecture", "portability", Error);
+    pub const RULE = ("unsupported-architecture", "portability", Error) rejected by OwnCompiler;
 }
 
 /// The architectures that have a feature.

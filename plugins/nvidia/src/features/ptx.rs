@@ -9,11 +9,13 @@ use gpulint_sdk::find;
 
 /// Instructions, one space apart, or none for any; the parts that the opcode must also have, of
 /// which `a|b` is either; and what that needs. The first row that fits counts.
-const INSTRUCTIONS: [(&str, &str, Needs); 50] = [
+const INSTRUCTIONS: [(&str, &str, Needs); 52] = [
     ("wgmma", "", VariantOf(&[90])),
     ("tcgen05", "", VariantOf(&[100, 101, 103, 110])),
     ("redux", "f32", VariantOf(&[100, 103])),
-    ("mma", "kind::f8f6f4|block_scale", VariantOf(&[120, 121])),
+    ("mma", "block_scale", VariantOf(&[120, 121])),
+    ("mma", "e3m2|e2m3|e2m1", VariantOf(&[120, 121])),
+    ("mma", "kind::f8f6f4", VariantFrom(100)),
     ("cvt", "e2m1x2|e2m3x2|e3m2x2|ue8m0x2", VariantFrom(100)),
     ("setmaxnreg", "", VariantFrom(90)),
     ("tensormap", "replace", VariantFrom(90)),
@@ -64,9 +66,9 @@ const INSTRUCTIONS: [(&str, &str, Needs); 50] = [
 
 pub fn check(gpus: &[Gpu]) {
     for asm in find("asm", &[]).iter().filter(|asm| asm.is("live")) {
-        let mut needed: Vec<_> =
-            opcodes(&asm.name).filter_map(|it| Some((it, needs(it)?))).collect();
-        if asm.name.contains("%cluster") || asm.name.contains("%ncluster") {
+        let code = without_comments(&asm.name);
+        let mut needed: Vec<_> = opcodes(&code).filter_map(|it| Some((it, needs(it)?))).collect();
+        if code.contains("%cluster") || code.contains("%ncluster") {
             needed.push(("%cluster", From(90)));
         }
         for gpu in gpus {
@@ -90,10 +92,30 @@ fn needs(opcode: &str) -> Option<Needs> {
     INSTRUCTIONS.iter().find(fits).map(|row| row.2)
 }
 
+/// With a space for each comment, and for each string, such as a pragma's.
+pub fn without_comments(mut text: &str) -> String {
+    let mut code = String::new();
+    while let Some(start) = text.find(['/', '"']) {
+        code.push_str(&text[..start]);
+        text = &text[start..];
+        let delimiters = [("//", "\n"), ("/*", "*/"), ("\"", "\"")];
+        match delimiters.into_iter().find(|(opening, _)| text.starts_with(opening)) {
+            Some((opening, closing)) => {
+                text = text[opening.len()..].split_once(closing).map_or("", |(_, rest)| rest);
+                code.push(if closing == "\n" { '\n' } else { ' ' });
+            }
+            None => {
+                code.push('/');
+                text = &text[1..];
+            }
+        }
+    }
+    code + text
+}
+
 /// Each instruction's name with its modifiers, such as `cp.async.ca.shared.global`.
-pub fn opcodes(text: &str) -> impl Iterator<Item = &str> {
-    let lines = text.split('\n').map(|line| line.split_once("//").map_or(line, |(code, _)| code));
-    lines.flat_map(|line| line.split(';')).filter_map(|statement| {
+pub fn opcodes(code: &str) -> impl Iterator<Item = &str> {
+    code.split(['\n', ';']).filter_map(|statement| {
         let words = statement.split(|it: char| it.is_ascii_whitespace() || it == '{' || it == '}');
         let is_prefix =
             |word: &str| word.is_empty() || word.starts_with('@') || word.ends_with(':');

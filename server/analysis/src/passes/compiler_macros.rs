@@ -1,7 +1,7 @@
 //! What each language's compiler predefines, on a Linux x86-64 host.
 
 use super::system_macros;
-use gpulint_base::{ClVersion, Language, Target, ToolkitVersion, Unit, limit};
+use gpulint_base::{ClVersion, Language, Target, ToolkitVersion, Unit, feature, limit};
 use gpulint_syntax::preprocess::Predefined;
 use std::sync::Arc;
 
@@ -116,7 +116,7 @@ impl Build {
         macros.define("__OPENCL_C_VERSION__", &version.0.to_string());
         define_all(
             "CL_VERSION_1_0=100 CL_VERSION_1_1=110 CL_VERSION_1_2=120 CL_VERSION_2_0=200 \
-             CL_VERSION_3_0=300 __ENDIAN_LITTLE__ __IMAGE_SUPPORT__ __STDC__ \
+             CL_VERSION_3_0=300 __ENDIAN_LITTLE__ __STDC__ \
              __STDC_VERSION__=199901L",
             macros,
         );
@@ -127,6 +127,9 @@ impl Build {
                 .flat_map(|names| names.split_whitespace())
                 .collect(),
         };
+        if features.contains(&feature::IMAGES) {
+            macros.define("__IMAGE_SUPPORT__", "1");
+        }
         for name in features {
             let is_extension = name.starts_with("cl_") || name.starts_with("cles_");
             if is_extension || name.starts_with("__opencl_c_") && version >= ClVersion::V2_0 {

@@ -95,7 +95,8 @@ pub(super) fn missing_in<'a>(
         .filter(|(_, include)| seen.insert(&include.name))
         .unzip();
     let location = way_in(unit, sources.first()?, missing[0]);
-    let mut finding = Finding::new(&INCLUDE_NOT_FOUND, location, describe(&missing));
+    let mut finding = Finding::new(&INCLUDE_NOT_FOUND, location, describe(&missing))
+        .with_names(missing.iter().map(|include| &include.name));
     for include in &missing {
         let message = format!("`{}` is included here", include.name);
         finding = finding.with_related(include.location.clone(), message);

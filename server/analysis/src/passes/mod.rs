@@ -118,6 +118,9 @@ fn sides(language: Language, targets: &[Arc<Target>]) -> Vec<Side> {
 fn option_macros(unit: &Unit) -> Predefined {
     let mut macros = Predefined::default();
     compiler_macros::add_for_flags(&unit.flags, &mut macros);
+    if unit.language == Language::Cuda && unit.relocatable_device_code == Some(true) {
+        macros.define("__CUDACC_RDC__", "1");
+    }
     unit.runtime_macros.iter().for_each(|name| macros.define_unknown(name, 1));
     unit.defines.iter().for_each(|define| macros.define(&define.name, &define.value));
     macros

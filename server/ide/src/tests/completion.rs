@@ -4,6 +4,7 @@ use gpulint_base::{RuleInfo, Severity};
 impl Project {
     fn labels(&self) -> Vec<String> {
         let rule = RuleInfo {
+            rejected_by: None,
             name: "fp64-unsupported".into(),
             group: "portability".into(),
             severity: Severity::Error,

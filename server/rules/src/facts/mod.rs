@@ -29,6 +29,7 @@ const NO_RULE: RuleInfo = RuleInfo {
     name: Cow::Borrowed(""),
     group: Cow::Borrowed(""),
     severity: Severity::Hint,
+    rejected_by: None,
     documentation: Cow::Borrowed(""),
 };
 
@@ -191,7 +192,10 @@ impl Facts for CodeFacts<'_> {
             "std" => unit.opencl_version.map(|version| version.flag()),
             "targets-from-build" => Some(unit.targets_from_build.to_string()),
             "targets" => Some(unit.targets.join(" ")),
-            _ => None,
+            _ => {
+                let name = name.strip_prefix("define:")?;
+                Some(unit.defines.iter().find(|it| it.name == name)?.value.clone())
+            }
         }
     }
 

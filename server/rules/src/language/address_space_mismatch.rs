@@ -34,7 +34,7 @@ declare_rule! {
     ///     out[get_global_id(0)] = sum(in + 2 * get_global_id(0));
     /// }
     /// ```
-    const RULE = ("address-space-mismatch", "language", Error);
+    const RULE = ("address-space-mismatch", "language", Error) rejected by AnyCompiler;
 }
 
 pub const CHECK: Check = Check { rules: &[RULE], run };

@@ -2,7 +2,7 @@ use super::containers::is_container;
 use super::sides::cpp_device_code;
 use crate::names::matches_any;
 use crate::{Check, Context};
-use gpulint_base::{Finding, Language, declare_rule};
+use gpulint_base::{Finding, Language, RejectedBy, declare_rule};
 use gpulint_model::{Expr, ExprKind, Type};
 
 declare_rule! {
@@ -54,7 +54,10 @@ fn run(context: &Context, findings: &mut Vec<Finding>) {
                 "`{name}` allocates or frees memory on the heap, which this kernel cannot do"
             );
             let help = "use an array of a fixed size, or allocate on the host and pass a pointer";
-            context.finding_in(&RULE, body.id, span, message).with_help(help)
+            // icpx leaves all but `new` to the linker.
+            let is_rejected = name == "new" || context.is(Language::Cuda);
+            let finding = context.finding_in(&RULE, body.id, span, message).with_help(help);
+            finding.with_rejection(is_rejected.then_some(RejectedBy::AnyCompiler))
         }));
     }
 }

@@ -31,7 +31,7 @@ declare_rule! {
     ///     values[i] = max(values[i], 0.0f);
     /// }
     /// ```
-    const RULE = ("ambiguous-builtin-call", "language", Error);
+    const RULE = ("ambiguous-builtin-call", "language", Error) rejected by AnyCompiler;
 }
 
 pub const CHECK: Check = Check { rules: &[RULE], run };

@@ -27,7 +27,7 @@ declare_rule! {
     ///     out[get_global_id(0)] = nodes[get_global_id(0)].bits & 0xf;
     /// }
     /// ```
-    const RULE = ("bit-field-in-opencl", "language", Error);
+    const RULE = ("bit-field-in-opencl", "language", Error) rejected by AnyCompiler;
 }
 
 pub const CHECK: Check = Check { rules: &[RULE], run };

@@ -27,7 +27,7 @@ declare_rule! {
     ///
     /// float area(float side) { return square(side); }
     /// ```
-    const RULE = ("device-call-in-host-code", "language", Error);
+    const RULE = ("device-call-in-host-code", "language", Error) rejected by AnyCompiler;
 }
 
 pub const CHECK: Check = Check { rules: &[RULE], run };

@@ -30,7 +30,7 @@ declare_rule! {
     ///     queue.single_task([=] { *failed = *out < 0; }).wait();
     /// }
     /// ```
-    const RULE = ("exception-in-device-code", "language", Error);
+    const RULE = ("exception-in-device-code", "language", Error) rejected by AnyCompiler;
 }
 
 pub const CHECK: Check = Check { rules: &[RULE], run };

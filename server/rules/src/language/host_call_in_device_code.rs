@@ -35,7 +35,7 @@ declare_rule! {
     ///     values[threadIdx.x] = square(values[threadIdx.x]);
     /// }
     /// ```
-    const RULE = ("host-call-in-device-code", "language", Error);
+    const RULE = ("host-call-in-device-code", "language", Error) rejected by AnyCompiler;
 }
 
 pub const CHECK: Check = Check { rules: &[RULE], run };

@@ -40,7 +40,7 @@ declare_rule! {
     ///     queue.single_task([=] { *out = sycl::min(*out, limit); }).wait();
     /// }
     /// ```
-    const RULE = ("host-variable-in-device-code", "language", Error);
+    const RULE = ("host-variable-in-device-code", "language", Error) rejected by AnyCompiler;
 }
 
 pub const CHECK: Check = Check { rules: &[RULE], run };

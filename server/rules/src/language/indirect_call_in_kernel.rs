@@ -33,7 +33,7 @@ declare_rule! {
     ///     queue.single_task([=] { *out = operation(*out); }).wait();
     /// }
     /// ```
-    const RULE = ("indirect-call-in-kernel", "language", Error);
+    const RULE = ("indirect-call-in-kernel", "language", Error) rejected by AnyCompiler;
 }
 
 pub const CHECK: Check = Check { rules: &[RULE], run };

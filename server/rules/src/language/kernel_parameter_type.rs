@@ -28,7 +28,7 @@ declare_rule! {
     ///     if (get_global_id(0) < cells) charge[get_global_id(0)] /= 2;
     /// }
     /// ```
-    const RULE = ("kernel-parameter-type", "language", Error);
+    const RULE = ("kernel-parameter-type", "language", Error) rejected by AnyCompiler;
 }
 
 pub const CHECK: Check = Check { rules: &[RULE], run };

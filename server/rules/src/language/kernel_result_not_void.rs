@@ -25,7 +25,7 @@ declare_rule! {
     ///     *result = values[0];
     /// }
     /// ```
-    const RULE = ("kernel-result-not-void", "language", Error);
+    const RULE = ("kernel-result-not-void", "language", Error) rejected by AnyCompiler;
 }
 
 pub const CHECK: Check = Check { rules: &[RULE], run };

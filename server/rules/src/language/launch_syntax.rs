@@ -29,7 +29,7 @@ declare_rule! {
     ///     clear<<<1, 256>>>(values);
     /// }
     /// ```
-    const RULE = ("launch-syntax-mismatch", "language", Error);
+    const RULE = ("launch-syntax-mismatch", "language", Error) rejected by AnyCompiler;
 }
 
 pub const CHECK: Check = Check { rules: &[RULE], run };

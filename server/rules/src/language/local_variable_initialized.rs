@@ -33,7 +33,7 @@ declare_rule! {
     ///     if (threadIdx.x == 0) atomicAdd(total, seen);
     /// }
     /// ```
-    const RULE = ("local-variable-initialized", "language", Error);
+    const RULE = ("local-variable-initialized", "language", Error) rejected by AnyCompiler;
 }
 
 pub const CHECK: Check = Check { rules: &[RULE], run };

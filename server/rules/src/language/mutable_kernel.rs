@@ -29,7 +29,7 @@ declare_rule! {
     ///     queue.single_task([=] { int next = count + 1; *out = next; }).wait();
     /// }
     /// ```
-    const RULE = ("mutable-kernel", "language", Error);
+    const RULE = ("mutable-kernel", "language", Error) rejected by AnyCompiler;
 }
 
 pub const CHECK: Check = Check { rules: &[RULE], run };

@@ -32,7 +32,7 @@ declare_rule! {
     ///     queue.single_task([=] { *out = values[0]; }).wait();
     /// }
     /// ```
-    const RULE = ("not-device-copyable", "language", Error);
+    const RULE = ("not-device-copyable", "language", Error) rejected by AnyCompiler;
 }
 
 pub const CHECK: Check = Check { rules: &[RULE], run };

@@ -30,7 +30,7 @@ declare_rule! {
     ///     is_round[threadIdx.x] = shapes[threadIdx.x]->is_round;
     /// }
     /// ```
-    const RULE = ("rtti-in-device-code", "language", Error);
+    const RULE = ("rtti-in-device-code", "language", Error) rejected by AnyCompiler;
 }
 
 pub const CHECK: Check = Check { rules: &[RULE], run };

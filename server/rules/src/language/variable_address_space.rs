@@ -35,7 +35,7 @@ declare_rule! {
     ///     return *shared;
     /// }
     /// ```
-    const RULE = ("variable-address-space", "language", Error);
+    const RULE = ("variable-address-space", "language", Error) rejected by AnyCompiler;
 }
 
 pub const CHECK: Check = Check { rules: &[RULE], run };

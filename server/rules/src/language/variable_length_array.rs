@@ -31,7 +31,7 @@ declare_rule! {
     ///     for (int i = 0; i < n; i++) values[i] = copy[n - 1 - i];
     /// }
     /// ```
-    const RULE = ("variable-length-array", "language", Error);
+    const RULE = ("variable-length-array", "language", Error) rejected by AnyCompiler;
 }
 
 pub const CHECK: Check = Check { rules: &[RULE], run };

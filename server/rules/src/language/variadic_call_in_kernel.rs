@@ -31,7 +31,7 @@ declare_rule! {
     ///     queue.single_task([=] { sycl::ext::oneapi::experimental::printf("%d\n", *out); }).wait();
     /// }
     /// ```
-    const RULE = ("variadic-call-in-kernel", "language", Error);
+    const RULE = ("variadic-call-in-kernel", "language", Error) rejected by AnyCompiler;
 }
 
 pub const CHECK: Check = Check { rules: &[RULE], run };

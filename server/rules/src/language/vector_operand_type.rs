@@ -27,7 +27,7 @@ declare_rule! {
     ///     values[get_global_id(0)] *= 0.5f;
     /// }
     /// ```
-    const RULE = ("vector-operand-type", "language", Error);
+    const RULE = ("vector-operand-type", "language", Error) rejected by AnyCompiler;
 }
 
 pub const CHECK: Check = Check { rules: &[RULE], run };

@@ -1,6 +1,6 @@
 use crate::spaces::space_of;
 use crate::{Check, Context};
-use gpulint_base::{Finding, declare_rule};
+use gpulint_base::{Finding, Language, RejectedBy, declare_rule};
 use gpulint_model::{AddressSpace, Expr, ExprKind, UnaryOp};
 
 declare_rule! {
@@ -45,6 +45,7 @@ fn run(context: &Context, findings: &mut Vec<Finding>) {
         findings.push(
             context
                 .finding_in(&RULE, body.id, target.span, message)
+                .with_rejection(context.is(Language::OpenCl).then_some(RejectedBy::AnyCompiler))
                 .with_help("keep it in global memory"),
         );
     }

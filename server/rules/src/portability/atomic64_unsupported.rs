@@ -30,7 +30,7 @@ declare_rule! {
     ///     atomic_inc(total);
     /// }
     /// ```
-    const RULE = ("atomic64-unsupported", "portability", Error);
+    const RULE = ("atomic64-unsupported", "portability", Error) rejected by OwnCompiler;
 }
 
 pub const CHECK: Check = Check { rules: &[RULE], run };

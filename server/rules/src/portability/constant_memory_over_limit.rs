@@ -1,7 +1,7 @@
 use super::limits::{grouped, over_limit};
 use crate::live::Body;
 use crate::{Check, Context};
-use gpulint_base::{Finding, Language, declare_rule, limit};
+use gpulint_base::{Finding, Language, RejectedBy, declare_rule, limit};
 use gpulint_model::{AddressSpace, Specifiers, Type, Variable};
 
 declare_rule! {
@@ -64,7 +64,10 @@ fn check_data(context: &Context, owner: &str, variables: Vec<&Variable>) -> Vec<
     over_limit(context, limit::CONSTANT_MEMORY_BYTES, total, |excess| {
         let message =
             format!("{owner} needs {} bytes of constant memory, {excess}", grouped(total));
-        context.finding(&RULE, largest, message).with_help("keep the large tables in global memory")
+        context
+            .finding(&RULE, largest, message)
+            .with_rejection(context.is(Language::Cuda).then_some(RejectedBy::OwnCompiler))
+            .with_help("keep the large tables in global memory")
     })
 }
 

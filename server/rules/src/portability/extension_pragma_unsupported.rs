@@ -1,3 +1,4 @@
+use super::scalars::HALF;
 use crate::opencl::ExtensionPragma;
 use crate::{Check, Context};
 use gpulint_base::{ClVersion, Edit, Finding, Fix, Language, Safety, Severity, declare_rule};
@@ -42,6 +43,8 @@ fn run(context: &Context, findings: &mut Vec<Finding>) {
     for pragma in enabling.filter(|_| context.is(Language::OpenCl)) {
         findings.extend(context.on_each_device(|target| {
             let target = target.filter(|target| target.lacks(pragma.extension))?;
+            // The pragma is what lets such a device compute with `half`.
+            (pragma.extension != HALF.extension || target.lacks(HALF.feature)).then_some(())?;
             let is_old = target.opencl_versions.iter().all(|&version| version < ClVersion::V1_2);
             let message =
                 format!("`{}` is enabled, but is missing on {{targets}}", pragma.extension);

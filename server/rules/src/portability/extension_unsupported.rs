@@ -34,7 +34,7 @@ declare_rule! {
     /// #endif
     /// }
     /// ```
-    const RULE = ("extension-unsupported", "portability", Error);
+    const RULE = ("extension-unsupported", "portability", Error) rejected by OwnCompiler;
 }
 
 pub const CHECK: Check = Check { rules: &[RULE], run };

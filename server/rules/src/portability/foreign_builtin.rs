@@ -31,7 +31,7 @@ declare_rule! {
     /// #endif
     /// }
     /// ```
-    const RULE = ("foreign-builtin", "portability", Error);
+    const RULE = ("foreign-builtin", "portability", Error) rejected by OwnCompiler;
 }
 
 pub const CHECK: Check = Check { rules: &[RULE], run };

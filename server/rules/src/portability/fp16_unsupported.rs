@@ -1,13 +1,15 @@
 use super::scalars::HALF;
 use crate::{Check, Context};
 use gpulint_base::{Finding, Language, declare_rule};
+use gpulint_model::{Call, Type};
 
 declare_rule! {
     /// Device code computes with `half` on a target that has no half precision.
     ///
     /// Every OpenCL device can load and store `half` through `vload_half` and `vstore_half`. A
-    /// variable of the type, or a direct access to one, needs `cl_khr_fp16`, which NVIDIA's OpenCL
-    /// and some embedded GPUs lack. A SYCL kernel that uses `sycl::half` needs `aspect::fp16`.
+    /// variable of the type, or a direct access to one, needs `cl_khr_fp16`, which some embedded
+    /// GPUs lack. NVIDIA's OpenCL computes with `half` after that extension's pragma, but has none
+    /// of its functions. A SYCL kernel that uses `sycl::half` needs `aspect::fp16`.
     ///
     /// ## Example
     ///
@@ -28,7 +30,7 @@ declare_rule! {
     ///     out[i] = vload_half(i, in);
     /// }
     /// ```
-    const RULE = ("fp16-unsupported", "portability", Error);
+    const RULE = ("fp16-unsupported", "portability", Error) rejected by OwnCompiler;
 }
 
 pub const CHECK: Check = Check { rules: &[RULE], run };
@@ -38,6 +40,44 @@ fn run(context: &Context, findings: &mut Vec<Finding>) {
     if !context.is(Language::Cuda) {
         HALF.report(context, &RULE, findings);
     }
+    if context.is(Language::OpenCl) && !context.may_have_unread_overloads() {
+        report_functions(context, findings);
+    }
+}
+
+/// On the targets that have the type and not the extension.
+fn report_functions(context: &Context, findings: &mut Vec<Finding>) {
+    let without_type = context.targets_lacking(HALF.feature);
+    let mut targets = context.targets_lacking(HALF.extension);
+    targets.retain(|target| !without_type.contains(target));
+    for body in context.live().on_device().filter(|_| !targets.is_empty()) {
+        for (expr, call) in body.calls() {
+            let Some(name) = call.library_name().filter(|name| is_of_extension(name, call)) else {
+                continue;
+            };
+            let message = format!("{{targets}} has no `{name}` for `half`");
+            let finding = context.finding_in(&RULE, body.id, expr.span, message);
+            let finding =
+                finding.with_help("convert to `float` with a cast, and call that overload");
+            findings.push(finding.with_targets(targets.iter().copied()));
+        }
+    }
+}
+
+/// Whether only an overload for `half` fits a call. Beside a `float`, a `half` is converted.
+fn is_of_extension(name: &str, call: &Call) -> bool {
+    let types = || call.arguments.iter().map(|argument| &argument.ty);
+    let is_other_float = |ty: &Type| matches!(ty, Type::Unknown | Type::Float(_)) && !HALF.is(ty);
+    let moves_vectors = ["vload", "vstore"]
+        .iter()
+        .any(|start| name.strip_prefix(start).is_some_and(|lanes| lanes.parse::<u8>().is_ok()));
+    if moves_vectors {
+        return types().any(|ty| ty.pointee().is_some_and(|it| HALF.is(it)));
+    }
+    let takes_any = name.starts_with("__") || matches!(name, "printf" | "vec_step");
+    name.starts_with("convert_half")
+        || name.starts_with("as_half")
+        || !takes_any && types().any(|ty| HALF.is(ty)) && !types().any(is_other_float)
 }
 
 #[cfg(test)]

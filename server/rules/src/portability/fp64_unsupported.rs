@@ -38,7 +38,7 @@ declare_rule! {
     ///     values[get_global_id(0)] /= 2;
     /// }
     /// ```
-    const RULE = ("fp64-unsupported", "portability", Error);
+    const RULE = ("fp64-unsupported", "portability", Error) rejected by OwnCompiler;
 }
 
 pub const CHECK: Check = Check { rules: &[RULE], run };

@@ -26,7 +26,7 @@ declare_rule! {
     ///     out[get_global_id(0)] = in[picks[get_global_id(0)]];
     /// }
     /// ```
-    const RULE = ("int64-unsupported", "portability", Error);
+    const RULE = ("int64-unsupported", "portability", Error) rejected by OwnCompiler;
 }
 
 pub const CHECK: Check = Check { rules: &[RULE], run };

@@ -30,7 +30,7 @@ declare_rule! {
     ///     out[get_group_id(0)] = work_group_reduce_max(in[get_global_id(0)]);
     /// }
     /// ```
-    const RULE = ("opencl-version-too-low", "portability", Error);
+    const RULE = ("opencl-version-too-low", "portability", Error) rejected by OwnCompiler;
 }
 
 pub const CHECK: Check = Check { rules: &[RULE], run };

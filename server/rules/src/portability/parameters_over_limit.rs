@@ -1,6 +1,6 @@
 use super::limits::{grouped, over_limit};
 use crate::{Check, Context};
-use gpulint_base::{Finding, Language, declare_rule, limit};
+use gpulint_base::{Finding, Language, RejectedBy, declare_rule, limit};
 use gpulint_model::{Function, Type};
 
 declare_rule! {
@@ -50,7 +50,9 @@ fn run(context: &Context, findings: &mut Vec<Finding>) {
             let message =
                 format!("the arguments of `{name}` take {} bytes, {excess}", grouped(total));
             let finding = context.finding_in(&RULE, kernel.id, kernel.function.name_span, message);
-            finding.with_help("put the large ones in device memory, and pass pointers")
+            finding
+                .with_rejection(context.is(Language::Cuda).then_some(RejectedBy::OwnCompiler))
+                .with_help("put the large ones in device memory, and pass pointers")
         }));
     }
 }

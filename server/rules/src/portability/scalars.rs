@@ -203,7 +203,7 @@ impl Scalar {
 
     /// One error for each use, on the targets that lack the type.
     pub fn report(&self, context: &Context, rule: &RuleInfo, findings: &mut Vec<Finding>) {
-        // A device may have `half` in its other languages only.
+        // A device may have `half` and not the extension.
         let is_opencl_half = context.is(Language::OpenCl) && self.feature == feature::FP16;
         let targets =
             context.targets_lacking(if is_opencl_half { self.extension } else { self.feature });
@@ -218,6 +218,15 @@ impl Scalar {
             _ => format!("submit the kernel only where `has(sycl::aspect::{})`", self.feature),
         };
         for usage in self.uses(context, &self.unguarded_code(context)) {
+            // After the pragma such a device computes with `half`, and lacks only its functions.
+            let state = || context.extension_state(self.extension, usage.span().start);
+            let targets = match is_opencl_half && state().unwrap_or(context.is_fragment()) {
+                true => context.targets_lacking(self.feature),
+                false => targets.clone(),
+            };
+            if targets.is_empty() {
+                continue;
+            }
             let message = match self.explanation(context, &usage) {
                 Some(subject) => format!("{subject}, which {{targets}} cannot compute with"),
                 None => {
@@ -228,7 +237,7 @@ impl Scalar {
                 .finding(context, rule, &usage, message)
                 .with_help(format!("use `{}`, or {remedy}", self.fallback))
                 .with_fix(self.fallback_fix(context, &usage));
-            findings.push(finding.with_targets(targets.iter().copied()));
+            findings.push(finding.with_targets(targets));
         }
     }
 
