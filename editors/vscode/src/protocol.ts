@@ -5,7 +5,7 @@ import { NotificationType, type Range, RequestType0 } from "vscode-languageclien
 export interface Compile {
   compiler: string;
   target: string | null;
-  status: "passed" | "failed" | "skipped" | "crashed" | "timed-out";
+  status: "passed" | "passed-with-guesses" | "failed" | "skipped" | "crashed" | "timed-out";
   reason: string | null;
 }
 

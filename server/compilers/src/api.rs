@@ -64,16 +64,30 @@ impl FromStr for Compiler {
 #[serde(rename_all = "kebab-case")]
 pub enum Status {
     Passed,
+    /// It builds with a flag, a macro or a header that the user's own build may lack.
+    PassedWithGuesses,
     Failed,
     Skipped,
     Crashed,
     TimedOut,
 }
 
+impl Status {
+    pub fn builds(self) -> bool {
+        matches!(self, Self::Passed | Self::PassedWithGuesses)
+    }
+
+    /// Whether a compiler judged the code, for or against.
+    pub fn is_verdict(self) -> bool {
+        self.builds() || self == Self::Failed
+    }
+}
+
 impl fmt::Display for Status {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(match self {
             Self::Passed => "passed",
+            Self::PassedWithGuesses => "passed-with-guesses",
             Self::Failed => "failed",
             Self::Skipped => "skipped",
             Self::Crashed => "crashed",
@@ -102,14 +116,30 @@ impl Default for Options {
     fn default() -> Self {
         let memory_mib =
             std::env::var("GPULINT_COMPILE_MEMORY_MIB").ok().and_then(|it| it.parse().ok());
+        let cores = std::thread::available_parallelism().map_or(1, usize::from);
         Self {
-            jobs: std::thread::available_parallelism().map_or(1, usize::from),
+            jobs: cores.min(jobs_within_address_space()),
             memory_limit_bytes: memory_mib.unwrap_or(DEFAULT_MEMORY_MIB).saturating_mul(1 << 20),
             cache_folder: dirs::cache_dir().map(|folder| folder.join("gpulint").join("compiles")),
             programs: BTreeMap::new(),
             opencl_device: None,
         }
     }
+}
+
+/// Clusters limit the address space, and have more cores than there is then room for threads.
+#[cfg(unix)]
+fn jobs_within_address_space() -> usize {
+    use nix::sys::resource::{Resource, getrlimit};
+    /// A thread's stack, its allocators' reserves and a plugin's memory, with room to work.
+    const BYTES_PER_JOB: u64 = 768 << 20;
+    getrlimit(Resource::RLIMIT_AS)
+        .map_or(usize::MAX, |(soft, _)| (soft / BYTES_PER_JOB).max(1) as usize)
+}
+
+#[cfg(not(unix))]
+fn jobs_within_address_space() -> usize {
+    usize::MAX
 }
 
 #[derive(Clone, Copy)]
@@ -121,7 +151,29 @@ pub struct Request<'a> {
     pub headers: &'a [Arc<SourceFile>],
     /// For headers that only a real compiler's macros switch on.
     pub sources: &'a dyn Sources,
+    pub outline: &'a Outline,
     pub timeout: Duration,
+}
+
+/// What the static analysis saw in a unit.
+#[derive(Clone, Debug, Default)]
+pub struct Outline {
+    /// It has code that only the host's pass of a compiler checks.
+    pub has_host_code: bool,
+    /// The groups that false conditions leave out, where the unit's own file has no other code.
+    pub disabled_code: Vec<Location>,
+    pub launches: Vec<Launch>,
+}
+
+/// A launch whose block has a known size.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Launch {
+    /// Without its namespaces.
+    pub kernel: String,
+    pub template_arguments: Vec<String>,
+    pub threads: u64,
+    /// Of the block's size.
+    pub location: Location,
 }
 
 /// One compiler's verdict on one unit for one target.
@@ -131,10 +183,14 @@ pub struct Outcome {
     /// `None` where no target was named.
     pub target: Option<String>,
     pub status: Status,
-    /// Why there is no verdict: set unless the status is `Passed` or `Failed`.
+    /// What was guessed, or why there is no verdict. Set unless the status is `Passed` or `Failed`.
     pub reason: Option<String>,
     pub findings: Vec<Finding>,
     pub resources: Vec<KernelResources>,
+    /// The target's own compiler ran, of the release that the project names, with its back end.
+    pub is_own_compiler: bool,
+    /// A header of the project that the compiler asked for and was not given.
+    pub(crate) unstaged_header: Option<Arc<SourceFile>>,
 }
 
 /// What a compiled kernel uses. What its compiler does not tell is `None`.

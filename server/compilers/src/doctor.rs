@@ -1,10 +1,12 @@
 //! What is installed, whether it works, and what to do about what does not.
 
+use crate::attempt::Attempt;
 use crate::backend::{Setup, Tool, cuda, how_to_install};
+use crate::compilers::Compilers;
 use crate::discovery::{Toolkit, capability, variable_for};
 use crate::program::Program;
-use crate::worker::protocol::{CudaDriver, CudaRelease, Device};
-use crate::{CancelToken, Compiler, Compilers, Options, Request, Status};
+use crate::protocol::{CudaDriver, CudaRelease, Device, NoDevice};
+use crate::{CancelToken, Compiler, Options, Outline, Request, Status};
 use crate::{explain, verdict};
 use gpulint_base::{Language, MemorySources, Unit, feature};
 use serde::Serialize;
@@ -92,12 +94,12 @@ impl Examination<'_> {
                     self.try_out(Tool::Runtime(device.clone()), None, describe(device));
                 }
             }
-            Err(reason) if reason.contains("platform") => {
+            Err(reason @ (NoDevice::NoPlatform | NoDevice::EmptyPlatforms)) => {
                 let help = explain::help_for("opencl-no-platform");
-                self.add(Compiler::OpenCl.name(), Health::Missing, reason, Some(help));
+                self.add(Compiler::OpenCl.name(), Health::Missing, reason.to_string(), Some(help));
             }
-            Err(reason) if reason.contains("loader") => self.missing(Compiler::OpenCl, reason),
-            Err(reason) => {
+            Err(reason @ NoDevice::NoLoader) => self.missing(Compiler::OpenCl, &reason.to_string()),
+            Err(NoDevice::Broken(reason)) => {
                 let help = "remove the file of the broken driver from /etc/OpenCL/vendors, or reinstall it";
                 self.add(Compiler::OpenCl.name(), Health::Error, reason, Some(help));
             }
@@ -232,12 +234,13 @@ impl Examination<'_> {
             _ => OPENCL_SAMPLE,
         };
         let unit = &Unit::new(sources.add("/sample", sample), self.language);
-        let request =
-            &Request { unit, targets: &[], headers: &[], sources: &sources, timeout: self.timeout };
-        let (program, cancel) = (&Program::new(request), &CancelToken::new());
+        let (sources, outline, timeout) = (&sources, &Outline::default(), self.timeout);
+        let request = &Request { unit, targets: &[], headers: &[], sources, outline, timeout };
+        let (program, cancel) = (&Program::new(request, &[], &[]), &CancelToken::new());
         let task = self.compilers.task(request, program, cancel);
-        let Some(attempt) = task.attempt(Setup::new(tool, architecture, &task)) else { return };
-        let outcome = verdict::judge(&task, &attempt);
+        let setup = Setup::new(tool, architecture, &task);
+        let Some(attempt) = Attempt::run(&task, setup) else { return };
+        let Some(outcome) = verdict::judge(&task, &attempt, &attempt) else { return };
         let name = outcome.compiler.name();
         match outcome.findings.first().filter(|_| outcome.status != Status::Passed) {
             None => self.add(name, Health::Ok, detail, None),

@@ -1,9 +1,9 @@
 //! The machine's own devices as targets.
 
 use crate::discovery::Discovery;
+use crate::protocol::Device;
 use crate::runner::Runner;
-use crate::worker::protocol::Device;
-use gpulint_base::{Language, Target};
+use gpulint_base::{Language, Target, feature};
 use std::sync::Arc;
 
 const PREFIX: &str = "installed:";
@@ -46,7 +46,8 @@ pub(crate) fn targets(
     targets.sort_by(|a, b| a.name.cmp(&b.name));
     targets.dedup_by(|a, b| a.name == b.name);
     if targets.is_empty() {
-        let reasons = [cuda.err(), opencl.err()].into_iter().flatten().collect::<Vec<_>>();
+        let reasons = [cuda.err().map(str::to_owned), opencl.err().map(ToString::to_string)];
+        let reasons = Vec::from_iter(reasons.into_iter().flatten());
         return Err(format!("no device is installed: {}", reasons.join(", and ")));
     }
     Ok(targets.into_iter().map(Arc::new).collect())
@@ -89,11 +90,15 @@ fn cuda_target(device: &Device, known: KnownTargets<'_>) -> Target {
 }
 
 fn opencl_target(device: &Device, known: KnownTargets<'_>) -> Target {
+    let described = described(device, known);
+    let mut features = device.features.clone();
+    // A driver may compute with `half` and list no extension for it.
+    features.extend(described.features.iter().flat_map(|it| it.get(feature::FP16)).cloned());
     Target {
         name: target_name(device),
         languages: vec![Language::OpenCl, Language::Sycl],
         opencl_versions: device.opencl_versions.clone(),
-        features: Some(device.features.clone()),
-        ..described(device, known)
+        features: Some(features),
+        ..described
     }
 }

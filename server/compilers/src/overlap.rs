@@ -55,10 +55,9 @@ pub fn drop_explained(compiled: &mut Vec<Finding>, explained: &[Finding]) {
     });
 }
 
+/// A missing header gets one note, although it stops both the analysis and the compiler.
 fn names_the_same_header(finding: &Finding, note: &Finding) -> bool {
-    finding.rule == "include-not-found"
-        && note.message.contains("was not found")
-        && note.message.split('`').nth(1).is_some_and(|header| finding.message.contains(header))
+    finding.rule == "include-not-found" && note.names.iter().any(|it| finding.names.contains(it))
 }
 
 /// A rule reports these causes once, where a compiler reports each use or the whole kernel.

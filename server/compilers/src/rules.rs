@@ -52,8 +52,9 @@ declare_rule! {
     /// No compiler checked this file, or its calls into a library.
     ///
     /// A file that was not checked is not known to be clean. The note names the cause: a compiler
-    /// or a header that is not installed, a target that the installed toolkit cannot build, or a
-    /// file that is only part of a program. `--require-compile` makes such a run fail.
+    /// or a header that is not installed, a target that the installed toolkit cannot build, a file
+    /// that is only part of a program, or one whose code is all under a false `#if`.
+    /// `--require-compile` makes such a run fail.
     ///
     /// Where the header is that of a library which only host code calls, such as cuBLAS, the rest
     /// of the file is compiled. The note then says that the calls into the library were not checked.
@@ -78,7 +79,9 @@ declare_rule! {
     /// The file needs macros that only its build or its host program defines.
     ///
     /// OpenCL programs often pass `-D` options that they compute at run time. Without them a
-    /// compiler gives an error at each use, so gpulint gives one note that names the macros.
+    /// compiler gives an error at each use, so gpulint gives one note that names the macros. Errors
+    /// that cannot come of them are still shown. Where the build's whole command is known, an
+    /// undefined name is an error.
     ///
     /// ## Example
     ///
@@ -164,6 +167,31 @@ declare_rule! {
     pub const REGISTER_SPILL = ("register-spill", "performance", Info);
 }
 
+declare_rule! {
+    /// A CUDA kernel needs too many registers for the block that it is launched with.
+    ///
+    /// A block's threads share 65,536 registers, so 1,024 threads can have 64 each. The compiler
+    /// does not see the launch, which fails with "too many resources requested for launch". The
+    /// count is the real compiler's. This is an error where the build's flags and architecture are
+    /// known, and otherwise a warning.
+    ///
+    /// ## Example
+    ///
+    /// ```text
+    /// __global__ void stencil(float *grid);  // needs 80 registers
+    /// stencil<<<blocks, 1024>>>(grid);
+    /// ```
+    ///
+    /// ## Remedy
+    ///
+    /// Use smaller blocks, or tell the compiler the size so that it keeps within the limit.
+    ///
+    /// ```text
+    /// __global__ void __launch_bounds__(1024) stencil(float *grid);
+    /// ```
+    pub const REGISTERS_OVER_LIMIT = ("registers-over-limit", "portability", Error);
+}
+
 pub const RULES: &[RuleInfo] = &[
     COMPILE_ERROR,
     COMPILE_WARNING,
@@ -172,4 +200,5 @@ pub const RULES: &[RuleInfo] = &[
     COMPILER_CRASH,
     COMPILE_TIMEOUT,
     REGISTER_SPILL,
+    REGISTERS_OVER_LIMIT,
 ];

@@ -1,24 +1,28 @@
 //! Runs one job, or recalls its result.
 
 use crate::cache::DiskCache;
-use crate::log::{self, End, Usage};
+use crate::log::ptx::SourceLines;
+use crate::log::{self, Level, Message, Usage};
 use crate::program::{Links, Program};
-use crate::supervise::{Limits, Slots, Stop, Supervisor, lock};
-use crate::system_headers::SystemHeaders;
-use crate::worker::protocol::{Built, Call, Device, Input, Library};
+use crate::protocol::{Built, Call, Device, Input, Library};
+use crate::supervise::{End, Limits, Slots, Stop, Supervisor};
+use crate::system_headers::{self, SystemHeaders};
 use crate::{CancelToken, Options};
 use blake3::{Hash, Hasher};
 use dashmap::DashMap;
+use lru::LruCache;
+use parking_lot::Mutex;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
+use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 use std::process::Command;
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 use std::time::Duration;
 use std::{env, fs, io};
 
 const PROBE_TIMEOUT: Duration = Duration::from_secs(30);
-const MAX_RECENT_RUNS: usize = 64;
+const MAX_RECENT_RUNS: NonZeroUsize = NonZeroUsize::new(64).unwrap();
 
 /// The environment that changes what a compiler does.
 const COMPILER_VARIABLES: [&str; 9] = [
@@ -46,6 +50,8 @@ pub(crate) struct Job {
     pub executor: Executor,
     pub arguments: Vec<String>,
     pub extras: Extras,
+    /// Where it looks for the headers that were not staged.
+    pub search_path: Vec<PathBuf>,
 }
 
 /// What one job needs in that folder beside the program.
@@ -79,17 +85,43 @@ pub(crate) struct Run {
     /// What was learnt from the driver or the built binary, beyond the log.
     pub kernels: Vec<Usage>,
     pub headers: SystemHeaders,
+    source_lines: SourceLines,
 }
 
 impl Run {
     fn new(end: End, log: String, kernels: Vec<Usage>) -> Self {
-        Self { end, log, kernels, headers: SystemHeaders::default() }
+        let (headers, source_lines) = Default::default();
+        Self { end, log, kernels, headers, source_lines }
+    }
+
+    pub fn messages(&self) -> Vec<Message> {
+        let mut messages = log::parse(&self.log);
+        messages.iter_mut().for_each(|message| self.source_lines.place(message));
+        messages
+    }
+
+    /// Whether it would end alike while the key and the system's headers stay the same.
+    fn is_repeatable(&self, job: &Job, program: &Program) -> bool {
+        if program.is_partly_staged() && !self.headers.are_listed() {
+            return false;
+        }
+        if self.end == End::Passed {
+            return true;
+        }
+        let messages = self.messages();
+        let Some(first) = messages.iter().find(|it| it.level == Level::Error) else { return false };
+        let is_placed = first.places().any(|place| program.file_at(&place.path).is_some());
+        let may_be_installed = |it: &Message| it.missing_header().is_some();
+        (is_placed || first.symbol().is_some())
+            && (job.search_path.is_empty() || !messages.iter().any(may_be_installed))
     }
 }
 
+/// Locked while its job runs, so that the same job never runs twice at once.
+type Recent = Mutex<Option<Arc<Run>>>;
+
 pub(crate) struct Runner {
-    /// Each slot is locked while its job runs, so that the same job never runs twice at once.
-    recent: DashMap<Hash, Arc<Mutex<Option<Arc<Run>>>>>,
+    recent: Mutex<LruCache<Hash, Arc<Recent>>>,
     probes: DashMap<Hash, Option<String>>,
     disk: Option<DiskCache>,
     slots: Slots,
@@ -100,7 +132,7 @@ pub(crate) struct Runner {
 impl Runner {
     pub fn new(options: &Options) -> Self {
         Self {
-            recent: DashMap::new(),
+            recent: Mutex::new(LruCache::new(MAX_RECENT_RUNS)),
             probes: DashMap::new(),
             disk: options.cache_folder.clone().map(DiskCache::new),
             slots: Slots::new(options.jobs),
@@ -118,12 +150,9 @@ impl Runner {
         cancel: &CancelToken,
     ) -> Option<Arc<Run>> {
         let key = key(job, program.digest().as_bytes());
-        if self.recent.len() > MAX_RECENT_RUNS {
-            self.recent.clear();
-        }
         let with_timeout = blake3::keyed_hash(key.as_bytes(), &timeout.as_millis().to_le_bytes());
-        let slot = Arc::clone(&self.recent.entry(with_timeout).or_default());
-        let mut recent = lock(&slot);
+        let slot = Arc::clone(self.recent.lock().get_or_insert(with_timeout, Arc::default));
+        let mut recent = slot.lock();
         let known = recent.clone().or_else(|| self.recall(&key).map(Arc::new));
         if let Some(run) = known.filter(|run| run.headers.are_unchanged()) {
             return Some(run);
@@ -133,7 +162,7 @@ impl Runner {
         match run.end {
             // These depend on the machine's state, which the key does not hold.
             End::Killed(_) | End::Unavailable(_) => {}
-            End::Failed if !program.is_cause_of(&run.log) => {}
+            End::Passed | End::Failed if !run.is_repeatable(job, program) => {}
             End::Crashed(_) | End::TimedOut | End::OutOfMemory => *recent = Some(Arc::clone(&run)),
             End::Passed | End::Failed => {
                 *recent = Some(Arc::clone(&run));
@@ -147,7 +176,7 @@ impl Runner {
     pub fn probe(&self, program: &Path, arguments: &[&str]) -> Option<String> {
         let arguments: Vec<_> = arguments.iter().map(|&argument| argument.to_owned()).collect();
         let executor = Executor::Program(program.to_owned());
-        let job = Job { executor, arguments, extras: Extras::default() };
+        let job = Job { executor, arguments, extras: Extras::default(), search_path: Vec::new() };
         let key = key(&job, &[]);
         if let Some(known) = self.probes.get(&key) {
             return known.clone();
@@ -185,11 +214,11 @@ impl Runner {
     }
 
     /// The answer that was last found in this state of the machine. A failure is not kept.
-    pub fn remembered<T: Serialize + DeserializeOwned>(
+    pub fn remembered<T: Serialize + DeserializeOwned, E>(
         &self,
         state: &str,
-        find: impl FnOnce() -> Result<T, String>,
-    ) -> Result<T, String> {
+        find: impl FnOnce() -> Result<T, E>,
+    ) -> Result<T, E> {
         let key = blake3::hash(format!("{} {state}", env!("CARGO_PKG_VERSION")).as_bytes());
         self.recall(&key).map_or_else(|| find().inspect(|answer| self.keep(&key, answer)), Ok)
     }
@@ -225,12 +254,8 @@ impl Runner {
         };
         let (folder, source) = (folder.path(), program.entry().to_owned());
         let input = Input { folder: folder.to_owned(), source, arguments: job.arguments.clone() };
-        match &job.executor {
-            Executor::Program(path) => {
-                let run = self.run_program(path, &input, limits)?;
-                let outside = |read: &Path| program.outside(&job.extras.links.followed(read));
-                Some(Run { headers: SystemHeaders::read(folder, outside), ..run })
-            }
+        let run = match &job.executor {
+            Executor::Program(path) => self.run_program(path, &input, limits),
             Executor::OpenCl(device) => {
                 let call = Call::OpenClBuild { device: device.index, input };
                 self.run_in_worker(&Library::OpenCl, &call, limits)
@@ -239,7 +264,11 @@ impl Runner {
                 let call = Call::NvrtcBuild { library: library.clone(), input };
                 self.run_in_worker(&Library::Nvrtc(library.clone()), &call, limits)
             }
-        }
+        }?;
+        let unlinked = |path: &PathBuf| program.followed(&job.extras.links.followed(path));
+        let read: Vec<_> = system_headers::listed(folder).iter().map(unlinked).collect();
+        let tested = program.optional_headers().map(Path::new);
+        Some(Run { headers: SystemHeaders::new(&read, tested, &job.search_path), ..run })
     }
 
     fn run_program(&self, path: &Path, input: &Input, limits: &Limits) -> Option<Run> {
@@ -251,9 +280,9 @@ impl Runner {
             }
             stop => End::of(stop, &log)?,
         };
-        let log = log::ptx::with_source_lines(&log, &input.folder);
+        let source_lines = SourceLines::of(&log, &input.folder);
         let log = log.replace(&format!("{}/", input.folder.display()), "");
-        Some(Run::new(end, log, log::usage::in_intel_binary(&input.folder)))
+        Some(Run { source_lines, ..Run::new(end, log, log::usage::in_intel_binary(&input.folder)) })
     }
 
     fn run_in_worker(&self, library: &Library, call: &Call, limits: &Limits) -> Option<Run> {

@@ -1,12 +1,14 @@
 //! One file's verdicts from the real compilers, joined with its static findings.
 
+mod outline;
+mod withdrawal;
+
 use crate::filter::Filter;
 use crate::panics::{guard, internal_error};
 use crate::{Checked, Engine, Record};
 use gpulint_analysis::{Analysis, passes};
-use gpulint_base::{Finding, Location, Severity};
-use gpulint_compilers::rules::COMPILE_SKIPPED;
-use gpulint_compilers::{CancelToken, DEFAULT_TIMEOUT, Outcome, Request, Status, drop_explained};
+use gpulint_base::{Finding, Location};
+use gpulint_compilers::{CancelToken, DEFAULT_TIMEOUT, Outcome, Request, drop_explained};
 
 pub struct Compiled {
     /// The static findings and the compilers' together: they replace [`Checked::findings`].
@@ -42,16 +44,12 @@ impl Engine {
                 kernel.location = kernel.location.as_ref().map(Location::in_host_file);
             }
         }
-        if !outcomes.is_empty() && outcomes.iter().all(|it| it.status == Status::Passed) {
-            drop_refuted(&mut record.findings, &checked.raw);
-        }
+        withdrawal::withdraw(&mut record.findings, checked, &outcomes);
         drop_explained(&mut messages, &checked.raw);
-        messages.retain(|message| !repeats_missing_header(message, &checked.raw));
 
         let mut filter = Filter::new(self, checked, record);
         messages.into_iter().for_each(|message| filter.add(message));
-        let has_verdict = |it: &Outcome| matches!(it.status, Status::Passed | Status::Failed);
-        if !outcomes.is_empty() && outcomes.iter().all(has_verdict) {
+        if !outcomes.is_empty() && outcomes.iter().all(|it| it.status.is_verdict()) {
             filter.track_suppressions(true);
         }
         Compiled { findings: self.findings_of(&filter.record), outcomes, record: filter.record }
@@ -68,35 +66,11 @@ impl Engine {
         let request = Request {
             targets: &targets,
             headers: &passes::headers(analysis),
+            outline: &outline::of(analysis),
             timeout: timeout.unwrap_or(DEFAULT_TIMEOUT),
             unit: &analysis.unit,
             sources: &self.files,
         };
         self.compilers.compile(&request, cancel)
     }
-}
-
-/// These rules foretell a compiler's error from gpulint's own reading of C++, so a compiler that
-/// accepts the file knows better. `raw` has the severities that the rules gave.
-fn drop_refuted(findings: &mut Vec<Finding>, raw: &[Finding]) {
-    const FORETELLING: [&str; 4] = [
-        "device-call-in-host-code",
-        "host-call-in-device-code",
-        "launch-syntax-mismatch",
-        "not-device-copyable",
-    ];
-    let foretells =
-        |it: &&Finding| it.severity == Severity::Error && FORETELLING.contains(&&*it.rule);
-    for refuted in raw.iter().filter(foretells) {
-        let place = refuted.location.in_host_file();
-        findings.retain(|it| it.rule != refuted.rule || it.location != place);
-    }
-}
-
-/// A missing header gets one note, although it stops both the analysis and the compiler.
-fn repeats_missing_header(message: &Finding, findings: &[Finding]) -> bool {
-    let Some(name) = message.message.split('`').nth(1) else { return false };
-    let notes = findings.iter().filter(|finding| finding.rule == passes::INCLUDE_NOT_FOUND.name);
-    let mut headers = notes.flat_map(|note| note.message.split('`').skip(1).step_by(2));
-    message.rule == COMPILE_SKIPPED.name && headers.any(|header| header == name)
 }

@@ -2,7 +2,8 @@
 
 use crate::{Overrides, Standard};
 use gpulint_base::{
-    Build, ClVersion, Define, Language, Location, SourceFile, Sources, ToolkitVersion, Unit,
+    Build, ClVersion, CompileCommand, Define, Language, Location, SourceFile, Sources,
+    ToolkitVersion, Unit,
 };
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -40,6 +41,7 @@ pub(crate) struct Context {
     pub targets: Option<Vec<Sourced<String>>>,
     /// The commands that the targets were read from.
     pub builds: Vec<Arc<Build>>,
+    pub command: Option<Arc<CompileCommand>>,
     pub flags: Vec<Sourced<String>>,
     pub relocatable_device_code: Option<bool>,
     pub not_compilable: Option<String>,
@@ -131,9 +133,12 @@ impl Context {
         let preludes = self.preludes.iter().map(|(prelude, _)| prelude);
         let preludes =
             preludes.take_while(|it| !matches!(it, Prelude::File(path) if path == file.path()));
+        let inferred =
+            self.include_folders.iter().filter(|it| matches!(it.1, Origin::Inferred(..)));
         Unit {
             defines: values(&self.defines),
             include_folders: values(&self.include_folders),
+            inferred_folders: inferred.map(|(folder, _)| folder.clone()).collect(),
             preludes: preludes.filter_map(|prelude| prelude.read(language, sources)).collect(),
             runtime_macros: values(&self.runtime_macros),
             opencl_version: self.opencl_version.as_ref().map(|(version, _)| *version),
@@ -143,6 +148,7 @@ impl Context {
             targets: self.targets.as_deref().map(values).unwrap_or_default(),
             targets_from_build: !self.builds.is_empty(),
             builds: self.builds.clone(),
+            command: self.command.clone(),
             flags: values(&self.flags),
             relocatable_device_code: self.relocatable_device_code,
             not_compilable: self.not_compilable.clone(),

@@ -137,6 +137,7 @@ impl Survey<'_> {
                 cpp_standard: context.cpp_standard.filter(is_new),
                 targets: None,
                 builds: Vec::new(),
+                command: None,
                 relocatable_device_code: None,
                 ..context
             };

@@ -1,6 +1,8 @@
 //! NVRTC and nvcc.
 
-use super::{assert_builds, project, skip_note, underlined, verdicts};
+use super::{
+    assert_builds, assert_builds_with, built_by, project, skip_note, underlined, verdicts,
+};
 use crate::support::toolchains;
 
 const TYPO: &str = "#define GUARD if (p)
@@ -113,7 +115,12 @@ fn no_error_comes_of_a_guess_about_the_build() {
         ),
     ];
     let Some(sandbox) = project(&["cuda12"], &files) else { return };
-    assert_builds(&sandbox.check(&["--select", "toolchain"]));
+    let report = sandbox.check(&["--select", "toolchain"]);
+    assert_eq!(report.status, Some(0), "{report:#?}");
+    for compile in &report.compiles {
+        let status = if compile.file == "to_ptx.cu" { "passed" } else { "passed-with-guesses" };
+        assert_eq!(compile.status, status, "{report:#?}");
+    }
     assert_eq!(verdicts(&sandbox.check(&["hopper.cu", "--target", "sm_80"])), ["nvrtc failed"]);
 }
 
@@ -138,8 +145,8 @@ fn a_build_whose_architectures_are_all_gone_is_still_compiled() {
         ("typo.cu", TYPO),
     ];
     let Some(sandbox) = project(&["cuda12"], &files) else { return };
-    assert_eq!(verdicts(&sandbox.check(&["old.cu"])), ["nvrtc skipped", "nvcc passed"]);
-    assert_eq!(verdicts(&sandbox.check(&["typo.cu"])), ["nvrtc skipped", "nvrtc failed"]);
+    assert_eq!(verdicts(&sandbox.check(&["old.cu"])), ["nvcc skipped", "nvcc passed-with-guesses"]);
+    assert_eq!(verdicts(&sandbox.check(&["typo.cu"])), ["nvcc skipped", "nvrtc failed"]);
 }
 
 #[test]
@@ -164,14 +171,17 @@ fn code_behind_an_option_of_the_build_is_compiled_with_it() {
     ];
     let Some(sandbox) = project(&["cuda12"], &files) else { return };
     let report = sandbox.check(&[]);
-    assert_builds(&report);
+    assert_builds_with(&report, "-DGPU");
     assert!(report.only("macros-undefined").message.contains("with `GPU` defined"));
 }
 
 #[test]
 fn a_header_that_is_included_under_a_condition_can_pass_and_cannot_fail() {
     let files = [
-        ("k.cu", "#ifdef FAST\n#include \"fast.cuh\"\n#elif HIP\n#include \"hip.cuh\"\n#endif\n"),
+        (
+            "k.cu",
+            "#ifdef FAST\n#include \"fast.cuh\"\n#elif HIP\n#include \"hip.cuh\"\n#endif\nint n;\n",
+        ),
         ("fast.cuh", "__global__ void fast() {}\n"),
         ("hip.cuh", "#pragma once\n__global__ void hip() { int a [[hip::thing]] b; }\n"),
     ];
@@ -237,7 +247,7 @@ fn a_device_lambda_builds_with_no_option() {
 template <class F> __global__ void each(F f) { f(threadIdx.x); }
 void run(int *p) { each<<<1, 32>>>([p] BOTH (int i) { p[i] = i; }); }\n";
     let Some(sandbox) = project(&["cuda12"], &[("k.cu", source)]) else { return };
-    assert_eq!(verdicts(&sandbox.check(&[])), ["nvcc passed"]);
+    assert_builds_with(&sandbox.check(&[]), "--extended-lambda");
 }
 
 #[test]
@@ -283,4 +293,72 @@ fn a_compiler_that_accepts_the_file_overrules_a_foretold_error() {
     let Some(sandbox) = project(&["cuda12"], &[("k.cu", source)]) else { return };
     assert_eq!(sandbox.lint(&[]).problems()[0].rule, "host-call-in-device-code");
     assert_builds(&sandbox.check(&[]));
+}
+
+#[test]
+fn an_unknown_macro_hides_no_error_that_cannot_come_of_it() {
+    let check = |body: &str| {
+        let source = format!("__global__ void k(float *p) {{\np[TILE] = 0;\n{body}\n}}\n");
+        Some(project(&["cuda12"], &[("k.cu", &source)])?.check(&[]))
+    };
+    for fault in ["int *q = 1.5f;", "p[0] = (1;"] {
+        let Some(report) = check(fault) else { return };
+        assert_eq!(report.only("compile-error").line, 3);
+        assert!(report.only("macros-undefined").message.ends_with("`TILE`"));
+    }
+    for follows in ["BARRIER\np[0] = 1;", "DECLARE_INDEX;\np[index] = 1;"] {
+        skip_note(&check(follows).unwrap());
+    }
+}
+
+#[test]
+fn a_standard_name_asks_for_its_header() {
+    let source = "__global__ void k(float *p) { *p = FLT_MAX; }\n";
+    let Some(sandbox) = project(&["cuda12"], &[("k.cu", source)]) else { return };
+    let report = sandbox.check(&[]);
+    assert_eq!(report.only("compile-error").help.as_deref(), Some("include `<cfloat>`"));
+}
+
+#[test]
+fn a_launch_is_held_to_the_registers_that_its_kernel_needs() {
+    let source = "template <int N> __global__ void k(volatile float *p) {
+    float held[N];
+    _Pragma(\"unroll\") for (int i = 0; i < N; i++) held[i] = p[i];
+    _Pragma(\"unroll\") for (int i = 0; i < N; i++) p[i] = held[N - 1 - i];
+}
+void run(float *p) {
+    k<72><<<1, 1024>>>(p);
+    k<72><<<1, 512>>>(p);
+    k<4><<<1, dim3(32, 32)>>>(p);
+}\n";
+    let (rule, files) = ("registers-over-limit", [("k.cu", source)]);
+    let Some(sandbox) = built_by("cuda12", "nvcc -arch=sm_80", &files) else { return };
+    let report = sandbox.check(&["k.cu"]);
+    assert_eq!((report.only(rule).line, &*report.only(rule).severity), (7, "error"));
+    let capped = built_by("cuda12", "nvcc -arch=sm_80 -maxrregcount 64", &files).unwrap();
+    assert!(capped.check(&["k.cu"]).of_rule(rule).is_empty());
+    let unknown = project(&["cuda12"], &files).unwrap();
+    assert_eq!(unknown.check(&[]).only(rule).severity, "warning");
+}
+
+#[test]
+fn what_the_build_s_macros_decide_of_dynamic_parallelism_is_no_error() {
+    let source = "void unavailable() {}
+__global__ void child() {}
+__global__ void parent() {
+#ifdef __CUDACC_RDC__
+    child<<<1, 1>>>();
+    cudaDeviceSynchronize();
+#else
+    unavailable();
+#endif
+}\n";
+    let command = "nvcc -rdc=true -DCUDA_FORCE_CDP1_IF_SUPPORTED";
+    let Some(sandbox) = built_by("cuda12", command, &[("k.cu", source)]) else { return };
+    let options = ["k.cu", "--cuda-toolkit", "12.9", "--target", "sm_80,sm_90"];
+    let report = sandbox.lint(&options);
+    let errors: Vec<_> = report.diagnostics.iter().filter(|it| it.severity == "error").collect();
+    assert_eq!(errors, [report.only("removed-cuda-api")]);
+    assert_eq!(errors[0].targets, ["sm_90"]);
+    assert_eq!(verdicts(&sandbox.check(&options)), ["nvcc passed", "nvcc failed"]);
 }

@@ -1,7 +1,7 @@
 //! Libraries that the compiler does not bring. The tests' toolchains have none, so each one that is
 //! "installed" here is a few lines that the test writes.
 
-use super::{assert_builds, project, skip_note, underlined, verdicts};
+use super::{assert_builds, assert_builds_with, project, skip_note, underlined, verdicts};
 use crate::support::Sandbox;
 
 const BLAS: &str = r#"#include <cublas_v2.h>
@@ -29,7 +29,7 @@ fn with_kernel(body: &str) -> Option<Sandbox> {
 fn kernels_are_compiled_without_a_library_that_only_the_host_calls() {
     let Some(sandbox) = with_kernel("*p = __hadd(*p, *p);") else { return };
     let report = sandbox.check(&[]);
-    assert_builds(&report);
+    assert_builds_with(&report, "cuBLAS");
     let note = report.only("compile-skipped");
     assert!(note.line == 1 && note.message.contains("calls to cuBLAS"), "{note:?}");
 }
@@ -63,10 +63,12 @@ fn each_stand_in_builds_beside_the_others_and_none_answers_has_include() {
     let all: String = headers.map(|header| format!("#include <{header}>\n")).collect();
     let calls =
         "int main() { cufftComplex *z; cufftExecC2C(0, z, z, CUFFT_FORWARD); return ncclSum; }";
-    let optional = "#if __has_include(<cudnn.h>)\n#include <cudnn.h>\n#error stood in\n#endif\n";
+    let optional =
+        "#if __has_include(<cudnn.h>)\n#include <cudnn.h>\n#error stood in\n#endif\nint n;\n";
     let files = [("all.cu", &*format!("{all}{calls}")), ("optional.cu", optional)];
     let Some(sandbox) = project(&["cuda12"], &files) else { return };
-    assert_builds(&sandbox.check(&[]));
+    assert_builds_with(&sandbox.check(&["all.cu"]), "cuFFT");
+    assert_builds(&sandbox.check(&["optional.cu"]));
 }
 
 #[test]
@@ -79,7 +81,7 @@ void run(sycl::queue q, float *p) {
 }\n";
     let Some(sandbox) = project(&["sycl"], &[("k.cpp", source)]) else { return };
     let report = sandbox.check(&[]);
-    assert_builds(&report);
+    assert_builds_with(&report, "oneMKL");
     assert!(report.only("compile-skipped").message.contains("calls to oneMKL"));
 }
 
@@ -126,9 +128,9 @@ fn a_header_that_the_build_writes_is_made_from_its_template() {
         project(&["cuda12"], &[("cmake/config.h.in", template), ("src/k.cu", &kernel)])
     };
     let Some(sandbox) = with_body("*p = STEP + WIDE;") else { return };
-    assert_builds(&sandbox.check(&[]));
+    assert_builds_with(&sandbox.check(&[]), "from its template");
     let probed = "#ifndef NAME\n#error no name\n#endif";
-    assert_builds(&with_body(probed).unwrap().check(&[]));
+    assert_builds_with(&with_body(probed).unwrap().check(&[]), "from its template");
     for needs_the_real_one in ["*p = FAST;", "printf(\"in \" NAME);", "int a[STEP]; *p = *a;"] {
         skip_note(&with_body(needs_the_real_one).unwrap().check(&[]));
     }
@@ -144,5 +146,5 @@ fn the_fields_of_common_structures_are_stood_in_for() {
                 event.message.ascii = \"step\";\nnvtxRangePushEx(&event);\n\
                 nvmlPciInfo_t place;\nreturn place.bus;\n}\n";
     let Some(sandbox) = project(&["cuda12"], &[("k.cu", text)]) else { return };
-    assert_builds(&sandbox.check(&[]));
+    assert_builds_with(&sandbox.check(&[]), "NVML");
 }

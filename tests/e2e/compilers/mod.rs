@@ -1,13 +1,16 @@
 //! The real compilers: their messages, what is not shown, and what happens when they misbehave.
 
+mod cache;
 mod commands;
 mod cuda;
 mod discovery;
+mod known_flags;
 mod libraries;
 mod opencl;
 #[cfg(target_os = "linux")]
 mod supervision;
 mod sycl;
+mod withdrawal;
 
 use crate::support::{Diagnostic, Report, Sandbox, toolchains};
 
@@ -20,6 +23,17 @@ fn project(needs: &[&str], files: &[(&str, &str)]) -> Option<Sandbox> {
             sandbox = sandbox.env("PATH", toolchain.search_path());
         }
     }
+    Some(sandbox)
+}
+
+/// A project whose first file is compiled by this command, and by no other.
+fn built_by(toolchain: &str, command: &str, files: &[(&str, &str)]) -> Option<Sandbox> {
+    let sandbox = project(&[toolchain], files)?;
+    let (file, _) = files[0];
+    let command = format!("{command} -c {file}");
+    let entry =
+        serde_json::json!([{ "directory": sandbox.root(), "command": command, "file": file }]);
+    sandbox.write("compile_commands.json", entry.to_string());
     Some(sandbox)
 }
 
@@ -55,4 +69,15 @@ fn assert_builds(report: &Report) {
     assert_eq!(report.status, Some(0), "{report:#?}");
     assert!(!report.compiles.is_empty(), "{report:#?}");
     assert!(report.compiles.iter().all(|it| it.status == "passed"), "{report:#?}");
+}
+
+/// Each compile passed, and says that it needed this guess.
+#[track_caller]
+fn assert_builds_with(report: &Report, guess: &str) {
+    assert_eq!(report.status, Some(0), "{report:#?}");
+    assert!(!report.compiles.is_empty(), "{report:#?}");
+    for compile in &report.compiles {
+        assert_eq!(compile.status, "passed-with-guesses", "{report:#?}");
+        assert!(compile.reason.as_ref().unwrap().contains(guess), "{report:#?}");
+    }
 }

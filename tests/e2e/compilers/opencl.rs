@@ -1,6 +1,6 @@
 //! PoCL, ocloc and clang.
 
-use super::{assert_builds, project, skip_note, underlined, verdicts};
+use super::{assert_builds, assert_builds_with, project, skip_note, underlined, verdicts};
 
 const TYPO: &str = "__kernel void sum(__global float *p) {
 \tfloat total = p[0]; /* é🙂 */ p[1] = totl;
@@ -159,7 +159,7 @@ fn what_only_pocl_lacks_is_not_an_error() {
     );
     for source in [half, kernel("p[0] = work_group_reduce_add(p[1]);")] {
         let Some(sandbox) = project(&["pocl", "clang"], &[("k.cl", &source)]) else { return };
-        assert_builds(&sandbox.check(&[]));
+        assert_builds_with(&sandbox.check(&[]), "every extension");
         assert_eq!(sandbox.env("PATH", "").check(&[]).status, Some(0));
     }
     let Some(sandbox) = project(&["pocl"], &[("k.cl", &kernel("p[0] = qcom_dot8_acc(1, 2, 3);"))])
@@ -173,7 +173,7 @@ fn what_only_pocl_lacks_is_not_an_error() {
 fn a_version_is_guessed_only_where_none_is_given() {
     let source = kernel("p[0] = work_group_reduce_add(p[1]);");
     let Some(sandbox) = project(&["ocloc"], &[("k.cl", &source)]) else { return };
-    assert_builds(&sandbox.check(&["--target", "intel-skl"]));
+    assert_builds_with(&sandbox.check(&["--target", "intel-skl"]), "-cl-std=CL2.0");
     assert_eq!(
         verdicts(&sandbox.check(&["--target", "intel-skl", "--std", "CL1.2"])),
         ["ocloc failed"]
@@ -200,4 +200,74 @@ fn the_installed_device_can_be_a_target_or_be_chosen() {
         assert!(report.compiles[0].target.as_ref().unwrap().starts_with("installed:"));
     }
     assert!(skip_note(&sandbox.check(&["--opencl-device", "voodoo"])).message.contains("voodoo"));
+}
+
+#[test]
+fn an_unknown_macro_hides_no_syntax_or_type_error() {
+    for fault in ["p[0] = (1;", "p[0] = p[1] % 2;"] {
+        let source = kernel(&format!("REAL x = p[TILE];\np[1] = x;\n{fault}"));
+        let Some(sandbox) = project(&["pocl"], &[("k.cl", &source)]) else { return };
+        assert_eq!(sandbox.check(&[]).only("compile-error").line, 4);
+    }
+}
+
+#[test]
+fn a_file_that_is_all_under_a_false_condition_was_not_compiled() {
+    let under = |name: &str| format!("#define N 4\n#ifdef {name}\n{}#endif\n", kernel(""));
+    let files = [("off.cl", &*under("WITH_KERNELS")), ("on.cl", &under("__clang__"))];
+    let Some(sandbox) = project(&["pocl"], &files) else { return };
+    assert!(skip_note(&sandbox.check(&["off.cl"])).message.contains("condition that is false"));
+    assert_eq!(sandbox.check(&["off.cl", "--require-compile"]).status, Some(2));
+    assert_builds(&sandbox.check(&["on.cl"]));
+}
+
+#[test]
+fn an_empty_kernel_builds_for_every_target_and_version() {
+    let Some(sandbox) = project(&["ocloc", "clang"], &[("k.cl", &kernel(""))]) else { return };
+    let targets = sandbox.run(&["targets", "--format", "json"]).json();
+    for version in ["1.0", "1.1", "1.2", "2.0", "3.0"] {
+        let able = targets.as_array().unwrap().iter().filter(|target| {
+            target["opencl_versions"].as_array().unwrap().iter().any(|it| *it == version)
+        });
+        let names: Vec<_> = able.map(|target| target["name"].as_str().unwrap()).collect();
+        let report =
+            sandbox.check(&["--target", &names.join(","), "--std", &format!("CL{version}")]);
+        assert_builds(&report);
+        assert_eq!(report.compiles.len(), names.len());
+    }
+}
+
+#[test]
+fn image_support_is_defined_for_the_targets_with_images() {
+    let source = "#ifdef __IMAGE_SUPPORT__\nkernel int with_images() { return 1; }\n#endif\nkernel void k() {}\n";
+    let Some(sandbox) = project(&["clang"], &[("k.cl", source)]) else { return };
+    for (target, has_images) in [("embedded-1.2", false), ("mali-valhall", true), ("gfx906", true)]
+    {
+        assert_eq!(sandbox.lint(&["--target", target]).status, Some(has_images.into()), "{target}");
+        let status = &sandbox.check(&["--target", target]).compiles[0].status;
+        assert_eq!(status == "failed", has_images, "{target}");
+    }
+}
+
+/// The verdicts are those of NVIDIA's driver 580.178.04 on an H200. clang stands in for it here.
+#[test]
+fn nvidia_computes_with_half_under_the_pragma_and_has_no_functions_of_it() {
+    let pragma = "#pragma OPENCL EXTENSION cl_khr_fp16 : enable\n";
+    let cases = [
+        (pragma, "half4 v = (half4)(h[1]); v *= v; h[0] = v.y * h[2] + 1.5h;", true),
+        (pragma, "h[0] = pow(h[1], 2.f); vstore_half(vload_half(1, h), 2, h);", true),
+        (pragma, "h[0] = sqrt(h[1]);", false),
+        (pragma, "h[0] = vload4(1, h).x;", false),
+        (pragma, "h[0] = convert_half(1.f);", false),
+        ("", "h[0] = h[1] * h[2];", false),
+    ];
+    for (head, body, builds) in cases {
+        let source = format!("{head}kernel void k(global half *h) {{ {body} }}\n");
+        let Some(sandbox) = project(&["clang"], &[("k.cl", &source)]) else { return };
+        let report = sandbox.lint(&["--target", "sm_90"]);
+        assert_eq!(report.of_rule("fp16-unsupported").is_empty(), builds, "{body}");
+        assert!(report.of_rule("extension-pragma-unsupported").is_empty(), "{body}");
+        let report = sandbox.check(&["--target", "sm_90"]);
+        assert_eq!(report.compiles[0].status == "passed", builds, "{body}: {report:#?}");
+    }
 }

@@ -1,8 +1,9 @@
 //! CUDA: NVRTC for device code alone, and nvcc for the rest.
 
-use super::{Inputs, Setup, Tool, flags, how_to_install, strings};
+use super::flags;
+use super::install::how_to_install;
+use super::setup::{Inputs, Setup, Tool, strings};
 use crate::discovery::{Toolkit, capability};
-use crate::program::Program;
 use crate::task::{Skip, Task};
 use crate::{Compiler, explain, system_headers};
 use gpulint_base::Language;
@@ -20,12 +21,13 @@ pub(super) fn candidates(task: &Task<'_>) -> Result<Vec<Setup>, Skip> {
             return Err(Skip::new(reason, "name an NVIDIA target too, such as `--target sm_80`"));
         }
     };
-    let device_only = is_device_only(task.program);
+    let device_only = suits_nvrtc(task);
     let toolkit = choose_toolkit(task, architecture, device_only)?;
+    let architecture = Some(architecture).filter(|_| !task.has_default_architecture());
     let nvrtc = toolkit.nvrtc.clone().map(|library| Tool::Nvrtc(library, Arc::clone(toolkit)));
     let nvcc = toolkit.nvcc.clone().map(|program| Tool::Nvcc(program, Arc::clone(toolkit)));
     let tools = nvrtc.filter(|_| device_only || nvcc.is_none()).into_iter().chain(nvcc);
-    Ok(tools.map(|tool| Setup::new(tool, Some(architecture), task)).collect())
+    Ok(tools.map(|tool| Setup::new(tool, architecture, task)).collect())
 }
 
 /// The first that builds the architecture; better, one of the release that the project names.
@@ -77,31 +79,36 @@ pub(crate) fn is_other_release(toolkit: &Toolkit, task: &Task<'_>) -> bool {
     task.unit().cuda_toolkit.zip(installed).is_some_and(|(named, it)| named.major != it.major)
 }
 
+pub(super) fn is_own_compiler(toolkit: &Toolkit, task: &Task<'_>) -> bool {
+    let installed = toolkit.release(task.runner).version;
+    task.unit().cuda_toolkit.is_none_or(|named| Some(named) == installed) && stage(task) != "-ptx"
+}
+
 /// Whether NVRTC, which is much the faster, is worth a try.
-pub(super) fn is_device_only(program: &Program) -> bool {
-    !program.has_foreign_includes() && !has_host_code(program)
+pub(super) fn suits_nvrtc(task: &Task<'_>) -> bool {
+    task.command.is_none()
+        && !task.program.has_foreign_includes()
+        && !task.request.outline.has_host_code
 }
 
-fn has_host_code(program: &Program) -> bool {
-    let signs = ["<<<", "cudaLaunch", "cudaMalloc", "cudaMemcpy"];
-    program.uses("main").next().is_some()
-        || program.files().any(|file| signs.iter().any(|sign| file.text().contains(sign)))
-}
-
-/// A keyword or a macro after a `]`, or a C++ library that may have such a lambda of its own. The
-/// option that allows them adds half to a small file's time.
-fn may_have_device_lambdas(program: &Program) -> bool {
-    let sign = regex!(r#"\][\s\\]*[_A-Z]|LAMBDA|include\s*[<"][^>"\n]*(?:/|\.[ch]pp|\.[ch]xx)"#);
-    program.files().any(|file| sign.is_match(file.text()))
+/// How far nvcc goes.
+fn stage(task: &Task<'_>) -> &'static str {
+    let needs_host_pass = match task.command {
+        Some(command) if command.has("ptx") || command.has("optix-ir") => return "-ptx",
+        Some(command) => !command.has("cubin") && !command.has("fatbin"),
+        // Kernels alone are often built straight to PTX, and may not survive the host's pass.
+        None => task.request.outline.has_host_code,
+    };
+    if needs_host_pass && !task.host_code_builds { "-c" } else { "-cubin" }
 }
 
 fn shared_arguments(setup: &Setup, task: &Task<'_>, inputs: &Inputs<'_>) -> Vec<String> {
     // CUDA 12 brought C++20, and stops there.
     let version = setup.tool.toolkit().and_then(|toolkit| toolkit.release(task.runner).version);
     let newest = if version.is_some_and(|version| version.major < 12) { 17 } else { 20 };
-    let standard = setup.cpp_standard.min(newest);
     [
-        vec![format!("-std=c++{standard}"), format!("-rdc={}", setup.relocatable)],
+        Vec::from_iter(setup.cpp_standard.map(|year| format!("-std=c++{}", year.min(newest)))),
+        vec![format!("-rdc={}", setup.relocatable)],
         strings(["--ptxas-options=-v", "-I."]),
         flags::allowed(task.unit(), Compiler::Nvcc),
         inputs.options.to_vec(),
@@ -128,28 +135,30 @@ pub(super) fn nvrtc_arguments(
 }
 
 pub(super) fn nvcc_arguments(setup: &Setup, task: &Task<'_>, inputs: &Inputs<'_>) -> Vec<String> {
-    // Unlike `-arch`, this builds `sm_90a` without plain `compute_90` beside it.
-    let code = format!("-gencode=arch=compute_{0},code=sm_{0}", suffix(setup));
-    // Kernels alone are often built straight to PTX, and may not survive the host's pass.
-    let stage = if task.host_code_builds || !has_host_code(task.program) { "-cubin" } else { "-c" };
-    let list_headers = match stage {
-        "-c" => strings(system_headers::OPTIONS),
+    let stage = stage(task);
+    let mut arguments = strings(["-x", "cu", stage, "--keep", "-Wno-deprecated-gpu-targets"]);
+    match stage {
+        "-c" => arguments.extend(strings(system_headers::OPTIONS)),
         // nvcc's own options would add a pass for the host.
-        _ if cfg!(windows) => Vec::new(),
-        _ => vec![format!("-Xcompiler={}", system_headers::OPTIONS.join(","))],
-    };
+        _ if cfg!(windows) => {}
+        _ => arguments.push(format!("-Xcompiler={}", system_headers::OPTIONS.join(","))),
+    }
+    if setup.architecture.is_some() {
+        // Unlike `-arch`, this builds `sm_90a` without plain `compute_90` beside it.
+        arguments.push(format!("-gencode=arch=compute_{0},code=sm_{0}", suffix(setup)));
+    }
+    // The PTX that is kept then leads from ptxas's messages back to the source.
+    if !task.command.is_some_and(|command| command.has("G") || command.has("device-debug")) {
+        arguments.push("-lineinfo".into());
+    }
+    if !task.command.is_some_and(|command| command.needs_host_code_generated()) {
+        let option = if cfg!(windows) { "/Zs" } else { "-fsyntax-only" };
+        arguments.push(format!("-Xcompiler={option}"));
+    }
     [
-        list_headers,
-        // The PTX that is kept leads from ptxas's messages back to the source.
-        strings(["-x", "cu", stage, &code, "-lineinfo", "--keep", "-Wno-deprecated-gpu-targets"]),
-        // Both only allow more, and a build that needs them may not have been seen.
-        strings(["--expt-relaxed-constexpr"]),
-        may_have_device_lambdas(task.program)
-            .then(|| "--extended-lambda".into())
-            .into_iter()
-            .collect(),
-        strings([if cfg!(windows) { "-Xcompiler=/Zs" } else { "-Xcompiler=-fsyntax-only" }]),
-        flags::for_nvcc_s_host(task.unit()),
+        arguments,
+        task.command.map(|command| command.nvcc_options()).unwrap_or_default(),
+        flags::for_nvcc_alone(task.unit()),
         shared_arguments(setup, task, inputs),
         strings([inputs.file]),
     ]

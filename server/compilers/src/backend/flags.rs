@@ -25,11 +25,13 @@ pub(super) fn allowed(unit: &Unit, compiler: Compiler) -> Vec<String> {
     unit.flags.iter().filter(|flag| pattern().is_match(flag)).cloned().collect()
 }
 
-/// The flags that make GCC, behind nvcc, accept more.
-pub(super) fn for_nvcc_s_host(unit: &Unit) -> Vec<String> {
+/// The flags that NVRTC does not take, and those that make GCC, behind nvcc, accept more.
+pub(super) fn for_nvcc_alone(unit: &Unit) -> Vec<String> {
+    let own = regex!(r"^--(?:extended-lambda|expt-relaxed-constexpr|default-stream=[a-z-]+)$");
+    let own = unit.flags.iter().filter(|flag| own.is_match(flag)).cloned();
     let is_lenient = |flag: &&String| ["-fpermissive", "-Wno-narrowing"].contains(&flag.as_str());
     let flags = unit.flags.iter().filter(is_lenient).filter(|_| !cfg!(windows));
-    flags.map(|flag| format!("-Xcompiler={flag}")).collect()
+    own.chain(flags.map(|flag| format!("-Xcompiler={flag}"))).collect()
 }
 
 /// The 17 of `c++17`, `gnu++17` or `c++1z`. What is older than C++11 counts as that.

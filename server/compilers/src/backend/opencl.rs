@@ -1,12 +1,14 @@
 //! OpenCL C: installed runtimes, ocloc and clang.
 
-use super::{Inputs, Setup, Tool, flags, how_to_install, strings, usual_compiler};
+use super::flags;
+use super::install::how_to_install;
+use super::setup::{Inputs, Setup, Tool, strings};
 use crate::log::usage::INTEL_BINARY;
-use crate::program::is_plain;
+use crate::protocol::Device;
 use crate::task::{Skip, Task};
-use crate::worker::protocol::Device;
-use crate::{Compiler, installed};
-use gpulint_base::{ClVersion, Language, Target};
+use crate::text::is_plain;
+use crate::{Compiler, installed, system_headers};
+use gpulint_base::{ClVersion, Language, Target, feature};
 use std::collections::BTreeSet;
 use std::path::Path;
 
@@ -15,7 +17,11 @@ const TWINS: [[&str; 2]; 2] =
     [["cl_khr_fp64", "__opencl_c_fp64"], ["cl_khr_3d_image_writes", "__opencl_c_3d_image_writes"]];
 
 /// Kernels test these to pick a path. clang does not define them, and needs nothing more for them.
-const COMMON_MACROS: [&str; 2] = ["cl_intel_required_subgroup_size", "__IMAGE_SUPPORT__"];
+const COMMON_MACROS: [&str; 2] = ["cl_intel_required_subgroup_size", IMAGE_MACRO];
+const IMAGE_MACRO: &str = "__IMAGE_SUPPORT__";
+
+const FP16_EXTENSION: &str = "cl_khr_fp16";
+pub(super) const DEVICE_HEADER: &str = "device.h";
 
 pub(super) fn candidates(task: &Task<'_>) -> Result<Vec<Setup>, Skip> {
     let architecture = task.architecture();
@@ -40,11 +46,42 @@ pub(super) fn candidates(task: &Task<'_>) -> Result<Vec<Setup>, Skip> {
     let reason = match task.target {
         Some(_) => format!("no OpenCL compiler was found: {compiler} is not installed"),
         None => {
-            let why = task.discovery.opencl_devices(task.runner).err().unwrap_or_default();
+            let why = task.discovery.opencl_devices(task.runner).err();
+            let why = why.map(ToString::to_string).unwrap_or_default();
             format!("no OpenCL compiler was found: {why}, and clang is not installed")
         }
     };
     Err(Skip::new(reason, how_to_install(compiler)))
+}
+
+pub(super) fn usual_compiler(task: &Task<'_>) -> Compiler {
+    match task.target {
+        Some(target) if installed::is_installed(target) => Compiler::OpenCl,
+        Some(target) if target.vendor == "intel" => Compiler::Ocloc,
+        Some(_) => Compiler::Clang,
+        None => Compiler::OpenCl,
+    }
+}
+
+pub(super) fn is_own_compiler(setup: &Setup) -> bool {
+    // Older versions are built as this one.
+    let oldest = match setup.tool {
+        Tool::Clang(_) if setup.architecture.is_none() => return false,
+        Tool::Ocloc(_) => ClVersion::V1_2,
+        _ => ClVersion::V1_1,
+    };
+    setup.opencl_version.is_none_or(|version| version >= oldest)
+}
+
+/// Whether it computes with `half`, and has neither the extension's macro nor its functions.
+fn has_only_half_arithmetic(target: &Target) -> bool {
+    target.lacks(FP16_EXTENSION) && !target.lacks(feature::FP16)
+}
+
+/// What clang must read after its own header has declared the types.
+pub(super) fn device_header(setup: &Setup, task: &Task<'_>) -> Option<&'static str> {
+    (matches!(setup.tool, Tool::Clang(_)) && has_only_half_arithmetic(task.target?))
+        .then_some("#undef cl_khr_fp16\n")
 }
 
 /// clang for no processor in particular: with the target's extensions, or else with all.
@@ -124,6 +161,7 @@ pub(super) fn clang_arguments(
         ]),
         // Drivers are built on older releases of clang, which only warn of these.
         strings(["-Wno-error=int-conversion", "-Wno-error=implicit-int"]),
+        strings(system_headers::OPTIONS),
         machine,
         device_description(task.target, version),
         build_options(Some(version), task, inputs),
@@ -156,6 +194,9 @@ fn device_description(target: Option<&Target>, version: ClVersion) -> Vec<String
         return arguments;
     };
     let mut names: BTreeSet<&str> = features.iter().map(String::as_str).collect();
+    let has_images = names.contains(feature::IMAGES);
+    arguments.push(format!("{}{IMAGE_MACRO}", if has_images { "-D" } else { "-U" }));
+    names.extend(target.is_some_and(has_only_half_arithmetic).then_some(FP16_EXTENSION));
     for twins in TWINS {
         if twins.iter().any(|name| names.contains(name)) {
             names.extend(twins);

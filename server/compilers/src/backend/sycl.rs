@@ -1,16 +1,24 @@
-//! SYCL: the device pass of DPC++, or AdaptiveCpp.
+//! SYCL: the front end of DPC++, or AdaptiveCpp.
 
-use super::{Inputs, Setup, Tool, flags, how_to_install, strings};
+use super::flags;
+use super::install::how_to_install;
+use super::setup::{Inputs, Setup, Tool, strings};
 use crate::task::{Skip, Task};
+use crate::text::is_plain;
 use crate::{Compiler, system_headers};
+use gpulint_base::Language;
 
 pub(super) fn candidates(task: &Task<'_>) -> Result<Vec<Setup>, Skip> {
     let mut setups = Vec::new();
     if let Some(icpx) = task.discovery.program(Compiler::Icpx) {
-        // Every other device shares one front-end pass, for SPIR-V.
-        let own_pass = task.architecture().filter(|name| triple(name).is_some());
-        let architectures = own_pass.into_iter().map(Some).chain([None]);
-        setups.extend(architectures.map(|it| Setup::new(Tool::Icpx(icpx.to_owned()), it, task)));
+        let setup = |architecture| Setup::new(Tool::Icpx(icpx.to_owned()), architecture, task);
+        let own_pass = task.architecture().filter(|_| !target_options(task).is_empty());
+        setups.extend(own_pass.map(|name| setup(Some(name))));
+        // Every other device shares one pass, for SPIR-V, as does one that this release lacks.
+        setups.push(match own_pass {
+            Some(name) => setup(None).guessing(format!("SPIR-V in place of {name}")),
+            None => setup(None),
+        });
     }
     if let Some(acpp) = task.discovery.program(Compiler::Acpp) {
         setups.push(Setup::new(Tool::Acpp(acpp.to_owned()), None, task));
@@ -22,15 +30,44 @@ pub(super) fn candidates(task: &Task<'_>) -> Result<Vec<Setup>, Skip> {
     Ok(setups)
 }
 
-fn triple(architecture: &str) -> Option<&'static str> {
+/// DPC++'s name for the target, which is also in its macro: `__SYCL_TARGET_INTEL_GPU_PVC__`.
+fn device_name(task: &Task<'_>) -> Option<String> {
+    let macros = task.target?.macros.iter().filter(|(language, _)| *language == Language::Sycl);
+    let mut names = macros.filter_map(|(_, it)| it.name.strip_prefix("__SYCL_TARGET_"));
+    Some(names.next()?.strip_suffix("__")?.to_lowercase()).filter(|name| is_plain(name))
+}
+
+/// The options that choose the target's own device pass. Empty where it has none.
+fn target_options(task: &Task<'_>) -> Vec<String> {
+    let Some(architecture) = task.architecture() else { return Vec::new() };
     let triples = [("sm_", "nvptx64-nvidia-cuda"), ("gfx", "amdgcn-amd-amdhsa")];
-    triples.into_iter().find(|(prefix, _)| architecture.starts_with(prefix)).map(|(_, it)| it)
+    if let Some((_, triple)) = triples.iter().find(|(start, _)| architecture.starts_with(start)) {
+        let (triple, chip) =
+            (format!("-fsycl-targets={triple}"), format!("--offload-arch={architecture}"));
+        // The front end needs none of the vendor's libraries.
+        return strings([
+            &triple,
+            "-Xsycl-target-backend",
+            &chip,
+            "-nogpulib",
+            "-fno-sycl-libspirv",
+        ]);
+    }
+    // `-device` is for the back end, so a build that names its GPU that way has no macro for it.
+    let mut asked = task.unit().builds.iter().flat_map(|build| &build.architectures);
+    let name = match asked.any(|it| it.option == "-device") {
+        true => device_name(task).map(|_| "spir64_gen".to_owned()),
+        false => device_name(task),
+    };
+    Vec::from_iter(name.map(|name| format!("-fsycl-targets={name}")))
 }
 
 fn shared_arguments(setup: &Setup, task: &Task<'_>, inputs: &Inputs<'_>) -> Vec<String> {
+    let stated = task.command.and(task.unit().cpp_standard.clone()).filter(|it| is_plain(it));
+    // SYCL 2020 needs C++17.
+    let standard = stated.or(setup.cpp_standard.map(|year| format!("c++{}", year.max(17))));
     [
-        // SYCL 2020 needs C++17.
-        vec![format!("-std=c++{}", setup.cpp_standard.max(17))],
+        Vec::from_iter(standard.map(|name| format!("-std={name}"))),
         strings(["-fno-caret-diagnostics", "-ftemplate-backtrace-limit=0", "-I."]),
         flags::allowed(task.unit(), setup.tool.compiler()),
         inputs.options.to_vec(),
@@ -40,16 +77,23 @@ fn shared_arguments(setup: &Setup, task: &Task<'_>, inputs: &Inputs<'_>) -> Vec<
 }
 
 pub(super) fn icpx_arguments(setup: &Setup, task: &Task<'_>, inputs: &Inputs<'_>) -> Vec<String> {
-    let mut arguments =
-        strings(["-fsycl", "-fsycl-device-only", "-fsyntax-only", "-fno-crash-diagnostics"]);
-    if let Some(architecture) = &setup.architecture
-        && let Some(triple) = triple(architecture)
-    {
-        arguments.push(format!("-fsycl-targets={triple}"));
-        arguments
-            .extend(["-Xsycl-target-backend".into(), format!("--offload-arch={architecture}")]);
-        // The front end needs none of the vendor's libraries.
-        arguments.extend(strings(["-nogpulib", "-fno-sycl-libspirv"]));
+    let mut arguments = strings(["-fsycl", "-fsyntax-only", "-fno-crash-diagnostics"]);
+    // The device's pass reads the host's code too, unless a macro tells them apart.
+    if !task.request.outline.has_host_code {
+        arguments.push("-fsycl-device-only".into());
+    }
+    if setup.architecture.is_some() {
+        arguments.extend(target_options(task));
+    }
+    if let Some(command) = task.command {
+        arguments.extend(command.icpx_options());
+        // These are about gpulint's own options, which `-Werror` must not fail on.
+        let own = [
+            "unknown-warning-option",
+            "unused-command-line-argument",
+            "unsafe-libspirv-not-linked",
+        ];
+        arguments.extend(own.map(|warning| format!("-Wno-{warning}")));
     }
     [arguments, strings(system_headers::OPTIONS), shared_arguments(setup, task, inputs)].concat()
 }

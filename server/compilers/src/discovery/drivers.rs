@@ -1,6 +1,6 @@
 //! What decides which OpenCL devices there are, read without loading a driver.
 
-use super::places::listed;
+use crate::places::listed;
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;

@@ -1,15 +1,16 @@
 //! Finds compilers and devices, each kind when it is first needed.
 
 mod drivers;
-pub(crate) mod places;
+mod search_path;
 mod toolkit;
 
+pub(crate) use search_path::search_path;
 pub(crate) use toolkit::{Toolkit, capability};
 
+use crate::places::{self, matching, program_in};
+use crate::protocol::{Call, CudaDriver, Device, Library, NoDevice};
 use crate::runner::Runner;
-use crate::worker::protocol::{Call, CudaDriver, Device, Library};
 use crate::{Compiler, Options};
-use places::{matching, program_in};
 use std::collections::BTreeMap;
 use std::env;
 use std::path::{Path, PathBuf};
@@ -22,7 +23,7 @@ pub(crate) struct Discovery {
     programs: [OnceLock<Option<PathBuf>>; Compiler::ALL.len()],
     toolkits: OnceLock<Vec<Arc<Toolkit>>>,
     library_folders: OnceLock<Vec<PathBuf>>,
-    opencl_devices: OnceLock<Result<Vec<Device>, String>>,
+    opencl_devices: OnceLock<Result<Vec<Device>, NoDevice>>,
     cuda_driver: OnceLock<Result<CudaDriver, String>>,
 }
 
@@ -92,11 +93,14 @@ impl Discovery {
         self.library_folders.get_or_init(|| distinct(&places::library_folders()))
     }
 
-    pub fn opencl_devices(&self, runner: &Runner) -> Result<&[Device], &str> {
-        let ask = || runner.ask(&Library::OpenCl, &Call::OpenClDevices);
+    pub fn opencl_devices(&self, runner: &Runner) -> Result<&[Device], &NoDevice> {
+        let ask = || {
+            let reply = runner.ask(&Library::OpenCl, &Call::OpenClDevices);
+            reply.unwrap_or_else(|how| Err(NoDevice::Broken(how)))
+        };
         // A result's key holds its device, and a run that recalls every result needs no driver.
         let recall = || drivers::opencl_state().map_or_else(ask, |it| runner.remembered(&it, ask));
-        self.opencl_devices.get_or_init(recall).as_deref().map_err(String::as_str)
+        self.opencl_devices.get_or_init(recall).as_deref()
     }
 
     pub fn cuda_driver(&self, runner: &Runner) -> Result<&CudaDriver, &str> {

@@ -1,8 +1,8 @@
 //! One installed CUDA toolkit: nvcc, NVRTC or both.
 
-use super::places::{matching, program_in};
+use crate::places::{matching, program_in};
+use crate::protocol::{Call, CudaRelease, Library};
 use crate::runner::Runner;
-use crate::worker::protocol::{Call, CudaRelease, Library};
 use gpulint_base::ToolkitVersion;
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;

@@ -6,11 +6,9 @@
 mod stand_in;
 mod template;
 
-pub(crate) use stand_in::{UNKNOWN_TYPE, is_library_name};
+pub(crate) use stand_in::{UNKNOWN_TYPE, is_library_header, is_library_name};
 pub(crate) use template::Template;
 
-use crate::backend::Tool;
-use crate::discovery::places;
 use crate::runner::{Extras, Run};
 use crate::task::Task;
 use stand_in::StandIn;
@@ -26,15 +24,8 @@ pub(crate) struct Libraries {
 }
 
 impl Libraries {
-    pub fn for_unit(task: &Task<'_>, tool: &Tool) -> Self {
-        let mut own = match tool {
-            Tool::Nvcc(_, toolkit) => toolkit.include_folders(),
-            Tool::Icpx(program) | Tool::Acpp(program) => {
-                Vec::from_iter(program.ancestors().nth(2).map(|root| root.join("include")))
-            }
-            _ => return Self::default(),
-        };
-        own.extend(places::system_include_folders());
+    /// `own` are the folders that the compiler searches unasked.
+    pub fn for_unit(task: &Task<'_>, own: &[PathBuf]) -> Self {
         let holds = |folder: &PathBuf, header: &str| folder.join(header).is_file();
         let mut wanted: Vec<_> = task.program.foreign_headers().collect();
         wanted.retain(|header| !own.iter().any(|folder| holds(folder, header)));
@@ -56,7 +47,8 @@ impl Libraries {
     }
 
     /// What must be staged beside the program, and the options that make the compiler read it.
-    pub fn staged(&self, tool: &Tool) -> (Extras, Vec<String>) {
+    /// `option` adds a folder that is searched last.
+    pub fn staged(&self, option: &str) -> (Extras, Vec<String>) {
         let mut extras = Extras::default();
         let mut searched =
             Vec::from_iter(self.folders.iter().map(|it| extras.links.plain_name(it)));
@@ -64,12 +56,6 @@ impl Libraries {
             extras.files.push((Path::new(STAND_INS).join(name), text));
         }
         searched.extend((!self.stand_ins.is_empty()).then(|| STAND_INS.to_owned()));
-        let option = match tool {
-            // MSVC has no folders that it searches last.
-            Tool::Nvcc(..) if cfg!(windows) => "-I",
-            Tool::Nvcc(..) => "-Xcompiler=-idirafter,",
-            _ => "-idirafter",
-        };
         (extras, searched.iter().map(|folder| format!("{option}{folder}")).collect())
     }
 

@@ -5,7 +5,8 @@
 //! the text uses is declared, as the type, the constant or the host function that it seems to be.
 //! Nothing is taken out of the user's text, and device code that calls the library still fails.
 
-use crate::program::{Program, text};
+use crate::program::Program;
+use crate::text;
 use regex::Regex;
 use serde::Deserialize;
 use std::collections::BTreeMap;
@@ -67,6 +68,11 @@ pub(super) fn for_headers(missing: &[&str], program: &Program) -> Vec<StandIn> {
         })
     };
     KNOWN.iter().filter_map(stand_in).collect()
+}
+
+/// Whether a header is a known library's.
+pub(crate) fn is_library_header(name: &str) -> bool {
+    KNOWN.iter().any(|library| library.headers.iter().any(|header| header == name))
 }
 
 /// Whether a name starts as a known library's do.

@@ -1,6 +1,6 @@
 //! Errors and warnings, in each of the forms that compilers print them.
 
-use crate::program::text::{occurrences, token_at};
+use crate::text::{occurrences, token_at};
 use regex::Captures;
 
 /// A log with more messages than this holds nothing more that would be shown.

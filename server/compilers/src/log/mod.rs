@@ -1,11 +1,9 @@
 //! Reads what compilers print. Nothing here knows the user's files.
 
-mod end;
 mod messages;
 pub(crate) mod ptx;
 pub(crate) mod usage;
 
-pub(crate) use end::End;
 pub(crate) use messages::{Column, Level, Message, Place, parse};
 pub(crate) use usage::Usage;
 

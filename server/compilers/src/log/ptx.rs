@@ -1,33 +1,52 @@
 //! From a line of PTX, which is all that ptxas names, back to the source.
 
+use super::messages::{Column, Level, Message, Place};
+use serde::{Deserialize, Serialize};
+use std::collections::BTreeMap;
 use std::fs;
 use std::path::Path;
 
-/// Rewrites each ptxas message about a PTX file in `folder` as one about its source line. The PTX
-/// must have been built with `-lineinfo`.
-pub(crate) fn with_source_lines(log: &str, folder: &Path) -> String {
-    if !log.contains(".ptx, line ") {
-        return log.to_owned();
+/// Each look-up reads through the PTX, and messages past these would not be shown.
+const MAX_MESSAGES: usize = 100;
+
+/// For each line of a log that is about an instruction: its file and line in the source, then
+/// those of each call that it was inlined at.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub(crate) struct SourceLines(BTreeMap<u32, Vec<(String, u32)>>);
+
+impl SourceLines {
+    /// The PTX files lie in `folder`, and must have been built with `-lineinfo`.
+    pub fn of(log: &str, folder: &Path) -> Self {
+        let lines = (1..).zip(log.lines()).filter(|(_, line)| line.contains(".ptx, line "));
+        let (mut files, prefix) = (BTreeMap::new(), format!("{}/", folder.display()));
+        let traced = lines.take(MAX_MESSAGES).filter_map(|(number, line)| {
+            let found = regex!(r"^ptxas (.+\.ptx), line (\d+);").captures(line)?;
+            let ptx = (files.entry(found[1].to_owned()))
+                .or_insert_with(|| fs::read_to_string(folder.join(&found[1])).unwrap_or_default());
+            let places = source_lines(ptx, found[2].parse().ok()?).into_iter();
+            Some((number, places.map(|(path, line)| (path.replace(&prefix, ""), line)).collect()))
+        });
+        Self(traced.collect())
     }
-    let pattern = regex!(r"(?m)^ptxas (.+\.ptx), line (\d+); (error|warning|fatal)\s*: (.*)$");
-    let mut opened = (String::new(), String::new());
-    // Each look-up reads through the PTX, and messages past these would not be shown.
-    let rewritten = pattern.replacen(log, 100, |found: &regex::Captures<'_>| {
-        if opened.0 != found[1] {
-            let ptx = fs::read_to_string(folder.join(&found[1])).unwrap_or_default();
-            opened = (found[1].to_owned(), ptx);
-        }
-        let places = source_lines(&opened.1, found[2].parse().unwrap_or(0));
-        let Some((first, callers)) = places.split_first() else { return found[0].to_owned() };
-        let notes = callers.iter().map(|place| format!("\n{place}: note: inlined here"));
-        let level = found[3].replace("fatal", "error");
-        format!("{first}: {level}: {}{}", &found[4], notes.collect::<String>())
-    });
-    rewritten.into_owned()
+
+    /// Moves a message about an instruction to the source.
+    pub fn place(&self, message: &mut Message) {
+        let lines = self.0.get(&message.log_line).into_iter().flatten().cloned();
+        let mut places = lines.map(|(path, line)| Place { path, line, column: Column::Unknown });
+        let Some(first) = places.next() else { return };
+        message.place = Some(first);
+        let log_line = message.log_line;
+        message.notes.extend(places.map(|place| Message {
+            level: Level::Note,
+            text: "inlined here".into(),
+            place: Some(place),
+            notes: Vec::new(),
+            log_line,
+        }));
+    }
 }
 
-/// `FILE:LINE` for an instruction, then for each call that it was inlined at.
-fn source_lines(ptx: &str, line: usize) -> Vec<String> {
+fn source_lines(ptx: &str, line: usize) -> Vec<(&str, u32)> {
     let pattern = regex!(r"^\s*\.loc\s+((\d+) (\d+) \d+)(?:.*inlined_at (\d+ \d+ \d+))?");
     let before: Vec<_> = ptx.lines().take(line).collect();
     let (mut places, mut wanted) = (Vec::new(), None);
@@ -35,8 +54,8 @@ fn source_lines(ptx: &str, line: usize) -> Vec<String> {
         if wanted.is_some_and(|place| place != &found[1]) {
             continue;
         }
-        let path = file_name(ptx, &found[2]).filter(|_| &found[3] != "0");
-        places.extend(path.map(|path| format!("{path}:{}", &found[3])));
+        let line = found[3].parse().ok().filter(|&line| line != 0);
+        places.extend(file_name(ptx, &found[2]).zip(line));
         wanted = found.get(4).map(|place| place.as_str());
         if wanted.is_none() {
             break;

@@ -46,20 +46,6 @@ fn nvidia_s_opencl_resources_are_read_and_its_noise_is_dropped() {
 }
 
 #[test]
-fn a_user_s_own_words_are_no_crash() {
-    let log = "k.cl:1:2: error: Segmentation fault\n#error Killed\n  puts(\"LLVM ERROR: no\");\n";
-    assert_eq!(end::in_log(log), None);
-    assert!(matches!(
-        end::in_log("nvcc error   : 'cicc' died due to signal 9"),
-        Some(End::Killed(_))
-    ));
-    assert!(matches!(
-        end::in_log("nvcc error   : 'cicc' died due to signal 11"),
-        Some(End::Crashed(_))
-    ));
-}
-
-#[test]
 fn a_plain_name_is_not_demangled_as_a_type() {
     assert_eq!(function_name("f"), "f");
     assert_eq!(function_name("_ZN2ns5scaleIfEEvPT_"), "ns::scale<float>");
@@ -77,8 +63,8 @@ fn read_in_every_way(log: &str) -> usize {
         );
         assert!(message.log_line as usize <= log.lines().count());
     }
-    let _ = (usage::in_log(log, &[]), end::in_log(log), demangle_all(log));
-    let _ = ptx::with_source_lines(log, "/no/such/folder".as_ref());
+    let _ = (usage::in_log(log, &[]), demangle_all(log));
+    let _ = ptx::SourceLines::of(log, "/no/such/folder".as_ref());
     crate::explain_log(&SourceFile::new("log", log));
     messages.len()
 }

@@ -1,7 +1,6 @@
 //! Every project file that a unit may include, whichever way its conditionals go.
 
-use super::text;
-use crate::Request;
+use crate::{Request, text};
 use gpulint_base::{Location, SourceFile};
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
@@ -27,13 +26,16 @@ pub(super) struct Includes {
     pub foreign: BTreeSet<String>,
     /// Those of them that `__has_include` asks for.
     pub optional: BTreeSet<String>,
-    /// Some include could not be followed, as when a macro spells its name.
-    pub is_incomplete: bool,
+    /// There are more than can be staged.
+    pub is_truncated: bool,
+    /// A macro spells the name in some include.
+    has_computed: bool,
     seen: BTreeSet<PathBuf>,
 }
 
 impl Includes {
-    pub fn of(request: &Request<'_>, folders: &[PathBuf]) -> Self {
+    /// `extra` are headers that no `#include` in the project names.
+    pub fn of(request: &Request<'_>, folders: &[PathBuf], extra: &[Arc<SourceFile>]) -> Self {
         let (unit, mut includes) = (request.unit, Self::default());
         let roots = || [&unit.file].into_iter().chain(&unit.preludes);
         let saved_roots = roots().filter(|file| file.embedding().is_none());
@@ -51,9 +53,32 @@ impl Includes {
             }
         }
         let first_new = includes.headers.len();
-        request.headers.iter().for_each(|header| includes.add(header));
+        request.headers.iter().chain(extra).for_each(|header| includes.add(header));
         includes.follow(first_new, folders, request);
+        if includes.has_computed {
+            includes.add_named_by_macros(folders, request);
+        }
         includes
+    }
+
+    /// Any macro that stands for a header's name may be the one that an `#include` uses.
+    fn add_named_by_macros(&mut self, folders: &[PathBuf], request: &Request<'_>) {
+        let (unit, first_new) = (request.unit, self.headers.len());
+        let headers = self.headers.iter().map(|header| &header.file);
+        let files: Vec<_> = headers.chain([&unit.file]).chain(&unit.preludes).cloned().collect();
+        let definition = regex!(r#"(?m)^[ \t]*#[ \t]*define[ \t]+\w+[ \t]+["<]([^">\s]+)[">]"#);
+        let in_text = files.iter().flat_map(|file| {
+            definition
+                .captures_iter(file.text())
+                .map(move |found| (file, found.extract::<1>().1[0]))
+        });
+        let values = unit.defines.iter().map(|it| it.value.trim_matches(['"', '<', '>']));
+        for (file, name) in in_text.chain(values.map(|name| (&unit.file, name))) {
+            if let Some((header, _)) = find(name, file.path().parent(), folders, request) {
+                self.add(&header);
+            }
+        }
+        self.follow(first_new, folders, request);
     }
 
     fn follow(&mut self, mut next: usize, folders: &[PathBuf], request: &Request<'_>) {
@@ -74,13 +99,11 @@ impl Includes {
     ) {
         let Some(inner) = name.strip_prefix(['"', '<']).and_then(|it| it.split(['"', '>']).next())
         else {
-            self.is_incomplete = true;
+            self.has_computed = true;
             return;
         };
         let own_folder = from.path().parent().filter(|_| name.starts_with('"'));
-        let places = own_folder.into_iter().chain(folders.iter().map(PathBuf::as_path));
-        let mut paths = places.map(|folder| folder.join(inner));
-        match paths.find_map(|path| Some((request.sources.read(&path).ok()?, path))) {
+        match find(inner, own_folder, folders, request) {
             Some((file, path)) => {
                 let left = path.ancestors().filter(|part| part.ends_with(".."));
                 self.passed_folders.extend(left.filter_map(Path::parent).map(Path::to_owned));
@@ -99,11 +122,23 @@ impl Includes {
 
     fn add(&mut self, file: &Arc<SourceFile>) {
         if self.headers.len() == MAX_HEADERS {
-            self.is_incomplete = true;
+            self.is_truncated = true;
         } else if file.embedding().is_none() && self.seen.insert(file.path().to_owned()) {
             self.headers.push(Header { file: Arc::clone(file), reached_from: None });
         }
     }
+}
+
+/// The header that a name stands for, and the path that leads to it.
+pub(super) fn find(
+    name: &str,
+    own_folder: Option<&Path>,
+    folders: &[PathBuf],
+    request: &Request<'_>,
+) -> Option<(Arc<SourceFile>, PathBuf)> {
+    let places = own_folder.into_iter().chain(folders.iter().map(PathBuf::as_path));
+    let mut paths = places.map(|folder| folder.join(name));
+    paths.find_map(|path| Some((request.sources.read(&path).ok()?, path)))
 }
 
 fn is_end_of_test(after_name: &str) -> bool {

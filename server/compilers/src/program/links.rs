@@ -1,6 +1,6 @@
 //! Plain names, in the staging folder, for folders whose own names a shell would change.
 
-use super::is_plain;
+use crate::text::is_plain;
 use std::io;
 use std::path::{Component, Path, PathBuf};
 

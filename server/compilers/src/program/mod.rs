@@ -4,21 +4,26 @@
 //! that includes resolve as they do in the project. The compiler builds a small entry file that
 //! includes them, and so reports the user's own lines.
 //!
+//! The compiler sees no other file of the project, so the staged text is all that its result
+//! depends on there. A header that it asks for and that was not foreseen is staged for a new run.
+//!
 //! nvcc hands its arguments to a shell, and OpenCL splits its options at spaces. So only plain
 //! text goes on a command line: other macros go in the entry file, and other folders get a link.
 
 mod includes;
 mod links;
-pub(crate) mod text;
+mod shadows;
 
 pub(crate) use links::Links;
 
 use crate::Request;
-use crate::log::{self, Level};
+use crate::command::KnownCommand;
+use crate::text::{self, is_plain};
 use blake3::{Hash, Hasher};
 use gpulint_base::{Define, Language, Location, SourceFile, Unit};
 use includes::Includes;
 use std::collections::{BTreeMap, BTreeSet};
+use std::io::Read;
 use std::path::{Component, Path, PathBuf};
 use std::sync::Arc;
 use std::{fs, io};
@@ -36,8 +41,13 @@ pub(crate) struct Program {
     arguments: Vec<String>,
     has_foreign_includes: bool,
     foreign_headers: BTreeSet<String>,
-    /// Every header that it can get is staged: OpenCL C has none of the system's.
-    is_self_contained: bool,
+    optional_headers: BTreeSet<String>,
+    include_folders: Vec<PathBuf>,
+    shadows: Vec<Arc<SourceFile>>,
+    is_partly_staged: bool,
+    utf16_files: Vec<Arc<SourceFile>>,
+    /// Those are staged as UTF-16, and not as the text that they hold.
+    keeps_encodings: bool,
     digest: Hash,
 }
 
@@ -47,17 +57,26 @@ struct Staged {
     reached_from: Option<Location>,
 }
 
-/// Whether a shell or an OpenCL runtime would take the text as one word, unchanged.
-pub(crate) fn is_plain(text: &str) -> bool {
-    text.chars().all(|c| c.is_ascii_alphanumeric() || "_-+./=".contains(c))
-}
-
 impl Program {
-    pub fn new(request: &Request<'_>) -> Self {
-        let unit = request.unit;
-        let mut folders = unit.include_folders.clone();
+    /// `system_folders` are the compiler's own. `requested` are the headers that it has asked for
+    /// and that no `#include` names outright.
+    pub fn new(
+        request: &Request<'_>,
+        system_folders: &[PathBuf],
+        requested: &[Arc<SourceFile>],
+    ) -> Self {
+        let (unit, command) = (request.unit, KnownCommand::of(request.unit));
+        let mut folders = match command {
+            Some(command) => command.include_folders().cloned().collect(),
+            None => unit.include_folders.clone(),
+        };
         folders.retain(|folder| folder.is_absolute() && !belongs_to_a_toolchain(folder));
-        let includes = Includes::of(request, &folders);
+        // A folder that was only inferred may not be on the path of the system's headers.
+        let stated = folders.iter().filter(|_| command.is_some());
+        let shadows: Vec<_> =
+            stated.flat_map(|it| shadows::find(it, system_folders, request.sources)).collect();
+        let includes = Includes::of(request, &folders, &[requested, &shadows].concat());
+        let read = [&unit.file].into_iter().chain(&unit.preludes).chain(request.headers);
         let mut program = Self {
             files: Vec::new(),
             by_path: BTreeMap::new(),
@@ -72,10 +91,18 @@ impl Program {
             arguments: Vec::new(),
             has_foreign_includes: includes.has_foreign,
             foreign_headers: includes.foreign.difference(&includes.optional).cloned().collect(),
-            is_self_contained: unit.language == Language::OpenCl && !includes.is_incomplete,
+            optional_headers: includes.optional,
+            is_partly_staged: includes.is_truncated,
+            utf16_files: read.filter(|file| is_saved_as_utf16(file)).cloned().collect(),
+            keeps_encodings: command.is_some(),
+            include_folders: folders,
+            shadows,
             digest: blake3::hash(&[]),
         };
         program.add_defines(unit);
+        for header in command.iter().flat_map(KnownCommand::forced_headers) {
+            program.entry += &format!("#include <{header}>\n");
+        }
         program.add_roots(unit);
         for header in includes.headers {
             let file = if is_still_open(&header.file, unit) {
@@ -85,17 +112,21 @@ impl Program {
             };
             program.add(mirrored(file.path()), file, header.reached_from);
         }
-        let mut searched: Vec<_> = folders.iter().map(|folder| mirrored(folder)).collect();
-        if includes.is_incomplete {
-            searched
-                .extend(folders.into_iter().chain(unit.file.path().parent().map(PathBuf::from)));
-        }
-        for folder in searched {
-            let option = format!("-I{}", program.links.plain_name(&folder));
-            program.arguments.push(option);
-        }
+        program.add_include_options(command.map_or(&[], |it| it.system_folders()));
         program.digest = program.hash();
         program
+    }
+
+    fn add_include_options(&mut self, system_folders: &[PathBuf]) {
+        let staged = self.include_folders.iter().map(|it| (it, mirrored(it)));
+        let in_place = self.include_folders.iter().map(|it| (it, it.clone()));
+        for (folder, searched) in staged.chain(in_place.filter(|_| self.is_partly_staged)) {
+            let name = self.links.plain_name(&searched);
+            match system_folders.contains(folder) {
+                true => self.arguments.extend(["-isystem".into(), name]),
+                false => self.arguments.push(format!("-I{name}")),
+            }
+        }
     }
 
     fn add_defines(&mut self, unit: &Unit) {
@@ -133,7 +164,9 @@ impl Program {
 
     fn hash(&self) -> Hash {
         let mut hasher = Hasher::new();
-        hasher.update(format!("{:?}", (&self.entry, &self.arguments, &self.links)).as_bytes());
+        let encodings = self.keeps_encodings.then_some(&self.utf16_files);
+        let setting = (&self.entry, &self.arguments, &self.links, &self.folders, encodings);
+        hasher.update(format!("{setting:?}").as_bytes());
         for Staged { path, file, .. } in &self.files {
             hasher.update(format!("{path:?}{}", file.text().len()).as_bytes());
             hasher.update(file.text().as_bytes());
@@ -146,7 +179,12 @@ impl Program {
             fs::create_dir_all(root.join(folder))?;
         }
         for Staged { path, file, .. } in &self.files {
-            fs::write(root.join(path), file.text())?;
+            if self.keeps_encodings && self.utf16_files.contains(file) {
+                let units = "\u{feff}".encode_utf16().chain(file.text().encode_utf16());
+                fs::write(root.join(path), Vec::from_iter(units.flat_map(u16::to_le_bytes)))?;
+            } else {
+                fs::write(root.join(path), file.text())?;
+            }
         }
         self.links.write(root)?;
         fs::write(root.join(self.entry_name), &self.entry)
@@ -179,10 +217,44 @@ impl Program {
         self.foreign_headers.iter().map(String::as_str)
     }
 
-    /// Where a header that a compiler read lies, unless it is one of those that were staged.
-    pub fn outside(&self, read: &Path) -> Option<PathBuf> {
-        let path = self.links.followed(read);
-        (!path.starts_with(MIRROR) && path != Path::new(self.entry_name)).then_some(path)
+    /// The headers outside the project that it tests for with `__has_include`.
+    pub fn optional_headers(&self) -> impl Iterator<Item = &str> {
+        self.optional_headers.iter().map(String::as_str)
+    }
+
+    pub fn include_folders(&self) -> &[PathBuf] {
+        &self.include_folders
+    }
+
+    /// The project's headers that hide one of the system's, each with the path that it is staged at.
+    pub fn shadows(&self) -> impl Iterator<Item = (&Arc<SourceFile>, PathBuf)> {
+        self.shadows.iter().map(|file| (file, mirrored(file.path())))
+    }
+
+    pub fn utf16_files(&self) -> &[Arc<SourceFile>] {
+        &self.utf16_files
+    }
+
+    /// Whether it has too many headers to copy, so that some are read where they lie.
+    pub fn is_partly_staged(&self) -> bool {
+        self.is_partly_staged
+    }
+
+    /// The header of the project that an include names, if it was not staged.
+    pub fn unstaged(
+        &self,
+        name: &str,
+        includer: Option<&SourceFile>,
+        request: &Request<'_>,
+    ) -> Option<Arc<SourceFile>> {
+        let own_folder = includer.and_then(|file| file.path().parent());
+        let (header, _) = includes::find(name, own_folder, &self.include_folders, request)?;
+        (!self.by_path.contains_key(&mirrored(header.path()))).then_some(header)
+    }
+
+    /// The path with its link, if it starts with one, replaced by the target.
+    pub fn followed(&self, path: &Path) -> PathBuf {
+        self.links.followed(path)
     }
 
     pub fn main(&self) -> &Arc<SourceFile> {
@@ -231,15 +303,15 @@ impl Program {
     pub fn include_of(&self, header: &SourceFile) -> Option<&Location> {
         self.files.iter().find(|staged| *staged.file == *header)?.reached_from.as_ref()
     }
+}
 
-    /// Whether a failed build's log blames this text, and not what is or is not installed.
-    pub fn is_cause_of(&self, log: &str) -> bool {
-        let messages = log::parse(log);
-        let Some(first) = messages.iter().find(|it| it.level == Level::Error) else { return false };
-        let is_placed = first.places().any(|place| self.file_at(&place.path).is_some());
-        (self.is_self_contained || messages.iter().all(|it| it.missing_header().is_none()))
-            && (is_placed || first.symbol().is_some())
-    }
+fn is_saved_as_utf16(file: &SourceFile) -> bool {
+    let mut mark = [0; 2];
+    // A pipe that has the name of an unsaved file would block.
+    file.embedding().is_none()
+        && file.path().is_file()
+        && fs::File::open(file.path()).and_then(|mut it| it.read_exact(&mut mark)).is_ok()
+        && matches!(mark, [0xff, 0xfe] | [0xfe, 0xff])
 }
 
 /// Whether the unit is read from the middle of this header, so that including it again adds nothing.
@@ -291,7 +363,9 @@ mod tests {
 
     fn program(unit: &Unit, sources: &MemorySources) -> Program {
         let timeout = crate::DEFAULT_TIMEOUT;
-        Program::new(&Request { unit, targets: &[], headers: &[], sources, timeout })
+        let outline = &crate::Outline::default();
+        let request = Request { unit, targets: &[], headers: &[], sources, outline, timeout };
+        Program::new(&request, &[], &[])
     }
 
     #[test]

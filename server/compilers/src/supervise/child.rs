@@ -1,7 +1,7 @@
 //! One child process and its descendants, watched while its output is read.
 
-use super::janitor::{Janitor, kill_group};
 use super::memory;
+use super::reaper::{Reaper, kill_group};
 use crate::CancelToken;
 use std::convert::Infallible;
 use std::io::{self, BufRead, BufReader, PipeReader, Read, Write};
@@ -36,15 +36,15 @@ pub(crate) enum Stop {
 pub(super) struct Child {
     process: process::Child,
     lines: Receiver<String>,
-    janitor: Arc<Janitor>,
+    reaper: Arc<Reaper>,
 }
 
 impl Child {
-    pub fn spawn(mut command: Command, janitor: Arc<Janitor>) -> io::Result<Self> {
+    pub fn spawn(mut command: Command, reaper: Arc<Reaper>) -> io::Result<Self> {
         let (output, writer) = io::pipe()?;
         command.stdin(Stdio::piped()).stdout(writer.try_clone()?).stderr(writer);
         let lines = read_lines(output)?;
-        Ok(Self { process: janitor.spawn(&mut command)?, lines, janitor })
+        Ok(Self { process: reaper.spawn(&mut command)?, lines, reaper })
     }
 
     pub fn is_running(&mut self) -> bool {
@@ -114,7 +114,7 @@ impl Child {
 
 impl Drop for Child {
     fn drop(&mut self) {
-        self.janitor.end(&mut self.process);
+        self.reaper.end(&mut self.process);
     }
 }
 

@@ -4,6 +4,7 @@
 
 #[cfg(target_os = "linux")]
 pub(super) fn resident_bytes(group: u32) -> u64 {
+    use nix::unistd::{SysconfVar, sysconf};
     use std::fs;
 
     let pages_in_group = |process: fs::DirEntry| {
@@ -15,8 +16,7 @@ pub(super) fn resident_bytes(group: u32) -> u64 {
         fields.nth(18)?.parse::<u64>().ok()
     };
     let processes = fs::read_dir("/proc").into_iter().flatten().flatten();
-    // SAFETY: `sysconf` takes no pointers.
-    let page_bytes = unsafe { libc::sysconf(libc::_SC_PAGESIZE) } as u64;
+    let page_bytes = sysconf(SysconfVar::PAGE_SIZE).ok().flatten().unwrap_or_default() as u64;
     processes.filter_map(pages_in_group).sum::<u64>() * page_bytes
 }
 

@@ -1,22 +1,24 @@
 //! Runs foreign code in child processes, within limits, and leaves nothing behind.
 
 mod child;
-pub(crate) mod janitor;
+mod end;
 mod memory;
+pub(crate) mod reaper;
 mod slots;
 
 pub(crate) use child::{Limits, Stop};
+pub(crate) use end::End;
 pub(crate) use slots::Slots;
 
-use crate::WORKER_SUBCOMMAND;
-use crate::discovery::places;
-use crate::worker::protocol::{Call, Library, REPLY_MARK};
+use crate::places;
+use crate::protocol::{Call, Library, REPLY_MARK, WORKER_SUBCOMMAND};
 use child::Child;
-use janitor::Janitor;
+use parking_lot::Mutex;
+use reaper::Reaper;
 use serde::de::DeserializeOwned;
 use std::path::{Path, PathBuf};
 use std::process::Command;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::Arc;
 use std::{env, io};
 use tempfile::TempDir;
 
@@ -26,7 +28,7 @@ const CALLS_PER_WORKER: u32 = 200;
 pub(crate) struct Supervisor {
     idle: Mutex<Vec<Worker>>,
     most_idle: usize,
-    janitor: Mutex<Option<Arc<Janitor>>>,
+    reaper: Mutex<Option<Arc<Reaper>>>,
 }
 
 /// A child that keeps a vendor's library loaded between compiles.
@@ -37,25 +39,20 @@ struct Worker {
     _folder: TempDir,
 }
 
-/// None of this crate's locks guards data that a panic could leave half-written.
-pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
-}
-
 impl Supervisor {
     pub fn new(jobs: usize) -> Self {
-        Self { idle: Mutex::default(), most_idle: jobs + 1, janitor: Mutex::default() }
+        Self { idle: Mutex::default(), most_idle: jobs + 1, reaper: Mutex::default() }
     }
 
-    fn janitor(&self) -> io::Result<Arc<Janitor>> {
-        let mut janitor = lock(&self.janitor);
-        let started = janitor.take().map_or_else(|| Janitor::start().map(Arc::new), Ok)?;
-        Ok(Arc::clone(janitor.insert(started)))
+    fn reaper(&self) -> io::Result<Arc<Reaper>> {
+        let mut reaper = self.reaper.lock();
+        let started = reaper.take().map_or_else(|| Reaper::start().map(Arc::new), Ok)?;
+        Ok(Arc::clone(reaper.insert(started)))
     }
 
     /// An empty folder that is removed however this process ends.
     pub fn folder(&self) -> io::Result<TempDir> {
-        self.janitor()?.folder()
+        self.reaper()?.folder()
     }
 
     /// Runs a program in `folder` to its end. What it prints is added to `log`.
@@ -83,7 +80,7 @@ impl Supervisor {
         })?;
         worker.calls += 1;
         if worker.calls < CALLS_PER_WORKER {
-            let mut idle = lock(&self.idle);
+            let mut idle = self.idle.lock();
             if idle.len() == self.most_idle {
                 idle.remove(0);
             }
@@ -94,7 +91,7 @@ impl Supervisor {
 
     fn worker(&self, library: &Library) -> io::Result<Worker> {
         {
-            let mut idle = lock(&self.idle);
+            let mut idle = self.idle.lock();
             idle.retain_mut(|worker| worker.child.is_running());
             if let Some(index) = idle.iter().rposition(|worker| worker.library == *library) {
                 return Ok(idle.remove(index));
@@ -123,7 +120,7 @@ impl Supervisor {
         command.envs([("CUDA_CACHE_DISABLE", "1"), ("LLVM_DISABLE_SYMBOLIZATION", "1")]);
         // Logs are read in English.
         command.envs([("LC_ALL", "C"), ("VSLANG", "1033")]);
-        Child::spawn(command, self.janitor()?)
+        Child::spawn(command, self.reaper()?)
     }
 }
 

@@ -1,8 +1,7 @@
 //! The bound on how many compilers run at once.
 
-use super::lock;
 use crate::CancelToken;
-use std::sync::{Condvar, Mutex, PoisonError};
+use parking_lot::{Condvar, Mutex};
 use std::time::Duration;
 
 pub(crate) struct Slots {
@@ -19,14 +18,13 @@ impl Slots {
 
     /// Waits for a slot, unless the wait is cancelled.
     pub fn take(&self, cancel: &CancelToken) -> Option<Slot<'_>> {
-        let mut free = lock(&self.free);
+        let mut free = self.free.lock();
         while !cancel.is_cancelled() {
             if *free > 0 {
                 *free -= 1;
                 return Some(Slot(self));
             }
-            let woken = self.freed.wait_timeout(free, Duration::from_millis(50));
-            free = woken.unwrap_or_else(PoisonError::into_inner).0;
+            self.freed.wait_for(&mut free, Duration::from_millis(50));
         }
         None
     }
@@ -34,7 +32,7 @@ impl Slots {
 
 impl Drop for Slot<'_> {
     fn drop(&mut self) {
-        *lock(&self.0.free) += 1;
+        *self.0.free.lock() += 1;
         self.0.freed.notify_one();
     }
 }

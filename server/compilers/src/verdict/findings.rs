@@ -1,13 +1,13 @@
 //! Compilers' errors and warnings as findings.
 
-use super::place;
-use crate::backend::Tool;
+use super::{place, standard};
+use crate::attempt::Attempt;
+use crate::backend::{self, Tool};
 use crate::explain;
 use crate::log::{self, Level, Message};
-use crate::program::Program;
 use crate::rules::{COMPILE_ERROR, COMPILE_WARNING};
-use crate::task::{Attempt, Task};
-use gpulint_base::{Finding, Location, Origin, RuleInfo, Severity};
+use crate::task::Task;
+use gpulint_base::{Finding, Language, Location, Origin, RuleInfo, Severity};
 
 /// Errors past these mostly follow from the earlier ones.
 pub(super) const MAX_ERRORS: usize = 20;
@@ -25,7 +25,7 @@ pub(super) fn errors<'a>(
     let (mut placed, mut unplaced) = (Vec::new(), None);
     for error in errors {
         match place::of(program, error) {
-            Some(location) => add(&mut placed, finding(&COMPILE_ERROR, program, error, location)),
+            Some(location) => add(&mut placed, finding(&COMPILE_ERROR, task, error, location)),
             None => unplaced = unplaced.or(Some(error)),
         }
         if placed.len() == MAX_ERRORS {
@@ -39,7 +39,7 @@ pub(super) fn errors<'a>(
         // The entry file goes on where the user's ends.
         let is_at_end = error.place.as_ref().is_some_and(|place| program.is_entry(&place.path));
         let line = if is_at_end { place::last_line_of_code(program.main()) } else { 1 };
-        finding(&COMPILE_ERROR, program, error, Location::line(program.main(), line))
+        finding(&COMPILE_ERROR, task, error, Location::line(program.main(), line))
     });
     vec![found.unwrap_or_else(|| without_an_error(task, attempt))]
 }
@@ -52,7 +52,8 @@ fn without_an_error(task: &Task<'_>, attempt: &Attempt) -> Finding {
         }
         None => format!("the build failed, and {tool} gave an empty log"),
     };
-    let rerun = format!("to see it again, run `{}`", attempt.setup.command_to_reproduce(task));
+    let rerun =
+        format!("to see it again, run `{}`", backend::command_to_reproduce(&attempt.setup, task));
     let help = match attempt.setup.tool {
         Tool::Runtime(_) | Tool::Ocloc(_) => {
             format!("{}; {rerun}", explain::help_for("build-failed-silently"))
@@ -64,13 +65,18 @@ fn without_an_error(task: &Task<'_>, attempt: &Attempt) -> Finding {
 
 pub(super) fn warnings(task: &Task<'_>, attempt: &Attempt) -> Vec<Finding> {
     let mut findings = Vec::new();
-    for warning in attempt.messages.iter().filter(|message| message.level == Level::Warning) {
+    // A build that was not seen may well have the option that these ask for.
+    let is_answered =
+        |it: &Message| task.command.is_none() && it.text.contains("--expt-relaxed-constexpr");
+    for warning in
+        attempt.messages.iter().filter(|it| it.level == Level::Warning && !is_answered(it))
+    {
         let location = match warning.place {
             Some(_) => place::own(task.program, warning),
             None => place::of(task.program, warning),
         };
         if let Some(location) = location {
-            let found = finding(&COMPILE_WARNING, task.program, warning, location);
+            let found = finding(&COMPILE_WARNING, task, warning, location);
             add(&mut findings, found.with_severity(severity(warning)));
         }
     }
@@ -104,7 +110,7 @@ fn severity(warning: &Message) -> Severity {
 }
 
 /// Says that the machine's own device refused what another compiler took.
-pub(super) fn overruled(task: &Task<'_>, refused: &Attempt) -> Option<Finding> {
+pub(super) fn refused_by_device(task: &Task<'_>, refused: &Attempt) -> Option<Finding> {
     let (Tool::Runtime(device), error) = (&refused.setup.tool, refused.errors().next()?) else {
         return None;
     };
@@ -124,12 +130,21 @@ fn add(findings: &mut Vec<Finding>, finding: Finding) {
     }
 }
 
-fn finding(rule: &RuleInfo, program: &Program, message: &Message, location: Location) -> Finding {
+pub(super) fn finding(
+    rule: &RuleInfo,
+    task: &Task<'_>,
+    message: &Message,
+    location: Location,
+) -> Finding {
+    let program = task.program;
     let include = program.include_of(&location.file).cloned();
     let mut finding = Finding::new(rule, location, tidy(&message.text));
     if message.level == Level::Error {
-        finding.help =
-            explain::error(&message.text).map(|it| format!("{}; {}", it.message, it.help));
+        let header = message.undeclared_name().and_then(standard::header_of);
+        finding.help = match header.filter(|_| task.unit().language != Language::OpenCl) {
+            Some(header) => Some(format!("include `<{header}>`")),
+            None => explain::error(&message.text).map(|it| format!("{}; {}", it.message, it.help)),
+        };
     }
     let notes = message.notes.iter().filter_map(|note| Some((place::own(program, note)?, note)));
     for (location, note) in notes.take(MAX_RELATED) {

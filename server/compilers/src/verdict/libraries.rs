@@ -1,13 +1,15 @@
 //! What a compile says where a library was stood in for, or was found without the build's word.
 
 use super::findings::{MAX_ERRORS, tidy};
-use super::obstacles::INSTALL_THE_HEADER;
-use super::{names, note, place};
+use super::outcomes::note;
+use super::prerequisites::INSTALL_THE_HEADER;
+use super::{place, standard};
+use crate::attempt::Attempt;
 use crate::libraries::{UNKNOWN_TYPE, is_library_name};
 use crate::log::Message;
-use crate::program::text;
 use crate::rules::COMPILE_SKIPPED;
-use crate::task::{Attempt, Skip, Task};
+use crate::task::{Skip, Task};
+use crate::text;
 use gpulint_base::{Finding, Location};
 
 /// The note for a compile that passed with stand-ins.
@@ -19,12 +21,13 @@ pub(super) fn unchecked_calls(task: &Task<'_>, attempt: &Attempt) -> Option<Find
     let reason = format!(
         "the header `{header}` was not found: all but the calls to {libraries} was compiled"
     );
-    let skip = Skip::new(reason, INSTALL_THE_HEADER).at(include_of(task, header));
+    let skip =
+        Skip::new(reason, INSTALL_THE_HEADER).at(include_of(task, header)).lacking([*header]);
     Some(note(task, &COMPILE_SKIPPED, skip))
 }
 
 /// The note for a failure that the library which the project means might not have had.
-pub(super) fn doubt(task: &Task<'_>, attempt: &Attempt) -> Option<Skip> {
+pub(super) fn skip(task: &Task<'_>, attempt: &Attempt) -> Option<Skip> {
     let (libraries, run) = (&attempt.setup.libraries, &attempt.run);
     let mut errors = attempt.errors().take(MAX_ERRORS);
     if let Some((_, header)) = libraries.stood_in(run).next() {
@@ -32,7 +35,7 @@ pub(super) fn doubt(task: &Task<'_>, attempt: &Attempt) -> Option<Skip> {
             may_come_of_a_library(task, error) || may_come_of_a_stand_in(task, error)
         })?;
         let skip = Skip::new(format!("the header `{header}` was not found"), INSTALL_THE_HEADER);
-        return Some(skip.at(include_of(task, header)));
+        return Some(skip.at(include_of(task, header)).lacking([header]));
     }
     let folder = libraries.found_in(run)?.display();
     let error = errors.find(|error| may_come_of_a_library(task, error))?;
@@ -60,7 +63,7 @@ fn may_come_of_a_library(task: &Task<'_>, error: &Message) -> bool {
     let is_inside = error.place.as_ref().is_some_and(|it| task.program.file_at(&it.path).is_none());
     is_inside
         || lacking.is_match(&error.text)
-        || error.undeclared_name().is_some_and(names::is_from_a_standard_header)
+        || error.undeclared_name().is_some_and(standard::is_declared)
         || regex!(r"\w+").find_iter(&error.text).any(|word| is_the_library_s(word.as_str()))
 }
 

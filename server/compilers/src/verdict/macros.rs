@@ -1,22 +1,21 @@
 //! Failures that come of macros that only the build or the host program defines.
 
 use super::findings::MAX_ERRORS;
-use super::{names, note, place};
+use super::outcomes::note;
+use super::{names, place, standard};
+use crate::attempt::Attempt;
 use crate::log::Message;
-use crate::program::text;
 use crate::rules::MACROS_UNDEFINED;
-use crate::task::{Attempt, Skip, Task};
+use crate::task::{Skip, Task};
+use crate::text;
 use gpulint_base::{Finding, Language, Location};
 use std::collections::BTreeSet;
 
-/// The macros that a `macros-undefined` finding names; none for any other finding.
-pub fn undefined_macros(finding: &Finding) -> Vec<String> {
-    let quoted = finding.message.split('`').skip(1).step_by(2);
-    quoted.filter(|_| finding.rule == MACROS_UNDEFINED.name).map(str::to_owned).collect()
-}
-
 /// The note for a failure that macros with no value explain.
 pub(super) fn missing(task: &Task<'_>, attempt: &Attempt) -> Option<Skip> {
+    if task.command.is_some() {
+        return None;
+    }
     let (mut wanted, mut location, mut judged) = (Vec::new(), None, BTreeSet::new());
     // Errors under a macro that was only guessed are not shown.
     wanted.extend_from_slice(&attempt.setup.switches);
@@ -42,7 +41,8 @@ pub(super) fn missing(task: &Task<'_>, attempt: &Attempt) -> Option<Skip> {
         if wanted.len() == 1 { "it" } else { "them" },
         wanted.first()?
     );
-    Some(Skip::new(format!("no value is known for {}", listed(&wanted)), help).at(location))
+    let reason = format!("no value is known for {}", listed(&wanted));
+    Some(Skip::new(reason, help).at(location).lacking(wanted))
 }
 
 /// A macro that would mend an error, and of which the text only asks whether it is set.
@@ -69,14 +69,14 @@ pub(super) fn assumed(task: &Task<'_>, attempt: &Attempt) -> Option<Finding> {
     );
     let reason =
         format!("compiled with {} defined, as it does not build without", listed(switches));
-    Some(note(task, &MACROS_UNDEFINED, Skip::new(reason, help)))
+    Some(note(task, &MACROS_UNDEFINED, Skip::new(reason, help).lacking(switches)))
 }
 
 fn listed(names: &[String]) -> String {
     names.iter().map(|name| format!("`{name}`")).collect::<Vec<_>>().join(", ")
 }
 
-/// Such a macro in an `#if` can lead to almost any error, but not to a typo or a slip elsewhere.
+/// Such a macro in an `#if` can lead to almost any error, but not to a typo or a syntax error elsewhere.
 fn may_follow_from_runtime_macros(task: &Task<'_>, attempt: &Attempt) -> bool {
     attempt.errors().next().is_some_and(|first| match place::of(task.program, first) {
         Some(at) if first.is_about_syntax() => {
@@ -105,7 +105,8 @@ fn wanted_by(task: &Task<'_>, attempt: &Attempt, error: &Message) -> Vec<String>
     };
     let declaration = names::inactive_declaration(task, attempt, name);
     // A file that a host compiler also reads keeps that compiler's types in its default branch.
-    let is_host_type = task.unit().language == Language::OpenCl && name.ends_with("_t");
+    let is_host_type =
+        task.unit().language == Language::OpenCl && standard::header_of(name).is_some();
     let guarded = declaration.or(is_host_type.then_some(location));
     let guards = guarded.map(|at| open_guards(task, &at)).unwrap_or_default();
     if !guards.is_empty() {
@@ -115,8 +116,8 @@ fn wanted_by(task: &Task<'_>, attempt: &Attempt, error: &Message) -> Vec<String>
     let is_unknown_type =
         task.unit().language == Language::OpenCl && names::is_used_as_an_open_type(task, name);
     let is_wanted = names::is_runtime_macro(task, name)
-        || (names::looks_like_a_macro(name) || is_unknown_type)
-            && !names::is_slip_for_a_macro(task, name);
+        || (names::looks_like_a_macro(task, name) || is_unknown_type)
+            && !names::is_misspelt_macro(task, name);
     if is_wanted { vec![name.to_owned()] } else { Vec::new() }
 }
 
@@ -124,9 +125,6 @@ fn open_guards(task: &Task<'_>, location: &Location) -> Vec<String> {
     open_names(task, text::guards(location).into_iter())
 }
 
-/// Those that neither the text, the options nor a compiler would define.
 fn open_names<'a>(task: &Task<'_>, tested: impl Iterator<Item = &'a str>) -> Vec<String> {
-    let reserved = regex!(r"^(?:_|cl(?:es)?_|CL_VERSION|CUDART_|CUDA_VERSION|defined$)");
-    let open = tested.filter(|name| !reserved.is_match(name) && !names::is_defined(task, name));
-    open.map(str::to_owned).collect()
+    tested.filter(|name| names::is_open(task, name)).map(str::to_owned).collect()
 }

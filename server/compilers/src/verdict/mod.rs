@@ -1,141 +1,110 @@
 //! From what a compiler said to what the user is told.
 //!
 //! A failure is shown as errors only if the code is to blame. One that comes of what is installed,
-//! of what the host program defines, or of a guess about the build, becomes one note.
+//! of what the host program defines, or of a guess about the build, becomes one note. A pass that
+//! needed a guess says so.
 
-mod doubts;
+mod crashes;
+mod devices;
 mod findings;
 mod guesses;
+mod headers;
+mod independent;
+mod launches;
 mod libraries;
 mod macros;
-mod mishaps;
 mod names;
-mod obstacles;
+mod outcomes;
 mod place;
+mod prerequisites;
 mod releases;
 mod resources;
+mod standard;
 mod templates;
 
-pub use macros::undefined_macros;
-pub(crate) use mishaps::{after_crash, blames_compiler};
-pub(crate) use obstacles::wants_another_compiler;
+pub(crate) use crashes::{after_crash, blames_compiler};
+pub(crate) use outcomes::{keep_only_passes, skip_as_disabled, skipped};
+pub(crate) use prerequisites::wants_another_compiler;
 
-use crate::log::End;
-use crate::rules::{COMPILE_SKIPPED, MACROS_UNDEFINED};
-use crate::task::{Attempt, Skip, Task};
-use crate::{Compiler, Outcome, Status};
-use gpulint_base::{Finding, Location, Origin, RuleInfo};
+use crate::attempt::Attempt;
+use crate::rules::MACROS_UNDEFINED;
+use crate::supervise::End;
+use crate::task::Task;
+use crate::{Outcome, Status, backend};
+use outcomes::{noted, outcome};
 
 /// Judges an attempt, after others if its failure may come of a guess. `None` if cancelled.
 pub(crate) fn reach(task: &Task<'_>, first: Attempt) -> Option<Outcome> {
     let first = templates::supply(task, &first)?.unwrap_or(first);
-    let Some(better) = guesses::improve(task, &first)? else { return Some(judge(task, &first)) };
-    let mut outcome = judge(task, &better);
-    if outcome.status == Status::Passed && outcome.compiler != first.setup.tool.compiler() {
-        outcome.findings.extend(findings::overruled(task, &first));
+    let better = guesses::improve(task, &first)?;
+    let best = better.as_ref().unwrap_or(&first);
+    let mut outcome = judge(task, &first, best)?;
+    if outcome.status.builds() && outcome.compiler != first.setup.tool.compiler() {
+        outcome.findings.extend(findings::refused_by_device(task, &first));
     }
-    Some(outcome)
+    Some(Outcome { unstaged_header: headers::unstaged(task, best), ..outcome })
 }
 
-pub(crate) fn judge(task: &Task<'_>, attempt: &Attempt) -> Outcome {
-    match attempt.run.end {
-        End::Passed => {
-            let resources = resources::of(task, attempt);
-            let mut findings = findings::warnings(task, attempt);
-            findings.extend(resources.iter().filter_map(|it| resources::spill(task, attempt, it)));
-            findings.extend(libraries::unchecked_calls(task, attempt));
-            findings.extend(macros::assumed(task, attempt));
-            findings.extend(templates::assumed(task, attempt));
-            let compiler = attempt.setup.tool.compiler();
-            Outcome { resources, ..outcome(task, compiler, Status::Passed, findings) }
-        }
-        End::Failed | End::Unavailable(_) => failure(task, attempt),
-        _ => mishaps::outcome(task, attempt),
+/// `best` is `first`, or a later attempt with guesses.
+pub(crate) fn judge(task: &Task<'_>, first: &Attempt, best: &Attempt) -> Option<Outcome> {
+    match best.run.end {
+        End::Passed => Some(pass(task, first, best)),
+        End::Failed | End::Unavailable(_) => failure(task, first, best),
+        _ => Some(crashes::outcome(task, best)),
     }
 }
 
-fn failure(task: &Task<'_>, attempt: &Attempt) -> Outcome {
+fn pass(task: &Task<'_>, first: &Attempt, attempt: &Attempt) -> Outcome {
+    let resources = resources::of(task, attempt);
+    let is_own_compiler = backend::is_own_compiler(&attempt.setup, task);
+    let mut findings = findings::warnings(task, attempt);
+    findings.extend(resources.iter().filter_map(|it| resources::spill(task, attempt, it)));
+    findings.extend(launches::over_register_limit(task, attempt, &resources));
+    findings.extend(libraries::unchecked_calls(task, attempt));
+    findings.extend(macros::assumed(task, attempt));
+    findings.extend(templates::assumed(task, attempt));
+
+    let guesses = guesses::made(task, &first.setup, attempt);
+    let reason =
+        (!guesses.is_empty()).then(|| format!("it builds with a guess: {}", guesses.join(", ")));
+    let status = if reason.is_some() { Status::PassedWithGuesses } else { Status::Passed };
+    let outcome = outcome(task, attempt.setup.tool.compiler(), status, findings);
+    Outcome { reason, resources, is_own_compiler, ..outcome }
+}
+
+fn failure(task: &Task<'_>, first: &Attempt, attempt: &Attempt) -> Option<Outcome> {
     let compiler = attempt.setup.tool.compiler();
-    if let Some(skip) = obstacles::find(task, attempt) {
-        return skipped(task, compiler, skip);
+    let failed = |findings| outcome(task, compiler, Status::Failed, findings);
+    if let Some(error) = headers::fault(task, attempt) {
+        return Some(failed(vec![error]));
     }
     let as_skipped = |skip| skipped(task, compiler, skip);
+    if let Some(skip) = prerequisites::find(task, attempt) {
+        return Some(as_skipped(skip));
+    }
+    let mut sure: Vec<_> = attempt.errors().filter(|error| names::is_typo(task, error)).collect();
     // What a library or a release lacks may look like a macro that has no value.
-    let excused = templates::doubt(task, attempt)
-        .or_else(|| libraries::doubt(task, attempt))
-        .or_else(|| releases::doubt(task, attempt))
-        .map(as_skipped)
-        .or_else(|| Some(noted(task, compiler, &MACROS_UNDEFINED, macros::missing(task, attempt)?)))
-        .or_else(|| doubts::find(task, attempt).map(as_skipped));
-    let Some(excused) = excused else {
+    let excused = if let Some(skip) = templates::skip(task, attempt)
+        .or_else(|| libraries::skip(task, attempt))
+        .or_else(|| releases::skip(task, attempt))
+    {
+        as_skipped(skip)
+    } else if let Some(skip) = macros::missing(task, attempt) {
+        if devices::find(task, attempt).is_none() {
+            sure.extend(independent::errors(task, first, attempt, &skip.names)?);
+        }
+        noted(task, compiler, &MACROS_UNDEFINED, skip)
+    } else if let Some(skip) = devices::find(task, attempt) {
+        as_skipped(skip)
+    } else {
         let mut findings = findings::errors(task, attempt, attempt.errors());
         findings.extend(findings::warnings(task, attempt));
-        let resources = resources::of(task, attempt);
-        return Outcome { resources, ..outcome(task, compiler, Status::Failed, findings) };
+        return Some(Outcome { resources: resources::of(task, attempt), ..failed(findings) });
     };
-    let mut typos = attempt.errors().filter(|error| names::is_typo(task, error)).peekable();
-    if typos.peek().is_none() {
-        return excused;
+    if sure.is_empty() {
+        return Some(excused);
     }
-    let mut failed =
-        outcome(task, compiler, Status::Failed, findings::errors(task, attempt, typos));
+    let mut failed = failed(findings::errors(task, attempt, sure.into_iter()));
     failed.findings.extend(excused.findings);
-    failed
-}
-
-/// Of a text that may not build alone, a pass says as much as ever, and a failure nothing.
-pub(crate) fn passes_only(
-    task: &Task<'_>,
-    mut outcomes: Vec<Outcome>,
-    reason: &str,
-) -> Vec<Outcome> {
-    let help =
-        "to compile it here, give the `preludes` and `defines` that it needs in gpulint.toml";
-    for outcome in outcomes.iter_mut().filter(|outcome| outcome.status != Status::Passed) {
-        let target = outcome.target.take();
-        *outcome = Outcome { target, ..skipped(task, outcome.compiler, Skip::new(reason, help)) };
-    }
-    outcomes
-}
-
-pub(crate) fn skipped(task: &Task<'_>, compiler: Compiler, skip: Skip) -> Outcome {
-    noted(task, compiler, &COMPILE_SKIPPED, skip)
-}
-
-fn noted(task: &Task<'_>, compiler: Compiler, rule: &RuleInfo, skip: Skip) -> Outcome {
-    let reason = skip.reason.replace("{targets}", task.target.map_or("", |target| &target.name));
-    let note = note(task, rule, Skip { reason: format!("not compiled: {}", skip.reason), ..skip });
-    Outcome { reason: Some(reason), ..outcome(task, compiler, Status::Skipped, vec![note]) }
-}
-
-/// It goes in the unit's own file, which is the one that was not checked.
-fn note(task: &Task<'_>, rule: &RuleInfo, skip: Skip) -> Finding {
-    let main = task.program.main();
-    let in_main = skip.location.as_ref().and_then(|location| {
-        if location.file == *main {
-            Some(location)
-        } else {
-            task.program.include_of(&location.file)
-        }
-    });
-    let location = in_main.cloned().unwrap_or_else(|| Location::line(main, 1));
-    let note = Finding::new(rule, location, skip.reason).with_help(skip.help);
-    match skip.location {
-        Some(cause) => note.with_related(cause, "needed here"),
-        None => note,
-    }
-}
-
-fn outcome(
-    task: &Task<'_>,
-    compiler: Compiler,
-    status: Status,
-    mut findings: Vec<Finding>,
-) -> Outcome {
-    let target = task.target.map(|target| target.name.clone());
-    for finding in &mut findings {
-        finding.origin = Origin::Compiler(compiler.to_string());
-        finding.targets = target.iter().cloned().collect();
-    }
-    Outcome { compiler, target, status, reason: None, findings, resources: Vec::new() }
+    Some(failed)
 }

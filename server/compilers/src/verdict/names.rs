@@ -1,54 +1,56 @@
 //! What the text tells of a name that a compiler found undeclared.
 
-use super::place;
+use super::{place, standard};
+use crate::attempt::Attempt;
 use crate::log::Message;
-use crate::program::text;
-use crate::task::{Attempt, Task};
-use gpulint_base::Location;
+use crate::task::Task;
+use crate::text;
+use gpulint_base::{Language, Location};
 use std::fs;
 use std::path::PathBuf;
 
 const MAX_NEIGHBOURS: usize = 300;
 
-/// `TILE`, `T` or `REAL_t`, but not the languages' own constants.
-pub(super) fn looks_like_a_macro(name: &str) -> bool {
+/// `TILE`, `T` or `REAL_t`, but not the languages' own constants. Where the build is not known,
+/// this convention is the only sign that a name comes from outside the text.
+pub(super) fn looks_like_a_macro(task: &Task<'_>, name: &str) -> bool {
+    // OpenCL C has no standard headers, so its host may define their names.
+    let is_standard =
+        task.unit().language != Language::OpenCl && standard::header_of(name).is_some();
     regex!(r"^_*[A-Z][A-Z0-9_]*$|^[A-Z][A-Z0-9]+_").is_match(name)
         && !regex!(r"^(?:CLK_|QCOM_|DBL_|HALF_|M_(?:PI|E|LN\d+|SQRT)(?:_|\d|$))").is_match(name)
+        && !is_standard
 }
 
 /// Whether some device, architecture or later standard may provide the name.
 pub(super) fn may_be_built_in(name: &str) -> bool {
     let pattern = regex!(
-        r"(?x)^(?:_|(?:intel|amd|qcom|arm|img|cl|clk|atom|memory|ndrange|enqueue|to|dot)_|atomic|CLK_
-            |ATOMIC_|QCOM_|(?:half|double)\d*$|asm$|ctz$|generic$|pipe$|queue_t$|bit(?:field)?_|(?:DBL|HALF)_)
-            |(?:sub|work)_group|_(?:half|double)|_linear_id|_enqueued_|_pipe|_image"
+        r"(?x)^(?:_|(?:intel|amd|qcom|arm|img|cl|clk|atom|ndrange|enqueue)_|atomic|CLK_|ATOMIC_|QCOM_
+            |(?:DBL|HALF)_|(?:half|double)\d*$|(?:asm|ctz|generic|pipe|queue_t|bit_reverse)$|bitfield_
+            |memory_(?:order|scope)|to_(?:global|local|private)$|dot_(?:acc_sat|4x8)
+            |(?:get_\w*)?(?:sub|work)_group|(?:convert|as|vloada?|vstorea?)_(?:half|double)
+            |get_(?:\w+_linear_id|enqueued_|pipe_|fence|default_queue)|(?:read|write|get)_image
+            |(?:reserve_|commit_)?(?:read|write)_pipe)"
     );
     pattern.is_match(name)
 }
 
-/// Whether the name is of a kind that C's, C++'s or CUDA's own headers declare.
-pub(super) fn is_from_a_standard_header(name: &str) -> bool {
-    let pattern = regex!(
-        r"(?x)^(?:.*_t|u(?:int|short|long)|std|cuda[A-Z].*|__builtin.*|__u?int\d+.*|FILE|NULL|NAN|INFINITY
-            |(?:M|FLT|DBL|U?INT\d*|U?L?LONG|[SU]?CHAR|U?SHRT|SIZE|RAND|HUGE|EXIT|FP|CUDA|CUDART)_.*
-            |(?:mem|str|is)[a-z]+|[a-z]*printf|[a-z]*alloca?|free|exit|abort|s?rand|offsetof|assert)$"
-    );
-    pattern.is_match(name)
+/// Whether a use of a name is as the type of a declaration.
+pub(super) fn starts_declaration(used: &Location) -> bool {
+    let (before, after) = text::around(used);
+    let is_operand = before.trim_end().ends_with(['=', '+', '-', '*', '/', '<', '>', '[']);
+    regex!(r"^(?: +| *\* *)[A-Za-z_]\w* *[=;,()\[]").is_match(after)
+        && !is_operand
+        && !before.contains("return")
 }
 
-/// Whether it starts more than one declaration, and is no built-in type or a slip for one.
+/// Whether it starts more than one declaration, and is no built-in type or a misspelling of one.
 pub(super) fn is_used_as_an_open_type(task: &Task<'_>, name: &str) -> bool {
     let built_in = [
         "char", "uchar", "short", "ushort", "int", "uint", "long", "ulong", "half", "float",
         "double",
     ];
     let scalar = name.trim_end_matches(char::is_numeric);
-    let declarator = regex!(r"^(?: +| *\* *)[A-Za-z_]\w* *[=;,()\[]");
-    let starts_declaration = |used: &Location| {
-        let (before, after) = text::around(used);
-        let is_operand = before.trim_end().ends_with(['=', '+', '-', '*', '/', '<', '>', '[']);
-        declarator.is_match(after) && !is_operand && !before.contains("return")
-    };
     built_in.iter().all(|known| strsim::osa_distance(scalar, known) > 1)
         && task.program.uses(name).filter(starts_declaration).nth(1).is_some()
 }
@@ -61,6 +63,12 @@ pub(super) fn is_runtime_macro(task: &Task<'_>, name: &str) -> bool {
 pub(super) fn is_defined(task: &Task<'_>, name: &str) -> bool {
     task.unit().defines.iter().any(|define| define.name.split('(').next() == Some(name))
         || task.program.uses(name).any(|used| is_in_definition(&used))
+}
+
+/// Whether neither the text, the options nor a compiler would define a name that is tested.
+pub(super) fn is_open(task: &Task<'_>, name: &str) -> bool {
+    let reserved = regex!(r"^(?:_|cl(?:es)?_|CL_VERSION|CUDART_|CUDA_VERSION|defined$)");
+    !reserved.is_match(name) && !is_defined(task, name)
 }
 
 fn is_in_definition(name: &Location) -> bool {
@@ -111,8 +119,8 @@ pub(super) fn defined_nearby(task: &Task<'_>, name: &str) -> Option<PathBuf> {
 
 /// Whether the name is used once, and is a defined macro's with a letter dropped or two swapped.
 /// Another letter, or one more at the end, as often makes another macro: `TILE_M`, `TILE_N`.
-pub(super) fn is_slip_for_a_macro(task: &Task<'_>, name: &str) -> bool {
-    let is_slip_for = |known: &str| {
+pub(super) fn is_misspelt_macro(task: &Task<'_>, name: &str) -> bool {
+    let is_misspelling_of = |known: &str| {
         let same = name.bytes().zip(known.bytes()).take_while(|(a, b)| a == b).count();
         match (&name.as_bytes()[same..], &known.as_bytes()[same..]) {
             ([_, _], [_, _]) | ([] | [_], _) | (_, []) => false,
@@ -122,7 +130,7 @@ pub(super) fn is_slip_for_a_macro(task: &Task<'_>, name: &str) -> bool {
     };
     name.len() > 5
         && task.program.uses(name).nth(1).is_none()
-        && task.program.names().any(|known| is_slip_for(known) && is_defined(task, known))
+        && task.program.names().any(|known| is_misspelling_of(known) && is_defined(task, known))
 }
 
 /// Whether an error is sure, whatever else is missing: its name is used once, and is nearly another.
@@ -139,11 +147,14 @@ pub(super) fn is_typo(task: &Task<'_>, error: &Message) -> bool {
         let before = text::around(used).0.trim_end_matches([' ', '\t', '*']);
         text::names(before)
             .last()
-            .is_some_and(|(_, it)| before.ends_with(it) && looks_like_a_macro(it))
+            .is_some_and(|(_, it)| before.ends_with(it) && looks_like_a_macro(task, it))
     };
     let mut uses = task.program.uses(name);
     name.len() > 3
-        && !(looks_like_a_macro(name) || may_be_built_in(name) || is_runtime_macro(task, name))
+        && !(looks_like_a_macro(task, name)
+            || may_be_built_in(name)
+            || is_runtime_macro(task, name))
+        && !standard::is_declared(name)
         && uses.next().is_some_and(|used| !is_declared_here(&used))
         && uses.next().is_none()
         && task.program.names().any(is_near)

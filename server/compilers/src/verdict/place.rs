@@ -1,7 +1,8 @@
 //! From a message's path, line and column to the user's own token.
 
 use crate::log::{self, Column, Message, Place};
-use crate::program::{Program, text};
+use crate::program::Program;
+use crate::text;
 use gpulint_base::{Location, SourceFile};
 
 /// Where a message belongs: at its own place, at its first note in the user's files, or at the

@@ -4,16 +4,17 @@
 
 use super::findings::tidy;
 use super::place;
+use crate::attempt::Attempt;
 use crate::backend::cuda;
 use crate::discovery::Toolkit;
 use crate::log::Message;
-use crate::task::{Attempt, Skip, Task};
+use crate::task::{Skip, Task};
 
 const INSTALL_THAT_RELEASE: &str = "install the release that the code is for, first on the PATH";
 const NAME_THE_RELEASE: &str = "install the release that the code is for, first on the PATH; or, \
                                 if it must build with this one, set `cuda-toolkit` in gpulint.toml";
 
-pub(super) fn doubt(task: &Task<'_>, attempt: &Attempt) -> Option<Skip> {
+pub(super) fn skip(task: &Task<'_>, attempt: &Attempt) -> Option<Skip> {
     attempt.errors().find_map(|error| {
         let (cause, help) = match attempt.setup.tool.toolkit() {
             Some(toolkit) => other_cuda(task, toolkit, error)?,

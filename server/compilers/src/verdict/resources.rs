@@ -2,13 +2,21 @@
 
 use super::place;
 use crate::KernelResources;
+use crate::attempt::Attempt;
 use crate::discovery::capability;
 use crate::log::{self, Usage};
 use crate::rules::REGISTER_SPILL;
-use crate::task::{Attempt, Task};
+use crate::task::Task;
 use gpulint_base::{Finding, Location, Target, limit};
 
-const WARP: u64 = 32;
+pub(super) const WARP: u64 = 32;
+/// A multiprocessor's registers lie in this many equal files, and a warp's all in one.
+pub(super) const REGISTER_FILES: u64 = 4;
+
+/// They are given out 256 at a time.
+pub(super) fn registers_per_warp(per_thread: u32) -> u64 {
+    (u64::from(per_thread).max(1) * WARP).next_multiple_of(256)
+}
 
 pub(super) fn of(task: &Task<'_>, attempt: &Attempt) -> Vec<KernelResources> {
     let kernels = log::usage::in_log(&attempt.run.log, &attempt.run.kernels);
@@ -68,9 +76,8 @@ fn most_waves(processor: &str) -> u32 {
 /// As the toolkit's `cuda_occupancy.h` computes it, at the best block size.
 fn nvidia_occupancy(usage: &Usage, target: &Target) -> Option<u32> {
     let most_warps = target.limit(limit::THREADS_PER_UNIT).filter(|&it| it >= WARP)? / WARP;
-    // Registers are given to a warp 256 at a time, from one of four equal files.
-    let per_warp = (u64::from(usage.registers?).max(1) * WARP).next_multiple_of(256);
-    let warps = most_warps.min(target.limit(limit::REGISTERS_PER_UNIT)? / 4 / per_warp * 4);
+    let per_file = target.limit(limit::REGISTERS_PER_UNIT)? / REGISTER_FILES;
+    let warps = most_warps.min(per_file / registers_per_warp(usage.registers?) * REGISTER_FILES);
     // From compute capability 8.0, the system takes 1 KiB of shared memory for each block.
     let is_recent = capability(target.architecture.as_deref()?)? >= 80;
     let (reserved, step) = if is_recent { (1024, 128) } else { (0, 256) };

@@ -2,12 +2,14 @@
 
 use super::findings::MAX_ERRORS;
 use super::libraries::include_of;
-use super::{note, place};
+use super::outcomes::note;
+use super::place;
+use crate::attempt::Attempt;
 use crate::libraries::Template;
 use crate::log::Message;
-use crate::program::text;
 use crate::rules::COMPILE_SKIPPED;
-use crate::task::{Attempt, Skip, Task};
+use crate::task::{Skip, Task};
+use crate::text;
 use gpulint_base::Finding;
 
 const MAX_TEMPLATES: usize = 4;
@@ -24,7 +26,7 @@ pub(super) fn supply(task: &Task<'_>, first: &Attempt) -> Option<Option<Attempt>
         };
         let mut setup = attempt.setup.clone();
         setup.templates.push(template);
-        last = Some(task.attempt(setup)?);
+        last = Some(Attempt::run(task, setup)?);
     }
     Some(last)
 }
@@ -34,11 +36,15 @@ pub(super) fn assumed(task: &Task<'_>, attempt: &Attempt) -> Option<Finding> {
     let Template { header, file } = attempt.setup.templates.first()?;
     let name = file.path().file_name()?.display();
     let reason = format!("the header `{header}` was made from `{name}`, with every option off");
-    Some(note(task, &COMPILE_SKIPPED, Skip::new(reason, CONFIGURE).at(include_of(task, header))))
+    Some(note(
+        task,
+        &COMPILE_SKIPPED,
+        Skip::new(reason, CONFIGURE).at(include_of(task, header)).lacking([header]),
+    ))
 }
 
-/// The real header may change any declaration, so only a slip away from its macros is sure.
-pub(super) fn doubt(task: &Task<'_>, attempt: &Attempt) -> Option<Skip> {
+/// The real header may change any declaration, so only a syntax error away from its macros is sure.
+pub(super) fn skip(task: &Task<'_>, attempt: &Attempt) -> Option<Skip> {
     let templates = &attempt.setup.templates;
     let header = &templates.first()?.header;
     let is_set = |name: &str| {
@@ -53,5 +59,5 @@ pub(super) fn doubt(task: &Task<'_>, attempt: &Attempt) -> Option<Skip> {
     };
     attempt.errors().take(MAX_ERRORS).find(|error| !is_sure(error))?;
     let reason = format!("the header `{header}` was not found, and its template is not enough");
-    Some(Skip::new(reason, CONFIGURE).at(include_of(task, header)))
+    Some(Skip::new(reason, CONFIGURE).at(include_of(task, header)).lacking([header]))
 }

@@ -1,6 +1,6 @@
 //! NVRTC, and NVIDIA's driver.
 
-use super::protocol::{Built, CudaDriver, CudaRelease, Device, Input};
+use crate::protocol::{Built, CudaDriver, CudaRelease, Device, Input};
 use cudarc::driver::result::{self as driver, DriverError};
 use cudarc::driver::sys::{self as driver_sys, CUdevice_attribute};
 use cudarc::nvrtc::result as nvrtc;

@@ -1,11 +1,11 @@
 //! The child's side: the only place where drivers and NVRTC are loaded.
 
+mod capabilities;
 mod cuda;
 mod opencl;
-pub(crate) mod protocol;
 
-use crate::supervise::janitor;
-use protocol::{Built, Call, Input, REPLY_MARK};
+use crate::protocol::{Built, Call, Input, REPLY_MARK};
+use crate::supervise::reaper;
 use std::io::{self, Write};
 use std::process::ExitCode;
 use std::{env, thread};
@@ -17,9 +17,9 @@ const STACK_BYTES: usize = 16 << 20;
 pub fn worker_main() -> ExitCode {
     let mut arguments = env::args_os().skip(2);
     if let (Some(role), Some(root)) = (arguments.next(), arguments.next())
-        && role == janitor::ROLE
+        && role == reaper::ROLE
     {
-        janitor::serve(root.as_ref());
+        reaper::serve(root.as_ref());
         return ExitCode::SUCCESS;
     }
     match thread::Builder::new().stack_size(STACK_BYTES).spawn(serve).map(|thread| thread.join()) {
@@ -32,7 +32,7 @@ fn serve() -> io::Result<()> {
     let mut runtime = opencl::Runtime::default();
     for line in io::stdin().lines() {
         let reply = match serde_json::from_str(&line?)? {
-            Call::OpenClDevices => serde_json::to_string(&opencl::devices()),
+            Call::OpenClDevices => serde_json::to_string(&Ok::<_, String>(opencl::devices())),
             Call::CudaDriver => serde_json::to_string(&cuda::driver()),
             Call::NvrtcRelease { library } => serde_json::to_string(&cuda::release(&library)),
             Call::OpenClBuild { device, input } => {

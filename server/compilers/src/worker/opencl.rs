@@ -1,8 +1,9 @@
 //! Installed OpenCL runtimes.
 
-use super::protocol::{Built, Device, Input};
+use super::capabilities::Capabilities;
 use crate::log::Usage;
-use gpulint_base::{ClVersion, feature, limit};
+use crate::protocol::{Built, Device, Input, NoDevice};
+use gpulint_base::{ClVersion, limit};
 use opencl3::context::Context;
 use opencl3::device::{self as cl, CL_DEVICE_TYPE_ALL, CL_DEVICE_TYPE_GPU};
 use opencl3::error_codes::{
@@ -11,8 +12,8 @@ use opencl3::error_codes::{
 use opencl3::kernel::create_program_kernels;
 use opencl3::platform::{Platform, get_platforms};
 use opencl3::program::Program;
+use std::collections::BTreeMap;
 use std::collections::btree_map::Entry;
-use std::collections::{BTreeMap, BTreeSet};
 use std::ffi::CStr;
 
 /// From `cl_intel_required_subgroup_size`.
@@ -29,7 +30,7 @@ impl Runtime {
         let context = match self.contexts.entry(device) {
             Entry::Occupied(entry) => entry.into_mut(),
             Entry::Vacant(entry) => {
-                let devices = all_devices()?;
+                let devices = all_devices().map_err(|why| why.to_string())?;
                 let (_, device) = devices.get(device).ok_or("the device is gone")?;
                 entry.insert(Context::from_device(device).map_err(failure("clCreateContext"))?)
             }
@@ -63,11 +64,11 @@ fn usage(program: &Program, context: &Context) -> Vec<Usage> {
     usage.collect()
 }
 
-fn all_devices() -> Result<Vec<(Platform, cl::Device)>, String> {
+fn all_devices() -> Result<Vec<(Platform, cl::Device)>, NoDevice> {
     let platforms = match get_platforms() {
-        Err(ClError(DLOPEN_RUNTIME_LOAD_FAILED)) => Err("no OpenCL loader is installed"),
+        Err(ClError(DLOPEN_RUNTIME_LOAD_FAILED)) => Err(NoDevice::NoLoader),
         Ok(platforms) if !platforms.is_empty() => Ok(platforms),
-        _ => Err("the OpenCL loader finds no platform"),
+        _ => Err(NoDevice::NoPlatform),
     }?;
     let devices = platforms.into_iter().flat_map(|platform| {
         let ids = platform.get_devices(CL_DEVICE_TYPE_ALL).unwrap_or_default();
@@ -76,13 +77,14 @@ fn all_devices() -> Result<Vec<(Platform, cl::Device)>, String> {
     Ok(devices.filter(|(_, device)| device.compiler_available().unwrap_or(false)).collect())
 }
 
-pub(super) fn devices() -> Result<Vec<Device>, String> {
+pub(super) fn devices() -> Result<Vec<Device>, NoDevice> {
     let devices = all_devices()?;
     if devices.is_empty() {
-        return Err("no OpenCL platform has a device".into());
+        return Err(NoDevice::EmptyPlatforms);
     }
     let described = devices.iter().enumerate().map(|(index, (platform, device))| {
         let name = device.name().unwrap_or_default().trim().to_owned();
+        let capabilities = capabilities(device);
         Device {
             index,
             platform: platform.name().unwrap_or_default(),
@@ -90,8 +92,8 @@ pub(super) fn devices() -> Result<Vec<Device>, String> {
             vendor: vendor(device),
             is_gpu: device.dev_type().is_ok_and(|kind| kind & CL_DEVICE_TYPE_GPU != 0),
             architecture: architecture(device, &name),
-            opencl_versions: versions(device),
-            features: features(device),
+            opencl_versions: capabilities.versions(),
+            features: capabilities.features(),
             limits: limits(device),
             sub_group_sizes: sub_group_sizes(device),
             name,
@@ -117,40 +119,20 @@ fn architecture(device: &cl::Device, name: &str) -> Option<String> {
     }
 }
 
-fn versions(device: &cl::Device) -> Vec<ClVersion> {
-    let mut versions: Vec<_> = match device.opencl_c_all_versions() {
-        Ok(listed) => {
-            let unpack = |packed: u32| (packed >> 22) * 100 + (packed >> 12 & 0x3ff) * 10;
-            listed.iter().map(|entry| ClVersion(unpack(entry.version) as u16)).collect()
-        }
-        // Before OpenCL 3.0 a device names only its highest: `OpenCL C 1.2 ...`.
-        Err(_) => {
-            let text = device.opencl_c_version().unwrap_or_default();
-            let highest = text.split_whitespace().nth(2).and_then(|word| word.parse().ok());
-            let all = [ClVersion::V1_0, ClVersion::V1_1, ClVersion::V1_2, ClVersion::V2_0];
-            all.into_iter().filter(|&it| it <= highest.unwrap_or(ClVersion::V1_0)).collect()
-        }
-    };
-    versions.sort();
-    versions
-}
-
-fn features(device: &cl::Device) -> BTreeSet<String> {
-    let extensions = device.extensions().unwrap_or_default();
-    let mut features: BTreeSet<_> = extensions.split_whitespace().map(str::to_owned).collect();
-    for entry in device.opencl_c_features().unwrap_or_default() {
-        let name = CStr::from_bytes_until_nul(&entry.name);
-        features.extend(name.map(|name| name.to_string_lossy().into_owned()));
+fn capabilities(device: &cl::Device) -> Capabilities {
+    let unpack = |packed: u32| (packed >> 22) * 100 + (packed >> 12 & 0x3ff) * 10;
+    let versions = device.opencl_c_all_versions().unwrap_or_default().into_iter();
+    let features = device.opencl_c_features().unwrap_or_default().into_iter().filter_map(|entry| {
+        Some(CStr::from_bytes_until_nul(&entry.name).ok()?.to_string_lossy().into_owned())
+    });
+    Capabilities {
+        c_version: device.opencl_c_version().unwrap_or_default(),
+        c_versions: versions.map(|entry| ClVersion(unpack(entry.version) as u16)).collect(),
+        c_features: features.collect(),
+        extensions: device.extensions().unwrap_or_default(),
+        has_images: device.image_support().unwrap_or(false),
+        is_full_profile: device.profile().is_ok_and(|profile| profile == "FULL_PROFILE"),
     }
-    let is_full_profile = device.profile().is_ok_and(|profile| profile == "FULL_PROFILE");
-    let general = [
-        (feature::FP64, features.contains("cl_khr_fp64") || features.contains("cl_amd_fp64")),
-        (feature::FP16, features.contains("cl_khr_fp16")),
-        (feature::INT64, is_full_profile || features.contains("cles_khr_int64")),
-        (feature::ATOMIC64, features.contains("cl_khr_int64_base_atomics")),
-    ];
-    features.extend(general.iter().filter(|(_, has)| *has).map(|(name, _)| name.to_string()));
-    features
 }
 
 fn limits(device: &cl::Device) -> BTreeMap<String, u64> {

@@ -134,7 +134,7 @@ fn row(file: String, kernel: &KernelResources, outcome: &Outcome, has_error: boo
     let builds = match outcome.status {
         Status::Failed => Some(false),
         _ if has_error => Some(false),
-        Status::Passed => Some(true),
+        status if status.builds() => Some(true),
         _ => None,
     };
     Row {

@@ -146,8 +146,10 @@ fn compiles(report: &Report) -> Option<String> {
         let number = report.compiles.iter().filter(|compile| compile.status == status).count();
         (number > 0).then(|| format!("{number} {status}"))
     };
-    let tallies: Vec<_> =
-        [Passed, Failed, Crashed, TimedOut, Skipped].into_iter().filter_map(tally).collect();
+    let tallies: Vec<_> = [Passed, PassedWithGuesses, Failed, Crashed, TimedOut, Skipped]
+        .into_iter()
+        .filter_map(tally)
+        .collect();
     (!tallies.is_empty()).then(|| format!("Compiles: {}.", tallies.join(", ")))
 }
 

@@ -5,7 +5,7 @@ use super::parallel::in_parallel;
 use super::{paths, targets};
 use crate::output::{Compile, Report, summary};
 use gpulint_base::Language;
-use gpulint_compilers::{Outcome, Status};
+use gpulint_compilers::Outcome;
 use gpulint_engine::{CancelToken, Catalogue, Engine, Record};
 use gpulint_project::config::FILE_NAME;
 use std::path::Path;
@@ -55,7 +55,7 @@ pub fn check_all(
         }
         languages.extend(result.languages);
         for Outcome { compiler, target, status, reason, .. } in result.outcomes {
-            let has_verdict = matches!(status, Status::Passed | Status::Failed);
+            let has_verdict = status.is_verdict();
             missed += usize::from(!has_verdict && is_required(path));
             let file = report.name_of(path);
             report.compiles.push(Compile { file, compiler, target, status, reason });

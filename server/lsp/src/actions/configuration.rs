@@ -3,6 +3,7 @@
 use crate::addresses::path_of;
 use crate::session::View;
 use gpulint_base::{Define, Edit, Finding, Location, ReadError, SourceFile};
+use gpulint_compilers::rules::MACROS_UNDEFINED;
 use gpulint_project::config::{FILE_NAME, edit};
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -17,7 +18,7 @@ pub fn turn_off(view: &View, rule: &str) -> Option<CodeAction> {
 
 /// Defines the macros that a finding says are missing, as a bare `-D` would.
 pub fn define_macros(view: &View, finding: &Finding) -> Option<CodeAction> {
-    let names = Some(gpulint_compilers::undefined_macros(finding)).filter(|it| !it.is_empty())?;
+    let names = (finding.rule == MACROS_UNDEFINED.name).then_some(&finding.names)?;
     let defines: Vec<_> = names.iter().map(|name| Define::parse(name)).collect();
     let title = format!("Define `{}` as 1 in {FILE_NAME}", names.join("`, `"));
     action(view, title, |text| edit::add_defines(text, &defines))

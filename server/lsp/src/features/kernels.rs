@@ -152,6 +152,7 @@ fn verdict(
         (2.., _) => format!("{errors} errors"),
         _ if has(Status::Failed) => "the file does not build".into(),
         (_, Some(figures)) => figures,
+        _ if has(Status::PassedWithGuesses) => "builds with guessed flags".into(),
         _ if has(Status::Passed) => "builds".into(),
         _ => "not compiled".into(),
     }

@@ -267,6 +267,7 @@ impl Command {
         let stated = |location: &Location| Origin::Stated(location.clone());
         context.cuda_toolkit = self.toolkit.as_ref().map(|(version, at)| (*version, stated(at)));
         context.relocatable_device_code = self.relocatable_device_code();
+        context.command = self.whole().map(Arc::new);
         let targets = architectures::targets(self);
         if !targets.is_empty() {
             context.targets =

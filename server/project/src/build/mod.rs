@@ -12,6 +12,7 @@ pub(crate) mod options;
 mod reader;
 pub(crate) mod shell;
 mod variables;
+mod whole;
 
 pub(crate) use command::Command;
 pub(crate) use database::UNREADABLE_COMPILE_COMMANDS;

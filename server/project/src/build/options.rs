@@ -40,7 +40,12 @@ const VALUED: &[&[&str]] = &[
     &["-L", "--library-path"],
     &["-l", "--library"],
     &["-MF", "-MT", "-MQ"],
-    &["-Xclang", "-Xcudafe", "-Xnvlink", "-Xfatbin", "-mllvm", "-Xpreprocessor"],
+    &["-Xclang", "-Xpreprocessor"],
+    &["-Xcudafe"],
+    &["-Xnvlink", "-Xfatbin", "-mllvm"],
+    &["-diag-suppress", "--diag-suppress"],
+    &["-diag-error", "--diag-error"],
+    &["-diag-warn", "--diag-warn"],
     &["-fsycl-targets"],
     &["--offload-arch"],
     &["--cuda-gpu-arch"],
@@ -54,10 +59,21 @@ const VALUED: &[&[&str]] = &[
 /// Options whose value may follow with nothing between.
 const JOINED: [&str; 7] = ["-isystem", "-I", "-D", "-U", "-L", "-l", "-Xs"];
 
+/// What follows nvcc's `-Werror`. Other compilers' has no value.
+const NVCC_WARNINGS: [&str; 7] = [
+    "all-warnings",
+    "cross-execution-space-call",
+    "default-stream-launch",
+    "deprecated-declarations",
+    "ext-lambda-captures-this",
+    "missing-launch-bounds",
+    "reorder",
+];
+
 /// The options among `words`, and the other words, which name inputs.
 pub(crate) fn parse(words: impl IntoIterator<Item = Traced>) -> (Vec<Flag>, Vec<Traced>) {
     let (mut flags, mut inputs) = (Vec::new(), Vec::new());
-    let mut words = words.into_iter();
+    let mut words = words.into_iter().peekable();
     while let Some(word) = words.next() {
         if !word.starts_with('-') {
             inputs.push(word);
@@ -67,7 +83,11 @@ pub(crate) fn parse(words: impl IntoIterator<Item = Traced>) -> (Vec<Flag>, Vec<
             word.split_once('=').map_or((&*word, None), |(a, b)| (a, Some(b)));
         let valued = VALUED.iter().find(|spellings| spellings.contains(&spelling));
         let joined = JOINED.iter().find_map(|name| Some((*name, word.strip_prefix(name)?)));
+        let lists_warnings = |next: &Traced| next.split(',').all(|it| NVCC_WARNINGS.contains(&it));
         let (name, attached, takes_next) = match (valued, joined) {
+            _ if matches!(&*word, "-Werror" | "--Werror") => {
+                ("-Werror", None, words.peek().is_some_and(lists_warnings))
+            }
             // The part after `=` selects a target, and the value is still to come.
             _ if spelling.starts_with("-Xsycl-target-") => (&*word, None, true),
             (Some(spellings), _) => (spellings[0], attached, attached.is_none()),

@@ -1,6 +1,6 @@
 //! How a compile ended.
 
-use crate::supervise::Stop;
+use super::child::Stop;
 use serde::{Deserialize, Serialize};
 use std::process::ExitStatus;
 
@@ -36,9 +36,10 @@ impl End {
 
 #[cfg(unix)]
 fn by_signal(status: ExitStatus) -> Option<End> {
+    use nix::sys::signal::Signal::{SIGHUP, SIGINT, SIGKILL, SIGTERM};
     let signal = std::os::unix::process::ExitStatusExt::signal(&status)?;
     let described = status.to_string().replace(':', "");
-    let from_outside = [libc::SIGKILL, libc::SIGTERM, libc::SIGINT, libc::SIGHUP].contains(&signal);
+    let from_outside = [SIGKILL, SIGTERM, SIGINT, SIGHUP].map(|it| it as i32).contains(&signal);
     Some(if from_outside { End::Killed(described) } else { End::Crashed(described) })
 }
 
@@ -51,7 +52,7 @@ fn by_signal(status: ExitStatus) -> Option<End> {
 
 /// A compiler's driver outlives the helper that died, and says what became of it. Each pattern is
 /// tied to the start of a line, so that the user's own words cannot match.
-pub(super) fn in_log(log: &str) -> Option<End> {
+fn in_log(log: &str) -> Option<End> {
     let killed = regex!(
         r"(?mx)^(?:
             (?:Killed|Terminated)\s*$
@@ -72,4 +73,24 @@ pub(super) fn in_log(log: &str) -> Option<End> {
     );
     let line = |pattern: &regex::Regex| Some(pattern.find(log)?.as_str().trim().to_owned());
     line(killed).map(End::Killed).or_else(|| line(crashed).map(End::Crashed))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_user_s_own_words_are_no_crash() {
+        let log =
+            "k.cl:1:2: error: Segmentation fault\n#error Killed\n  puts(\"LLVM ERROR: no\");\n";
+        assert_eq!(in_log(log), None);
+        assert!(matches!(
+            in_log("nvcc error   : 'cicc' died due to signal 9"),
+            Some(End::Killed(_))
+        ));
+        assert!(matches!(
+            in_log("nvcc error   : 'cicc' died due to signal 11"),
+            Some(End::Crashed(_))
+        ));
+    }
 }

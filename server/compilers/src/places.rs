@@ -13,7 +13,7 @@ pub(crate) fn listed(variable: &str) -> Vec<PathBuf> {
 }
 
 /// What matches `pattern` under `folder`, the highest version first.
-pub(super) fn matching(folder: &Path, pattern: &str) -> Vec<PathBuf> {
+pub(crate) fn matching(folder: &Path, pattern: &str) -> Vec<PathBuf> {
     let pattern = format!("{}/{pattern}", glob::Pattern::escape(&folder.to_string_lossy()));
     let mut paths: Vec<_> = glob::glob(&pattern).into_iter().flatten().flatten().collect();
     paths.retain(|path| path.is_absolute());
@@ -43,11 +43,11 @@ fn program_folders() -> Vec<PathBuf> {
     [listed("PATH"), under(&["CONDA_PREFIX"], &["bin", "Library/bin"])].concat()
 }
 
-pub(super) fn program_in(folder: &Path, name: &str) -> Option<PathBuf> {
+pub(crate) fn program_in(folder: &Path, name: &str) -> Option<PathBuf> {
     which::which(folder.join(name)).ok()
 }
 
-pub(super) fn clang_folders() -> Vec<PathBuf> {
+pub(crate) fn clang_folders() -> Vec<PathBuf> {
     [
         program_folders(),
         under(&["ROCM_PATH", "HIP_PATH"], &["llvm/bin", "bin"]),
@@ -68,7 +68,7 @@ fn oneapi_roots() -> Vec<PathBuf> {
 }
 
 /// For icpx and ocloc, and for AdaptiveCpp.
-pub(super) fn sycl_folders() -> Vec<PathBuf> {
+pub(crate) fn sycl_folders() -> Vec<PathBuf> {
     let parts = ["compiler/latest/bin", "compiler/latest/linux/bin", "ocloc/latest/bin"];
     [
         program_folders(),
@@ -80,7 +80,7 @@ pub(super) fn sycl_folders() -> Vec<PathBuf> {
 }
 
 /// Folders that may hold a CUDA toolkit, the user's likeliest choice first.
-pub(super) fn cuda_roots() -> Vec<PathBuf> {
+pub(crate) fn cuda_roots() -> Vec<PathBuf> {
     let with_nvcc = program_folders().into_iter().filter_map(|bin| {
         // A link to nvcc belongs to the toolkit that it points into.
         let nvcc = dunce::canonicalize(program_in(&bin, "nvcc")?).ok()?;
@@ -128,14 +128,13 @@ fn base_of_environment(prefix: &Path) -> Option<PathBuf> {
     Some(if home.ends_with("bin") { home.parent()? } else { home }.to_owned())
 }
 
-/// Where the host's compiler looks for headers unasked.
-pub(crate) fn system_include_folders() -> Vec<PathBuf> {
-    let named = ["CPATH", "CPLUS_INCLUDE_PATH", "INCLUDE"].map(listed).concat();
-    [named, in_system(&["usr/local/include", "usr/include"])].concat()
+/// The folders that the environment adds to every compiler's search for headers.
+pub(crate) fn named_include_folders() -> Vec<PathBuf> {
+    ["CPATH", "CPLUS_INCLUDE_PATH", "C_INCLUDE_PATH", "INCLUDE"].map(listed).concat()
 }
 
 /// Where libraries put their headers, the user's likeliest choice first.
-pub(super) fn library_folders() -> Vec<PathBuf> {
+pub(crate) fn library_folders() -> Vec<PathBuf> {
     let mut prefixes = python_prefixes();
     prefixes.extend(Vec::from_iter(prefixes.iter().filter_map(|it| base_of_environment(it))));
     let in_prefix = ["include", "targets/*/include", "Library/include", "include/python3*"];

@@ -8,6 +8,11 @@ fn is_in_name(c: char) -> bool {
     c.is_alphanumeric() || c == '_'
 }
 
+/// Whether a shell or an OpenCL runtime would take the text as one word, unchanged.
+pub(crate) fn is_plain(text: &str) -> bool {
+    text.chars().all(|c| c.is_ascii_alphanumeric() || "_-+./=".contains(c))
+}
+
 /// The name or number that starts at an offset, or else the one character there.
 pub(crate) fn token_at(text: &str, offset: usize) -> Range<usize> {
     let start = text.floor_char_boundary(offset);
@@ -44,7 +49,7 @@ pub(crate) fn directive(line: &str) -> Option<(&str, &str)> {
 }
 
 /// Each header that a file includes or tests for, from its opening quote on, and its line.
-pub(super) fn includes(file: &Arc<SourceFile>) -> impl Iterator<Item = (&str, Location)> {
+pub(crate) fn includes(file: &Arc<SourceFile>) -> impl Iterator<Item = (&str, Location)> {
     let named = file.text().match_indices("include").filter_map(|(offset, _)| {
         let number = file.line_of(offset);
         let line = file.line_range(number);
@@ -68,14 +73,23 @@ pub(crate) fn around(location: &Location) -> (&str, &str) {
     (&file.text()[line.start..range.start], &file.text()[range.end..])
 }
 
+/// The names that a line tests, if it starts a conditional's group.
+pub(crate) fn tested_names(line: &str) -> impl Iterator<Item = &str> {
+    let test =
+        directive(line).filter(|(word, _)| word.starts_with("if") || word.starts_with("elif"));
+    let found = test.into_iter().flat_map(|(_, condition)| names(condition));
+    found.map(|(_, name)| name).filter(|&name| name != "defined")
+}
+
 /// The names that the conditionals around a place test, the innermost first.
 pub(crate) fn guards(location: &Location) -> Vec<&str> {
     let (file, line) = (&location.file, location.file.line_of(location.range.start));
     let (mut tested, mut depth) = (Vec::new(), 0);
-    for (keyword, rest) in (1..line).rev().filter_map(|number| directive(file.line_text(number))) {
+    for text in (1..line).rev().map(|number| file.line_text(number)) {
+        let Some((keyword, _)) = directive(text) else { continue };
         let opens = keyword.starts_with("if");
         if depth == 0 && (opens || keyword.starts_with("elif")) {
-            tested.extend(names(rest).map(|(_, name)| name).filter(|&name| name != "defined"));
+            tested.extend(tested_names(text));
         } else if keyword == "endif" {
             depth += 1;
         } else if opens {

@@ -1,11 +1,13 @@
 //! Compiles that ended with no verdict: crashed, killed or timed out.
 
 use super::findings::tidy;
-use crate::explain;
-use crate::log::End;
+use super::outcomes;
+use crate::attempt::Attempt;
 use crate::rules::{COMPILE_TIMEOUT, COMPILER_CRASH};
-use crate::task::{Attempt, Task};
+use crate::supervise::End;
+use crate::task::Task;
 use crate::{Outcome, Status};
+use crate::{backend, explain};
 use gpulint_base::{Finding, Location, Severity};
 
 pub(super) fn outcome(task: &Task<'_>, attempt: &Attempt) -> Outcome {
@@ -20,15 +22,19 @@ pub(super) fn outcome(task: &Task<'_>, attempt: &Attempt) -> Outcome {
             Finding::new(&COMPILER_CRASH, location, not_checked).with_severity(Severity::Info),
         ),
     };
-    let outcome =
-        super::outcome(task, attempt.setup.tool.compiler(), status, vec![finding.with_help(help)]);
+    let outcome = outcomes::outcome(
+        task,
+        attempt.setup.tool.compiler(),
+        status,
+        vec![finding.with_help(help)],
+    );
     Outcome { reason: Some(reason), ..outcome }
 }
 
 /// What happened, and what to do.
 fn describe(task: &Task<'_>, attempt: &Attempt) -> (String, String) {
     let tool = attempt.setup.tool.title();
-    let command = attempt.setup.command_to_reproduce(task);
+    let command = backend::command_to_reproduce(&attempt.setup, task);
     match &attempt.run.end {
         End::Crashed(how) => (
             format!(
@@ -84,7 +90,7 @@ pub(crate) fn after_crash(
         let offline = second.findings.remove(0);
         crash.message += &format!("; {other} crashes too");
         (crash.location, crash.help) = (offline.location, offline.help);
-    } else if second.status == Status::Passed {
+    } else if second.status.builds() {
         crash.message += &format!("; {other} builds it");
         if task.target.is_none() {
             // Nobody said that the code has to build with the one that crashed.

@@ -4,7 +4,11 @@ use crate::log::Usage;
 use gpulint_base::{ClVersion, ToolkitVersion};
 use serde::{Deserialize, Serialize};
 use std::collections::{BTreeMap, BTreeSet};
+use std::fmt;
 use std::path::PathBuf;
+
+/// The hidden subcommand of this executable that must call [`crate::worker_main`].
+pub const WORKER_SUBCOMMAND: &str = "worker";
 
 /// Starts a reply's line. Drivers print to the same stream.
 pub(crate) const REPLY_MARK: &str = "\u{1e}gpulint ";
@@ -20,7 +24,7 @@ pub(crate) enum Library {
 /// Each reply is a `Result` whose error says why the library could not be used.
 #[derive(Debug, Serialize, Deserialize)]
 pub(crate) enum Call {
-    /// Replies with `Vec<Device>`.
+    /// Replies with `Result<Vec<Device>, NoDevice>`.
     OpenClDevices,
     /// Replies with [`CudaDriver`].
     CudaDriver,
@@ -45,6 +49,27 @@ pub(crate) struct Built {
     pub passed: bool,
     pub log: String,
     pub kernels: Vec<Usage>,
+}
+
+/// Why there is no OpenCL device.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) enum NoDevice {
+    NoLoader,
+    NoPlatform,
+    EmptyPlatforms,
+    /// A driver crashes or hangs, as described.
+    Broken(String),
+}
+
+impl fmt::Display for NoDevice {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::NoLoader => "no OpenCL loader is installed",
+            Self::NoPlatform => "the OpenCL loader finds no platform",
+            Self::EmptyPlatforms => "no OpenCL platform has a device",
+            Self::Broken(how) => how,
+        })
+    }
 }
 
 /// An installed device, as its driver describes it.

@@ -3,21 +3,22 @@
 //! It is told each process group as it starts (`+ID`) and ends (`-ID`). When its standard input
 //! closes, it kills the groups that are left and removes the temporary folder.
 
-use super::lock;
-use crate::WORKER_SUBCOMMAND;
+use crate::protocol::WORKER_SUBCOMMAND;
+#[cfg(unix)]
+use nix::sys::signal::{self, SigSet, Signal};
+use parking_lot::Mutex;
 use std::collections::BTreeSet;
 use std::io::{self, Write};
 use std::path::Path;
 use std::process::{Child, Command, Stdio};
-use std::sync::Mutex;
 use std::time::Duration;
 use std::{env, fs, thread};
 use tempfile::TempDir;
 
 /// The argument after the worker's subcommand that selects [`serve`].
-pub(crate) const ROLE: &str = "janitor";
+pub(crate) const ROLE: &str = "reaper";
 
-pub(super) struct Janitor {
+pub(super) struct Reaper {
     state: Mutex<State>,
     root: TempDir,
 }
@@ -27,7 +28,7 @@ struct State {
     groups: BTreeSet<u32>,
 }
 
-impl Janitor {
+impl Reaper {
     pub fn start() -> io::Result<Self> {
         let root = TempDir::with_prefix("gpulint-")?;
         let state = State { process: start_process(root.path())?, groups: BTreeSet::new() };
@@ -42,7 +43,7 @@ impl Janitor {
 
     /// Starts a command as a process group of its own.
     pub fn spawn(&self, command: &mut Command) -> io::Result<Child> {
-        let mut state = lock(&self.state);
+        let mut state = self.state.lock();
         if state.process.try_wait()?.is_some() {
             state.process = start_process(self.root.path())?;
             for group in state.groups.clone() {
@@ -58,14 +59,14 @@ impl Janitor {
     pub fn end(&self, child: &mut Child) {
         kill_group(child.id());
         let _ = child.wait();
-        let mut state = lock(&self.state);
+        let mut state = self.state.lock();
         state.groups.remove(&child.id());
         state.tell('-', child.id());
     }
 }
 
 impl State {
-    /// A janitor that has died is replaced, and told again, at the next spawn.
+    /// A reaper that has died is replaced, and told again, at the next spawn.
     fn tell(&mut self, sign: char, group: u32) {
         if let Some(input) = &mut self.process.stdin {
             let _ = input.write_all(format!("{sign}{group}\n").as_bytes());
@@ -73,10 +74,10 @@ impl State {
     }
 }
 
-impl Drop for Janitor {
+impl Drop for Reaper {
     fn drop(&mut self) {
         // `wait` closes its standard input first.
-        let _ = lock(&self.state).process.wait();
+        let _ = self.state.lock().process.wait();
     }
 }
 
@@ -87,13 +88,11 @@ fn start_process(root: &Path) -> io::Result<Child> {
     in_own_group(&mut command).spawn()
 }
 
-/// The janitor's side.
+/// The reaper's side.
 pub(crate) fn serve(root: &Path) {
+    // It must outlive whatever ends gpulint.
     #[cfg(unix)]
-    for signal in [libc::SIGHUP, libc::SIGINT, libc::SIGTERM] {
-        // SAFETY: Ignoring a signal installs no handler.
-        unsafe { libc::signal(signal, libc::SIG_IGN) };
-    }
+    let _ = SigSet::from_iter([Signal::SIGHUP, Signal::SIGINT, Signal::SIGTERM]).thread_block();
     let mut groups = BTreeSet::new();
     for change in io::stdin().lines().map_while(Result::ok) {
         match change.parse::<i64>() {
@@ -131,8 +130,7 @@ fn in_own_group(command: &mut Command) -> &mut Command {
 
 #[cfg(unix)]
 pub(super) fn kill_group(leader: u32) {
-    // SAFETY: `killpg` takes no pointers.
-    unsafe { libc::killpg(leader as libc::pid_t, libc::SIGKILL) };
+    let _ = signal::killpg(nix::unistd::Pid::from_raw(leader as i32), Signal::SIGKILL);
 }
 
 #[cfg(windows)]

@@ -1,11 +1,12 @@
-//! Failures that, after every guess, may still be this machine's and not the code's.
+//! Failures that, after every guess, may still come of the device or of a missing fragment.
 
 use super::findings::{MAX_ERRORS, tidy};
 use super::{names, place};
+use crate::attempt::Attempt;
 use crate::backend::Tool;
 use crate::log::Message;
-use crate::program::text;
-use crate::task::{Attempt, Skip, Task};
+use crate::task::{Skip, Task};
+use crate::text;
 use gpulint_base::{ClVersion, Language, Location};
 
 const NAME_TARGETS: &str = "name the devices with `--target`, or with `targets` in gpulint.toml";
@@ -15,7 +16,7 @@ const USE_THE_DEVICE: &str = "on a machine with that device, pass `--target inst
 
 pub(super) fn find(task: &Task<'_>, attempt: &Attempt) -> Option<Skip> {
     attempt.errors().take(MAX_ERRORS).find_map(|error| {
-        let (cause, help) = if task.target.is_none() && depends_on_device(task, attempt, error) {
+        let (cause, help) = if task.is_device_unknown() && depends_on_device(task, attempt, error) {
             ("it needs a particular device, and no target is named".to_owned(), NAME_TARGETS)
         } else if is_beyond_stand_in(task, attempt, error) {
             ("clang lacks a built-in that {targets} may have".to_owned(), USE_THE_DEVICE)
@@ -99,12 +100,14 @@ fn is_under_a_test_of_the_device(location: &Location) -> bool {
 /// A vendor's function, or one of a later OpenCL C where the version allows it.
 fn is_optional_built_in(task: &Task<'_>, name: &str) -> bool {
     let unit = task.unit();
-    let later =
-        regex!(r"^(?:work_group_|memory_|atomic_.*explicit|enqueue_|to_(?:global|local|private))");
+    let later = regex!(
+        r"^(?:work_group_|memory_(?:order|scope)|atomic_.*explicit|enqueue_|to_(?:global|local|private))"
+    );
     let may_be_later =
         !unit.builds_without_cl_std && unit.opencl_version.is_none_or(|it| it >= ClVersion::V2_0);
     vendor_of(name).is_some()
-        || regex!(r"sub_group|^half\d*$|^asm$|^__builtin_|^dot_").is_match(name)
+        || regex!(r"^(?:(?:get_\w*)?sub_group|half\d*$|asm$|__builtin_|dot_(?:acc_sat|4x8))")
+            .is_match(name)
         || may_be_later && later.is_match(name)
 }
 

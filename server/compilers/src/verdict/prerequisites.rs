@@ -1,11 +1,13 @@
 //! Failures that come of what is, or is not, installed.
 
 use super::findings::tidy;
-use super::{names, place};
+use super::{names, place, standard};
+use crate::attempt::Attempt;
 use crate::backend::{Tool, how_to_install};
-use crate::log::{End, Message};
-use crate::program::text;
-use crate::task::{Attempt, Skip, Task};
+use crate::log::Message;
+use crate::supervise::End;
+use crate::task::{Skip, Task};
+use crate::text;
 use crate::{Compiler, explain};
 use gpulint_base::Language;
 
@@ -17,8 +19,15 @@ const SEE_DOCTOR: &str = "run `gpulint doctor` to test each compiler";
 pub(crate) fn wants_another_compiler(task: &Task<'_>, attempt: &Attempt) -> bool {
     // nvcc keeps the PTX that leads from these errors to a line.
     let is_from_ptxas = |error: &Message| error.place.is_none() && error.symbol().is_none();
+    // Only nvcc knows all that the headers which it includes unasked declare.
+    let may_be_declared =
+        |it: &Message| it.undeclared_name().is_some() && !names::is_typo(task, it);
+    let has_nvcc = attempt.setup.tool.toolkit().is_some_and(|toolkit| toolkit.nvcc.is_some());
     let wants_nvcc = attempt.setup.tool.compiler() == Compiler::Nvrtc
-        && attempt.errors().any(|error| needs_host_compiler(error) || is_from_ptxas(error));
+        && has_nvcc
+        && attempt
+            .errors()
+            .any(|it| needs_host_compiler(it) || is_from_ptxas(it) || may_be_declared(it));
     wants_nvcc || unusable_compiler(task, attempt).is_some()
 }
 
@@ -42,15 +51,16 @@ fn hip(task: &Task<'_>, attempt: &Attempt) -> Option<Skip> {
     let of_hip = regex!(
         r"^(?:hip/|hip[A-Z]|HIP_(?:SYMBOL|KERNEL_NAME|DYNAMIC_SHARED)$|_*hip_b?f|__builtin_amdgcn_|__AMDGCN_|__ockl_)"
     );
-    // A slip for one of the project's own names is no sign of it.
+    // A misspelling of one of the project's own names is no sign of it.
     let mut errors = attempt.errors().filter(|error| !names::is_typo(task, error));
     let (error, name) = errors.find_map(|error| {
-        let name = error.missing_header().or_else(|| error.undeclared_name())?;
+        let undeclared = || error.undeclared_name().filter(|_| task.command.is_none());
+        let name = error.missing_header().or_else(undeclared)?;
         of_hip.is_match(name).then_some((error, name))
     })?;
     let reason = format!("`{name}` is HIP's, which NVIDIA's compilers do not build alone");
     let help = "if the file is not also CUDA, list it under `exclude` in gpulint.toml";
-    Some(Skip::new(reason, help).at(place::of(task.program, error)))
+    Some(Skip::new(reason, help).at(place::of(task.program, error)).lacking([name]))
 }
 
 /// A header that is one `#error` holds the place of one that a script writes.
@@ -78,13 +88,13 @@ fn needs_host_compiler(error: &Message) -> bool {
     let about_host = regex!(r#"\bhost\b|JIT mode|must be a class or namespace|namespace "std""#);
     error.missing_header().is_some()
         || about_host.is_match(&error.text)
-        || error.undeclared_name().is_some_and(names::is_from_a_standard_header)
+        || error.undeclared_name().is_some_and(standard::is_declared)
 }
 
 fn missing_header(task: &Task<'_>, attempt: &Attempt) -> Option<Skip> {
     let (error, header) = attempt.errors().find_map(|it| Some((it, it.missing_header()?)))?;
     let skip = Skip::new(format!("the header `{header}` was not found"), INSTALL_THE_HEADER);
-    Some(skip.at(place::of(task.program, error)))
+    Some(skip.at(place::of(task.program, error)).lacking([header]))
 }
 
 fn unusable_compiler(task: &Task<'_>, attempt: &Attempt) -> Option<Skip> {
@@ -109,7 +119,7 @@ fn unusable_compiler(task: &Task<'_>, attempt: &Attempt) -> Option<Skip> {
     Some(Skip::new(reason, format!("check the macros and the standard in use, and {SEE_DOCTOR}")))
 }
 
-/// A header may lean on what its includer declares, so only a slip in its syntax is sure.
+/// A header may lean on what its includer declares, so only a syntax error is sure.
 fn lone_header(task: &Task<'_>, attempt: &Attempt) -> Option<Skip> {
     let file = task.program.main();
     let extension = file.path().extension()?.to_str()?.to_lowercase();

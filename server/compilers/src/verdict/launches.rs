@@ -1,0 +1,74 @@
+//! Launches whose blocks need more registers than a block can have.
+
+use super::resources::{REGISTER_FILES, WARP, registers_per_warp};
+use crate::attempt::Attempt;
+use crate::rules::REGISTERS_OVER_LIMIT;
+use crate::task::Task;
+use crate::{KernelResources, Launch, backend};
+use gpulint_base::{Finding, Severity, limit};
+
+/// What every CUDA device has at the most.
+const MOST_REGISTERS: u64 = 64 << 10;
+const MOST_THREADS: u64 = 1024;
+
+pub(super) fn over_register_limit(
+    task: &Task<'_>,
+    attempt: &Attempt,
+    kernels: &[KernelResources],
+) -> Vec<Finding> {
+    let limit = task.target.map_or(Some(MOST_REGISTERS), |it| it.limit(limit::REGISTERS_PER_GROUP));
+    let Some(limit) = limit.filter(|_| attempt.setup.tool.toolkit().is_some()) else {
+        return Vec::new();
+    };
+    // The count depends on the options, the release and the architecture.
+    let is_exact = task.command.is_some()
+        && !task.is_device_unknown()
+        && backend::is_own_compiler(&attempt.setup, task);
+    let device = match (task.target, &attempt.setup.architecture) {
+        (Some(_), _) => " on {targets}".to_owned(),
+        (None, Some(name)) => format!(" on {name}"),
+        (None, None) => String::new(),
+    };
+    let check = |launch: &Launch| {
+        let kernel = instance(launch, kernels)?;
+        let registers = kernel.registers?;
+        let warps = limit / registers_per_warp(registers) / REGISTER_FILES * REGISTER_FILES;
+        let (most, threads) = (warps * WARP, launch.threads);
+        (threads > most && threads <= MOST_THREADS).then_some(())?;
+        let message = format!(
+            "this block has {threads} threads, and `{}` can run with at most {most}{device}, as \
+             each needs {registers} registers",
+            kernel.kernel
+        );
+        let finding = Finding::new(&REGISTERS_OVER_LIMIT, launch.location.clone(), message)
+            .with_severity(if is_exact { Severity::Error } else { Severity::Warning })
+            .with_help(format!("use smaller blocks, or declare it `__launch_bounds__({threads})`"));
+        Some(
+            kernel
+                .location
+                .iter()
+                .fold(finding, |it, at| it.with_related(at.clone(), "the kernel")),
+        )
+    };
+    task.request.outline.launches.iter().filter_map(check).collect()
+}
+
+/// The compiled kernel that a launch starts. Of several that it may be, the one that needs least.
+fn instance<'a>(launch: &Launch, kernels: &'a [KernelResources]) -> Option<&'a KernelResources> {
+    let named = kernels.iter().filter_map(|kernel| {
+        let (name, arguments) = kernel.kernel.split_once('<').unwrap_or((&kernel.kernel, ">"));
+        (name.rsplit("::").next()? == launch.kernel)
+            .then_some((kernel, arguments.strip_suffix('>')?))
+    });
+    let wanted = canonical(&launch.template_arguments.join(","));
+    let best =
+        named.min_by_key(|(kernel, arguments)| (canonical(arguments) != wanted, kernel.registers));
+    Some(best?.0)
+}
+
+/// Template arguments without what only a demangler writes: `(unsigned int)4`, `true`.
+fn canonical(arguments: &str) -> String {
+    let text = regex!(r"\([\w: ]+\)|\s").replace_all(arguments, "");
+    let text = regex!(r"\btrue\b").replace_all(&text, "1");
+    regex!(r"\bfalse\b").replace_all(&text, "0").into_owned()
+}

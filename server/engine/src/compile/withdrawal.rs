@@ -1,0 +1,43 @@
+//! An error that says that code will not build never stands against a passing compile of it.
+
+use super::outline::unread_groups;
+use crate::Checked;
+use gpulint_base::{Finding, Location, RejectedBy, Severity};
+use gpulint_compilers::Outcome;
+
+/// Takes what the compilers refute out of `findings`, which are the selected ones.
+pub fn withdraw(findings: &mut Vec<Finding>, checked: &Checked, outcomes: &[Outcome]) {
+    // `raw` has the severities that the rules gave.
+    for raw in checked.raw.iter().filter(|it| it.severity == Severity::Error) {
+        let Some(compiler) = raw.rejected_by.filter(|_| was_compiled(&raw.location, checked))
+        else {
+            continue;
+        };
+        let builds = |target: Option<&String>| {
+            let relevant =
+                outcomes.iter().filter(|it| target.is_none() || it.target.as_ref() == target);
+            let refutes = |it: &Outcome| {
+                it.status.builds() && (it.is_own_compiler || compiler == RejectedBy::AnyCompiler)
+            };
+            relevant.clone().next().is_some() && relevant.clone().all(refutes)
+        };
+        let place = raw.location.in_host_file();
+        findings.retain_mut(|finding| {
+            if finding.rule != raw.rule || finding.location != place {
+                return true;
+            }
+            if finding.targets.is_empty() {
+                return !builds(None);
+            }
+            finding.targets.retain(|target| !builds(Some(target)));
+            !finding.targets.is_empty()
+        });
+    }
+}
+
+/// The rules also read code that only an unseen option switches on, and the compilers do not.
+fn was_compiled(place: &Location, checked: &Checked) -> bool {
+    let holds =
+        |group: &Location| group.file == place.file && group.range.contains(&place.range.start);
+    !checked.analyses.iter().all(|analysis| unread_groups(analysis).any(holds))
+}
