@@ -100,13 +100,13 @@ step("a pick from an OpenCL file leaves the CUDA files their targets", async () 
   await code.open("scale.cl");
   await code.see(PROBLEM, /fcator/);
   await toggle("sm_52", "gfx803");
-  await code.see(TARGETS, "sm_80, gfx803");
+  await code.see(TARGETS, "sm_80, intel-tgllp, gfx803");
   await code.open("energy.cu");
   await code.see(TARGETS, "sm_52, sm_80");
   await code.see(PROBLEM, /atomicAdd.*sm_52/);
   await code.open("scale.cl");
-  await code.see(TARGETS, "sm_80, gfx803");
-  await toggle("sm_80", "gfx803");
+  await code.see(TARGETS, "sm_80, intel-tgllp, gfx803");
+  await toggle("sm_80", "intel-tgllp", "gfx803");
   await code.see(TARGETS, "sm_52, sm_80");
   await code.run("View: Close Editor");
   await code.see(".view-line", "total_energy");
