@@ -118,7 +118,7 @@ struct FileArgs {
     force_exclude: bool,
 
     /// Check only the files whose findings a change since this git revision can alter
-    #[arg(long, value_name = "REF", conflicts_with = "stdin_filename")]
+    #[arg(long, value_name = "REF")]
     since: Option<String>,
 
     /// Check only the I-th of N equal shares of the files, counted from 1
@@ -146,7 +146,7 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
         excludes,
         force_exclude: *force_exclude,
         shard: *shard,
-        since: since.as_deref().filter(|_| piped.is_none()),
+        since: since.as_deref(),
         with_dependents: piped.is_none() && !args.show_settings && !args.diff,
     };
     let inputs = Inputs::find(&engine, &paths, &scope)?;
@@ -196,6 +196,9 @@ impl Args {
         }
         if !self.paths.iter().all(is_dash) {
             bail!("standard input cannot be checked together with other paths");
+        }
+        if self.files.since.is_some() {
+            bail!("standard input cannot be checked together with `--since`");
         }
         Piped::read(name).map(Some)
     }
