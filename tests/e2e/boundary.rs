@@ -70,6 +70,15 @@ fn no_compiler_s_message_quotes_a_file_outside() {
 }
 
 #[test]
+fn nor_does_one_about_a_file_that_only_the_compiler_reads() {
+    let Some(_) = toolchains::require("clang") else { return };
+    let sandbox = Sandbox::with(&[("../binary", "hush_type name;\0")]);
+    let binary = sandbox.root().with_file_name("binary");
+    sandbox.write("binary.cl", format!("#include \"{}\"\n{CLEAN}", binary.display()));
+    assert_unquoted(&sandbox, &["check", "--target", "gfx1100"]);
+}
+
+#[test]
 fn no_fault_in_the_configuration_quotes_a_file_outside() {
     let configs = [
         "baseline = \"../private\"",

@@ -35,9 +35,15 @@ impl Files {
         self.overlays.remove(path);
     }
 
-    /// Those that have been read from the disk.
+    /// Those that have been read from the disk. A compiler also finds text in a binary one.
     pub fn saved(&self) -> Vec<Arc<SourceFile>> {
-        self.saved.iter().filter_map(|entry| entry.1.clone().ok()).collect()
+        let text = |path: &Path, reading: &Reading| match reading {
+            Err(ReadError::Binary) => {
+                Some(SourceFile::new(path, String::from_utf8_lossy(&read_bytes(path).ok()?)))
+            }
+            _ => reading.clone().ok(),
+        };
+        self.saved.iter().filter_map(|entry| text(entry.key(), &entry.1)).collect()
     }
 
     pub fn forget(&self, path: &Path) {

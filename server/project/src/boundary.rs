@@ -25,8 +25,14 @@ impl Boundary {
     /// Whether a report may show the file's text.
     pub fn may_quote(&self, path: &Path) -> bool {
         self.contains(path)
-            || dunce::canonicalize(path).is_ok_and(|real| real.ancestors().any(is_toolkit_folder))
+            || dunce::canonicalize(path).is_ok_and(|real| real.ancestors().any(is_toolchain_folder))
     }
+}
+
+/// The headers of a GPU toolkit, of a compiler, or of the C or C++ library.
+fn is_toolchain_folder(folder: &Path) -> bool {
+    const MARKS: [&str; 4] = ["opencl-c.h", "stddef.h", "stdio.h", "cstddef"];
+    is_toolkit_folder(folder) || MARKS.iter().any(|mark| folder.join(mark).is_file())
 }
 
 impl Project {
