@@ -128,6 +128,17 @@ fn an_error_past_the_compiler_s_limit_is_not_hidden() {
 }
 
 #[test]
+fn a_warning_after_many_accepted_ones_is_not_hidden() {
+    let Some(_) = toolchains::require("clang") else { return };
+    let dangling = |number| format!("int *f{number}(void) {{ int x = 0; return &x; }}\n");
+    let text = CLEAN.to_owned() + &(0..25).map(dangling).collect::<String>();
+    let options = ["--target", "gfx1100"];
+    let sandbox = accepting("k.cl", &text, Sandbox::new(), &options);
+    sandbox.write("k.cl", text + &dangling(25));
+    assert_eq!(recheck(&sandbox, &options).only("compile-warning").line, 29);
+}
+
+#[test]
 fn an_error_of_ptxas_behind_an_accepted_one_is_not_hidden() {
     let Some(cuda) = toolchains::require("cuda12") else { return };
     let broken =

@@ -75,7 +75,17 @@ fn nor_does_one_about_a_file_that_only_the_compiler_reads() {
     let sandbox = Sandbox::with(&[("../binary", "hush_type name;\0")]);
     let binary = sandbox.root().with_file_name("binary");
     sandbox.write("binary.cl", format!("#include \"{}\"\n{CLEAN}", binary.display()));
+    let computed = sandbox.write("../computed", "hush_kind name;\n").canonicalize().unwrap();
+    // The name is put together from parts, in a branch that only a real compiler takes.
+    let parts = format!(
+        "#define TEXT(x) #x\n#define PATH(x) TEXT(x)\n#define FOLDER {}",
+        computed.parent().unwrap().display()
+    );
+    let include = "#if defined(__clang_version__)\n#include PATH(FOLDER/computed)\n#endif";
+    sandbox.write("computed.cl", format!("{parts}\n{include}\n{CLEAN}"));
     assert_unquoted(&sandbox, &["check", "--target", "gfx1100"]);
+    let report = sandbox.check(&["--target", "gfx1100"]);
+    assert!(report.compiles.iter().all(|it| it.status != "passed"), "{report:#?}");
 }
 
 #[test]

@@ -11,7 +11,6 @@ use gpulint_base::{Finding, Language, Location, Origin, RuleInfo, Severity};
 
 /// Errors past these mostly follow from the earlier ones.
 pub(super) const MAX_ERRORS: usize = 20;
-const MAX_WARNINGS: usize = 20;
 const MAX_RELATED: usize = 8;
 const MAX_MESSAGE_BYTES: usize = 600;
 
@@ -81,7 +80,6 @@ pub(super) fn warnings(task: &Task<'_>, attempt: &Attempt) -> Vec<Finding> {
         }
     }
     findings.sort_by_key(|finding| std::cmp::Reverse(finding.severity));
-    findings.truncate(MAX_WARNINGS);
     findings
 }
 
