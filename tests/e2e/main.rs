@@ -11,6 +11,7 @@ mod commands;
 mod compilers;
 mod corpus;
 mod dependents;
+mod differential;
 mod files;
 mod fixes;
 mod formats;
