@@ -60,3 +60,8 @@ fn the_cuda_cases_hold_with_no_compiler() {
 fn the_sycl_cases_hold_with_no_compiler() {
     assert_cases_hold("sycl");
 }
+
+#[test]
+fn the_build_cases_hold_with_no_compiler() {
+    assert_cases_hold("builds");
+}

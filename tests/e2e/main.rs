@@ -15,6 +15,7 @@ mod differential;
 mod files;
 mod fixes;
 mod formats;
+mod guesses;
 mod limits;
 mod plugins;
 mod project;

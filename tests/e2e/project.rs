@@ -114,3 +114,36 @@ fn a_header_that_only_cpp_includes_is_not_opencl() {
     let host = ("cpu.cpp", "#define __global\n#define __kernel\n#include \"shared.h\"\n");
     assert!(Sandbox::with(&[header, host]).lint(&[]).problems().is_empty());
 }
+
+#[test]
+fn an_intel_target_has_the_macros_that_icpx_gives_it() {
+    let is_seen = |condition: &str, flags: &str| {
+        let source = format!(
+            "#include <sycl/sycl.hpp>\nint g;\nvoid f(sycl::queue q, int *p) {{ q.single_task([=] {{\n\
+             #if {condition}\n*p = g;\n#endif\n}}); }}\n"
+        );
+        let makefile = format!("a:\n\ticpx -fsycl {flags} a.cpp\n");
+        !Sandbox::with(&[("Makefile", &makefile), ("a.cpp", &source)])
+            .lint(&[])
+            .problems()
+            .is_empty()
+    };
+    let (named, by_device) =
+        ("-fsycl-targets=intel_gpu_pvc", "-fsycl-targets=spir64_gen -Xs '-device pvc'");
+    assert!(is_seen("__SPIR64__ && __SYCL_TARGET_INTEL_GPU_PVC__", named));
+    assert!(is_seen(
+        "defined(__SYCL_TARGET_INTEL_GPU_TGLLP__) && !__SYCL_TARGET_INTEL_GPU_TGLLP__",
+        named
+    ));
+    assert!(is_seen("__SPIR64__ && !__SYCL_TARGET_INTEL_GPU_PVC__", by_device));
+    assert!(!is_seen("__SPIR64__", "-fsycl-targets=nvidia_gpu_sm_80"));
+}
+
+#[test]
+fn a_stringified_source_with_a_directive_compiles() {
+    let Some(_) = toolchains::require("pocl") else { return };
+    let host = "#define TEXT(...) #__VA_ARGS__\nconst char *source = TEXT(\n#define N 4 \\n\n\
+                __kernel void k(__global int *p) { p[0] = N; }\n);\n";
+    let report = Sandbox::with(&[("host.c", host)]).check(&[]);
+    assert_eq!((report.status, &*report.compiles[0].status), (Some(0), "passed"));
+}

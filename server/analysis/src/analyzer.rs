@@ -50,8 +50,8 @@ impl Analyzer {
             Language::OpenCl => Dialect::OpenCl,
             Language::Cuda | Language::Sycl | Language::OpenClHost => Dialect::Cpp,
         };
-        let mut passes: Vec<Pass> = Vec::new();
-        for (audience, source) in self.preprocessor.passes(unit, targets, sources)? {
+        let (mut unit, mut passes) = (unit.clone(), Vec::<Pass>::new());
+        for (audience, source) in self.preprocessor.passes(&mut unit, targets, sources)? {
             let tree = self.parser.parse(&source.text, dialect);
 
             let side = match audience.is_device {
@@ -61,7 +61,7 @@ impl Analyzer {
             let model = lower(&tree, &source, unit.language, side);
             passes.push(Pass { audience, source, tree, model });
         }
-        Ok(Analysis { unit: unit.clone(), passes })
+        Ok(Analysis { unit, passes })
     }
 }
 

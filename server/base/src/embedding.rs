@@ -16,14 +16,14 @@ pub enum Quoting {
 }
 
 /// A stretch of the code. Where its two ranges are equally long, they match byte for byte.
-#[derive(Clone, Debug, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 struct Piece {
     code: Range<usize>,
     host: Range<usize>,
     quoting: Quoting,
 }
 
-#[derive(Clone, Debug, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Embedding {
     host: Arc<SourceFile>,
     pieces: Vec<Piece>,

@@ -24,5 +24,5 @@ pub use source::{Location, Position, SourceFile};
 pub use sources::{MAX_FILE_BYTES, MemorySources, ReadError, Sources};
 pub use suggest::nearest;
 pub use target::{Target, feature, limit};
-pub use unit::{Define, Unit};
+pub use unit::{Define, KnownMacros, Unit};
 pub use verdict::{Unchecked, UncheckedKernel, Witness, WitnessThread};

@@ -107,6 +107,8 @@ impl SourceFile {
 impl PartialEq for SourceFile {
     fn eq(&self, other: &Self) -> bool {
         self.fingerprint == other.fingerprint
+            && (&self.path, &self.text, &self.embedding)
+                == (&other.path, &other.text, &other.embedding)
     }
 }
 

@@ -24,6 +24,17 @@ impl Define {
     }
 }
 
+/// How many of the macros that a unit is built with are listed in it, as defined or as possible.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub enum KnownMacros {
+    /// No command or build call was found for it.
+    #[default]
+    None,
+    /// Its command has a part that cannot be read.
+    Some,
+    All,
+}
+
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Unit {
     pub file: Arc<SourceFile>,
@@ -34,8 +45,13 @@ pub struct Unit {
     pub inferred_folders: Vec<PathBuf>,
     /// Read before the file: `-include`, and the fragments that a host program puts in front.
     pub preludes: Vec<Arc<SourceFile>>,
-    /// Macros that the host program defines with a value that is computed at run time.
+    /// Headers that the build writes, with the text that it would give them.
+    pub generated_headers: Vec<Arc<SourceFile>>,
+    /// Macros that are defined with a value that is not known, as one computed at run time.
     pub runtime_macros: Vec<String>,
+    /// Macros that the build or the host program defines under a condition that cannot be decided.
+    pub possible_macros: Vec<String>,
+    pub known_macros: KnownMacros,
     /// `-cl-std`. `None` where it is not known; see `builds_without_cl_std`.
     pub opencl_version: Option<ClVersion>,
     /// All of the build's options were seen, and `-cl-std` is not among them.
@@ -70,7 +86,10 @@ impl Unit {
             include_folders: Vec::new(),
             inferred_folders: Vec::new(),
             preludes: Vec::new(),
+            generated_headers: Vec::new(),
             runtime_macros: Vec::new(),
+            possible_macros: Vec::new(),
+            known_macros: KnownMacros::None,
             opencl_version: None,
             builds_without_cl_std: false,
             cpp_standard: None,

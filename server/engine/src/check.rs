@@ -130,10 +130,11 @@ impl Engine {
         let failure = |message| Finding::new(&INVALID_CONFIGURATION, top.clone(), message);
         checked.record.failures.extend(errors.into_iter().map(failure));
         targets.iter().for_each(|target| add_once(&mut checked.targets, Arc::clone(target)));
-        let analysis = match self.analyzer.analyse(unit, &targets, sources) {
+        let mut analysis = match self.analyzer.analyse(unit, &targets, sources) {
             Ok(analysis) => analysis,
             Err(past_a_limit) => return checked.record.failures.push(past_a_limit.in_host_file()),
         };
+        let first = checked.raw.len();
         checked.raw.extend(passes::not_checked(&analysis));
         // A rule's panic leaves the analysis to the plugins, the compilers and the editor.
         let neighbours = OtherFiles { engine: self, unit, sources };
@@ -157,6 +158,7 @@ impl Engine {
             Err(cause) => checked.record.failures.push(internal_error(top, &cause)),
         }
         results.into_iter().for_each(|result| checked.add_plugin_result(result));
+        self.review_guesses(checked, first, &mut analysis, &targets, sources);
         checked.analyses.push(Arc::new(analysis));
     }
 

@@ -16,6 +16,7 @@ mod files;
 mod filter;
 mod fixes;
 mod groups;
+mod guesses;
 mod merge;
 mod names;
 mod other_files;

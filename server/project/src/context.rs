@@ -1,8 +1,7 @@
 //! What a compiler would be told about a file, with where each part came from.
 
-use crate::{Overrides, Standard};
 use gpulint_base::{
-    Build, ClVersion, CompileCommand, Define, Language, Location, SourceFile, Sources,
+    Build, ClVersion, CompileCommand, Define, KnownMacros, Language, Location, SourceFile,
     ToolkitVersion, Unit,
 };
 use std::path::{Path, PathBuf};
@@ -30,6 +29,9 @@ pub(crate) enum Prelude {
 pub(crate) struct Context {
     pub defines: Vec<Sourced<Define>>,
     pub runtime_macros: Vec<Sourced<String>>,
+    pub possible_macros: Vec<Sourced<String>>,
+    pub known_macros: KnownMacros,
+    pub generated_headers: Vec<Arc<SourceFile>>,
     pub include_folders: Vec<Sourced<PathBuf>>,
     pub preludes: Vec<Sourced<Prelude>>,
     /// Each `-include` with the folder that its command runs in, until it has been looked for.
@@ -63,39 +65,19 @@ pub enum Value {
 }
 
 impl Context {
-    pub fn of_options(options: &Overrides) -> Self {
-        fn sourced<T: Clone>(value: &T) -> Sourced<T> {
-            (value.clone(), Origin::Options)
-        }
-        let mut context = Self {
-            defines: options.defines.iter().map(sourced).collect(),
-            include_folders: options.includes.iter().map(sourced).collect(),
-            cuda_toolkit: options.cuda_toolkit.as_ref().map(sourced),
-            targets: (!options.targets.is_empty())
-                .then(|| options.targets.iter().map(sourced).collect()),
-            ..Self::default()
-        };
-        if let Some(standard) = &options.std {
-            context.set_standard(standard.clone(), Origin::Options);
-        }
-        context
-    }
-
-    pub fn set_standard(&mut self, standard: Standard, origin: Origin) {
-        match standard {
-            Standard::OpenCl(version) => self.opencl_version = Some((version, origin)),
-            Standard::Cpp(name) => self.cpp_standard = Some((name, origin)),
-        }
-    }
-
     pub fn define(&mut self, define: Define, origin: Origin) {
         self.runtime_macros.retain(|(name, _)| *name != define.name);
+        self.possible_macros.retain(|(name, _)| *name != define.name);
         self.defines.retain(|(old, _)| old.name != define.name);
         self.defines.push((define, origin));
     }
 
     pub fn add_include_folder(&mut self, folder: PathBuf, origin: Origin) {
         add_once(&mut self.include_folders, folder, origin);
+    }
+
+    pub fn generated_header(&self, path: &Path) -> Option<&Arc<SourceFile>> {
+        self.generated_headers.iter().find(|header| header.path() == path)
     }
 
     pub fn add_flag(&mut self, flag: String, origin: Origin) {
@@ -125,7 +107,12 @@ impl Context {
         }
     }
 
-    pub fn unit(&self, file: &Arc<SourceFile>, language: Language, sources: &dyn Sources) -> Unit {
+    pub fn unit(
+        &self,
+        file: &Arc<SourceFile>,
+        language: Language,
+        read: impl Fn(&Path) -> Option<Arc<SourceFile>>,
+    ) -> Unit {
         fn values<T: Clone>(list: &[Sourced<T>]) -> Vec<T> {
             list.iter().map(|(value, _)| value.clone()).collect()
         }
@@ -139,8 +126,11 @@ impl Context {
             defines: values(&self.defines),
             include_folders: values(&self.include_folders),
             inferred_folders: inferred.map(|(folder, _)| folder.clone()).collect(),
-            preludes: preludes.filter_map(|prelude| prelude.read(language, sources)).collect(),
+            preludes: preludes.filter_map(|prelude| prelude.text(&read)).collect(),
+            generated_headers: self.generated_headers.clone(),
             runtime_macros: values(&self.runtime_macros),
+            possible_macros: values(&self.possible_macros),
+            known_macros: self.known_macros,
             opencl_version: self.opencl_version.as_ref().map(|(version, _)| *version),
             builds_without_cl_std: self.builds_without_cl_std,
             cpp_standard: self.cpp_standard.clone().map(|(name, _)| name),
@@ -177,6 +167,7 @@ impl Context {
             rows("cuda-toolkit", &self.cuda_toolkit, |version| Value::Text(version.to_string())),
             rows("define", &self.defines, |it| Value::Text(format!("{}={}", it.name, it.value))),
             rows("run-time macro", &self.runtime_macros, text),
+            rows("possible macro", &self.possible_macros, text),
             rows("include", &self.include_folders, |folder| Value::Path(folder.clone())),
             rows("prelude", &self.preludes, |prelude| Value::Path(prelude.path().to_owned())),
             rows("flag", &self.flags, text),
@@ -199,12 +190,9 @@ impl Prelude {
         }
     }
 
-    fn read(&self, language: Language, sources: &dyn Sources) -> Option<Arc<SourceFile>> {
+    fn text(&self, read: impl Fn(&Path) -> Option<Arc<SourceFile>>) -> Option<Arc<SourceFile>> {
         match self {
-            Self::File(path) if language == Language::OpenCl => {
-                Some(crate::opencl::unwrapped(&sources.read(path).ok()?))
-            }
-            Self::File(path) => sources.read(path).ok(),
+            Self::File(path) => read(path),
             Self::Text(text) => Some(Arc::clone(text)),
         }
     }

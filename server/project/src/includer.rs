@@ -1,9 +1,9 @@
 //! Finds a file that includes a header, and the text that the compiler has read by then.
 
-use crate::paths::{FileKind, folder_of, resolve};
+use crate::paths::{FileKind, folder_of, quoted_name, resolve};
 use crate::source::lexer::{Kind, Lexer};
+use crate::source::scan::{Include, Scan};
 use crate::workspace::includes::Closure;
-use crate::workspace::scan::{Include, Scan};
 use crate::workspace::{Side, Workspace};
 use gpulint_base::{EmbeddingBuilder, Language, Location, Quoting, SourceFile, Sources};
 use std::path::{Path, PathBuf};
@@ -18,6 +18,7 @@ pub(crate) struct Inclusion {
     /// The text before the include, in each file on the way.
     pub earlier_text: Vec<(Arc<SourceFile>, Location)>,
     pub files: Vec<PathBuf>,
+    pub is_conditional: bool,
     /// Why the header cannot be compiled behind that text.
     pub obstacle: Option<String>,
 }
@@ -92,9 +93,9 @@ fn includers(
                 .any(|it| leads_to(includer, it, path, workspace))
     };
     let is_cuda_source = FileKind::of(path) == Some(FileKind::Cuda);
-    for (ring, tree) in workspace.trees_around(path).take(reach).enumerate() {
+    for (level, tree) in workspace.trees_around(path).take(reach).enumerate() {
         // C++ that includes a `.cu` file stands next to it.
-        let beside = (is_cuda_source && ring == 0).then_some(Side::Host);
+        let beside = (is_cuda_source && level == 0).then_some(Side::Host);
         for side in sides.iter().copied().chain(beside) {
             let mut referrers = tree.referring_to(&name, side, workspace).to_vec();
             referrers.sort_by_key(|includer| includer.file_stem() != path.file_stem());
@@ -135,7 +136,7 @@ pub(crate) fn inclusion(
     let mut steps: Vec<_> =
         std::iter::successors(Some(last), |step| Some(&closure.headers[step.parent?])).collect();
     steps.reverse();
-    let mut inclusion = Inclusion::default();
+    let mut inclusion = Inclusion { is_conditional: last.conditional, ..Inclusion::default() };
     if last.conditional {
         inclusion.obstacle =
             Some(format!("{} includes it only under a condition", quoted_name(root)));
@@ -160,10 +161,6 @@ pub(crate) fn inclusion(
         }
     }
     Some(inclusion)
-}
-
-pub(crate) fn quoted_name(path: &Path) -> String {
-    format!("`{}`", path.file_name().unwrap_or_default().to_string_lossy())
 }
 
 enum Before {

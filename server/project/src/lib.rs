@@ -7,14 +7,15 @@ mod build;
 pub mod config;
 mod context;
 mod dependencies;
+mod file_context;
 mod includer;
 mod memo;
 mod opencl;
 mod paths;
 mod planner;
 mod project;
+mod scripts;
 mod source;
-mod surroundings;
 mod traced;
 mod unread;
 mod workspace;
@@ -25,6 +26,7 @@ pub use context::{Origin, Provenance, Value};
 pub use dependencies::Changes;
 pub use paths::{is_build_file, is_candidate};
 pub use project::{LinkedSources, ProgramSources, Project, Units};
+pub use scripts::Scripts;
 pub use unread::{may_hold_unread_code, unread_code};
 
 use gpulint_base::RuleInfo;
@@ -34,5 +36,6 @@ pub const RULES: &[&RuleInfo] = &[
     &config::INVALID_CONFIGURATION,
     &build::UNREADABLE_COMPILE_COMMANDS,
     &build::faults::IGNORED_ARCHITECTURE_FLAG,
+    &build::faults::IGNORED_CUDA_ARCHITECTURES,
     &build::faults::LINK_WITHOUT_FSYCL,
 ];

@@ -1,8 +1,8 @@
 //! What a file's name says about it.
 
-use crate::config;
 use std::path::{Path, PathBuf};
 
+pub const CONFIG_FILE: &str = "gpulint.toml";
 pub(crate) const OPENCL_EXTENSIONS: [&str; 4] = ["cl", "opencl", "ocl", "clh"];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -30,7 +30,7 @@ impl FileKind {
             ("makefile" | "gnumakefile", _) => Self::Makefile,
             ("cmakelists.txt", _) => Self::CMakeLists,
             ("compile_commands.json", _) => Self::CompileCommands,
-            (config::FILE_NAME, _) => Self::Config,
+            (CONFIG_FILE, _) => Self::Config,
             _ if OPENCL_EXTENSIONS.contains(&extension) => Self::OpenCl,
             (_, "cu") => Self::Cuda,
             (_, "cuh") => Self::CudaHeader,
@@ -78,4 +78,28 @@ pub(crate) fn is_host_script(path: &Path) -> bool {
 /// The file's name in a path that a program spells, with either kind of slash.
 pub(crate) fn last_component(path: &str) -> &str {
     path.rsplit(['/', '\\']).next().unwrap_or(path)
+}
+
+pub(crate) fn quoted_name(path: &Path) -> String {
+    format!("`{}`", path.file_name().unwrap_or_default().to_string_lossy())
+}
+
+/// Whether a file of this name is there to be included.
+pub(crate) fn is_header(path: &Path) -> bool {
+    matches!(FileKind::of(path), Some(FileKind::Header | FileKind::CudaHeader))
+        || path.extension().is_some_and(|it| it == "inc")
+}
+
+/// Whether a file may pass options to a compiler, in any build system or none.
+pub(crate) fn is_script(path: &Path) -> bool {
+    const ENDINGS: [&str; 18] = [
+        ".sh", ".bat", ".ps1", ".py", ".toml", ".yml", ".yaml", ".bazel", ".bzl", ".am", ".ac",
+        ".in", ".vcxproj", ".props", ".ninja", ".lua", ".pro", "build.rs",
+    ];
+    let name = path.file_name().unwrap_or_default().to_string_lossy().to_ascii_lowercase();
+    FileKind::of(path).is_some_and(FileKind::is_build)
+        || ENDINGS.iter().any(|ending| name.ends_with(ending)) && name != CONFIG_FILE
+        || ["make", "meson", "sconstruct", "sconscript"].iter().any(|start| name.starts_with(start))
+            && FileKind::of(path).is_none()
+        || ["build", "configure"].contains(&name.as_str())
 }

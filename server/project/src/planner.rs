@@ -1,23 +1,27 @@
-//! Puts together all that is known of one source file: its language, its surroundings, its host
+//! Puts together all that is known of one source file: its language, its context, its host
 //! programs, and on top of those what the user says.
 
-use crate::build::Files;
-use crate::config::Config;
+use crate::build::{Builds, Files};
+use crate::config::{Config, Overrides};
 use crate::context::Context;
+use crate::file_context::{FileContext, Resolver};
 use crate::includer;
-use crate::opencl::{Host, placeholder, unwrapped};
+use crate::memo::Memo;
+use crate::opencl::{Host, Hosts, ProgramBuild, placeholder, unwrapped};
 use crate::paths::FileKind;
-use crate::project::Project;
 use crate::source::language::{self, includes_sycl};
 use crate::source::outline::Outline;
-use crate::surroundings::{Surroundings, Survey};
-use crate::workspace::scan::{Include, Scan};
+use crate::source::scan::{Include, Scan};
 use gpulint_base::{Language, SourceFile, Sources, Unit};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 pub(crate) struct Planner<'a> {
-    pub project: &'a Project,
+    pub overrides: &'a Overrides,
+    pub builds: &'a Builds,
+    pub hosts: &'a Hosts,
+    pub file_contexts: &'a Memo<Arc<FileContext>>,
+    pub program_builds: &'a Memo<Arc<ProgramBuild>>,
     pub config: Arc<Config>,
     pub file: &'a Arc<SourceFile>,
     pub files: Files<'a>,
@@ -34,10 +38,11 @@ pub(crate) struct Plan {
 
 impl Plan {
     pub fn unit(&self, sources: &dyn Sources) -> Unit {
-        Unit {
-            variant: self.variant.clone(),
-            ..self.context.unit(&self.code, self.language, sources)
-        }
+        let read = |path: &Path| {
+            let file = sources.read(path).ok()?;
+            Some(if self.language == Language::OpenCl { unwrapped(&file) } else { file })
+        };
+        Unit { variant: self.variant.clone(), ..self.context.unit(&self.code, self.language, read) }
     }
 }
 
@@ -46,7 +51,7 @@ impl<'a> Planner<'a> {
         let (path, text) = (self.file.path(), self.file.text());
         let kind = FileKind::of(path);
         let is_c_family = matches!(kind, Some(FileKind::C | FileKind::Cpp | FileKind::Header));
-        let named = self.project.overrides.language.or_else(|| self.config.language(path));
+        let named = self.overrides.language.or_else(|| self.config.language(path));
         let language = named.or(match kind {
             _ if !is_c_family && language::is_prose(text) => None,
             Some(FileKind::OpenCl) => (!language::is_lisp(text)).then_some(Language::OpenCl),
@@ -76,13 +81,35 @@ impl<'a> Planner<'a> {
         outline.opencl &= embedded.is_empty();
         let includes = Scan::of_directives(text).includes;
         let reaches_sycl = || {
-            let closure = self.survey(Language::Sycl).of_includes(self.file.path(), &includes);
+            let closure = self.resolver(Language::Sycl).of_includes(self.file.path(), &includes);
             closure.iter().any(|path| includes_sycl(&self.files.workspace.scan(path).includes))
         };
         let own = language::by_content(kind, outline, &includes, reaches_sycl)
             .filter(|&it| it != Language::OpenCl || !self.is_built_for_the_host_alone())
+            .map(|it| match it {
+                Language::Cuda if !outline.always_cuda => self.built_as(kind).unwrap_or(it),
+                Language::Sycl if outline.cuda && !outline.always_sycl => {
+                    self.built_as(kind).unwrap_or(it)
+                }
+                _ => it,
+            })
             .map(|it| self.of_source(it));
         own.into_iter().flatten().chain(embedded).collect()
+    }
+
+    /// The language that the file, or a source that includes it, is compiled in.
+    fn built_as(&self, kind: FileKind) -> Option<Language> {
+        let (path, workspace) = (self.file.path(), self.files.workspace);
+        let language_of = |source: &Path| match FileKind::of(source) {
+            Some(FileKind::Cuda) => Some(Language::Cuda),
+            _ => self.resolver(Language::Cuda).build_of(source)?.compile_of(source)?.language(),
+        };
+        match kind {
+            FileKind::Header => includer::roots(path, Language::Cuda, workspace)
+                .iter()
+                .find_map(|it| language_of(it)),
+            _ => language_of(path),
+        }
     }
 
     /// A header in the style of OpenCL C is plain C++ where its includer defines the keywords away.
@@ -98,83 +125,87 @@ impl<'a> Planner<'a> {
         let code =
             if language == Language::OpenCl { unwrapped(self.file) } else { Arc::clone(self.file) };
         if language != Language::OpenCl {
-            let around = self.surroundings(language, &code, Context::default());
+            let around = self.file_context(language, &code, Context::default());
             return self.with_settings(&code, language, &around.context, around.root.as_deref());
         }
-        let (hosts, files) = (&self.project.hosts, self.files);
-        let recipe_of = |path: &Path| {
-            self.project.recipes.get(path, || Arc::new(hosts.recipe_for_file(path, files)))
+        let (hosts, files) = (self.hosts, self.files);
+        let build_of = |path: &Path| {
+            self.program_builds.get(path, || Arc::new(hosts.build_of_file(path, files)))
         };
-        let mut recipe = recipe_of(path);
-        let around = self.surroundings(language, &code, recipe.options.context());
+        let mut program = build_of(path);
+        let around = self.file_context(language, &code, program.options.context());
         // A header is built as its includer is.
         if let Some(root) = &around.root {
-            recipe = recipe_of(root);
+            program = build_of(root);
         }
-        let mut context = recipe.options.context();
+        let mut context = program.options.context();
         context.apply(&around.context);
         let template = placeholder(code.text())
             .map(|it| format!("it is a template, with `{it}` still to be filled in"));
         context.not_compilable = template.or_else(|| around.context.not_compilable.clone());
         let read_with_it = around.headers.iter().chain(&around.root).cloned().collect::<Vec<_>>();
-        recipe.complete(code.text(), || hosts.names_in(&read_with_it, files), &mut context);
-        self.depends_on.extend_from_slice(&recipe.depends_on);
+        program.complete(code.text(), || hosts.names_in(&read_with_it, files), &mut context);
+        self.depends_on.extend_from_slice(&program.depends_on);
         self.with_settings(&code, language, &context, around.root.as_deref())
     }
 
     fn of_embedded(&mut self) -> Vec<Plan> {
-        let (hosts, files) = (&self.project.hosts, self.files);
+        let (hosts, files) = (self.hosts, self.files);
         let host: Arc<Host> = hosts.host(self.file);
         let mut plans = Vec::new();
         for embedded in host.embedded.iter().filter(|embedded| embedded.has_kernels) {
-            let recipe = hosts.recipe_for_embedded(&host, embedded, files);
-            let (mut context, text) = (recipe.options.context(), embedded.code.text());
-            let survey = self.survey(Language::OpenCl);
-            let closure =
-                survey.follow(self.file.path(), &Scan::of_directives(text).includes, &mut context);
+            let program = hosts.build_of_embedded(&host, embedded, files);
+            let (mut context, text) = (program.options.context(), embedded.code.text());
+            let resolver = self.resolver(Language::OpenCl);
+            let closure = resolver.follow(
+                self.file.path(),
+                &Scan::of_directives(text).includes,
+                &mut context,
+            );
             let headers: Vec<_> = closure.headers.into_iter().map(|header| header.path).collect();
             context.not_compilable = (embedded.is_test_data)
                 .then(|| "its function compares kernels as text, and may never build them".into());
-            recipe.complete(text, || hosts.names_in(&headers, files), &mut context);
-            self.depends_on.extend(recipe.depends_on);
+            let host_headers = || {
+                let includes = Scan::of_directives(self.file.text()).includes;
+                let closure = resolver.follow(self.file.path(), &includes, &mut Context::default());
+                closure.headers.into_iter().map(|header| header.path).collect()
+            };
+            hosts.add_host_macros(embedded, host_headers, files, &mut context);
+            program.complete(text, || hosts.names_in(&headers, files), &mut context);
+            self.depends_on.extend(program.depends_on);
             plans.extend(self.with_settings(&embedded.code, Language::OpenCl, &context, None));
         }
         plans
     }
 
-    fn survey(&self, language: Language) -> Survey<'a> {
+    fn resolver(&self, language: Language) -> Resolver<'a> {
         let contexts = self.config.contexts(self.file.path(), None);
         let configured = contexts[0].1.include_folders.iter().map(|(folder, _)| folder);
-        Survey {
-            builds: &self.project.builds,
+        Resolver {
+            builds: self.builds,
             files: self.files,
             language,
             named_database: self.config.compile_commands.clone(),
-            named_folders: self
-                .project
-                .overrides
-                .includes
-                .iter()
-                .chain(configured)
-                .cloned()
-                .collect(),
+            named_folders: self.overrides.includes.iter().chain(configured).cloned().collect(),
         }
     }
 
     /// `host` has the include folders that are known already.
-    fn surroundings(
+    fn file_context(
         &mut self,
         language: Language,
         code: &SourceFile,
         host: Context,
-    ) -> Arc<Surroundings> {
+    ) -> Arc<FileContext> {
         let includes: Vec<Include> = Scan::of_directives(code.text()).includes;
         let is_current =
-            |known: &Arc<Surroundings>| known.key.0 == language && known.key.1 == includes;
-        let around = self.project.surroundings.get_current(code.path(), is_current, || {
-            let mut survey = self.survey(language);
-            survey.named_folders.extend(host.include_folders.into_iter().map(|(folder, _)| folder));
-            Arc::new(survey.of(code.path(), includes.clone()))
+            |known: &Arc<FileContext>| known.key.0 == language && known.key.1 == includes;
+        let around = self.file_contexts.get_current(code.path(), is_current, || {
+            let mut resolver = self.resolver(language);
+            resolver
+                .named_folders
+                .extend(host.include_folders.into_iter().map(|(folder, _)| folder));
+            Arc::new(resolver.of(code.path(), includes.clone()))
         });
         self.depends_on.extend_from_slice(&around.depends_on);
         around
@@ -187,7 +218,7 @@ impl<'a> Planner<'a> {
         found: &Context,
         includer: Option<&Path>,
     ) -> Vec<Plan> {
-        let options = Context::of_options(&self.project.overrides);
+        let options = Context::of_options(self.overrides);
         let plan = |(variant, configured): (Option<String>, Context)| {
             let mut context = found.clone();
             // Whoever lists a file's preludes knows better than any guess.

@@ -3,12 +3,13 @@
 use crate::build::{Builds, Command, Files, faults};
 use crate::config::{self, Config, Overrides, Settings};
 use crate::context::Provenance;
+use crate::file_context::FileContext;
 use crate::memo::Memo;
-use crate::opencl::{Hosts, Recipe, defining_files};
+use crate::opencl::{Hosts, ProgramBuild, defining_files};
 use crate::paths::{FileKind, folder_of};
 use crate::planner::Planner;
-use crate::surroundings::Surroundings;
-use crate::workspace::scan::kernel_names;
+use crate::scripts::Scripts;
+use crate::source::scan::kernel_names;
 use crate::workspace::{Change, Workspace};
 use gpulint_base::{Build, Finding, Language, Location, ReadError, SourceFile, Sources, Unit};
 use std::path::{Path, PathBuf};
@@ -19,8 +20,8 @@ pub struct Project {
     pub(crate) workspace: Workspace,
     pub(crate) builds: Builds,
     pub(crate) hosts: Hosts,
-    pub(crate) surroundings: Memo<Arc<Surroundings>>,
-    pub(crate) recipes: Memo<Arc<Recipe>>,
+    pub(crate) file_contexts: Memo<Arc<FileContext>>,
+    pub(crate) program_builds: Memo<Arc<ProgramBuild>>,
     configs: Memo<Arc<Config>>,
 }
 
@@ -57,14 +58,14 @@ impl Project {
     /// `roots` are the absolute paths of the folders that the user opened or named. Nothing is
     /// read until a file is asked about.
     pub fn new(roots: Vec<PathBuf>, overrides: Overrides) -> Self {
-        let (builds, hosts, surroundings, recipes, configs) = Default::default();
+        let (builds, hosts, file_contexts, program_builds, configs) = Default::default();
         Self {
             overrides,
             workspace: Workspace::new(roots),
             builds,
             hosts,
-            surroundings,
-            recipes,
+            file_contexts,
+            program_builds,
             configs,
         }
     }
@@ -159,7 +160,12 @@ impl Project {
 
     /// The source that a header's [units](Self::units) took their context from.
     pub fn includer(&self, header: &Path) -> Option<PathBuf> {
-        self.surroundings.peek(header)?.root.clone()
+        self.file_contexts.peek(header)?.root.clone()
+    }
+
+    /// The scripts that may build a file in ways that cannot be followed.
+    pub fn scripts_around(&self, path: &Path, sources: &dyn Sources) -> Scripts {
+        Scripts::around(path, &self.builds, self.files(sources))
     }
 
     /// The other CUDA or SYCL sources that are linked with a file.
@@ -181,13 +187,13 @@ impl Project {
         }
         if self.builds.invalidate(path) || is_config || change != Change::Text {
             self.configs.clear();
-            self.surroundings.clear();
-            self.recipes.clear();
+            self.file_contexts.clear();
+            self.program_builds.clear();
             return true;
         }
         let is_among = |paths: &[PathBuf]| paths.iter().any(|it| it == path);
-        self.surroundings.drop_if(|it| is_among(&it.depends_on))
-            | self.recipes.drop_if(|it| is_among(&it.depends_on))
+        self.file_contexts.drop_if(|it| is_among(&it.depends_on))
+            | self.program_builds.drop_if(|it| is_among(&it.depends_on))
     }
 
     /// The files that would change a source's units if they were created.
@@ -205,9 +211,9 @@ impl Project {
     fn check_build(&self, file: &Arc<SourceFile>, sources: &dyn Sources, found: &mut Units) {
         let (graph, fault) = self.builds.of_build_file(file, self.files(sources));
         let commands = graph.commands.iter().filter(|command| is_written_in(command, file));
-        for finding in
-            commands.flat_map(|command| faults::of(command, &graph, sources)).chain(fault)
-        {
+        let of_commands = commands.flat_map(|command| faults::of(command, &graph, sources));
+        let of_script = graph.findings.iter().filter(|it| it.location.file == *file).cloned();
+        for finding in of_commands.chain(of_script).chain(fault) {
             if found
                 .findings
                 .iter()
@@ -225,7 +231,18 @@ impl Project {
 
     fn planner<'a>(&'a self, file: &'a Arc<SourceFile>, sources: &'a dyn Sources) -> Planner<'a> {
         let config = self.config(folder_of(file.path()), sources);
-        Planner { project: self, config, file, files: self.files(sources), depends_on: Vec::new() }
+        let Self { overrides, builds, hosts, file_contexts, program_builds, .. } = self;
+        Planner {
+            overrides,
+            builds,
+            hosts,
+            file_contexts,
+            program_builds,
+            config,
+            file,
+            files: self.files(sources),
+            depends_on: Vec::new(),
+        }
     }
 
     fn config(&self, folder: &Path, sources: &dyn Sources) -> Arc<Config> {

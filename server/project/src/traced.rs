@@ -6,12 +6,13 @@ use std::sync::Arc;
 
 /// Stands for a part whose value cannot be known, such as a program's output.
 pub(crate) const UNKNOWN: char = '\u{1}';
+const UNKNOWN_WORD: &str = "\u{1}\u{1}word";
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub(crate) struct Traced {
     string: String,
     spans: Vec<Span>,
-    /// A variable that no file sets was read as empty, so the environment could add to the text.
+    /// There may be more to it: from the environment, or from a branch whose words were not kept.
     pub open_ended: bool,
     /// The text would differ if a condition that cannot be decided went the other way.
     pub undecided: bool,
@@ -52,6 +53,27 @@ impl Traced {
 
     pub fn unknown() -> Self {
         Self::plain(UNKNOWN)
+    }
+
+    /// A value of which all that is known is that it is neither empty nor false.
+    pub fn unknown_word() -> Self {
+        Self::plain(UNKNOWN_WORD)
+    }
+
+    pub fn is_unknown_word(&self) -> bool {
+        self.trim() == UNKNOWN_WORD && !self.undecided
+    }
+
+    /// As `decided`, for a test of whether the text is empty or false.
+    pub fn decided_or_word(&self) -> Option<&str> {
+        self.decided().or(self.is_unknown_word().then_some(UNKNOWN_WORD))
+    }
+
+    /// Whether two texts are the same, where that can be told.
+    pub fn equals(&self, other: &Self) -> Option<bool> {
+        let (own, others) = (self.decided_or_word()?, other.decided_or_word()?);
+        let is_known = !self.has_unknown() && !other.has_unknown();
+        (is_known || own.is_empty() || others.is_empty()).then(|| own == others)
     }
 
     /// The value of a variable that no file sets.
@@ -187,6 +209,11 @@ impl Traced {
 
     pub fn has_unknown(&self) -> bool {
         self.contains(UNKNOWN)
+    }
+
+    /// Whether it may have words that are not in it, not even in doubt.
+    pub fn may_hide_words(&self) -> bool {
+        self.open_ended || self.has_unknown()
     }
 
     /// Whether these characters are known, and certainly there.

@@ -1,6 +1,7 @@
 //! What each language's compiler predefines, on a Linux x86-64 host.
 
-use super::system_macros;
+use super::system_macros::{self, define_all};
+use super::{Side, sycl_targets};
 use gpulint_base::{ClVersion, Language, Target, ToolkitVersion, Unit, feature, limit};
 use gpulint_syntax::preprocess::Predefined;
 use std::sync::Arc;
@@ -31,15 +32,8 @@ const ICPX: &str = "SYCL_LANGUAGE_VERSION=202012L __INTEL_LLVM_COMPILER=20250302
     SYCL_EXT_ONEAPI_BFLOAT16_MATH_FUNCTIONS SYCL_EXT_ONEAPI_DEVICE_GLOBAL SYCL_EXT_ONEAPI_GRAPH \
     SYCL_EXT_ONEAPI_FREE_FUNCTION_QUERIES SYCL_EXT_ONEAPI_LOCAL_MEMORY SYCL_EXT_ONEAPI_MATRIX";
 
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub(super) enum Side {
-    /// With no target: a current, ordinary device.
-    Device(Option<Arc<Target>>),
-    Host,
-}
-
 /// All that a compiler's own macros depend on.
-#[derive(PartialEq, Eq, Hash)]
+#[derive(Clone, PartialEq, Eq, Hash)]
 pub(super) struct Build {
     language: Language,
     side: Side,
@@ -164,31 +158,37 @@ impl Build {
         if self.side != Side::Host {
             macros.define("__SYCL_DEVICE_ONLY__", "1");
         }
-        if self.side == Side::Device(None) {
-            define_all("__SPIR__ __SPIR64__", macros);
+        let is_spir = |target: &Target| target.macros.iter().any(|(_, it)| it.name == "__SPIR__");
+        if self.side != Side::Host && self.target().as_deref().is_none_or(is_spir) {
+            define_all("__SPIR __SPIR__ __SPIR64 __SPIR64__", macros);
+        }
+        sycl_targets::add_defaults(macros);
+    }
+}
+
+/// Compiler flags, without their dashes, and the macros that they switch on.
+const SET_BY_FLAGS: [(&str, &str); 5] = [
+    ("cl-fast-relaxed-math", "__FAST_RELAXED_MATH__"),
+    ("ffast-math", "__FAST_MATH__"),
+    ("extended-lambda", "__CUDACC_EXTENDED_LAMBDA__"),
+    ("expt-extended-lambda", "__CUDACC_EXTENDED_LAMBDA__"),
+    ("expt-relaxed-constexpr", "__CUDACC_RELAXED_CONSTEXPR__"),
+];
+const RELOCATABLE: &str = "__CUDACC_RDC__";
+
+pub(super) fn add_for_flags(unit: &Unit, macros: &mut Predefined) {
+    for (flag, name) in SET_BY_FLAGS {
+        if unit.flags.iter().any(|given| given.trim_start_matches('-') == flag) {
+            macros.define(name, "1");
         }
     }
-}
-
-/// The macros that compiler flags switch on.
-pub(super) fn add_for_flags(flags: &[String], macros: &mut Predefined) {
-    for flag in flags {
-        let name = match flag.trim_start_matches('-') {
-            "cl-fast-relaxed-math" => "__FAST_RELAXED_MATH__",
-            "ffast-math" => "__FAST_MATH__",
-            "extended-lambda" | "expt-extended-lambda" => "__CUDACC_EXTENDED_LAMBDA__",
-            "expt-relaxed-constexpr" => "__CUDACC_RELAXED_CONSTEXPR__",
-            _ => continue,
-        };
-        macros.define(name, "1");
+    if unit.language == Language::Cuda && unit.relocatable_device_code == Some(true) {
+        macros.define(RELOCATABLE, "1");
     }
 }
 
-/// Each word is `NAME` or `NAME=VALUE`.
-pub(super) fn define_all(words: &str, macros: &mut Predefined) {
-    for define in words.split_whitespace().map(gpulint_base::Define::parse) {
-        macros.define(&define.name, &define.value);
-    }
+pub(super) fn is_set_by_a_flag(name: &str) -> bool {
+    name == RELOCATABLE || SET_BY_FLAGS.iter().any(|(_, set)| *set == name)
 }
 
 fn cplusplus(standard: &str) -> &'static str {

@@ -61,7 +61,45 @@ declare_rule! {
     const INPUT_OVER_LIMIT = ("input-over-limit", "toolchain", Error);
 }
 
-pub const RULES: &[RuleInfo] = &[INCLUDE_NOT_FOUND, INPUT_OVER_LIMIT];
+declare_rule! {
+    /// A fault shows only with macros that the build may not have, so it is not reported.
+    ///
+    /// Where gpulint cannot see all of a file's macros, it checks each error and warning again with
+    /// the open conditions decided the other way. It does the same for kernels that only an option
+    /// switches on. The note lists what it held back.
+    ///
+    /// ## Example
+    ///
+    /// ```cuda
+    /// #ifdef WITH_GPU
+    /// #define PORTABLE __host__ __device__
+    /// #else
+    /// #define PORTABLE
+    /// #endif
+    ///
+    /// PORTABLE inline float square(float x) { return x * x; }
+    /// __global__ void apply(float *values) { values[threadIdx.x] = square(values[threadIdx.x]); }
+    /// ```
+    ///
+    /// ## Remedy
+    ///
+    /// Give the macro with `-D` or in `gpulint.toml`, or let the build write
+    /// `compile_commands.json`.
+    ///
+    /// ```cuda -DWITH_GPU
+    /// #ifdef WITH_GPU
+    /// #define PORTABLE __host__ __device__
+    /// #else
+    /// #define PORTABLE
+    /// #endif
+    ///
+    /// PORTABLE inline float square(float x) { return x * x; }
+    /// __global__ void apply(float *values) { values[threadIdx.x] = square(values[threadIdx.x]); }
+    /// ```
+    pub const DEPENDS_ON_MACRO = ("depends-on-macro", "toolchain", Info);
+}
+
+pub const RULES: &[RuleInfo] = &[DEPENDS_ON_MACRO, INCLUDE_NOT_FOUND, INPUT_OVER_LIMIT];
 
 /// The project's headers that any pass read, each once. Preludes are not among them.
 pub fn headers(analysis: &Analysis) -> Vec<Arc<SourceFile>> {

@@ -1,21 +1,34 @@
 //! The distinct ways in which a unit preprocesses.
 
+mod assumption;
 mod compiler_macros;
+mod fallbacks;
 mod findings;
+mod guesses;
 mod speculation;
+mod sycl_targets;
 mod system_macros;
 #[cfg(test)]
 mod tests;
 
-pub use findings::{INCLUDE_NOT_FOUND, RULES, headers, not_checked};
+pub use assumption::Assumption;
+pub use findings::{DEPENDS_ON_MACRO, INCLUDE_NOT_FOUND, RULES, headers, not_checked};
+pub use guesses::{Alternative, alternatives, is_viable};
 
-use compiler_macros::{Build, Side};
+use compiler_macros::Build;
+use dashmap::DashMap;
 use gpulint_base::{Finding, Language, Sources, Target, Unit};
 use gpulint_syntax::preprocess::{
     HeaderCache, Input, Outcome, OverLimit, Predefined, Preprocessed,
 };
-use rustc_hash::FxHashMap;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::Arc;
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+enum Side {
+    /// With no target: a current, ordinary device.
+    Device(Option<Arc<Target>>),
+    Host,
+}
 
 /// Which builds see a text.
 #[derive(Clone, Debug, Default)]
@@ -28,6 +41,8 @@ pub struct Audience {
     pub is_host: bool,
     /// It holds kernels that only the host program's options switch on. It has no targets.
     pub is_speculative: bool,
+    /// The macros that a speculative pass was given.
+    pub assumption: Assumption,
 }
 
 impl Audience {
@@ -46,25 +61,40 @@ impl Audience {
 #[derive(Default)]
 pub struct Preprocessor {
     headers: HeaderCache,
-    compiler_macros: Mutex<FxHashMap<Build, Arc<Predefined>>>,
+    compiler_macros: DashMap<Build, Arc<Predefined>>,
 }
 
 impl Preprocessor {
     /// Builds that preprocess alike share one text. The first is a device's, if the language has
-    /// device code, and speculative ones come last. The error says which limit was passed.
+    /// device code, and speculative ones come last. The unit gains the macros that its build must
+    /// have. The error says which limit was passed.
     pub fn passes(
         &self,
-        unit: &Unit,
+        unit: &mut Unit,
         targets: &[Arc<Target>],
         sources: &dyn Sources,
     ) -> Result<Vec<(Audience, Preprocessed)>, Box<Finding>> {
-        let input = Input::new(unit, sources, &self.headers);
-        let mut passes = (self.real_passes(unit, targets, &input))
-            .map_err(|over| Box::new(findings::over_limit(unit, &over)))?;
+        let given = unit.clone();
+        let input = Input::new(&given, sources, &self.headers);
+        let real_passes = |unit: &Unit| {
+            (self.real_passes(unit, targets, &input))
+                .map_err(|over| Box::new(findings::over_limit(unit, &over)))
+        };
+        let mut passes = real_passes(unit)?;
+        if let Some(assumption) = fallbacks::way_out(unit, &input, &passes[0].1) {
+            *unit = assumption.with_exact_values().applied_to(unit);
+            passes = real_passes(unit)?;
+        }
         let real: Vec<_> = passes.iter().map(|(_, source)| source).collect();
-        let speculative = speculation::passes(unit, &input, &real);
-        let audience = Audience { is_device: true, is_speculative: true, ..Audience::default() };
-        passes.extend(speculative.into_iter().map(|source| (audience.clone(), source)));
+        for (assumption, source) in speculation::passes(unit, &input, &real) {
+            let audience = Audience {
+                is_device: true,
+                is_speculative: true,
+                assumption,
+                ..Audience::default()
+            };
+            passes.push((audience, source));
+        }
         Ok(passes)
     }
 
@@ -79,6 +109,7 @@ impl Preprocessor {
         for side in sides(unit.language, targets) {
             let mut predefined =
                 Predefined::clone(&self.macros_of(Build::new(unit, targets, side.clone())));
+            sycl_targets::add(unit, targets, &side, &mut predefined);
             predefined.extend(&options);
             let index = match passes.iter().position(|(_, it)| it.holds_for(&predefined)) {
                 Some(index) => index,
@@ -97,8 +128,8 @@ impl Preprocessor {
     }
 
     fn macros_of(&self, build: Build) -> Arc<Predefined> {
-        let mut known = self.compiler_macros.lock().unwrap_or_else(PoisonError::into_inner);
-        Arc::clone(known.entry(build).or_insert_with_key(|build| Arc::new(build.macros())))
+        let entry = self.compiler_macros.entry(build.clone());
+        Arc::clone(&entry.or_insert_with(|| Arc::new(build.macros())))
     }
 }
 
@@ -117,10 +148,7 @@ fn sides(language: Language, targets: &[Arc<Target>]) -> Vec<Side> {
 
 fn option_macros(unit: &Unit) -> Predefined {
     let mut macros = Predefined::default();
-    compiler_macros::add_for_flags(&unit.flags, &mut macros);
-    if unit.language == Language::Cuda && unit.relocatable_device_code == Some(true) {
-        macros.define("__CUDACC_RDC__", "1");
-    }
+    compiler_macros::add_for_flags(unit, &mut macros);
     unit.runtime_macros.iter().for_each(|name| macros.define_unknown(name, 1));
     unit.defines.iter().for_each(|define| macros.define(&define.name, &define.value));
     macros

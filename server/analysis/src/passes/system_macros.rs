@@ -3,7 +3,6 @@
 //! Integers that code computes with or tests get their values. Other macros stay in the text as
 //! names, which the model knows, and count as defined, so that a project's fallback does not fire.
 
-use super::compiler_macros::define_all;
 use gpulint_base::Language;
 use gpulint_syntax::preprocess::Predefined;
 
@@ -23,8 +22,8 @@ const DOUBLE_NAMES: &str = "HUGE_VAL DBL_MAX DBL_MIN DBL_EPSILON";
 const MATH_CONSTANTS: &str = "M_E M_LOG2E M_LOG10E M_LN2 M_LN10 M_PI M_PI_2 M_PI_4 M_1_PI M_2_PI \
     M_2_SQRTPI M_SQRT2 M_SQRT1_2";
 const OPENCL_NAMES: &str = "MAXFLOAT CLK_LOCAL_MEM_FENCE CLK_GLOBAL_MEM_FENCE";
-const CUDA_NAMES: &str = "__global__ __device__ __host__ __shared__ __constant__ __managed__ \
-    __forceinline__ __launch_bounds__ __align__ __grid_constant__ __CUDA_RUNTIME_H__ \
+const CUDA_KEYWORDS: &str = "__global__ __device__ __host__ __shared__ __constant__ __managed__";
+const CUDA_NAMES: &str = "__forceinline__ __launch_bounds__ __align__ __grid_constant__ __CUDA_RUNTIME_H__ \
     __noinline__ __cluster_dims__ __maxnreg__ __DRIVER_TYPES_H__ __VECTOR_TYPES_H__ \
     __CUDA_RUNTIME_API_H__ __NVCC_DIAG_PRAGMA_SUPPORT__";
 const SYCL_NAMES: &str = "SYCL_EXTERNAL";
@@ -53,6 +52,9 @@ pub(super) fn add(language: Language, macros: &mut Predefined) {
         Language::OpenClHost => ("", "CL/"),
     };
     keep_all(names, macros);
+    if language == Language::Cuda {
+        CUDA_KEYWORDS.split_whitespace().for_each(|name| macros.keep_keyword(name));
+    }
     affirm_all("__has_include", headers, macros);
     if language == Language::OpenCl {
         MATH_CONSTANTS.split_whitespace().for_each(|name| macros.keep(&format!("{name}_F")));
@@ -77,6 +79,13 @@ pub(super) fn is_system_header(name: &str) -> bool {
     let mut headers = STANDARD_HEADERS.split_whitespace().chain(CUDA_HEADERS.split_whitespace());
     headers.any(|known| known == name || known.ends_with('/') && name.starts_with(known))
         || VENDORS_PREFIXES.split_whitespace().any(|prefix| name.starts_with(prefix))
+}
+
+/// Each word is `NAME` or `NAME=VALUE`.
+pub(super) fn define_all(words: &str, macros: &mut Predefined) {
+    for define in words.split_whitespace().map(gpulint_base::Define::parse) {
+        macros.define(&define.name, &define.value);
+    }
 }
 
 fn keep_all(names: &str, macros: &mut Predefined) {

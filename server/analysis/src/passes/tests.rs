@@ -28,7 +28,9 @@ fn opencl_target(name: &str, features: &[&str]) -> Arc<Target> {
 
 /// Each pass as `audience: tokens`.
 fn passes(unit: &Unit, targets: &[Arc<Target>]) -> Vec<String> {
-    let passes = Preprocessor::default().passes(unit, targets, &MemorySources::default()).unwrap();
+    let passes = Preprocessor::default()
+        .passes(&mut unit.clone(), targets, &MemorySources::default())
+        .unwrap();
     let describe = |(audience, source): &(Audience, Preprocessed)| {
         let mut who: Vec<_> = audience.targets.iter().map(|it| it.name.as_str()).collect();
         if audience.is_device && who.is_empty() {
@@ -139,8 +141,43 @@ fn nothing_is_supposed_that_no_option_can_bring_about() {
     }
     let helper = "kernel a\n#ifdef X\nint helper; // for a kernel\n#endif";
     assert_eq!(passes(&unit(Language::OpenCl, helper), &[]), ["device: kernel a"]);
-    let hip = "#ifdef USE_HIP\n__global__ a\n#endif";
-    assert_eq!(passes(&unit(Language::Cuda, hip), &[]), ["device host: "]);
+}
+
+#[test]
+fn another_language_is_told_by_its_text_and_not_by_its_macro() {
+    for (hip, own) in [("USE_HIP", "WIDE"), ("RED", "HIP_JOINT")] {
+        let text = format!(
+            "#ifdef {hip}\n#include <hip/hip_runtime.h>\n__global__ a\n#endif\n\
+             #ifdef {own}\n__global__ b\n#endif"
+        );
+        let expected = ["device host: ", "speculative: __global__ b"];
+        assert_eq!(passes(&unit(Language::Cuda, &text), &[]), expected);
+    }
+}
+
+#[test]
+fn a_fallback_for_the_cpu_hides_no_kernel() {
+    for (fallback, kernel) in [
+        (
+            "#undef __global__\n#define __global__ static inline\n#define N 1\n#else\n#define N 2",
+            "__global__",
+        ),
+        ("#define ENTRY\n#define N 1\n#else\n#define ENTRY __global__\n#define N 2", "ENTRY"),
+    ] {
+        let text = format!(
+            "#if defined(GPU) || defined(__HIPCC__)\n#define ON 1\n#else\n#define ON 0\n#endif\n\
+             #if !ON\n{fallback}\n#endif\n{kernel} N"
+        );
+        assert_eq!(passes(&unit(Language::Cuda, &text), &[]), ["device host: __global__ 2"]);
+    }
+}
+
+#[test]
+fn relocatable_device_code_has_its_macro() {
+    let mut unit = unit(Language::Cuda, "__CUDACC_RDC__");
+    assert_eq!(passes(&unit, &[]), ["device host: __CUDACC_RDC__"]);
+    unit.relocatable_device_code = Some(true);
+    assert_eq!(passes(&unit, &[]), ["device host: 1"]);
 }
 
 #[test]
@@ -154,7 +191,7 @@ fn missing_headers_give_one_finding_in_the_units_own_file() {
     let mut sources = MemorySources::default();
     sources.add("/p/a.h", "#include \"gone.h\"\n#include \"stdio.h\"\n#include <lib.h>");
     let unit = unit(Language::Cuda, "#include \"a.h\"\n#include \"lost.h\"\n#include \"gone.h\"");
-    let passes = Preprocessor::default().passes(&unit, &[], &sources).unwrap();
+    let passes = Preprocessor::default().passes(&mut unit.clone(), &[], &sources).unwrap();
     let finding = findings::missing_in(&unit, passes.iter().map(|(_, it)| it)).unwrap();
     assert_eq!(finding.location.text(), "\"a.h\"");
     assert!(finding.message.starts_with("the headers `gone.h`, `lost.h` were not found"));
@@ -165,7 +202,7 @@ fn a_limit_passed_in_a_header_is_reported_in_the_unit() {
     let mut sources = MemorySources::default();
     sources.add("/p/a.h", "#include \"a.h\"");
     let unit = unit(Language::Cuda, "#include \"a.h\"");
-    let finding = Preprocessor::default().passes(&unit, &[], &sources).err().unwrap();
+    let finding = Preprocessor::default().passes(&mut unit.clone(), &[], &sources).err().unwrap();
     assert_eq!((&*finding.rule, &finding.location.file), ("input-over-limit", &unit.file));
     assert!(finding.related[0].location.file.path().ends_with("a.h"));
 }
@@ -179,7 +216,7 @@ fn a_header_that_cannot_be_read_says_why() {
         }
     }
     let unit = unit(Language::Cuda, "#include \"pipe.h\"");
-    let passes = Preprocessor::default().passes(&unit, &[], &Pipes).unwrap();
+    let passes = Preprocessor::default().passes(&mut unit.clone(), &[], &Pipes).unwrap();
     let finding = findings::missing_in(&unit, passes.iter().map(|(_, it)| it)).unwrap();
     assert!(finding.message.starts_with("the header `pipe.h` was not read (it is not a regular"));
 }

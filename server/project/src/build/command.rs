@@ -1,12 +1,12 @@
 //! One step of a build: a compile, a link or an archive, whichever kind of file it was read from.
 
+use super::generated::GeneratedHeader;
 use super::options::{self, Flag};
 use super::reader::{Reader, path_of};
-use super::{architectures, shell};
-use crate::context::{Context, Origin};
+use super::shell;
 use crate::paths::FileKind;
 use crate::traced::Traced;
-use gpulint_base::{Build, Define, Fix, Language, Location, ToolkitVersion};
+use gpulint_base::{Fix, Language, Location, ToolkitVersion};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -41,7 +41,7 @@ impl Program {
         })
     }
 
-    fn name(self) -> &'static str {
+    pub(super) fn name(self) -> &'static str {
         match self {
             Self::Nvcc => "nvcc",
             Self::Icpx | Self::Dpcpp => "icpx",
@@ -67,7 +67,11 @@ pub(crate) struct Command {
     pub links: bool,
     /// No option or input is unknown.
     pub complete: bool,
+    /// What is unknown of it may define macros.
+    pub hides_macros: bool,
     pub toolkit: Option<(ToolkitVersion, Location)>,
+    /// The headers that the build's scripts write.
+    pub generated: Vec<Arc<GeneratedHeader>>,
     /// Adds `-fsycl` to this link.
     pub fsycl_fix: Option<Fix>,
 }
@@ -84,7 +88,9 @@ impl Command {
             outputs: Vec::new(),
             links: false,
             complete: true,
+            hides_macros: false,
             toolkit: None,
+            generated: Vec::new(),
             fsycl_fix: None,
         }
     }
@@ -112,6 +118,7 @@ impl Command {
         let is_nameless = first.starts_with('-') || is_source(first);
         command.complete = words.iter().all(|w| w.decided().is_some() && !w.open_ended);
         let arguments = command.with_option_files(&words[usize::from(!is_nameless)..], reader, 0);
+        command.hides_macros = words.iter().any(Traced::may_hide_words);
         let (flags, inputs) = options::parse(arguments);
         command.flags = flags;
         command.add_inputs(inputs);
@@ -140,7 +147,7 @@ impl Command {
             for name in names.items(&[',']) {
                 let path = path_of(&self.folder, &name).filter(|_| depth < 4);
                 let Some(file) = path.and_then(|path| reader.read(&path)) else {
-                    self.complete = false;
+                    (self.complete, self.hides_macros) = (false, true);
                     continue;
                 };
                 let inner = shell::words(&Traced::of_file(&file, 0..file.text().len()));
@@ -215,107 +222,6 @@ impl Command {
             _ if self.has("-fsycl") || self.has("--acpp-targets") => Some(Language::Sycl),
             (Some(Program::Nvcc), _) | (_, Some("cu" | "cuda")) => Some(Language::Cuda),
             _ => self.sources.iter().any(is_cuda).then_some(Language::Cuda),
-        }
-    }
-
-    fn relocatable_device_code(&self) -> Option<bool> {
-        let setting = |flag: &Flag| match flag.name.as_str() {
-            "-dc" | "--device-c" | "-fgpu-rdc" | "-fcuda-rdc" | "-fsycl-rdc" => Some(Some(true)),
-            "-dw" | "-fno-gpu-rdc" | "-fno-sycl-rdc" => Some(Some(false)),
-            "-rdc" => Some(flag.value.as_ref().and_then(|value| value.parse().ok())),
-            _ => None,
-        };
-        match self.flags.iter().rev().find_map(|flag| Some((flag, setting(flag)?))) {
-            Some((flag, setting)) => setting.filter(|_| flag.is_certain()),
-            None if self.program == Some(Program::Acpp) => None,
-            None if self.language() == Some(Language::Sycl) => Some(true),
-            None => self.complete.then_some(false),
-        }
-    }
-
-    pub fn to_build(&self) -> Option<Build> {
-        let word = |text: &Traced| text.to_word(&self.location);
-        let certain = || self.flags.iter().filter(|flag| flag.is_certain());
-        let is_library = |input: &&Traced| {
-            input.is_certain()
-                && (input.contains("::") || !input.ends_with(".o") && input.contains('.'))
-        };
-        let mut libraries: Vec<_> = self.inputs.iter().filter(is_library).map(word).collect();
-        libraries.extend(certain().filter(|f| f.name == "-l").map(|f| f.spelling(&self.location)));
-        let options = certain().filter(|flag| flag.words[0].starts_with('-'));
-        Some(Build {
-            location: self.location.clone(),
-            language: self.language()?,
-            compiler: self.program.map(|program| program.name().to_owned()),
-            cuda_toolkit: self.toolkit.clone(),
-            architectures: architectures::of(self).into_iter().map(|it| it.fact).collect(),
-            flags: options.flat_map(|flag| &flag.words).map(word).collect(),
-            libraries,
-            sources: self.sources.clone(),
-            links: self.links,
-            relocatable_device_code: self.relocatable_device_code(),
-            complete: self.complete,
-        })
-    }
-
-    /// What the command tells the compiler about each of its sources.
-    pub fn context(&self) -> Context {
-        let mut context = Context::default();
-        for flag in &self.flags {
-            self.apply(flag, &mut context);
-        }
-        let stated = |location: &Location| Origin::Stated(location.clone());
-        context.cuda_toolkit = self.toolkit.as_ref().map(|(version, at)| (*version, stated(at)));
-        context.relocatable_device_code = self.relocatable_device_code();
-        context.command = self.whole().map(Arc::new);
-        let targets = architectures::targets(self);
-        if !targets.is_empty() {
-            context.targets =
-                Some(targets.iter().map(|(name, at)| (name.clone(), stated(at))).collect());
-            context.builds = self.to_build().map(Arc::new).into_iter().collect();
-        }
-        context
-    }
-
-    /// An option that is there under some conditions only is used where it cannot do harm.
-    fn apply(&self, flag: &Flag, context: &mut Context) {
-        let origin = Origin::Stated(flag.location().unwrap_or_else(|| self.location.clone()));
-        if let Some(allowed) = flag.allowed() {
-            return context.add_flag(allowed, origin);
-        }
-        let Some(value) = &flag.value else { return };
-        let takes_lists = self.program == Some(Program::Nvcc) && !value.contains(['(', '"', '\\']);
-        let values = if takes_lists { value.items(&[',']) } else { vec![value.clone()] };
-        let paths = values.iter().filter_map(|value| path_of(&self.folder, value));
-        match flag.name.as_str() {
-            "-I" | "-isystem" => paths
-                .filter(|folder| !crate::workspace::is_toolkit_folder(folder))
-                .for_each(|folder| context.add_include_folder(folder, origin.clone())),
-            "-include" if flag.is_certain() => {
-                context.forced_includes.extend(
-                    values
-                        .iter()
-                        .map(|name| (name.to_string(), self.folder.clone(), origin.clone())),
-                );
-            }
-            "-D" if flag.is_certain() => {
-                values
-                    .iter()
-                    .for_each(|value| context.define(Define::parse(value), origin.clone()));
-            }
-            "-U" => context.defines.retain(|(define, _)| define.name != **value),
-            "-std" => {
-                if let Ok(standard @ crate::Standard::Cpp(_)) = value.parse() {
-                    context.set_standard(standard, origin);
-                }
-            }
-            // nvcc preprocesses device code with the host compiler too.
-            "-Xcompiler" => {
-                let (inner, _) = options::parse(value.items(&[',', ' ']));
-                let shared = inner.iter().filter(|flag| matches!(&*flag.name, "-I" | "-D" | "-U"));
-                shared.for_each(|flag| self.apply(flag, context));
-            }
-            _ => {}
         }
     }
 }

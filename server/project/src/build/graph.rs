@@ -2,7 +2,7 @@
 
 use super::command::Command;
 use super::reader::path_of;
-use gpulint_base::SourceFile;
+use gpulint_base::{Finding, SourceFile};
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -13,6 +13,8 @@ pub(crate) struct Graph {
     pub commands: Vec<Command>,
     /// The files that were read for it.
     pub files: Vec<Arc<SourceFile>>,
+    /// The faults that showed while its scripts were read.
+    pub findings: Vec<Finding>,
     by_source: FxHashMap<PathBuf, usize>,
     by_output: FxHashMap<PathBuf, usize>,
 }
@@ -94,7 +96,7 @@ impl Graph {
 }
 
 /// Whether a library comes with the system or a toolkit, and so has none of the project's code.
-fn is_runtime_library(name: &str) -> bool {
+pub(super) fn is_runtime_library(name: &str) -> bool {
     const NAMES: [&str; 9] =
         ["m", "dl", "rt", "pthread", "stdc++", "gomp", "sycl", "OpenCL", "cuda"];
     const FAMILIES: [&str; 9] = [

@@ -3,13 +3,16 @@
 mod architectures;
 mod cmake;
 mod command;
+mod configurations;
 mod database;
 pub(crate) mod faults;
+mod generated;
 mod grammar;
 mod graph;
 mod make;
 pub(crate) mod options;
 mod reader;
+mod settings;
 pub(crate) mod shell;
 mod variables;
 mod whole;
@@ -103,16 +106,16 @@ impl Builds {
     fn script(&self, path: &Path, files: Files) -> Arc<Graph> {
         self.scripts.get(path, || {
             let mut reader = Reader::new(files.workspace, files.sources);
-            let mut commands = match FileKind::of(path) {
-                Some(FileKind::CMakeLists) => {
-                    cmake::commands(folder_of(path), &self.cmake_syntax, &mut reader)
-                }
-                _ => make::commands(path, &mut reader),
-            };
-            if reader.is_spent() {
-                commands.clear();
-            }
-            Arc::new(Graph::new(commands, reader.files))
+            let (commands, findings) =
+                configurations::read_all(&mut reader, |options, reader| match FileKind::of(path) {
+                    Some(FileKind::CMakeLists) => {
+                        cmake::read(folder_of(path), options, &self.cmake_syntax, reader)
+                    }
+                    _ => make::read(path, options, reader),
+                });
+            let mut graph = Graph::new(commands, reader.files);
+            graph.findings = findings;
+            Arc::new(graph)
         })
     }
 
@@ -158,8 +161,7 @@ fn scripts_in(folder: &Path, files: Files) -> Vec<PathBuf> {
     let listing = files.workspace.listing(folder);
     let is_generated =
         listing.has_file("CMakeCache.txt") || listing.has_file("cmake_install.cmake");
-    let makefile =
-        ["GNUmakefile", "makefile", "Makefile"].into_iter().find(|name| listing.has_file(name));
+    let makefile = make::NAMES.into_iter().find(|name| listing.has_file(name));
     let lists = listing.has_file(cmake::LISTS).then_some(cmake::LISTS);
     lists
         .into_iter()

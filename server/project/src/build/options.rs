@@ -113,6 +113,15 @@ impl Flag {
         self.words.iter().all(Traced::is_certain)
     }
 
+    pub fn is_same(&self, other: &Self) -> bool {
+        (&self.name, self.value.as_deref()) == (&other.name, other.value.as_deref())
+    }
+
+    pub fn into_doubt(self) -> Self {
+        let words = self.words.into_iter().map(Traced::into_doubt).collect();
+        Self { value: self.value.map(Traced::into_doubt), words, ..self }
+    }
+
     pub fn location(&self) -> Option<Location> {
         self.words.last()?.location()
     }

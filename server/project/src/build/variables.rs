@@ -40,23 +40,21 @@ impl Variables {
         self.0.iter().map(|(name, variable)| (&**name, variable))
     }
 
-    /// What holds whichever of the outcomes is the real one.
-    pub fn merge(outcomes: impl IntoIterator<Item = Self>) -> Option<Self> {
-        outcomes.into_iter().reduce(|mut merged, other| {
-            for name in other.0.keys() {
-                if !merged.0.contains_key(name) {
-                    merged.0.insert(Rc::clone(name), Rc::default());
-                }
+    /// What holds whichever of two outcomes is the real one.
+    pub fn merged(mut self, other: &Self) -> Self {
+        for name in other.0.keys() {
+            if !self.0.contains_key(name) {
+                self.0.insert(Rc::clone(name), Rc::default());
             }
-            let unset = Rc::default();
-            for (name, variable) in &mut merged.0 {
-                let alternative = other.0.get(name).unwrap_or(&unset);
-                if !Rc::ptr_eq(variable, alternative) {
-                    *variable = Rc::new(either(variable, alternative));
-                }
+        }
+        let unset = Rc::default();
+        for (name, variable) in &mut self.0 {
+            let alternative = other.0.get(name).unwrap_or(&unset);
+            if !Rc::ptr_eq(variable, alternative) {
+                *variable = Rc::new(either(variable, alternative));
             }
-            merged
-        })
+        }
+        self
     }
 }
 
@@ -78,6 +76,8 @@ fn either(first: &Variable, second: &Variable) -> Variable {
             part.into_doubt()
         });
     }
+    let kept_words: FxHashSet<_> = kept.value.split(SEPARATORS).collect();
+    value.open_ended |= other_words.iter().any(|word| !kept_words.contains(word.as_str()));
     value.undecided |= value.is_empty() || *value != *other.value;
     Variable { value, deferred: kept.deferred }
 }

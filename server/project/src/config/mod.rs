@@ -2,10 +2,12 @@
 
 pub mod edit;
 mod format;
+mod overrides;
 mod patterns;
 mod read;
 mod starter;
 
+pub use crate::paths::CONFIG_FILE as FILE_NAME;
 pub use format::{Format, Standard, json_schema};
 pub(crate) use read::Config;
 pub use starter::starter;
@@ -14,8 +16,6 @@ use gpulint_base::{Define, Finding, Language, Location, Severity, ToolkitVersion
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::time::Duration;
-
-pub const FILE_NAME: &str = "gpulint.toml";
 
 declare_rule! {
     /// A key or a value in `gpulint.toml` is wrong.

@@ -1,9 +1,10 @@
 //! A host program's tokens, with its brackets, functions and macros. Host code is not preprocessed,
 //! as its headers are seldom at hand, and so nothing here depends on a clean parse.
 
+use super::macros::{Definition, Definitions, Stringifier};
 use crate::source::lexer::{Kind, Lexer, Token};
 use gpulint_base::SourceFile;
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 use std::cell::Cell;
 use std::ops::Range;
 use std::sync::Arc;
@@ -28,7 +29,8 @@ pub(super) struct Code<'a> {
     branch_ends: Vec<usize>,
     uses: FxHashMap<&'a str, Vec<usize>>,
     /// The macros that turn their argument into a string.
-    stringifiers: FxHashSet<&'a str>,
+    stringifiers: FxHashMap<&'a str, Stringifier<'a>>,
+    pub definitions: Definitions<'a>,
     pub functions: Vec<Function>,
     /// The first token of each literal.
     pub literals: Vec<usize>,
@@ -55,6 +57,7 @@ impl<'a> Code<'a> {
             branch_ends,
             uses,
             stringifiers,
+            definitions: Definitions::default(),
             functions,
             literals: Vec::new(),
             steps_left: Cell::new(LEAST_STEPS + STEPS_FOR_A_BYTE * file.text().len()),
@@ -71,6 +74,7 @@ impl<'a> Code<'a> {
         }
         code.match_brackets();
         code.find_functions();
+        code.find_stringifiers();
         code.literals = code.find_literals().collect();
         code
     }
@@ -90,18 +94,14 @@ impl<'a> Code<'a> {
             ("include", [_, name, ..]) if name.kind == Kind::Text => {
                 self.tokens.push(Token { kind: Kind::Directive, ..*name })
             }
-            ("define", [_, name, open, rest @ ..])
-                if open.text == "(" && open.start == name.end() =>
-            {
-                let body = rest.split(|token| token.text == ")").nth(1).unwrap_or_default();
-                if body
-                    .first()
-                    .is_some_and(|it| it.text == "#" || self.stringifiers.contains(it.text))
-                {
-                    self.stringifiers.insert(name.text);
+            ("define", [_, name, body @ ..]) => {
+                let definition =
+                    Definition::new(*name, body, open_branches.last().map_or(0, |it| *it));
+                let has_value = !definition.has_parameters() && !body.is_empty();
+                self.definitions.entry(name.text).or_default().push(definition);
+                if !has_value {
+                    return;
                 }
-            }
-            ("define", [_, name, body @ ..]) if !body.is_empty() => {
                 self.tokens.extend([
                     made_up(Kind::Mark, ";"),
                     made_up(Kind::Word, "const"),
@@ -245,21 +245,41 @@ impl<'a> Code<'a> {
         self.branches.get(first) == self.branches.get(second)
     }
 
-    /// Whether the token names a macro whose argument here becomes a string.
-    pub fn stringifies(&self, index: usize) -> bool {
-        let name = self.text(index);
-        if !self.is_word(index)
-            || self.closer(index + 1) == index + 1
-            || self.text(index + 1) != "("
-        {
+    /// Whether a macro's definition is certainly read before the token.
+    pub fn is_defined_at(&self, definition: &Definition, index: usize) -> bool {
+        definition.name.start < self.tokens[index].start
+            && self.branch_ends[definition.branch] > index
+    }
+
+    fn find_stringifiers(&mut self) {
+        let own = self.definitions.keys();
+        let own =
+            own.filter_map(|name| Some((*name, Stringifier::named(name, &self.definitions)?)));
+        let mut found: FxHashMap<_, _> = own.collect();
+        for open in (1..self.tokens.len()).filter(|&open| self.holds_device_code(open)) {
+            found.entry(self.before(open)).or_insert_with(Stringifier::unseen);
+        }
+        self.stringifiers = found;
+    }
+
+    /// A macro from a header is known by its argument, which is no expression of the host's.
+    fn holds_device_code(&self, open: usize) -> bool {
+        if self.text(open) != "(" || !self.is_word(open - 1) || self.closer(open) == open {
             return false;
         }
-        // A macro from a header is known by its argument: host code cannot define a kernel.
-        let is_kernel = |at: usize| {
-            matches!(self.text(at), "__kernel" | "kernel") && self.text(at + 1) == "void"
-        };
-        self.stringifiers.contains(name)
-            || !name.bytes().any(|byte| byte.is_ascii_lowercase())
-                && (name.contains("STRINGI") || self.level(index + 2).any(is_kernel))
+        let is_value = matches!(self.text(open.wrapping_sub(2)), "" | "=" | "+");
+        let has_lambda = || self.level(open + 1).any(|at| self.text(at) == "[");
+        self.level(open + 1).any(|at| match (self.text(at), self.text(at + 1)) {
+            ("__kernel" | "kernel", "void" | "__attribute__") | ("\\", _) => true,
+            (";", _) => is_value,
+            ("{", _) => is_value && self.before(self.closer(at)) == ";" && !has_lambda(),
+            _ => false,
+        })
+    }
+
+    /// The macro that the token names, if its arguments here become a string.
+    pub fn stringifier(&self, index: usize) -> Option<&Stringifier<'a>> {
+        let is_call = self.text(index + 1) == "(" && self.closer(index + 1) > index + 1;
+        is_call.then(|| self.stringifiers.get(self.text(index)))?
     }
 }

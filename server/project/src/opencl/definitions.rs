@@ -1,7 +1,7 @@
 //! Finds the source of a kernel that a host file creates from a program that is built elsewhere.
 
 use super::host::Host;
-use super::recipe::WIDEST_RING;
+use super::program_build::MOST_LEVELS_UP;
 use crate::workspace::{Side, Workspace};
 use std::collections::BTreeSet;
 use std::path::Path;
@@ -18,11 +18,11 @@ pub(crate) fn defining_files(
 }
 
 fn only_definition(kernel: &str, host: &Path, workspace: &Workspace) -> Option<Arc<Path>> {
-    let mut rings = workspace.trees_around(host).take(WIDEST_RING).map(|tree| {
+    let mut levels = workspace.trees_around(host).take(MOST_LEVELS_UP).map(|tree| {
         let sides = [Side::Device, Side::Host];
         (sides.map(|side| tree.defining(kernel, side, workspace)).concat(), tree)
     });
-    let (files, tree) = rings.find(|(files, _)| !files.is_empty())?;
+    let (files, tree) = levels.find(|(files, _)| !files.is_empty())?;
     let [file] = &files[..] else { return None };
     // Collections of samples use the same names for different kernels.
     let name = file.file_name()?.to_string_lossy();

@@ -5,7 +5,7 @@ use super::sites::Sites;
 use crate::source::lexer::{Kind, Lexer};
 use crate::source::outline::Outline;
 use crate::traced::{Traced, UNKNOWN};
-use gpulint_base::SourceFile;
+use gpulint_base::{Location, SourceFile};
 use rustc_hash::FxHashSet;
 use std::sync::Arc;
 
@@ -20,7 +20,16 @@ pub(crate) struct Embedded {
     /// Its function compares a kernel's text with another, as the test of a generator does.
     pub is_test_data: bool,
     pub options: Vec<Traced>,
+    /// The host's macros that are expanded in it, or `None` where none can be.
+    pub host_macros: Option<Vec<HostMacro>>,
     pub(super) literals: Vec<usize>,
+}
+
+pub(crate) struct HostMacro {
+    /// Its name, with any parameters.
+    pub head: Location,
+    /// `None` where the host's conditions decide it.
+    pub body: Option<String>,
 }
 
 /// Each run of literals that the compiler joins into one.
@@ -122,11 +131,35 @@ impl Finder<'_> {
                 is_extended: !is_whole_program && self.is_extended(first, last),
                 is_test_data: false,
                 options: self.sites.options_for(last),
+                host_macros: self.host_macros(&literals),
                 code: text,
                 literals,
             });
         }
         true
+    }
+
+    fn host_macros(&self, literals: &[usize]) -> Option<Vec<HostMacro>> {
+        let code = self.code;
+        let expands = |literal: &&usize| code.stringifier(**literal).is_some_and(|it| it.expands);
+        let first = *literals.iter().find(expands)?;
+        let tokens = literals.iter().filter(expands).flat_map(|&it| it + 1..code.literal_end(it));
+        let mut names: Vec<_> = tokens.map(|at| code.text(at)).collect();
+        let (mut seen, mut found) = (FxHashSet::default(), Vec::new());
+        while let Some(name) = names.pop().filter(|_| code.spend(1)) {
+            let all =
+                code.definitions.get(name).filter(|_| seen.insert(name)).into_iter().flatten();
+            let earlier: Vec<_> =
+                all.filter(|it| it.name.start < code.tokens[first].start).collect();
+            let Some(last) = earlier.last() else { continue };
+            names.extend(last.body.iter().map(|token| token.text));
+            let written = last.body.first().zip(last.body.last());
+            let body = written.map_or("", |(from, to)| &code.file.text()[from.start..to.end()]);
+            let body = body.replace("\\\r\n", " ").replace("\\\n", " ");
+            let head = Location::new(code.file, last.head.clone());
+            found.push(HostMacro { head, body: code.is_defined_at(last, first).then_some(body) });
+        }
+        Some(found)
     }
 
     /// The literal's own place, and each use of the variable that holds it.

@@ -5,9 +5,10 @@ use super::embedded::{self, Embedded};
 use super::names::Names;
 use super::sites::Sites;
 use crate::paths::is_host_script;
+use crate::source::scan::opencl_file_names;
 use crate::traced::{Traced, UNKNOWN};
-use crate::workspace::scan::opencl_file_names;
 use gpulint_base::{Location, SourceFile};
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 pub(crate) struct Host {
@@ -56,6 +57,12 @@ impl Host {
             host.read_code(&Code::new(file));
         }
         host
+    }
+
+    /// How many different sources it names or holds.
+    pub fn source_count(&self) -> usize {
+        let names: BTreeSet<_> = self.mentions.iter().map(|mention| &mention.name).collect();
+        names.len() + self.embedded.iter().filter(|embedded| embedded.has_kernels).count()
     }
 
     fn read_code(&mut self, code: &Code) {

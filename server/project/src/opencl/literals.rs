@@ -1,7 +1,8 @@
 //! Takes the text out of string literals, keeping the place of each character.
 
 use super::code::Code;
-use crate::source::lexer::{Kind, Lexer};
+use super::macros::Part;
+use crate::source::lexer::{Kind, Lexer, Token};
 use crate::traced::Traced;
 use gpulint_base::{EmbeddingBuilder, Location, Quoting, SourceFile};
 use std::ops::Range;
@@ -35,7 +36,7 @@ pub(crate) fn unwrapped(file: &Arc<SourceFile>) -> Arc<SourceFile> {
 impl Code<'_> {
     pub(super) fn is_literal(&self, index: usize) -> bool {
         self.tokens.get(index).is_some_and(|it| matches!(it.kind, Kind::Text | Kind::RawText))
-            || self.stringifies(index)
+            || self.stringifier(index).is_some()
     }
 
     pub(super) fn literal_end(&self, index: usize) -> usize {
@@ -64,31 +65,44 @@ impl Code<'_> {
     }
 
     fn decode(&self, literal: usize, sink: &mut Sink) {
-        let (token, text) = (self.tokens[literal], self.file.text());
-        let opening = token.text.find('"').map_or(token.end(), |quote| token.start + quote + 1);
-        match token.kind {
-            Kind::RawText => {
-                let delimiter = text[opening..token.end()].split('(').next().unwrap_or_default();
-                let rest = &text[opening + delimiter.len() + 1..token.end()];
-                let inside = rest.strip_suffix(&format!("){delimiter}\"")).unwrap_or(rest);
-                let start = token.end() - rest.len();
-                sink(
-                    inside,
-                    start..start + inside.len(),
-                    &Quoting::Raw { delimiter: delimiter.to_owned() },
-                );
-            }
-            Kind::Text => {
-                let inside = &text[opening..token.end()];
-                unescape(inside.strip_suffix('"').unwrap_or(inside), opening, sink);
-            }
-            _ => {
-                let (open, close) =
-                    (self.tokens[literal + 1], self.tokens[self.closer(literal + 1)]);
-                stringify(text, open.end()..close.start.max(open.end()), sink);
+        let text = self.file.text();
+        let Some(stringifier) = self.stringifier(literal) else {
+            return decode_string(text, self.tokens[literal], sink);
+        };
+        let (open, close) = (literal + 1, self.closer(literal + 1));
+        let commas = || self.level(open + 1).filter(|&at| self.text(at) == ",");
+        let mut reached = self.tokens[open].end();
+        for part in &stringifier.parts {
+            match *part {
+                // What the macro adds is placed in the call, where the user looks for it.
+                Part::Literal(token) => decode_string(text, token, &mut |added, _, _| {
+                    sink(added, reached..reached, &Quoting::Stringified)
+                }),
+                Part::Argument { first, is_rest } => {
+                    let mut marks = [open].into_iter().chain(commas()).skip(first);
+                    let Some(before) = marks.next() else { continue };
+                    let after = marks.next().filter(|_| !is_rest).unwrap_or(close);
+                    let start = self.tokens[before].end();
+                    reached = self.tokens[after].start.max(start);
+                    stringify(text, start..reached, sink);
+                }
             }
         }
+        sink(" ", reached..reached, &Quoting::Stringified);
     }
+}
+
+fn decode_string(text: &str, token: Token, sink: &mut Sink) {
+    let opening = token.text.find('"').map_or(token.end(), |quote| token.start + quote + 1);
+    let inside = &text[opening..token.end()];
+    if token.kind != Kind::RawText {
+        return unescape(inside.strip_suffix('"').unwrap_or(inside), opening, sink);
+    }
+    let delimiter = inside.split('(').next().unwrap_or_default();
+    let rest = &inside[delimiter.len() + 1..];
+    let inside = rest.strip_suffix(&format!("){delimiter}\"")).unwrap_or(rest);
+    let start = token.end() - rest.len();
+    sink(inside, start..start + inside.len(), &Quoting::Raw { delimiter: delimiter.to_owned() });
 }
 
 fn unescape(text: &str, start: usize, sink: &mut Sink) {
@@ -132,28 +146,41 @@ fn escape(text: &str) -> (Option<char>, usize) {
 /// The `#` operator makes one line of its argument, in which `\n` is the way to start another,
 /// as for a directive. The author's lines are kept wherever they do no harm.
 fn stringify(text: &str, range: Range<usize>, sink: &mut Sink) {
+    let mut emit = |value: &str, host: Range<usize>| sink(value, host, &Quoting::Stringified);
     let (mut at, mut in_directive) = (range.start, false);
-    let mut tokens = Lexer::within(text, range.clone()).peekable();
-    while let Some(token) = tokens.next() {
+    // A directive that starts a line of the host's also ends with that line.
+    let mut line_end = None;
+    let mut tokens = Lexer::within(text, range.clone()).flat_map(|token| {
+        let is_line = token.kind == Kind::Directive;
+        let first = if is_line { Token { text: "#", ..token } } else { token };
+        let rest = Lexer::within(text, first.end()..token.end());
+        [(first, is_line.then(|| token.end()))].into_iter().chain(rest.map(|it| (it, None)))
+    });
+    while let Some((token, own_line_end)) = tokens.next() {
+        if line_end.take_if(|end| *end <= token.start).is_some() && in_directive {
+            emit("\n", at..at);
+            in_directive = false;
+        }
         let gap = &text[at..token.start];
         let blank = " ".repeat(gap.len());
-        sink(
-            if in_directive || gap.contains('\\') { &blank } else { gap },
-            at..token.start,
-            &Quoting::Stringified,
-        );
+        emit(if in_directive || gap.contains('\\') { &blank } else { gap }, at..token.start);
         at = token.end();
-        if token.text == "\\"
-            && tokens.peek().is_some_and(|next| next.start == at && next.text.starts_with('n'))
-        {
-            at = tokens.next().map_or(at, |next| next.end());
-            sink("\n", token.start..token.start + 2, &Quoting::Stringified);
-            sink(&text[token.start + 2..at], token.start + 2..at, &Quoting::Stringified);
-            in_directive = false;
+        if token.text == "\\" && text[at..range.end].starts_with(['n', 't', 'r']) {
+            let is_line_end = text[at..].starts_with('n');
+            at = tokens.next().map_or(at + 1, |(next, _)| next.end());
+            emit(if is_line_end { "\n" } else { " " }, token.start..token.start + 2);
+            emit(&text[token.start + 2..at], token.start + 2..at);
+            in_directive &= !is_line_end;
         } else {
+            if own_line_end.is_some() && (in_directive || gap.contains('\\')) {
+                emit("\n", token.start..token.start);
+            }
+            line_end = own_line_end.or(line_end);
             in_directive |= token.text == "#";
-            sink(token.text, token.start..at, &Quoting::Stringified);
+            emit(token.text, token.start..at);
         }
     }
-    sink(" ", at..at, &Quoting::Stringified);
+    if line_end.is_some() && in_directive {
+        emit("\n", at..at);
+    }
 }

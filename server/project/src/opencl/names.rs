@@ -75,10 +75,17 @@ impl Names {
         let text = |index: usize| tokens.get(index).map_or("", |token| token.text);
         let is_word =
             |index: usize| tokens.get(index).is_some_and(|token| token.kind == Kind::Word);
-        let (mut depth, mut in_enum) = (0, false);
+        let (mut depth, mut braces, mut in_enum) = (0, 0, false);
+        // The depth of the declaration that a comma would go on with.
+        let mut declaration = None;
+        let is_type_word = |index: usize| {
+            is_word(index) && !matches!(text(index), "return" | "else" | "case" | "goto")
+        };
         for (index, token) in tokens.iter().enumerate() {
             depth += i32::from(matches!(token.text, "{" | "(" | "["))
                 - i32::from(matches!(token.text, "}" | ")" | "]"));
+            braces += i32::from(token.text == "{") - i32::from(token.text == "}");
+            declaration = declaration.filter(|&at| at <= depth && token.text != ";");
             in_enum =
                 token.text == "enum" || in_enum && !matches!(token.text, "}" | ";" | "(" | ")");
             let previous = index.wrapping_sub(1);
@@ -89,19 +96,26 @@ impl Names {
             {
                 continue;
             }
-            let follows_type =
-                is_word(previous) && !matches!(before, "return" | "else" | "case" | "goto");
+            let follows_type = is_type_word(previous);
             let ends_declarator = matches!(after, "=" | ";" | "," | "[" | ")");
-            let is_lower_case = token.text.bytes().any(|byte| byte.is_ascii_lowercase());
+            let stars = (0..index).rev().take(4).take_while(|&at| text(at) == "*").count();
+            let (start, lead) = (previous.wrapping_sub(stars), previous.wrapping_sub(stars + 1));
+            // `a * b` is a product, unless `a` starts a statement or a parameter, or is qualified.
+            let is_pointer = stars > 0
+                && is_type_word(start)
+                && (is_type_word(lead)
+                    || matches!(text(lead), ";" | "{" | "}")
+                    || braces == 0 && matches!(text(lead), "(" | ",")
+                    || text(lead.wrapping_sub(1)) == "for");
+            let is_further = text(start) == "," && declaration == Some(depth);
             let set = if depth <= 0
                 && (follows_type || matches!(before, "*" | "}" | ","))
                 && (ends_declarator || matches!(after, "(" | "{"))
                 || in_enum && matches!(before, "{" | ",")
             {
                 &mut self.globals
-            } else if ends_declarator
-                && (follows_type || is_lower_case && matches!(before, "*" | ","))
-            {
+            } else if ends_declarator && (follows_type || is_pointer || is_further) {
+                declaration = Some(depth);
                 &mut self.locals
             } else {
                 &mut self.used
@@ -159,6 +173,12 @@ impl Names {
 #[cfg(test)]
 mod tests {
     use super::Names;
+
+    #[test]
+    fn a_need_is_told_by_its_place_and_not_by_its_case() {
+        let text = "void f(real *A) { real *B, C = 1, *D; g(C, width); C = C * height; }";
+        assert_eq!(Names::of(text).needs(), ["g", "height", "real", "width"]);
+    }
 
     #[test]
     fn needs_are_what_is_used_and_not_declared() {

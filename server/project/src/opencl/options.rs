@@ -9,7 +9,7 @@ use crate::paths::{folder_of, resolve};
 use crate::source::lexer::is_word_byte;
 use crate::traced::Traced;
 use crate::workspace::Workspace;
-use gpulint_base::{ClVersion, Define, Location};
+use gpulint_base::{ClVersion, Define, KnownMacros, Location};
 use rustc_hash::FxHashSet;
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -23,6 +23,19 @@ pub(crate) struct BuildOptions {
     /// How many builds were followed from the source to their options.
     builds: usize,
     may_name_version: bool,
+    /// No build has an option that is not known.
+    are_all_seen: bool,
+}
+
+/// How a string that looks like options stands to a source.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Relation {
+    /// It is in the source's build call, or in a host that has no other source.
+    Own,
+    /// It is in the source's host program, and may be meant for another of its sources.
+    Shared,
+    /// It is in another program nearby. It tells only which names may be macros.
+    Unrelated,
 }
 
 struct Macro {
@@ -56,26 +69,39 @@ impl BuildOptions {
     /// `builds` are known to be the source's options, and `loose` strings only might be.
     pub fn new<'a>(
         builds: &[Traced],
-        loose: impl Iterator<Item = &'a Traced>,
+        loose: impl Iterator<Item = (&'a Traced, Relation)>,
         workspace: &Workspace,
     ) -> Self {
         let mut options =
             Self { builds: builds.len(), may_name_version: builds.is_empty(), ..Self::default() };
         for text in builds {
-            options.add(text, workspace, &|_| true);
+            options.add(text, Relation::Own, workspace, &|_| true);
             options.may_name_version |= may_hide_options(text);
         }
+        options.are_all_seen = !builds.is_empty() && !builds.iter().any(may_hide_options);
         let followed: Vec<_> = options.macros.keys().cloned().collect();
         // Where every option is known, a string can still reach the source as a `#define`.
         let is_open = options.may_name_version;
-        for text in loose.filter(|text| is_open || text.contains("#define")) {
-            let is_new = |name: &str| !is_keyword(name) && !followed.iter().any(|it| it == name);
-            options.add(text, workspace, &is_new);
+        for (text, relation) in loose.filter(|(text, _)| is_open || text.contains("#define")) {
+            let is_unrelated = relation == Relation::Unrelated;
+            let settled = if is_unrelated {
+                options.macros.keys().cloned().collect()
+            } else {
+                followed.clone()
+            };
+            let is_new = |name: &str| !is_keyword(name) && !settled.iter().any(|it| it == name);
+            options.add(text, relation, workspace, &is_new);
         }
         options
     }
 
-    fn add(&mut self, text: &Traced, workspace: &Workspace, is_wanted: &dyn Fn(&str) -> bool) {
+    fn add(
+        &mut self,
+        text: &Traced,
+        relation: Relation,
+        workspace: &Workspace,
+        is_wanted: &dyn Fn(&str) -> bool,
+    ) {
         let mut definitions = Vec::new();
         if text.contains("#define") {
             for line in text.lines().filter_map(|line| line.trim_start().strip_prefix("#define ")) {
@@ -89,7 +115,7 @@ impl BuildOptions {
             let has_quotes = text.contains(['"', '\'']) && !text.contains(['(', ';']);
             for flag in options::parse(if has_quotes { shell::words(text) } else { text.words() }).0
             {
-                definitions.extend(self.add_flag(&flag, workspace));
+                definitions.extend(self.add_flag(&flag, relation, workspace));
             }
         }
         for (name, value) in definitions {
@@ -99,14 +125,22 @@ impl BuildOptions {
                 && !name.has_unknown()
                 && is_wanted(&name)
             {
-                self.add_macro(&name, value);
+                let is_unrelated = relation == Relation::Unrelated;
+                self.add_macro(&name, if is_unrelated { Some(Traced::unknown()) } else { value });
             }
         }
     }
 
     /// Gives the name and the value of a `-D`.
-    fn add_flag(&mut self, flag: &Flag, workspace: &Workspace) -> Option<(Traced, Option<Traced>)> {
-        if let Some(allowed) = flag.allowed().filter(|it| it.starts_with("-cl-")) {
+    fn add_flag(
+        &mut self,
+        flag: &Flag,
+        relation: Relation,
+        workspace: &Workspace,
+    ) -> Option<(Traced, Option<Traced>)> {
+        if let Some(allowed) = flag.allowed().filter(|it| it.starts_with("-cl-"))
+            && relation != Relation::Unrelated
+        {
             self.context.add_flag(allowed, origin(flag.location()));
         }
         let value = flag.value.as_ref()?;
@@ -128,7 +162,7 @@ impl BuildOptions {
                 })?;
                 self.context.add_include_folder(folder, origin(flag.location()));
             }
-            "-cl-std" => {
+            "-cl-std" if relation == Relation::Own => {
                 self.may_name_version = true;
                 // Of several, the highest rejects the least.
                 let version = value.parse::<ClVersion>().ok()?;
@@ -171,7 +205,9 @@ impl BuildOptions {
 
     /// The options that hold whatever the source says.
     pub fn context(&self) -> Context {
-        Context { builds_without_cl_std: !self.may_name_version, ..self.context.clone() }
+        let builds_without_cl_std = !self.may_name_version;
+        let known_macros = if self.are_all_seen { KnownMacros::All } else { KnownMacros::None };
+        Context { builds_without_cl_std, known_macros, ..self.context.clone() }
     }
 
     /// Where the source has no default for a choice that the host makes, takes its first branch.
@@ -225,6 +261,9 @@ impl BuildOptions {
                 }
                 None if is_required || decides => {
                     context.runtime_macros.push((name.to_owned(), origin));
+                }
+                _ if is_open && (is_tested || names.compared.contains(name)) => {
+                    context.possible_macros.push((name.to_owned(), origin));
                 }
                 _ => {}
             }

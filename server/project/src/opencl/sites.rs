@@ -79,10 +79,19 @@ impl<'a> Sites<'a> {
     /// `build` takes its options alone, or after the devices.
     fn build_options(&self, open: usize) -> Range<usize> {
         let arguments = self.code.arguments(open);
-        let names_devices = |it: &Range<usize>| {
-            it.clone().any(|at| {
-                self.code.is_word(at) && self.code.text(at).to_ascii_lowercase().contains("dev")
+        let code = self.code;
+        let is_sign = |at: usize| matches!(code.text(at), "Device" | "CL_CONTEXT_DEVICES");
+        // The type stands before the first use, or in what that is initialised with.
+        let is_declared_device = |at: usize| {
+            code.uses(code.text(at)).first().is_some_and(|&first| {
+                let before = (first.saturating_sub(4)..first).rev();
+                let mut before = before.take_while(|&it| !matches!(code.text(it), "," | ";" | "("));
+                before.any(is_sign)
+                    || code.before(first) == "auto" && code.expression(first).any(is_sign)
             })
+        };
+        let names_devices = |it: &Range<usize>| {
+            code.text(it.start) == "{" || it.clone().any(|at| is_sign(at) || is_declared_device(at))
         };
         let position =
             usize::from(arguments.len() > 1 || arguments.first().is_some_and(names_devices));

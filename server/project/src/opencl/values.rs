@@ -99,6 +99,11 @@ impl<'a> Values<'a> {
         let (code, token) = (self.code, self.code.tokens[index]);
         let after_brackets = code.closer(index + 1) + 1;
         let part = match (token.kind, token.text, code.text(index + 1)) {
+            _ if after_brackets == index + 4
+                && code.stringifier(index).is_some_and(|it| it.expands && it.parts.len() == 1) =>
+            {
+                return (self.expression(index + 2..index + 3, depth + 1), after_brackets);
+            }
             _ if code.is_literal(index) => {
                 return (code.literal_value(index), code.literal_end(index));
             }
@@ -262,7 +267,9 @@ impl<'a> Values<'a> {
             "strlen" | "sizeof" | "printf" | "fprintf" | "sprintf" | "snprintf" | "puts"
             | "string" | "build" | "Program" | "if" => return None,
             _ if !is_bare
-                || callee.starts_with("cl")
+                || callee
+                    .strip_prefix("cl")
+                    .is_some_and(|it| it.starts_with(char::is_uppercase))
                 || code
                     .uses(code.text(index))
                     .first()

@@ -3,7 +3,7 @@
 use super::lexer::{Kind, Lexer};
 use super::outline::{OPENCL_CALLS, Outline};
 use crate::paths::FileKind;
-use crate::workspace::scan::Include;
+use crate::source::scan::Include;
 use gpulint_base::Language;
 use memchr::memmem;
 
@@ -60,12 +60,18 @@ pub(crate) fn by_content(
     kind: FileKind,
     outline: Outline,
     includes: &[Include],
-    reaches_sycl: impl FnOnce() -> bool,
+    reaches_sycl: impl Fn() -> bool,
 ) -> Option<Language> {
     let includes_any = |prefix: &str| includes.iter().any(|it| it.name.starts_with(prefix));
     let is_cpp = kind != FileKind::C;
     let is_hip = includes_any("hip/") && !includes_any("cuda");
     if is_cpp && (includes_sycl(includes) || outline.sycl && !outline.cuda) {
+        Some(Language::Sycl)
+    } else if is_cpp
+        && outline.cuda
+        && !outline.always_cuda
+        && (outline.always_sycl || reaches_sycl())
+    {
         Some(Language::Sycl)
     } else if is_cpp && outline.cuda {
         (!is_hip).then_some(Language::Cuda)

@@ -1,11 +1,15 @@
 //! The signs of GPU code in a file's own text.
 
+use super::conditions::{Conditions, Reach, split_directive};
 use super::lexer::{Kind, Lexer};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(crate) struct Outline {
     pub cuda: bool,
     pub sycl: bool,
+    /// A sign of that language stands under no `#if`.
+    pub always_cuda: bool,
+    pub always_sycl: bool,
     /// It calls `parallel_for` or its like, as SYCL and some other libraries have it.
     pub launches: bool,
     /// It has a lambda that captures by value, which a wrapper may launch.
@@ -18,11 +22,23 @@ impl Outline {
     pub fn of(text: &str) -> Self {
         let mut outline = Self::default();
         let mut before = ["", "", ""];
-        for token in Lexer::new(text).filter(|token| token.kind != Kind::Directive) {
-            outline.note(before, token.text);
+        let (mut conditions, mut always) = (Conditions::default(), Self::default());
+        for token in Lexer::new(text) {
+            if token.kind == Kind::Directive {
+                let (keyword, rest) = split_directive(&token.text[1..]);
+                conditions.read(keyword, rest);
+                continue;
+            }
+            match conditions.reach() {
+                Reach::Always => [&mut outline, &mut always]
+                    .into_iter()
+                    .for_each(|it| it.note(before, token.text)),
+                Reach::ByCuda | Reach::Maybe => outline.note(before, token.text),
+                Reach::Never => {}
+            }
             before = [before[1], before[2], token.text];
         }
-        outline
+        Self { always_cuda: always.cuda, always_sycl: always.sycl, ..outline }
     }
 
     fn note(&mut self, before: [&str; 3], word: &str) {

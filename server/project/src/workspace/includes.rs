@@ -1,9 +1,9 @@
 //! Follows a file's includes through the project, and finds the folders that they need.
 
 use super::Workspace;
-use super::scan::Include;
 use super::system::{is_system_header, may_be_system_header, shadows_system_headers};
 use crate::paths::{folder_of, resolve};
+use crate::source::scan::Include;
 use gpulint_base::{Language, TEMPLATE_SUFFIXES};
 use rustc_hash::FxHashSet;
 use std::path::{Path, PathBuf};
@@ -25,6 +25,8 @@ pub(crate) struct Closure<'a> {
     workspace: &'a Workspace,
     language: Language,
     folders: Vec<PathBuf>,
+    /// The headers that the build writes.
+    generated: Vec<PathBuf>,
     seen: FxHashSet<PathBuf>,
     /// In the order in which the preprocessor would meet them.
     pub headers: Vec<Reached>,
@@ -39,12 +41,21 @@ impl<'a> Closure<'a> {
         path: &Path,
         includes: &[Include],
         folders: Vec<PathBuf>,
+        generated: Vec<PathBuf>,
         language: Language,
         workspace: &'a Workspace,
     ) -> Self {
         let (seen, headers, found_folders) = Default::default();
-        let mut closure =
-            Self { workspace, language, folders, seen, headers, found_folders, is_cyclic: false };
+        let mut closure = Self {
+            workspace,
+            language,
+            folders,
+            generated,
+            seen,
+            headers,
+            found_folders,
+            is_cyclic: false,
+        };
         closure.follow(path, path, includes, None, 0);
         closure
     }
@@ -87,7 +98,7 @@ impl<'a> Closure<'a> {
         let folders = own.into_iter().chain(self.folders.iter().map(PathBuf::as_path));
         folders
             .map(|folder| resolve(folder, &include.name))
-            .find(|path| self.workspace.is_file(path))
+            .find(|path| self.workspace.is_file(path) || self.generated.contains(path))
     }
 
     fn discover(&mut self, from: &Path, include: &Include) -> Option<PathBuf> {

@@ -1,7 +1,6 @@
 //! The files around a file. Every search starts in its own folder and widens, within fixed bounds.
 
 pub(crate) mod includes;
-pub(crate) mod scan;
 mod system;
 mod tree;
 
@@ -9,13 +8,25 @@ pub(crate) use system::is_toolkit_folder;
 pub(crate) use tree::{Side, Tree};
 
 use crate::memo::Memo;
-use crate::paths::{FileKind, folder_of, is_host_script};
-use scan::Scan;
+use crate::paths::{CONFIG_FILE, FileKind, folder_of, is_host_script};
+use crate::source::scan::Scan;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 /// A search does not widen to a folder with more files and folders below it than this.
 const MOST_ENTRIES: usize = 30_000;
+/// What marks a project's folder, or a package's, outside a repository.
+const PROJECT_FILES: [&str; 7] = [
+    "CMakeLists.txt",
+    "Makefile",
+    "compile_commands.json",
+    "meson.build",
+    "setup.py",
+    "pyproject.toml",
+    "__init__.py",
+];
+/// As deep as `include/name/detail/arch`.
+const MOST_FOLDERS_BELOW_PROJECT: usize = 4;
 
 #[derive(Default)]
 pub(crate) struct Workspace {
@@ -109,7 +120,8 @@ impl Workspace {
     }
 
     /// The repository that holds a folder. Outside one, the highest of the user's root, the folder
-    /// of `gpulint.toml`, and the build files that lead up from there without a break.
+    /// of `gpulint.toml`, and the project files that lead up from there. A file's findings must not
+    /// depend on whether the user named it or its whole project.
     fn top(&self, folder: &Path) -> PathBuf {
         self.tops.get(folder, || {
             if let Some(repository) = folder.ancestors().find(|above| above.join(".git").exists()) {
@@ -117,15 +129,21 @@ impl Workspace {
             }
             let has = |folder: &Path, name: &str| self.is_file(&folder.join(name));
             let is_root = |above: &&Path| {
-                self.roots.iter().any(|root| root == above) || has(above, crate::config::FILE_NAME)
+                self.roots.iter().any(|root| root == above) || has(above, CONFIG_FILE)
             };
-            let root = folder.ancestors().filter(is_root).last().unwrap_or(folder);
-            let builds = |above: &&Path| {
-                ["CMakeLists.txt", "Makefile", "compile_commands.json"]
-                    .iter()
-                    .any(|name| has(above, name))
+            let is_project = |folder: &Path| PROJECT_FILES.iter().any(|name| has(folder, name));
+            let shared = [std::env::home_dir(), Some(std::env::temp_dir())];
+            let is_own = |above: &&Path| {
+                above.parent().is_some() && !shared.iter().flatten().any(|it| it == above)
             };
-            root.ancestors().skip(1).take_while(builds).last().unwrap_or(root).to_owned()
+            let mut top = folder.ancestors().filter(is_root).last().unwrap_or(folder);
+            let mut reach = if is_project(top) { 1 } else { MOST_FOLDERS_BELOW_PROJECT };
+            while let Some(above) =
+                top.ancestors().skip(1).take(reach).take_while(is_own).find(|it| is_project(it))
+            {
+                (top, reach) = (above, 1);
+            }
+            top.to_owned()
         })
     }
 

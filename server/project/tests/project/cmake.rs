@@ -112,13 +112,70 @@ fn sycl_targets_come_from_options() {
 }
 
 #[test]
-fn a_folder_behind_an_option_does_not_get_the_other_branch_s_architectures() {
-    let lists = "project(p CUDA)\noption(NEW \"\" OFF)\nif(NEW)\nset(CMAKE_CUDA_ARCHITECTURES 80)
-        add_subdirectory(new)\nelse()\nset(CMAKE_CUDA_ARCHITECTURES 60)\nendif()\n";
-    let checkout = Checkout::new(&[
-        ("CMakeLists.txt", lists),
-        ("new/CMakeLists.txt", "add_library(k k.cu)\n"),
-        ("new/k.cu", crate::KERNEL),
-    ]);
-    assert!(checkout.unit("new/k.cu").targets.is_empty());
+fn a_folder_behind_an_option_is_read_with_that_option() {
+    let targets = |condition: &str, folder: &str| {
+        let lists = format!(
+            "project(p CUDA)\noption(NEW \"\" OFF)\nSET( CMAKE_CUDA_ARCHITECTURES 60)\nif({condition})\n\
+             SET( CMAKE_CUDA_ARCHITECTURES 80)\nset(F new)\nadd_subdirectory({folder})\nendif()\n"
+        );
+        let new = ("new/CMakeLists.txt", "add_library(k k.cu)\n");
+        Checkout::new(&[("CMakeLists.txt", &lists), new, ("new/k.cu", KERNEL)])
+            .unit("new/k.cu")
+            .targets
+    };
+    assert_eq!(targets("NEW", "new"), ["sm_80"]);
+    assert_eq!(targets("BACKEND STREQUAL \"cuda\"", "new"), ["sm_80"]);
+    // No option is found for these, so what their skipped branches set is not known.
+    assert!(targets("NEW AND OTHER", "new").is_empty() && targets("NEW", "${F}").is_empty());
+}
+
+#[test]
+fn a_target_behind_an_option_gets_the_macros_that_come_with_it() {
+    for lists in [
+        "option(GPU \"\" OFF)\nif(GPU)\nadd_definitions(-DON_GPU)\nendif()\nif(GPU)\nadd_library(a a.cu)\nendif()",
+        "if(NOT GPU)\nreturn()\nendif()\nadd_definitions(-DON_GPU)\nadd_library(a a.cu)",
+        "if(KIND STREQUAL cuda)\nadd_definitions(-DON_GPU)\nelse()\nmessage(FATAL_ERROR \"no\")\nendif()\nadd_library(a a.cu)",
+    ] {
+        assert_eq!(built_with(lists).defines("a.cu"), ["ON_GPU=1"], "{lists}");
+    }
+}
+
+#[test]
+fn the_default_architecture_follows_a_toolkit_that_is_named() {
+    let targets = |toolkit: &str| {
+        let lists = format!(
+            "cmake_minimum_required(VERSION 3.20)\nproject(p CUDA)\nfind_package(CUDAToolkit {toolkit} EXACT)\n\
+             add_library(a a.cu)\n"
+        );
+        built_with(&lists).unit("a.cu").targets
+    };
+    assert_eq!([targets("12.9"), targets("13.0")], [["sm_52"], ["sm_75"]]);
+}
+
+#[test]
+fn find_cuda_defines_its_macro_for_nvcc_alone() {
+    let checkout = built_with("find_package(CUDA)\ncuda_add_executable(a a.cu s.cpp)\n");
+    assert_eq!(
+        (checkout.defines("a.cu"), checkout.defines("s.cpp")),
+        (vec!["NVCC=1".into()], vec![])
+    );
+}
+
+#[test]
+fn what_a_template_takes_from_a_package_stays_unknown() {
+    let checkout = built_with(
+        "project(p CUDA)\nfind_package(MPI)\nconfigure_file(c.h.in gen/c.h)\nadd_library(a a.cu)\n\
+         target_include_directories(a PRIVATE ${PROJECT_BINARY_DIR}/gen ${PROJECT_BINARY_DIR}/other)\n",
+    );
+    checkout.write(
+        "c.h.in",
+        "#cmakedefine MPI_FOUND\n#define V @MPI_VERSION@\n#define S \"@MPI_VERSION@\"\n",
+    );
+    let unit = checkout.unit("a.cu");
+    assert_eq!(unit.generated_headers[0].text(), "/* #undef MPI_FOUND */\n\n#define S \"?\"\n");
+    assert_eq!(
+        (unit.possible_macros, unit.runtime_macros),
+        (vec!["MPI_FOUND".into()], vec!["V".into()])
+    );
+    assert_eq!(checkout.folders("a.cu"), ["CMAKE_BINARY_DIR/gen"]);
 }

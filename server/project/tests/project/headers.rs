@@ -1,5 +1,6 @@
-use crate::{Checkout, KERNEL};
+use crate::{Checkout, Disk, KERNEL};
 use gpulint_base::Location;
+use gpulint_project::{Overrides, Project};
 
 #[test]
 fn a_header_is_read_behind_what_its_includers_have_read() {
@@ -104,4 +105,16 @@ fn a_common_name_is_the_project_s_own_only_in_quotes() {
     ]);
     assert!(checkout.folders("angled.cu").is_empty());
     assert_eq!(checkout.folders("quoted.cu"), ["lib"]);
+}
+
+#[test]
+fn a_header_that_is_named_alone_still_lies_in_its_project() {
+    let checkout = Checkout::new(&[
+        ("Makefile", "a:\n\tnvcc -arch=sm_80 -DN=4 -Iinclude src/main.cu\n"),
+        ("src/main.cu", "typedef float real;\n#include <lib/k.cuh>\n"),
+        ("include/lib/k.cuh", KERNEL),
+    ]);
+    let alone = Project::new(vec![checkout.root.join("include/lib")], Overrides::default());
+    let header = checkout.file("include/lib/k.cuh");
+    assert_eq!(alone.units(&header, &Disk).units, [checkout.unit("include/lib/k.cuh")]);
 }

@@ -46,3 +46,26 @@ fn a_language_is_told_by_extension_and_by_content() {
         assert_eq!(found, *expected, "{name}");
     }
 }
+
+#[test]
+fn a_launch_that_may_be_off_does_not_make_a_file_cuda() {
+    let launch =
+        |condition: &str| format!("#if {condition}\nvoid g() {{ k<<<1, 1>>>(); }}\n#endif\n");
+    let wrapped =
+        format!("#include \"api.h\"\nvoid f() {{ run([=] {{}}); }}\n{}", launch("DIRECT"));
+    let both = format!("#ifdef S\nsycl::queue q;\n#endif\n{}", launch("!S"));
+    let cases = [
+        ("named.cpp", format!("sycl::queue q;\n{}", launch("defined(__CUDACC__)")), Some(Sycl)),
+        ("wrapped.cpp", wrapped, Some(Sycl)),
+        ("dead.cpp", launch("0"), None),
+        ("built.cpp", format!("#include \"built.h\"\n{both}"), Some(Sycl)),
+        ("built.h", both.clone(), Some(Sycl)),
+        ("unbuilt.cpp", both, Some(Cuda)),
+    ];
+    let makefile = ("Makefile", "a:\n\ticpx -fsycl -DS built.cpp\n");
+    let checkout = Checkout::new(&[makefile, ("api.h", "#include <sycl/sycl.hpp>\n")]);
+    cases.iter().for_each(|(name, text, _)| _ = checkout.write(name, text));
+    for (name, _, expected) in cases {
+        assert_eq!(checkout.units(name).units.first().map(|it| it.language), expected, "{name}");
+    }
+}

@@ -8,6 +8,7 @@ mod headers;
 mod languages;
 mod make;
 mod opencl;
+mod real_tools;
 mod robustness;
 
 use gpulint_base::{Build, Finding, Fix, ReadError, SourceFile, Sources, Unit};

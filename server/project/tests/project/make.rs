@@ -127,3 +127,29 @@ fn an_edit_of_the_makefile_reaches_its_sources() {
     assert!(checkout.write("Makefile", "a:\n\tnvcc -arch=sm_80 a.cu\n"));
     assert_eq!(checkout.unit("a.cu").targets, ["sm_80"]);
 }
+
+#[test]
+fn a_makefile_that_asks_for_a_variable_is_read_with_each_value_that_builds() {
+    let makefile = "ifeq ($(GPU),amd)\nCC = hipcc\nF = -DAMD\nelse ifeq ($(GPU),old)\nCC = nvcc\n\
+                    F = -DNV -DOLD -arch=sm_35\nelse ifeq ($(GPU),new)\nCC = nvcc\nF = -DNV -arch=sm_80\n\
+                    else\n$(error set GPU)\nendif\na:\n\t$(CC) $(F) a.cu\n";
+    let checkout = made_with(makefile);
+    assert_eq!(checkout.defines("a.cu"), ["NV=1"]);
+    assert_eq!(checkout.unit("a.cu").possible_macros, ["OLD"]);
+    assert!(checkout.unit("a.cu").targets.is_empty());
+    let unit =
+        made_with("ifndef N\n$(error set N)\nendif\na:\n\tnvcc -DN=$(N) a.cu\n").unit("a.cu");
+    assert_eq!((unit.defines, unit.runtime_macros), (vec![], vec!["N".to_owned()]));
+}
+
+#[test]
+fn a_branch_that_fails_leaves_no_doubt() {
+    let makefile = "ifneq ($(shell which nvcc),)\nF = -DNV\nelse\n$(error no nvcc)\nendif\na:\n\tnvcc $(F) a.cu\n";
+    assert_eq!(made_with(makefile).defines("a.cu"), ["NV=1"]);
+}
+
+#[test]
+fn a_source_behind_an_option_gets_the_macros_that_come_with_it() {
+    let makefile = "GPU = 0\nifeq ($(GPU),1)\nF += -DGPU\nO += a.o\nendif\nall: $(O)\n%.o: %.cu\n\tnvcc $(F) -c $<\n";
+    assert_eq!(made_with(makefile).defines("a.cu"), ["GPU=1"]);
+}

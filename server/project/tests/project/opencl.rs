@@ -271,3 +271,67 @@ fn a_stray_string_does_not_define_the_keywords_away() {
         hosted("emit(\"#define __kernel\\n#define __global\\n#define SIZE 4\\n\");", "0");
     assert_eq!(checkout.defines("kernels/k.cl"), ["SIZE=4"]);
 }
+
+#[test]
+fn a_stringifier_adds_its_own_literals_and_a_directive_ends_with_its_line() {
+    let code = |host: &str| {
+        let text = Checkout::new(&[("host.cpp", host)]).unit("host.cpp").file.text().to_owned();
+        let lines = text.lines().map(|line| line.split_whitespace().collect::<Vec<_>>().join(" "));
+        lines.filter(|line| !line.is_empty()).collect::<Vec<_>>()
+    };
+    for host in [
+        "#define S(...) #__VA_ARGS__\nauto s = S(\n#define N 4 \\n\nkernel void k() { }\n);",
+        "#define S(...) #__VA_ARGS__\nauto s = S(\n  #define N 4\nkernel void k() { }\n);",
+        "#define S(...) #__VA_ARGS__\nauto s = S(\\n#define N 4\\r\\n kernel void k() { });",
+        "#define S(...) #__VA_ARGS__ \"\\n\"\nauto s = S(#define N 4) S(kernel void k() { });",
+        "#define S(x) \"#define N 4\\n\" #x\nauto s = S(kernel void k() { });",
+        "#define D(a, b) \"#define \" #a \" \" #b \"\\n\"\nauto s = D(N, 4) text(kernel void k() { });",
+    ] {
+        assert_eq!(code(host), ["#define N 4", "kernel void k() { }"], "{host}");
+    }
+}
+
+#[test]
+fn a_stringifier_that_expands_brings_the_hosts_macros() {
+    let unit = |name: &str| {
+        let host = format!(
+            "#include \"sizes.h\"\n#define OUTER(...) INNER(__VA_ARGS__)\n#define INNER(...) #__VA_ARGS__\n\
+             #define N 4\n#define TWICE(x) (N * x)\n#ifdef A\n#define M 1\n#endif\n\
+             auto s = {name}(kernel void k(global int *p) {{ p[0] = TWICE(M) + FAR; }});"
+        );
+        let checkout = Checkout::new(&[("host.cpp", &host), ("sizes.h", "#define FAR 2\n")]);
+        (checkout.defines("host.cpp"), checkout.unit("host.cpp").runtime_macros)
+    };
+    let (defines, unknown) = unit("OUTER");
+    assert_eq!([defines, unknown], [["TWICE(x)=(N * x)", "N=4"], ["M", "FAR"]]);
+    assert_eq!(unit("INNER"), (vec![], vec![]));
+}
+
+#[test]
+fn options_that_are_meant_for_another_source_are_not_taken() {
+    let options = "import pyopencl\noptions = '-cl-std=CL2.0 -DSIZE=3'\n";
+    let unit =
+        |files: &[(&str, &str)]| Checkout::new(&[files, &[("k.cl", USES)]].concat()).unit("k.cl");
+    let own = unit(&[("run.py", &format!("{options}open('k.cl')"))]);
+    assert_eq!((own.opencl_version, own.defines.len()), (Some(ClVersion::V2_0), 1));
+    let shared = unit(&[("run.py", &format!("{options}open('k.cl')\nopen('other.cl')"))]);
+    assert_eq!((shared.opencl_version, shared.defines.len()), (None, 1));
+    for host in ["", "void f() { run(\"k.cl\"); }"] {
+        let unrelated = unit(&[("bench.py", options), ("host.c", host)]);
+        assert_eq!((unrelated.opencl_version, unrelated.defines), (None, vec![]));
+        assert_eq!(unrelated.runtime_macros, ["SIZE"]);
+    }
+}
+
+#[test]
+fn the_devices_of_a_build_are_told_by_their_type() {
+    let defines = |declaration: &str, argument: &str| {
+        let host = format!(
+            "void f() {{ {declaration}; cl::Program p(c, load(\"k.cl\")); p.build({argument}); }}"
+        );
+        let checkout = Checkout::new(&[("host.cpp", &host), ("k.cl", USES)]);
+        (checkout.defines("k.cl"), checkout.unit("k.cl").builds_without_cl_std)
+    };
+    assert_eq!(defines("std::vector<cl::Device> gpus = all()", "gpus"), (vec![], true));
+    assert_eq!(defines("auto dev_flags = \"-DFAST\"", "dev_flags"), (vec!["FAST=1".into()], true));
+}

@@ -1,8 +1,8 @@
 //! Parsed declarations, by their text.
 
 use super::piece::Source;
+use super::prescan::Prescan;
 use super::split::Extent;
-use super::survey::Survey;
 use super::{Dialect, piece};
 use crate::Span;
 use crate::ast::{Declaration, Type, TypeKind};
@@ -95,10 +95,10 @@ fn parse(
     dialect: Dialect,
     outer_types: &FxHashSet<SmolStr>,
 ) -> Parsed {
-    let survey = Survey::of(text, dialect);
+    let prescan = Prescan::of(text, dialect);
     let mut assumptions = Vec::new();
     let mut casts = FxHashSet::default();
-    for (name, is_type) in survey.doubts() {
+    for (name, is_type) in prescan.ambiguous() {
         let is_type = is_type.unwrap_or_else(|| {
             let is_type = outer_types.contains(name);
             assumptions.push((name.into(), is_type));
@@ -110,12 +110,12 @@ fn parse(
         text: text.clone(),
         dialect,
         casts,
-        compared: survey.compared().map(SmolStr::from).collect(),
-        is_eager: survey.may_be_too_deep,
-        too_deep: survey.too_deep.map_or_else(OnceLock::new, OnceLock::from),
+        compared: prescan.compared().map(SmolStr::from).collect(),
+        is_eager: prescan.may_be_too_deep,
+        too_deep: prescan.too_deep.map_or_else(OnceLock::new, OnceLock::from),
     });
     let span = Span::new(0, text.len());
-    let declarations = match survey.too_deep {
+    let declarations = match prescan.too_deep {
         Some(_) => vec![piece::damaged(text, span, dialect)],
         None => piece::declarations(&source, Extent { span, body }, piece::Place::File, 0),
     };

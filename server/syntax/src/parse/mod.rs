@@ -10,11 +10,11 @@ mod convert;
 mod grammar;
 mod lexer;
 mod piece;
+mod prescan;
 mod query;
 mod repair;
 mod shapes;
 mod split;
-mod survey;
 #[cfg(test)]
 mod tests;
 mod tokens;

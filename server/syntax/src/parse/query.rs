@@ -2,8 +2,8 @@
 
 use super::Dialect;
 use super::grammar::Grammar;
+use super::prescan::Prescan;
 use super::split::{Part, Splitter};
-use super::survey::Survey;
 use crate::Span;
 use smol_str::SmolStr;
 use tree_sitter::{QueryCursor, StreamingIterator};
@@ -51,7 +51,8 @@ impl Query {
     }
 
     fn search(&self, text: &str, offset: u32, found: &mut Vec<Vec<Capture>>) {
-        if text.len() > MAX_DECLARATION_BYTES || Survey::of(text, self.dialect).too_deep.is_some() {
+        if text.len() > MAX_DECLARATION_BYTES || Prescan::of(text, self.dialect).too_deep.is_some()
+        {
             return;
         }
         let Some(tree) = Grammar::of(self.dialect).parse(text, false) else { return };

@@ -4,14 +4,16 @@
 
 use super::Dialect;
 use super::grammar::{Field, Grammar, Kind};
-use rustc_hash::FxHashMap;
+use clru::{CLruCache, CLruCacheConfig, WeightScale};
+use rustc_hash::FxBuildHasher;
 use std::cell::RefCell;
+use std::num::NonZeroUsize;
 use std::rc::Rc;
 
 /// A longer text seldom comes twice.
 const MAX_TEXT_BYTES: usize = 1024;
-/// Past this much text in one thread, all is forgotten. Its trees take about ten times as much.
-const CAPACITY_BYTES: usize = 1 << 20;
+/// Of text, in one thread and one dialect. Its trees take about ten times as much.
+const CAPACITY_BYTES: NonZeroUsize = NonZeroUsize::new(1 << 20).unwrap();
 
 pub(super) struct ShapeNode {
     pub kind: Kind,
@@ -26,29 +28,33 @@ pub(super) struct ShapeNode {
 /// The nodes in preorder, or `None` for a text with an error.
 type Shape = Option<Rc<[ShapeNode]>>;
 
-#[derive(Default)]
-struct Shapes {
-    /// By dialect.
-    known: [FxHashMap<Box<str>, Shape>; 2],
-    bytes: usize,
+struct TextBytes;
+
+impl WeightScale<Box<str>, Shape> for TextBytes {
+    fn weight(&self, text: &Box<str>, _: &Shape) -> usize {
+        text.len()
+    }
+}
+
+type Shapes = CLruCache<Box<str>, Shape, FxBuildHasher, TextBytes>;
+
+fn empty() -> Shapes {
+    let config = CLruCacheConfig::new(CAPACITY_BYTES).with_hasher(FxBuildHasher);
+    CLruCache::with_config(config.with_scale(TextBytes))
 }
 
 pub(super) fn of(text: &str, dialect: Dialect) -> Shape {
-    thread_local!(static SHAPES: RefCell<Shapes> = RefCell::default());
+    thread_local!(static BY_DIALECT: RefCell<[Shapes; 2]> = RefCell::new([empty(), empty()]));
     if text.len() > MAX_TEXT_BYTES {
         return parse(text, dialect);
     }
-    SHAPES.with_borrow_mut(|shapes| {
-        if let Some(known) = shapes.known[dialect as usize].get(text) {
-            return known.clone();
-        }
-        if shapes.bytes > CAPACITY_BYTES {
-            *shapes = Shapes::default();
-        }
-        let shape = parse(text, dialect);
-        shapes.bytes += text.len();
-        shapes.known[dialect as usize].insert(text.into(), shape.clone());
-        shape
+    BY_DIALECT.with_borrow_mut(|by_dialect| {
+        let shapes = &mut by_dialect[dialect as usize];
+        shapes.get(text).cloned().unwrap_or_else(|| {
+            let shape = parse(text, dialect);
+            _ = shapes.put_with_weight(text.into(), shape.clone());
+            shape
+        })
     })
 }
 

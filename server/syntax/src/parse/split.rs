@@ -213,7 +213,7 @@ impl<'a> Head<'a> {
             _ => {}
         }
         self.expects_arguments = words::is_attribute(token.text)
-            || words::is_record(self.previous, dialect) && words::looks_like_macro(token.text);
+            || words::is_record(self.previous, dialect) && token.is_word();
         self.previous = token.text;
     }
 }

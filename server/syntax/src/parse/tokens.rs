@@ -211,7 +211,7 @@ fn is_record_head(head: &[Token]) -> bool {
     let mut previous = "";
     for token in head {
         let takes_arguments = words::is_attribute(previous)
-            || words::looks_like_macro(previous) && token.start == head[1].start;
+            || head.get(1).is_some_and(|second| head[0].is_word() && token.start == second.start);
         match token.text {
             "(" if brackets + angles == 0 && !takes_arguments => return false,
             "(" | "[" => brackets += 1,

@@ -2,14 +2,27 @@
 
 use super::lexer::{Gap, Kind, tokens};
 use super::limits::{Limit, Limited, MAX_INCLUDE_DEPTH, MAX_INCLUDES};
-use super::macros::Macro;
+use super::macros::{Behaviour, Macro};
 use super::reader::{Directive, Reader};
 use super::search::Request;
 use super::table::Interest;
-use super::token::{Name, Token};
+use super::token::Token;
 use super::{ErrorDirective, Include, Pragma};
 use gpulint_base::{Location, ReadError};
 use std::sync::Arc;
+
+/// What a fallback for a plain C or C++ compiler puts in a keyword's place.
+const PLAIN_SPECIFIERS: [&str; 9] = [
+    "static",
+    "extern",
+    "\"C\"",
+    "inline",
+    "forceinline",
+    "const",
+    "constexpr",
+    "thread_local",
+    "thread",
+];
 
 impl Reader<'_, '_> {
     pub fn carry_out(&mut self, directive: &Directive) -> Limited<()> {
@@ -19,8 +32,9 @@ impl Reader<'_, '_> {
             "endif" => self.close_chain(),
             "define" => self.define(directive),
             "undef" => {
-                if let Some(name) = directive.operands.first() {
-                    self.run.table.write(Name::of(&name.text(self.file.text())), None);
+                let name = directive.operands.first().map(|name| name.text(self.file.text()));
+                if let Some(name) = name.filter(|name| !self.is_keyword(name)) {
+                    self.run.table.write(&name, None);
                 }
             }
             "include" | "include_next" => self.include(directive)?,
@@ -42,28 +56,29 @@ impl Reader<'_, '_> {
 
     fn define(&mut self, directive: &Directive) {
         if let Some(definition) = Macro::parse(self.file, directive.operands).map(Arc::new) {
-            // Only a build for the CPU defines CUDA's keywords away, so its switch was not seen.
-            let is_keyword = ["__host__", "__device__", "__global__"].contains(&&*definition.name)
-                && self
-                    .run
-                    .table
-                    .read(definition.key, Interest::Text)
-                    .is_some_and(|it| it.is_predefined);
-            if is_keyword && definition.body.is_empty() {
-                return;
+            let is_plain_c = |word: &str| PLAIN_SPECIFIERS.contains(&word.trim_matches('_'));
+            let is_fallback = self.is_keyword(&definition.name)
+                && tokens(definition.body()).all(|word| is_plain_c(&word));
+            if !is_fallback {
+                self.run.table.write(&definition.name, Some(Arc::clone(&definition)));
             }
-            self.run.table.write(definition.key, Some(Arc::clone(&definition)));
             self.run.output.definitions.push(definition);
         }
     }
 
+    /// Only a reserved name is looked up, so that a header's result depends on no other.
+    fn is_keyword(&mut self, name: &str) -> bool {
+        name.starts_with("__")
+            && (self.run.table.read(name, Interest::Text))
+                .is_some_and(|it| it.behaviour == Behaviour::Keyword)
+    }
+
     fn pragma(&mut self, text: &str, location: Location) {
         let words: Vec<_> = tokens(text).collect();
-        let named = |literal: &str| Name::of(literal.trim_matches('"'));
         match words.iter().map(|word| &**word).collect::<Vec<_>>()[..] {
             ["once"] => self.run.mark_once(self.file),
-            ["push_macro", "(", name, ")"] => self.run.push_macro(named(name)),
-            ["pop_macro", "(", name, ")"] => self.run.pop_macro(named(name)),
+            ["push_macro", "(", name, ")"] => self.run.push_macro(name.trim_matches('"')),
+            ["pop_macro", "(", name, ")"] => self.run.pop_macro(name.trim_matches('"')),
             _ => {}
         }
         let offset = self.run.output.offset();

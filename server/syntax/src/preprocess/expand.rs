@@ -6,7 +6,7 @@ use super::macros::{Behaviour, Macro};
 use super::reader::Reader;
 use super::substitute::Arguments;
 use super::table::Interest;
-use super::token::{Name, Token};
+use super::token::Token;
 use std::sync::Arc;
 
 /// The tokens that expansion has produced and that are still to be scanned.
@@ -15,7 +15,7 @@ pub(super) struct Stack {
     /// The next token is the last.
     pending: Vec<Token>,
     /// The macros being expanded, each with the length of `pending` at which it is over.
-    active: Vec<(Name, usize)>,
+    active: Vec<(Arc<Macro>, usize)>,
     /// While some tokens are expanded on their own: the lengths of `pending` and `active` below.
     floor: Option<(usize, usize)>,
     isolations: usize,
@@ -52,8 +52,9 @@ impl Reader<'_, '_> {
         };
         let Some(mut token) = next else { return Ok(None) };
         token.gap = token.gap.max(gap);
-        if matches!(token.kind, Kind::Identifier) {
-            token.is_painted |= self.stack.active.iter().any(|&(name, _)| name == token.name);
+        if matches!(token.kind, Kind::Identifier) && !self.stack.active.is_empty() {
+            let name = self.text(&token);
+            token.is_painted |= self.stack.active.iter().any(|(active, _)| active.name == name);
         }
         Ok(Some(token))
     }
@@ -103,12 +104,12 @@ impl Reader<'_, '_> {
 
     /// Puts the expansion of `name` in front of the input. False where it has none.
     pub fn expand(&mut self, name: Token) -> Limited<bool> {
-        let definition = match self.run.table.read(name.name, Interest::Text) {
+        let definition = match self.macro_of(&name, Interest::Text) {
             Some(definition) if !name.is_painted => Arc::clone(definition),
             _ => return Ok(false),
         };
         match definition.behaviour {
-            Behaviour::Keep { .. } => Ok(false),
+            Behaviour::Keep { .. } | Behaviour::Keyword => Ok(false),
             Behaviour::Replace => self.replace(name, &definition),
             Behaviour::Line | Behaviour::File | Behaviour::Counter => {
                 let value = self.computed_value(name, definition.behaviour);
@@ -152,7 +153,7 @@ impl Reader<'_, '_> {
             Some(first) => first.gap = name.gap,
             None => self.stack.gap = name.gap,
         }
-        self.stack.active.push((name.name, self.stack.pending.len()));
+        self.stack.active.push((Arc::clone(definition), self.stack.pending.len()));
         self.put_back(&expansion);
         Ok(true)
     }

@@ -7,7 +7,6 @@ use super::reader::Reader;
 use super::run::Run;
 use super::search::{Found, Search};
 use super::table::{Interest, Table};
-use super::token::Name;
 use super::{HeaderCache, OverLimit, Predefined, Preprocessed};
 use gpulint_base::{Location, Sources, Unit};
 use rustc_hash::FxHashMap;
@@ -32,7 +31,7 @@ pub struct Outcome {
 
 impl<'u> Input<'u> {
     pub fn new(unit: &'u Unit, sources: &'u dyn Sources, cache: &'u HeaderCache) -> Self {
-        let search = Search::new(&unit.include_folders, sources);
+        let search = Search::new(unit, sources);
         Self { unit, cache, search, lexed: Lexed::new(unit.file.text()), bytes: Cell::new(0) }
     }
 
@@ -57,26 +56,25 @@ impl Outcome {
     /// Whether `other` is sure to give the same text, judged without preprocessing again.
     pub fn holds_for(&self, other: &Predefined) -> bool {
         let own = &self.source.predefined;
-        let fingerprint = |of: &Predefined, name| of.macros.get(name).map(|it| it.fingerprint);
         let mut changed = FxHashMap::default();
         for name in own.macros.keys().chain(other.macros.keys()) {
-            if fingerprint(own, name) == fingerprint(other, name) {
+            if own.get(name) == other.get(name) {
                 continue;
             }
-            let was_read = |interest| self.table.was_read(*name, interest);
+            let was_read = |interest| self.table.was_read(name, interest);
             if was_read(Interest::Text) {
                 return false;
             }
             if was_read(Interest::Term) || was_read(Interest::Existence) {
                 let value = other.macros.get(name).map(|it| it.plain_value());
                 let needs_expansion = value == Some(None) && was_read(Interest::Term);
-                if needs_expansion || self.table.was_written(*name) {
+                if needs_expansion || self.table.was_written(name) {
                     return false;
                 }
-                changed.insert(*name, value.map(Option::<Number>::unwrap_or_default));
+                changed.insert(name.as_str(), value.map(Option::<Number>::unwrap_or_default));
             }
         }
-        let supposed = |name: &str| changed.get(&Name::of(name)).copied();
+        let supposed = |name: &str| changed.get(name).copied();
         changed.is_empty()
             || (self.source.conditionals.iter())
                 .all(|it| it.condition.holds_if(&supposed) == it.is_taken)

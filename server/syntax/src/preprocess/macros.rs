@@ -2,10 +2,9 @@
 
 use super::condition::Number;
 use super::lexer::{Gap, Kind, Lexeme, Lexer};
-use super::token::{Name, Token};
+use super::token::Token;
 use gpulint_base::{Location, SourceFile};
 use smol_str::SmolStr;
-use std::hash::BuildHasher;
 use std::ops::Range;
 use std::sync::{Arc, LazyLock};
 
@@ -15,18 +14,25 @@ pub struct Macro {
     /// `None` for an object-like macro. An unnamed `...` is listed as `__VA_ARGS__`.
     pub parameters: Option<Vec<SmolStr>>,
     pub is_variadic: bool,
-    pub(super) key: Name,
     pub(super) behaviour: Behaviour,
     pub(super) body: Vec<Piece>,
     /// The text that holds the definition: made up where it is predefined.
     pub(super) file: Arc<SourceFile>,
     pub(super) is_predefined: bool,
-    /// Tells this definition, at this place in this text, from every other.
-    pub(super) fingerprint: u64,
     name_range: Range<usize>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+/// The same definition, at the same place in the same text.
+impl PartialEq for Macro {
+    fn eq(&self, other: &Self) -> bool {
+        (&self.name_range, self.behaviour, &self.file)
+            == (&other.name_range, other.behaviour, &other.file)
+    }
+}
+
+impl Eq for Macro {}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Behaviour {
     Replace,
     /// Counts as defined and stays in the text. A condition reads it as `value`.
@@ -34,6 +40,8 @@ pub(super) enum Behaviour {
         value: i64,
         is_unknown: bool,
     },
+    /// As `Keep`, for a word of the language.
+    Keyword,
     Line,
     File,
     Counter,
@@ -64,7 +72,6 @@ impl Macro {
         let (first, mut rest) = line.split_first().filter(|it| it.0.kind == Kind::Identifier)?;
         let name = SmolStr::new(first.text(file.text()));
         let mut definition = Self {
-            key: Name::of(&name),
             name,
             parameters: None,
             is_variadic: false,
@@ -72,7 +79,6 @@ impl Macro {
             body: Vec::new(),
             file: Arc::clone(file),
             is_predefined: false,
-            fingerprint: rustc_hash::FxBuildHasher.hash_one((file.fingerprint(), first.start)),
             name_range: first.start as usize..first.end as usize,
         };
         if rest.first().is_some_and(|next| next.kind == Kind::Open && next.gap == Gap::None) {
@@ -96,8 +102,7 @@ impl Macro {
     pub(super) fn predefined(name: &str, value: &str, behaviour: Behaviour) -> Option<Self> {
         let file = SourceFile::new("", format!("{name} {value}"));
         let parsed = Self::parse(&file, &Lexer::new(file.text()).collect::<Vec<_>>())?;
-        let fingerprint = rustc_hash::FxBuildHasher.hash_one((file.fingerprint(), behaviour));
-        Some(Self { is_predefined: true, behaviour, fingerprint, ..parsed })
+        Some(Self { is_predefined: true, behaviour, ..parsed })
     }
 
     fn read_parameters(&mut self, list: &[Lexeme]) {
@@ -116,12 +121,12 @@ impl Macro {
     fn read_body(&mut self, body: &[Lexeme]) {
         let parameters = self.parameters.iter().flatten().enumerate();
         let parameters: rustc_hash::FxHashMap<_, _> =
-            parameters.map(|(index, name)| (Name::of(name), index)).collect();
+            parameters.map(|(index, name)| (name.as_str(), index)).collect();
         self.body.reserve_exact(body.len());
         let mut optional_end = 0;
         for (at, &lexeme) in body.iter().enumerate() {
             let text = lexeme.text(self.file.text());
-            let token = Token::new(lexeme, &text);
+            let token = Token::new(lexeme);
             let role = match lexeme.kind {
                 Kind::Paste if at > 0 && at + 1 < body.len() => Role::Paste,
                 Kind::Identifier
@@ -132,7 +137,7 @@ impl Macro {
                     close.map_or(Role::Plain, Role::Optional)
                 }
                 Kind::Identifier => {
-                    parameters.get(&token.name).map_or(Role::Plain, |&n| Role::Parameter(n))
+                    parameters.get(&*text).map_or(Role::Plain, |&n| Role::Parameter(n))
                 }
                 _ => Role::Plain,
             };
@@ -174,6 +179,7 @@ impl Macro {
     pub(super) fn plain_value(&self) -> Option<Number> {
         match self.behaviour {
             Behaviour::Keep { value, .. } => Some(Number::signed(value)),
+            Behaviour::Keyword => Some(Number::signed(1)),
             Behaviour::Replace if self.parameters.is_none() && self.body.len() == 1 => {
                 Number::parse(self.body())
             }

@@ -1,14 +1,27 @@
 //! The macros that exist before the first line is read.
 
 use super::macros::{Behaviour, Macro};
-use super::token::Name;
 use rustc_hash::FxHashMap;
+use smol_str::SmolStr;
 use std::sync::Arc;
+
+/// The operators that ask what the compiler has.
+pub(super) const PROBES: [&str; 9] = [
+    "__has_include",
+    "__has_include_next",
+    "__has_attribute",
+    "__has_c_attribute",
+    "__has_cpp_attribute",
+    "__has_builtin",
+    "__has_extension",
+    "__has_feature",
+    "__has_warning",
+];
 
 /// A compiler's own macros and the `-D` options. A later definition replaces an earlier one.
 #[derive(Clone, Debug, Default)]
 pub struct Predefined {
-    pub(super) macros: FxHashMap<Name, Arc<Macro>>,
+    pub(super) macros: FxHashMap<SmolStr, Arc<Macro>>,
 }
 
 impl Predefined {
@@ -21,7 +34,7 @@ impl Predefined {
         // Fixed, so that the same input always gives the same text.
         standard.define("__DATE__", "\"Jan  1 1970\"");
         standard.define("__TIME__", "\"00:00:00\"");
-        super::terms::PROBES.iter().for_each(|probe| standard.keep(probe));
+        PROBES.iter().for_each(|probe| standard.keep(probe));
         standard
     }
 
@@ -33,6 +46,12 @@ impl Predefined {
     /// A macro that `#ifdef` sees, and that stays in the text as its own name.
     pub fn keep(&mut self, name: &str) {
         self.add(name, "", Behaviour::Keep { value: 1, is_unknown: false });
+    }
+
+    /// As [`Self::keep`], for a word of the language. Code that defines it away is a fallback for
+    /// another compiler: that `#define` is listed and has no effect.
+    pub fn keep_keyword(&mut self, name: &str) {
+        self.add(name, "", Behaviour::Keyword);
     }
 
     /// As [`Self::keep`], for a macro whose value is not known. Conditions read it as `guess`.
@@ -47,25 +66,25 @@ impl Predefined {
     }
 
     pub fn extend(&mut self, later: &Self) {
-        self.macros.extend(later.macros.iter().map(|(&key, it)| (key, Arc::clone(it))));
+        self.macros.extend(later.macros.iter().map(|(key, it)| (key.clone(), Arc::clone(it))));
     }
 
     pub fn get(&self, name: &str) -> Option<&Arc<Macro>> {
-        self.macros.get(&Name::of(name))
+        self.macros.get(name)
     }
 
     /// In no particular order.
     pub fn iter(&self) -> impl Iterator<Item = &Arc<Macro>> {
-        self.macros.iter().filter(|(key, it)| **key == it.key).map(|(_, it)| it)
+        self.macros.iter().filter(|(key, it)| **key == it.name).map(|(_, it)| it)
     }
 
     fn add(&mut self, name: &str, value: &str, behaviour: Behaviour) {
         if let Some(definition) = Macro::predefined(name, value, behaviour) {
-            self.macros.insert(definition.key, Arc::new(definition));
+            self.macros.insert(definition.name.clone(), Arc::new(definition));
         }
     }
 }
 
-pub(super) fn probe_key(probe: &str, argument: &str) -> Name {
-    Name::of(&format!("{probe}({argument})"))
+pub(super) fn probe_key(probe: &str, argument: &str) -> SmolStr {
+    smol_str::format_smolstr!("{probe}({argument})")
 }

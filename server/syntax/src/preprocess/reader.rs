@@ -4,10 +4,12 @@ use super::expand::Stack;
 use super::groups::Chain;
 use super::lexer::{Gap, Kind, Lexed, Lexeme, scan};
 use super::limits::{Limit, Limited, MAX_EXPANSION_TOKENS, MAX_UNIT_TOKENS, OverLimit};
+use super::macros::Macro;
 use super::run::Run;
 use super::search::Found;
 use super::source_map::Chunk;
-use super::token::{Name, Token};
+use super::table::Interest;
+use super::token::Token;
 use super::writer::Writer;
 use gpulint_base::{Location, SourceFile};
 use smol_str::SmolStr;
@@ -66,9 +68,8 @@ impl<'r, 'u> Reader<'r, 'u> {
     }
 
     fn read_all(&mut self) -> Limited<()> {
-        let pragma_operator = Name::of("_Pragma");
         while let Some(token) = self.next_expanded()? {
-            if token.name == pragma_operator {
+            if token.kind == Kind::Identifier && self.text(&token) == "_Pragma" {
                 self.pragma_operator(token)?;
             } else {
                 self.write(token)?;
@@ -108,9 +109,12 @@ impl<'r, 'u> Reader<'r, 'u> {
     }
 
     fn load(&mut self, lexeme: Lexeme) -> Token {
-        let text = lexeme.text(self.file.text());
-        let token = Token::new(lexeme, &text);
-        if lexeme.is_spliced { self.with_text(token, &text) } else { token }
+        let token = Token::new(lexeme);
+        if lexeme.is_spliced {
+            self.with_text(token, &lexeme.text(self.file.text()))
+        } else {
+            token
+        }
     }
 
     pub fn load_line(&mut self, line: &[Lexeme]) -> Vec<Token> {
@@ -120,15 +124,19 @@ impl<'r, 'u> Reader<'r, 'u> {
     /// A token at the same place, with other text. The text is not empty.
     pub fn with_text(&mut self, token: Token, text: &str) -> Token {
         let kind = scan(text.as_bytes(), 0).0;
-        let name = if kind == Kind::Identifier { Name::of(text) } else { Name::default() };
         self.run.work += text.len() / BYTES_PER_TOKEN;
         self.made.push(text.into());
         let made = NonZeroU32::new(self.made.len() as u32);
-        Token { name, kind, made, is_painted: false, is_line_number: false, ..token }
+        Token { kind, made, is_painted: false, is_line_number: false, ..token }
     }
 
     pub fn text(&self, token: &Token) -> &str {
         text_of(token, &self.made, &self.writer.chunk)
+    }
+
+    /// The macro that an identifier names.
+    pub fn macro_of(&mut self, token: &Token, interest: Interest) -> Option<&Arc<Macro>> {
+        self.run.table.read(text_of(token, &self.made, &self.writer.chunk), interest)
     }
 
     /// The tokens' text, with a space wherever there was a gap.

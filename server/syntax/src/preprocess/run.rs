@@ -7,10 +7,10 @@ use super::macros::Macro;
 use super::reader::Reader;
 use super::search::{Answer, Found, Request, Search};
 use super::table::{Interest, Table};
-use super::token::Name;
 use super::{Predefined, Preprocessed};
 use gpulint_base::SourceFile;
 use rustc_hash::FxHashMap;
+use smol_str::SmolStr;
 use std::sync::Arc;
 
 pub(super) struct Run<'u> {
@@ -24,7 +24,7 @@ pub(super) struct Run<'u> {
     /// How many headers are open.
     pub depth: usize,
     counter: u32,
-    pushed: FxHashMap<Name, Vec<Option<Arc<Macro>>>>,
+    pushed: FxHashMap<SmolStr, Vec<Option<Arc<Macro>>>>,
     /// Counts uses of the state that the table does not log. No result that has one is kept.
     unlogged_effects: usize,
 }
@@ -52,13 +52,15 @@ impl<'u> Run<'u> {
     }
 
     pub fn include(&mut self, found: &Found) -> Limited<()> {
-        if self.table.read(Name::of_file(&found.file), Interest::Existence).is_some() {
+        if once_key(&found.file)
+            .is_some_and(|key| self.table.read(&key, Interest::Existence).is_some())
+        {
             return Ok(());
         }
         let (header, results) = self.cache.get(&found.file);
         let lexed = header.lexed();
         if let Some(guard) = &lexed.guard
-            && self.table.read(Name::of(guard), Interest::Existence).is_some()
+            && self.table.read(guard, Interest::Existence).is_some()
         {
             return Ok(());
         }
@@ -111,7 +113,9 @@ impl<'u> Run<'u> {
 
     /// `#pragma once` is kept as a macro that no code can name, so that it is logged like one.
     pub fn mark_once(&mut self, file: &SourceFile) {
-        self.table.write(Name::of_file(file), Some(Macro::marker()));
+        if let Some(key) = once_key(file) {
+            self.table.write(&key, Some(Macro::marker()));
+        }
     }
 
     pub fn next_counter(&mut self) -> u32 {
@@ -120,16 +124,21 @@ impl<'u> Run<'u> {
         self.counter - 1
     }
 
-    pub fn push_macro(&mut self, name: Name) {
+    pub fn push_macro(&mut self, name: &str) {
         self.unlogged_effects += 1;
         let definition = self.table.read(name, Interest::Text).cloned();
-        self.pushed.entry(name).or_default().push(definition);
+        self.pushed.entry(name.into()).or_default().push(definition);
     }
 
-    pub fn pop_macro(&mut self, name: Name) {
+    pub fn pop_macro(&mut self, name: &str) {
         self.unlogged_effects += 1;
-        if let Some(definition) = self.pushed.get_mut(&name).and_then(Vec::pop) {
+        if let Some(definition) = self.pushed.get_mut(name).and_then(Vec::pop) {
             self.table.write(name, definition);
         }
     }
+}
+
+/// `None` for a part of a file, which no `#include` names.
+fn once_key(file: &SourceFile) -> Option<String> {
+    file.embedding().is_none().then(|| format!("once {}", file.path().display()))
 }

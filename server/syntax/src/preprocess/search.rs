@@ -1,6 +1,6 @@
 //! Finding the file that an `#include` names.
 
-use gpulint_base::{ReadError, SourceFile, Sources};
+use gpulint_base::{ReadError, SourceFile, Sources, Unit, normalize};
 use rustc_hash::FxHashMap;
 use smol_str::SmolStr;
 use std::cell::RefCell;
@@ -27,20 +27,15 @@ pub(super) type Answer = Result<Found, ReadError>;
 
 /// Remembers its answers, so that every pass over a unit sees the same files.
 pub(super) struct Search<'u> {
-    folders: &'u [PathBuf],
+    unit: &'u Unit,
     sources: &'u dyn Sources,
     beside_includer: RefCell<FxHashMap<PathBuf, Answer>>,
     in_folders: RefCell<FxHashMap<(SmolStr, usize), Answer>>,
 }
 
 impl<'u> Search<'u> {
-    pub fn new(folders: &'u [PathBuf], sources: &'u dyn Sources) -> Self {
-        Self {
-            folders,
-            sources,
-            beside_includer: RefCell::default(),
-            in_folders: RefCell::default(),
-        }
+    pub fn new(unit: &'u Unit, sources: &'u dyn Sources) -> Self {
+        Self { unit, sources, beside_includer: RefCell::default(), in_folders: RefCell::default() }
     }
 
     pub fn find(&self, request: &Request) -> Answer {
@@ -70,7 +65,7 @@ impl<'u> Search<'u> {
     fn in_folders(&self, name: &SmolStr, first: usize) -> Answer {
         let search = || {
             let mut answer = Err(ReadError::NotFound);
-            for (index, folder) in self.folders.iter().enumerate().skip(first) {
+            for (index, folder) in self.unit.include_folders.iter().enumerate().skip(first) {
                 answer = or_else(answer, || self.read(&folder.join(name.as_str()), Some(index)));
             }
             answer
@@ -79,7 +74,11 @@ impl<'u> Search<'u> {
     }
 
     fn read(&self, path: &Path, folder: Option<usize>) -> Answer {
-        self.sources.read(path).map(|file| Found { file, folder })
+        let generated = |error| {
+            let mut headers = self.unit.generated_headers.iter();
+            headers.find(|header| header.path() == normalize(path)).cloned().ok_or(error)
+        };
+        self.sources.read(path).or_else(generated).map(|file| Found { file, folder })
     }
 }
 

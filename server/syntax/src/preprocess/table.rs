@@ -5,8 +5,8 @@
 
 use super::Predefined;
 use super::macros::Macro;
-use super::token::Name;
 use rustc_hash::FxHashMap;
+use smol_str::SmolStr;
 use std::sync::Arc;
 
 /// How much of a macro a reader depends on.
@@ -20,11 +20,19 @@ pub(super) enum Interest {
     Text,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) struct Read {
-    name: Name,
+/// A name, and what it meant when it was read.
+struct Read {
+    name: SmolStr,
     interest: Interest,
-    seen: u64,
+    seen: Option<Arc<Macro>>,
+}
+
+/// An entry of the log, with the time at which what it saw was written.
+struct LoggedRead {
+    slot: usize,
+    interest: Interest,
+    seen: Option<Arc<Macro>>,
+    written: Time,
 }
 
 /// Advances as each header is entered. Predefined macros are written at 0.
@@ -32,6 +40,7 @@ type Time = u32;
 
 #[derive(Default)]
 struct Slot {
+    name: SmolStr,
     definition: Option<Arc<Macro>>,
     written: Time,
     /// When a read was last logged, for each interest.
@@ -39,10 +48,10 @@ struct Slot {
 }
 
 pub(super) struct Table {
-    slots: FxHashMap<Name, Slot>,
-    /// Each with the time at which what it saw was written.
-    reads: Vec<(Read, Time)>,
-    writes: Vec<Name>,
+    slots: Vec<Slot>,
+    by_name: FxHashMap<SmolStr, usize>,
+    reads: Vec<LoggedRead>,
+    writes: Vec<usize>,
     now: Time,
     /// When the innermost open file was entered.
     entered: Time,
@@ -58,7 +67,7 @@ pub(super) struct Scope {
 /// What a header needed of the macros, and what it left behind.
 pub(super) struct Effects {
     reads: Vec<Read>,
-    writes: Vec<(Name, Option<Arc<Macro>>)>,
+    writes: Vec<(SmolStr, Option<Arc<Macro>>)>,
 }
 
 impl Effects {
@@ -67,47 +76,57 @@ impl Effects {
     }
 }
 
-fn seen(definition: Option<&Arc<Macro>>, interest: Interest) -> u64 {
-    match (definition, interest) {
-        (None, _) => 0,
-        (Some(_), Interest::Existence) => 1,
-        (Some(definition), _) => definition.fingerprint,
-    }
-}
-
 impl Table {
     pub fn new(predefined: &Predefined) -> Self {
-        let slot = |it| Slot { definition: Some(Arc::clone(it)), ..Slot::default() };
-        let slots = predefined.macros.iter().map(|(&name, it)| (name, slot(it))).collect();
-        Self { slots, reads: Vec::new(), writes: Vec::new(), now: 1, entered: 1 }
+        let (slots, by_name, reads, writes) = Default::default();
+        let mut table = Self { slots, by_name, reads, writes, now: 1, entered: 1 };
+        for (name, definition) in &predefined.macros {
+            let slot = table.slot_for(name);
+            table.slots[slot].definition = Some(Arc::clone(definition));
+        }
+        table
     }
 
-    pub fn read(&mut self, name: Name, interest: Interest) -> Option<&Arc<Macro>> {
-        let slot = self.slots.entry(name).or_default();
+    fn slot_for(&mut self, name: &str) -> usize {
+        self.by_name.get(name).copied().unwrap_or_else(|| {
+            let name = SmolStr::new(name);
+            self.by_name.insert(name.clone(), self.slots.len());
+            self.slots.push(Slot { name, ..Slot::default() });
+            self.slots.len() - 1
+        })
+    }
+
+    fn slot(&self, name: &str) -> Option<&Slot> {
+        self.by_name.get(name).map(|&slot| &self.slots[slot])
+    }
+
+    pub fn read(&mut self, name: &str, interest: Interest) -> Option<&Arc<Macro>> {
+        let index = self.slot_for(name);
+        let slot = &mut self.slots[index];
         if slot.logged[interest as usize] < self.entered {
             slot.logged[interest as usize] = self.now;
             // The unit's own file is never reused, so its reads need no list.
             if self.entered > 1 {
-                let seen = seen(slot.definition.as_ref(), interest);
-                self.reads.push((Read { name, interest, seen }, slot.written));
+                let (seen, written) = (slot.definition.clone(), slot.written);
+                self.reads.push(LoggedRead { slot: index, interest, seen, written });
             }
         }
         slot.definition.as_ref()
     }
 
-    pub fn write(&mut self, name: Name, definition: Option<Arc<Macro>>) {
-        let slot = self.slots.entry(name).or_default();
-        slot.definition = definition;
-        slot.written = self.now;
-        self.writes.push(name);
+    pub fn write(&mut self, name: &str, definition: Option<Arc<Macro>>) {
+        let slot = self.slot_for(name);
+        self.slots[slot].definition = definition;
+        self.slots[slot].written = self.now;
+        self.writes.push(slot);
     }
 
-    pub fn was_read(&self, name: Name, interest: Interest) -> bool {
-        self.slots.get(&name).is_some_and(|slot| slot.logged[interest as usize] > 0)
+    pub fn was_read(&self, name: &str, interest: Interest) -> bool {
+        self.slot(name).is_some_and(|slot| slot.logged[interest as usize] > 0)
     }
 
-    pub fn was_written(&self, name: Name) -> bool {
-        self.slots.get(&name).is_some_and(|slot| slot.written > 0)
+    pub fn was_written(&self, name: &str) -> bool {
+        self.slot(name).is_some_and(|slot| slot.written > 0)
     }
 
     pub fn enter(&mut self) -> Scope {
@@ -118,33 +137,41 @@ impl Table {
 
     pub fn leave(&mut self, scope: Scope) -> Effects {
         let entered = std::mem::replace(&mut self.entered, scope.outer_entered);
-        let from_outside = self.reads[scope.reads..].iter().filter(|(_, at)| *at < entered);
-        let mut reads: Vec<_> = from_outside.map(|&(read, _)| read).collect();
+        let from_outside = self.reads[scope.reads..].iter().filter(|it| it.written < entered);
+        let mut reads: Vec<_> = from_outside.collect();
         // Conditions come first, as they are the likeliest to tell that the result does not hold.
-        reads.sort_unstable_by_key(|read| (read.interest, read.name));
-        reads.dedup();
-        let mut names = self.writes[scope.writes..].to_vec();
-        names.sort_unstable();
-        names.dedup();
-        let writes = names.into_iter().map(|name| (name, self.definition(name).cloned()));
-        Effects { reads, writes: writes.collect() }
-    }
-
-    fn definition(&self, name: Name) -> Option<&Arc<Macro>> {
-        self.slots.get(&name)?.definition.as_ref()
+        reads.sort_unstable_by_key(|read| (read.interest, read.slot));
+        reads.dedup_by_key(|read| (read.interest, read.slot));
+        let reads = reads.into_iter().map(|read| Read {
+            name: self.slots[read.slot].name.clone(),
+            interest: read.interest,
+            seen: read.seen.clone(),
+        });
+        let mut written = self.writes[scope.writes..].to_vec();
+        written.sort_unstable();
+        written.dedup();
+        let written = written.into_iter().map(|slot| &self.slots[slot]);
+        let writes = written.map(|slot| (slot.name.clone(), slot.definition.clone()));
+        Effects { reads: reads.collect(), writes: writes.collect() }
     }
 
     pub fn satisfies(&self, effects: &Effects) -> bool {
-        effects.reads.iter().all(|it| seen(self.definition(it.name), it.interest) == it.seen)
+        effects.reads.iter().all(|read| {
+            let now = self.slot(&read.name).and_then(|slot| slot.definition.as_ref());
+            match read.interest {
+                Interest::Existence => now.is_some() == read.seen.is_some(),
+                Interest::Term | Interest::Text => now == read.seen.as_ref(),
+            }
+        })
     }
 
     pub fn replay(&mut self, effects: &Effects) {
-        self.slots.reserve(effects.reads.len().saturating_sub(self.slots.len()));
+        self.by_name.reserve(effects.reads.len().saturating_sub(self.by_name.len()));
         for read in &effects.reads {
-            self.read(read.name, read.interest);
+            self.read(&read.name, read.interest);
         }
         for (name, definition) in &effects.writes {
-            self.write(*name, definition.clone());
+            self.write(name, definition.clone());
         }
     }
 }

@@ -4,24 +4,11 @@ use super::condition::{Condition, Number, Term};
 use super::lexer::Kind;
 use super::limits::Limited;
 use super::macros::Behaviour;
-use super::predefined::probe_key;
+use super::predefined::{PROBES, probe_key};
 use super::reader::Reader;
 use super::table::Interest;
 use super::token::Token;
 use smol_str::SmolStr;
-
-/// The operators that ask what the compiler has.
-pub(super) const PROBES: [&str; 9] = [
-    "__has_include",
-    "__has_include_next",
-    "__has_attribute",
-    "__has_c_attribute",
-    "__has_cpp_attribute",
-    "__has_builtin",
-    "__has_extension",
-    "__has_feature",
-    "__has_warning",
-];
 
 impl Reader<'_, '_> {
     pub fn read_condition(&mut self, line: &[Token]) -> Limited<Condition> {
@@ -54,7 +41,7 @@ impl Reader<'_, '_> {
         if PROBES.contains(&name.as_str()) {
             return Ok(Some(Term::Number(Number::truth(self.probe(&name)?))));
         }
-        let definition = self.run.table.read(token.name, Interest::Term).cloned();
+        let definition = self.run.table.read(&name, Interest::Term).cloned();
         let value = definition.as_ref().and_then(|it| it.plain_value());
         if let Some(definition) = &definition {
             if value.is_some() {
@@ -91,7 +78,7 @@ impl Reader<'_, '_> {
         };
         let name = SmolStr::new(self.text(&operand));
         self.note_tested(&name);
-        let is_defined = self.run.table.read(operand.name, Interest::Existence).is_some();
+        let is_defined = self.run.table.read(&name, Interest::Existence).is_some();
         Term::Defined { name, is_defined }
     }
 
@@ -132,7 +119,7 @@ impl Reader<'_, '_> {
     }
 
     fn is_affirmed(&mut self, probe: &str, argument: &str) -> bool {
-        self.run.table.read(probe_key(probe, argument), Interest::Text).is_some()
+        self.run.table.read(&probe_key(probe, argument), Interest::Text).is_some()
     }
 }
 

@@ -1,23 +1,6 @@
 //! A token on its way through macro expansion.
 
 use super::lexer::{Gap, Kind, Lexeme};
-use gpulint_base::SourceFile;
-use std::hash::BuildHasher;
-
-/// A 64-bit hash that stands for an identifier, so that no table of names has to outlive an edit.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub(super) struct Name(u64);
-
-impl Name {
-    pub fn of(text: &str) -> Self {
-        Self(rustc_hash::FxBuildHasher.hash_one(text))
-    }
-
-    /// A name that no identifier has.
-    pub fn of_file(file: &SourceFile) -> Self {
-        Self(file.fingerprint())
-    }
-}
 
 /// Which use of a macro a token's text comes from: an index, from 1, into its chunk's uses.
 pub(super) type Origin = u32;
@@ -27,8 +10,6 @@ pub(super) const IN_FILE: Origin = 0;
 
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Token {
-    /// Set for identifiers only.
-    pub name: Name,
     /// Where it is written: in the file being read, or in the definition that `origin` names.
     pub start: u32,
     pub end: u32,
@@ -44,10 +25,8 @@ pub(super) struct Token {
 }
 
 impl Token {
-    pub fn new(lexeme: Lexeme, text: &str) -> Self {
-        let is_identifier = matches!(lexeme.kind, Kind::Identifier);
+    pub fn new(lexeme: Lexeme) -> Self {
         Self {
-            name: if is_identifier { Name::of(text) } else { Name(0) },
             start: lexeme.start,
             end: lexeme.end,
             origin: IN_FILE,

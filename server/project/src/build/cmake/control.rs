@@ -4,6 +4,7 @@ use super::syntax::{Body, Call, Statement};
 use super::{CMake, Function};
 use crate::build::variables::Variables;
 use crate::traced::Traced;
+use std::mem::replace;
 
 const MOST_ITERATIONS: i64 = 1000;
 
@@ -17,6 +18,14 @@ pub(super) enum Flow {
     Fail,
     /// It may have gone on, and may have left.
     Unsure,
+}
+
+fn can_leave(body: &[Statement]) -> bool {
+    body.iter().any(|statement| match statement {
+        Statement::Call(call) => matches!(call.name.as_str(), "break" | "return"),
+        Statement::Block(parts) => parts.iter().any(|(_, body)| can_leave(body)),
+        Statement::Unreadable => false,
+    })
 }
 
 impl CMake<'_, '_> {
@@ -60,15 +69,15 @@ impl CMake<'_, '_> {
             "return" => return Flow::Return,
             "break" => return Flow::Break,
             "continue" => return Flow::Continue,
-            // Outside any doubt it asks for an option, which a build that works has been given.
-            "message"
-                if !self.branch.is_empty()
-                    && arguments.first().is_some_and(|it| **it == *"FATAL_ERROR") =>
-            {
-                return Flow::Fail;
+            "message" if arguments.first().is_some_and(|it| it.ends_with("_ERROR")) => {
+                if !self.branch.is_empty() {
+                    return Flow::Fail;
+                }
+                // It asks for an option, which a build that works has been given.
+                self.is_unusable = true;
             }
             name => match self.functions.get(name).cloned() {
-                Some(function) => self.call_function(&function, arguments),
+                Some(function) => return self.call_function(&function, arguments),
                 None => self.run_command(call, &arguments),
             },
         }
@@ -80,11 +89,22 @@ impl CMake<'_, '_> {
         if !self.reader.enter() {
             return Flow::Next;
         }
-        let flow = match if head.name == "else" { Some(true) } else { self.holds(head) } {
+        let holds = if head.name == "else" { Some(true) } else { self.holds(head) };
+        let was_unusable = self.is_unusable;
+        if let Some(holds) = holds {
+            self.note_skipped(head, holds, if holds { rest } else { &parts[..1] });
+        }
+        let flow = match holds {
             Some(true) => self.run(body),
             Some(false) => self.run_if(rest),
             None => self.either(|cmake| cmake.run(body), |cmake| cmake.run_if(rest)),
         };
+        let leaves_folder = flow == Flow::Return
+            && self.open_functions == 0
+            && self.goal.starts_with(&self.folder.path);
+        if let Some(holds) = holds.filter(|_| leaves_folder || self.is_unusable && !was_unusable) {
+            self.offer_option(head, !holds);
+        }
         self.reader.leave();
         flow
     }
@@ -95,21 +115,25 @@ impl CMake<'_, '_> {
         first: impl FnOnce(&mut Self) -> Flow,
         second: impl FnOnce(&mut Self) -> Flow,
     ) -> Flow {
-        if !self.reader.spend(self.variables.len() * 16) {
+        if !self.reader.spend((self.variables.len() + self.cache.len()) * 16) {
             return Flow::Next;
         }
-        let before = self.variables.clone();
-        let first = (self.in_branch(first), std::mem::replace(&mut self.variables, before));
-        let second = (self.in_branch(second), std::mem::take(&mut self.variables));
-        let (flow, variables) = match (first, second) {
+        let before = [self.variables.clone(), self.cache.clone()];
+        let first = (self.in_branch(first), self.replace_state(before));
+        let second = (self.in_branch(second), self.replace_state(Default::default()));
+        let (flow, state) = match (first, second) {
             ((Flow::Fail, _), other) | (other, (Flow::Fail, _)) => other,
-            ((one, first), (other, second)) => {
+            ((one, [variables, cache]), (other, [other_variables, other_cache])) => {
                 let flow = if one == other { one } else { Flow::Unsure };
-                (flow, Variables::merge([first, second]).unwrap_or_default())
+                (flow, [variables.merged(&other_variables), cache.merged(&other_cache)])
             }
         };
-        self.variables = variables;
+        self.replace_state(state);
         if flow == Flow::Fail { Flow::Next } else { flow }
+    }
+
+    fn replace_state(&mut self, [variables, cache]: [Variables; 2]) -> [Variables; 2] {
+        [replace(&mut self.variables, variables), replace(&mut self.cache, cache)]
     }
 
     fn in_branch(&mut self, body: impl FnOnce(&mut Self) -> Flow) -> Flow {
@@ -123,20 +147,28 @@ impl CMake<'_, '_> {
     fn run_foreach(&mut self, head: &Call, body: &Body) -> Flow {
         let arguments = self.arguments(head);
         let Some((variable, rest)) = arguments.split_first() else { return Flow::Next };
+        let (outer, mut result) = (self.variables.get(variable).cloned(), Flow::Next);
+        // After a pass that may have left the loop, the others may not run.
+        let mut may_have_left = false;
         for item in self.loop_items(rest) {
-            let is_certain = item.is_certain();
+            let is_certain = item.is_certain() && !may_have_left;
             let pass = |cmake: &mut Self| {
                 cmake.variables.set(variable, item);
                 cmake.run(body)
             };
             match if is_certain { pass(self) } else { self.either(pass, |_| Flow::Next) } {
                 Flow::Break => break,
-                flow @ (Flow::Return | Flow::Fail) => return flow,
+                flow @ (Flow::Return | Flow::Fail) => {
+                    result = flow;
+                    break;
+                }
                 _ if self.reader.is_spent() => break,
+                Flow::Unsure => may_have_left |= can_leave(body),
                 _ => {}
             }
         }
-        Flow::Next
+        self.variables.replace(variable, outer);
+        result
     }
 
     fn loop_items(&self, arguments: &[Traced]) -> Vec<Traced> {
@@ -182,7 +214,7 @@ impl CMake<'_, '_> {
         }
     }
 
-    fn call_function(&mut self, function: &Function, arguments: Vec<Traced>) {
+    fn call_function(&mut self, function: &Function, arguments: Vec<Traced>) -> Flow {
         let extra = arguments.iter().skip(function.parameters.len()).cloned();
         let mut bound = vec![
             ("ARGN".to_owned(), Traced::join(extra, ";")),
@@ -197,15 +229,24 @@ impl CMake<'_, '_> {
             );
             bound.push((format!("ARGV{index}"), argument));
         }
-        let run = |cmake: &mut Self| {
+        let mut flow = Flow::Next;
+        let mut run = |cmake: &mut Self| {
             let outer: Vec<_> =
                 bound.iter().map(|(name, _)| cmake.variables.get(name).cloned()).collect();
             bound.iter().for_each(|(name, value)| cmake.variables.set(name, value.clone()));
-            cmake.run(&function.body);
+            flow = cmake.run(&function.body);
             for ((name, _), variable) in bound.iter().zip(outer) {
                 cmake.variables.replace(name, variable);
             }
         };
-        if function.is_macro { run(self) } else { self.in_scope(run) }
+        // A macro's body is a part of its caller, which its `return()` leaves.
+        if function.is_macro {
+            run(self);
+            return flow;
+        }
+        self.open_functions += 1;
+        self.in_scope(run);
+        self.open_functions -= 1;
+        if flow == Flow::Fail { flow } else { Flow::Next }
     }
 }

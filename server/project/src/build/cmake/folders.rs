@@ -1,37 +1,44 @@
 //! The commands that lead to other files: subdirectories, modules and packages.
 
 use super::control::Flow;
+use super::syntax::Call;
 use super::values::position;
 use super::{CMake, LISTS};
 use crate::build::reader::{path_of, spell};
 use crate::paths::folder_of;
 use crate::traced::Traced;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 /// Holds the toolkit's version where `find_package` asks for exactly one.
 pub(super) const EXACT_TOOLKIT: &str = "exact toolkit";
+
+/// Stands for the folder that the user builds in.
+const BINARY_FOLDER: &str = "CMAKE_BINARY_DIR";
 
 impl CMake<'_, '_> {
     pub(super) fn enter_top(&mut self) {
         if let Some(top) = self.route.last().cloned() {
             self.variables.set("CMAKE_SOURCE_DIR", spell(&top));
+            self.binary_root = top.join(BINARY_FOLDER);
+            self.variables.set("CMAKE_BINARY_DIR", spell(&self.binary_root));
             self.enter_folder(&top);
         }
     }
 
-    pub(super) fn folder_command(&mut self, command: &str, arguments: &[Traced]) -> Option<()> {
+    pub(super) fn folder_command(&mut self, call: &Call, arguments: &[Traced]) -> Option<()> {
         let first = arguments.first()?;
-        match command {
+        match call.name.as_str() {
             "project" => {
                 self.variables.set("PROJECT_NAME", first.clone());
                 for prefix in ["PROJECT", first] {
                     self.variables.set(&format!("{prefix}_SOURCE_DIR"), spell(&self.folder.path));
+                    self.variables.set(&format!("{prefix}_BINARY_DIR"), spell(&self.folder.binary));
                 }
+                self.enable_languages(call, &arguments[1..]);
             }
             "add_subdirectory" => {
-                if let Some(folder) = path_of(&self.folder.path, first) {
-                    self.add_folder(&folder);
-                }
+                let folder = path_of(&self.folder.path, first);
+                self.has_unread_folder |= !folder.is_some_and(|folder| self.add_folder(&folder));
             }
             "include" => self.include(first, position(arguments, "OPTIONAL").is_some()),
             "find_package" => self.find_package(first, &arguments[1..]),
@@ -40,13 +47,16 @@ impl CMake<'_, '_> {
         Some(())
     }
 
-    fn add_folder(&mut self, folder: &Path) {
-        if self.route.last().is_some_and(|next| next == folder) {
-            self.enter_folder(folder);
-        } else if self.side_folders_left > 0 && !self.route.iter().any(|it| it == folder) {
+    /// Returns whether it was read.
+    fn add_folder(&mut self, folder: &Path) -> bool {
+        if self.route.last().is_none_or(|next| next != folder) {
+            if self.side_folders_left == 0 || self.route.iter().any(|it| it == folder) {
+                return false;
+            }
             self.side_folders_left -= 1;
-            self.enter_folder(folder);
         }
+        self.enter_folder(folder);
+        self.reader.workspace.is_file(&folder.join(LISTS))
     }
 
     fn enter_folder(&mut self, path: &Path) {
@@ -54,15 +64,18 @@ impl CMake<'_, '_> {
         let outer = self.folder.clone();
         let had_gap = self.has_gap;
         self.folder.path = path.to_owned();
+        self.folder.binary = self.binary_folder_of(path);
         self.in_scope(|cmake| {
             cmake.variables.set("CMAKE_CURRENT_SOURCE_DIR", spell(path));
+            cmake.variables.set("CMAKE_CURRENT_BINARY_DIR", spell(&cmake.folder.binary));
             cmake.run_file(&path.join(LISTS));
             cmake.finish_targets();
-            // A folder that the default options leave out is read as if they had added it last.
+            // A folder that the options leave out is read as if they had added it last.
             if let Some(next) = cmake.route.last().cloned().filter(|_| is_on_route) {
+                cmake.is_unusable = true;
                 cmake.either(
                     |cmake| {
-                        cmake.doubt_alternative_architectures(&path.join(LISTS));
+                        cmake.doubt_skipped_variables();
                         cmake.enter_folder(&next);
                         Flow::Next
                     },
@@ -74,13 +87,10 @@ impl CMake<'_, '_> {
         self.folder = outer;
     }
 
-    /// The option that adds a folder may also choose another of the file's lists.
-    fn doubt_alternative_architectures(&mut self, lists: &Path) {
-        const NAME: &str = "CMAKE_CUDA_ARCHITECTURES";
-        let setter = format!("set({NAME}");
-        if self.reader.read(lists).is_some_and(|it| it.text().matches(&setter).count() > 1) {
-            self.variables.set(NAME, Traced::unknown());
-        }
+    fn binary_folder_of(&self, folder: &Path) -> PathBuf {
+        let below = folder.strip_prefix(folder_of(&self.binary_root)).ok();
+        let name = || Path::new(folder.file_name().unwrap_or_default());
+        gpulint_base::normalize(&self.binary_root.join(below.unwrap_or_else(name)))
     }
 
     fn run_file(&mut self, path: &Path) -> Option<()> {

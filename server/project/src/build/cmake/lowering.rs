@@ -1,11 +1,13 @@
 //! Turns targets into the commands that a generator would write for them.
 
+use super::cache::BUILD_TYPES;
 use super::conditions::is_true;
 use super::folders::EXACT_TOOLKIT;
 use super::generator;
 use super::targets::Target;
-use crate::build::architectures::CMAKE_PROPERTY;
+use crate::build::architectures::{self, CMAKE_PROPERTY};
 use crate::build::command::{Command, Program, toolkit_in};
+use crate::build::graph::is_runtime_library;
 use crate::build::options::{self, Flag};
 use crate::build::reader::{Reader, path_of, spell};
 use crate::build::shell;
@@ -14,10 +16,18 @@ use crate::traced::Traced;
 use gpulint_base::{Fix, Location, Safety, ToolkitVersion};
 use std::path::PathBuf;
 
-pub(super) fn commands(targets: &[Target], reader: &mut Reader) -> Vec<Command> {
+/// The targets of CMake's own modules, which define none of a project's macros.
+const WITHOUT_MACROS: [&str; 4] = ["Threads::", "OpenMP::", "MPI::", "OpenCL::"];
+
+pub(super) fn commands(
+    targets: &[Target],
+    has_unread_folder: bool,
+    reader: &mut Reader,
+) -> Vec<Command> {
     let mut commands = Vec::new();
     for target in targets {
-        let lowering = Lowering { target, used: used_by(target, targets), all: targets };
+        let lowering =
+            Lowering { target, used: used_by(target, targets), all: targets, has_unread_folder };
         if !reader.spend(targets.len() * lowering.used.len() * 8 + lowering.used.len() * 1024) {
             break;
         }
@@ -57,6 +67,7 @@ struct Lowering<'a> {
     target: &'a Target,
     used: Vec<&'a Target>,
     all: &'a [Target],
+    has_unread_folder: bool,
 }
 
 impl Lowering<'_> {
@@ -80,13 +91,19 @@ impl Lowering<'_> {
         // A package's target, apart from the CUDA toolkit's, may bring options of any kind.
         let is_foreign = |name: &Traced| {
             name.has_unknown()
-                || name.contains("::")
+                || (name.contains("::")
+                    || self.has_unread_folder
+                        && !name.starts_with('-')
+                        && !is_runtime_library(name))
                     && !name.starts_with("CUDA::")
                     && !self.all.iter().any(|it| it.is_named(name))
         };
-        command.complete = !self.target.is_opaque
-            && !self.used.iter().any(|library| library.is_opaque)
-            && !self.property("LINK_LIBRARIES", "CXX").items(&[';']).iter().any(is_foreign);
+        let is_opaque = self.target.is_opaque || self.used.iter().any(|library| library.is_opaque);
+        let mut foreign = self.property("LINK_LIBRARIES", "CXX").items(&[';']);
+        foreign.retain(is_foreign);
+        let is_plain = |name: &Traced| WITHOUT_MACROS.iter().any(|it| name.starts_with(it));
+        command.complete = !is_opaque && foreign.is_empty();
+        command.hides_macros = is_opaque || !foreign.iter().all(is_plain);
         command
     }
 
@@ -113,6 +130,7 @@ impl Lowering<'_> {
             }
         }
         command.complete &= lines.iter().chain(lists).all(|text| text.decided().is_some());
+        command.hides_macros |= lines.iter().chain(lists).any(Traced::may_hide_words);
         command.flags.extend(options::parse(words).0);
     }
 
@@ -141,15 +159,24 @@ impl Lowering<'_> {
             self.command(if language == "CUDA" { cuda_program() } else { self.cxx_program() });
         command.sources = sources;
         command.outputs = vec![output_of(self.target, language)];
-        let items = |property| self.property(property, language).items(&[';']).into_iter();
+        let mut are_lists_known = true;
+        let mut items = |property| {
+            let list = self.property(property, language);
+            are_lists_known &= list.decided().is_some();
+            list.items(&[';']).into_iter()
+        };
         command.flags.extend(items("INCLUDE_DIRECTORIES").map(|folder| Flag::new("-I", folder)));
         command.flags.extend(
             items("COMPILE_DEFINITIONS")
+                .chain(items("DEFINE_SYMBOL"))
                 .map(|it| Flag::new("-D", it.part(it.trim_start_matches("-D")))),
         );
+        command.complete &= are_lists_known;
+        command.hides_macros |= self.property("COMPILE_DEFINITIONS", language).may_hide_words();
         command.flags.extend(self.standard(language));
         let lines = [
             self.target.setting(&format!("CMAKE_{language}_FLAGS")),
+            self.flags_of_build_type(language),
             self.property("COMPILE_FLAGS", language),
         ];
         Self::add_options(&mut command, &lines, &[self.property("COMPILE_OPTIONS", language)]);
@@ -161,24 +188,40 @@ impl Lowering<'_> {
         Some(command)
     }
 
+    /// Where the user chooses the build type, what the project adds for any is in doubt.
+    fn flags_of_build_type(&self, language: &str) -> Traced {
+        let flags = |name: &str| self.target.setting(&format!("CMAKE_{language}_FLAGS_{name}"));
+        match self.target.setting("CMAKE_BUILD_TYPE").decided() {
+            Some(name) if !name.is_empty() => flags(&name.to_ascii_uppercase()),
+            _ => {
+                let words = BUILD_TYPES.iter().flat_map(|(name, _)| flags(name).words());
+                let is_neutral = |word: &Traced| {
+                    word.starts_with("-O") || ["-g", "-DNDEBUG"].contains(&word.as_str())
+                };
+                Traced::join(words.filter(|word| !is_neutral(word)).map(Traced::into_doubt), " ")
+            }
+        }
+    }
+
     /// The highest that the target asks for.
     fn standard(&self, language: &str) -> Option<Flag> {
         let features = self.property("COMPILE_FEATURES", language).items(&[';']);
         let features = features.iter().filter_map(|it| Some(it.part(it.split_once("_std_")?.1)));
         let own = self.target.property(&format!("{language}_STANDARD")).items(&[';']);
+        // CMake passes no flag for the features that the compiler's default standard has.
+        let is_past_default = |year: &Traced| !own.is_empty() || year.as_str() >= "17";
         let year = features
-            .chain(own)
+            .filter(is_past_default)
+            .chain(own.iter().cloned())
             .filter(|year| !year.has_unknown() && **year != *"98")
             .max_by(|a, b| a.cmp(b))?;
-        // CMake passes no flag where the compiler's default is as high as the features need.
-        (year.as_str() >= "17")
-            .then(|| Flag::new("-std", year.respelled(format!("c++{}", year.as_str()))))
+        Some(Flag::new("-std", year.respelled(format!("c++{}", year.as_str()))))
     }
 
     fn add_cuda_options(&self, command: &mut Command) {
         Self::add_options(command, &[self.target.setting("CUDA_NVCC_FLAGS")], &[]);
-        let architectures = self.target.property(CMAKE_PROPERTY).items(&[';']);
-        command.flags.extend(architectures.into_iter().map(|name| Flag::new(CMAKE_PROPERTY, name)));
+        command.toolkit = self.toolkit();
+        self.add_architectures(command);
         for separable in [
             self.target.property("CUDA_SEPARABLE_COMPILATION"),
             self.target.setting("CUDA_SEPARABLE_COMPILATION"),
@@ -191,7 +234,25 @@ impl Lowering<'_> {
                 None => command.flags.push(Flag::new("-rdc", Traced::unknown())),
             }
         }
-        command.toolkit = self.toolkit();
+    }
+
+    fn add_architectures(&self, command: &mut Command) {
+        let mut list = self.target.property(CMAKE_PROPERTY);
+        if list.is_unknown_word() {
+            list = match &command.toolkit {
+                Some((version, at)) if version.major >= 11 => {
+                    Traced::at(if version.major >= 13 { "75" } else { "52" }, at.clone())
+                }
+                // With no architecture, the nvcc that checks the file takes the same default.
+                _ if architectures::of(command).is_empty() => return,
+                _ => list,
+            };
+        }
+        let names = list.items(&[';']);
+        let is_known =
+            |name: &Traced| name.starts_with(|c: char| c.is_ascii_digit()) || !is_true(name);
+        command.complete &= list.decided().is_some() && names.iter().all(is_known);
+        command.flags.extend(names.into_iter().map(|name| Flag::new(CMAKE_PROPERTY, name)));
     }
 
     fn toolkit(&self) -> Option<(ToolkitVersion, Location)> {

@@ -1,7 +1,10 @@
-//! Reads a CMake project as CMake would with no options, and lists the commands that it implies.
+//! Reads a CMake project as CMake would, and lists the commands that it implies.
 
+mod branches;
+mod cache;
 mod condensed;
 mod conditions;
+mod configure;
 mod control;
 mod folders;
 mod generator;
@@ -13,10 +16,12 @@ mod values;
 
 pub(super) use syntax::SyntaxCache;
 
-use super::command::Command;
+use super::configurations::{BuildOption, Configuration};
+use super::faults::ignored_cuda_architectures;
 use super::reader::Reader;
 use super::variables::Variables;
 use crate::traced::Traced;
+use gpulint_base::Location;
 use rustc_hash::FxHashMap;
 use std::path::{Path, PathBuf};
 use syntax::{Body, Call};
@@ -45,11 +50,27 @@ struct CMake<'a, 'r> {
     packages: Vec<String>,
     /// A part of the project could not be read, and may set any variable.
     has_gap: bool,
+    /// A folder was left unread, so a library's name may be one of its targets.
+    has_unread_folder: bool,
+    /// The folder that was asked about.
+    goal: PathBuf,
+    /// Where the top folder's output goes. Nothing on the disk lies there.
+    binary_root: PathBuf,
+    written: configure::Written,
+    /// The variables that a branch which was not taken would have set.
+    skipped_variables: Vec<String>,
+    further_options: Vec<BuildOption>,
+    is_unusable: bool,
+    open_functions: usize,
+    /// The command that gave the architectures nvcc's default, and the defaults that came after it.
+    default_architecture: Option<Location>,
+    ignored_architectures: Vec<Location>,
 }
 
 #[derive(Clone, Default)]
 struct Folder {
     path: PathBuf,
+    binary: PathBuf,
     /// What each target that is made here starts with.
     properties: Properties,
 }
@@ -62,7 +83,12 @@ struct Function {
 }
 
 /// The commands of the targets in a folder, and of those that were met on the way there.
-pub(super) fn commands(folder: &Path, syntax: &SyntaxCache, reader: &mut Reader) -> Vec<Command> {
+pub(super) fn read(
+    folder: &Path,
+    options: &[BuildOption],
+    syntax: &SyntaxCache,
+    reader: &mut Reader,
+) -> Configuration {
     let (workspace, lists) = (reader.workspace, folder.join(LISTS));
     let route =
         workspace.folders_above(&lists).filter(|folder| workspace.is_file(&folder.join(LISTS)));
@@ -80,16 +106,41 @@ pub(super) fn commands(folder: &Path, syntax: &SyntaxCache, reader: &mut Reader)
         branch_count: 0,
         packages: Vec::new(),
         has_gap: false,
+        has_unread_folder: false,
+        goal: folder.to_owned(),
+        binary_root: PathBuf::new(),
+        written: configure::Written::default(),
+        skipped_variables: Vec::new(),
+        further_options: Vec::new(),
+        is_unusable: false,
+        open_functions: 0,
+        default_architecture: None,
+        ignored_architectures: Vec::new(),
     };
+    options.iter().for_each(|option| cmake.cache.set(&option.name, option.value.clone()));
     cmake.enter_top();
-    lowering::commands(&cmake.targets, cmake.reader)
+    let mut commands = lowering::commands(&cmake.targets, cmake.has_unread_folder, cmake.reader);
+    cmake.written.add_to(&mut commands, &cmake.binary_root);
+    let takes_default = cmake.targets.iter().any(Target::has_default_architecture);
+    let enabled = cmake.default_architecture.filter(|_| takes_default);
+    let ignored = cmake.ignored_architectures.into_iter();
+    let findings =
+        ignored.filter_map(|it| Some(ignored_cuda_architectures::finding(it, enabled.clone()?)));
+    Configuration {
+        commands,
+        findings: findings.collect(),
+        further_options: cmake.further_options,
+        is_unusable: cmake.is_unusable,
+    }
 }
 
 impl CMake<'_, '_> {
     fn run_command(&mut self, call: &Call, arguments: &[Traced]) {
         let name = call.name.as_str();
-        let is_known = self.value_command(name, arguments).is_some()
-            || self.folder_command(name, arguments).is_some()
+        let is_known = self.cache_command(call, arguments).is_some()
+            || self.configure_command(name, arguments).is_some()
+            || self.value_command(name, arguments).is_some()
+            || self.folder_command(call, arguments).is_some()
             || self.target_command(call, arguments).is_some();
         if !is_known && !is_harmless(name) {
             self.unknown_command(call, arguments);
@@ -100,6 +151,7 @@ impl CMake<'_, '_> {
     fn unknown_command(&mut self, call: &Call, arguments: &[Traced]) {
         let is_name =
             |text: &&Traced| text.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_');
+        self.has_unread_folder |= call.name.starts_with("fetchcontent_");
         let is_query = ["get_", "find_", "check_"].iter().any(|verb| call.name.starts_with(verb));
         for name in arguments.iter().filter(is_name) {
             match self.target_named(name) {
@@ -119,15 +171,12 @@ impl CMake<'_, '_> {
 
 /// Whether a command leaves variables and the flags of targets alone.
 fn is_harmless(name: &str) -> bool {
-    const NAMES: [&str; 20] = [
+    const NAMES: [&str; 17] = [
         "add_custom_command",
         "add_custom_target",
         "add_dependencies",
         "add_test",
-        "cmake_minimum_required",
         "cmake_policy",
-        "configure_file",
-        "enable_language",
         "enable_testing",
         "export",
         "include_guard",

@@ -22,7 +22,9 @@ impl CMake<'_, '_> {
             "LINUX" => platform(cfg!(target_os = "linux")),
             "APPLE" => platform(cfg!(target_os = "macos")),
             "CMAKE_SYSTEM_NAME" if cfg!(target_os = "linux") => Some(Traced::plain("Linux")),
-            "CMAKE_MODULE_PATH" | "CMAKE_CUDA_SEPARABLE_COMPILATION" => None,
+            "CMAKE_MODULE_PATH"
+            | "CMAKE_CUDA_SEPARABLE_COMPILATION"
+            | "CMAKE_INCLUDE_CURRENT_DIR" => None,
             _ if name.ends_with("_FLAGS")
                 || name.ends_with("_ARCHITECTURES")
                 || name.ends_with("_STANDARD") =>
@@ -95,7 +97,8 @@ impl CMake<'_, '_> {
         if let Some(escaped) = text.strip_prefix('\\') {
             let next = escaped.chars().next()?;
             let value = match next {
-                'n' | 't' | 'r' | '\n' | '\r' => Traced::plain(" "),
+                'n' => Traced::plain("\n"),
+                't' | 'r' | '\n' | '\r' => Traced::plain(" "),
                 _ => text.slice(1..1 + next.len_utf8()),
             };
             return Some((value, 1 + next.len_utf8()));
@@ -106,6 +109,7 @@ impl CMake<'_, '_> {
         let value = match opening {
             _ if name.has_unknown() => Traced::unknown(),
             "$ENV{" => Traced::unknown(),
+            "$CACHE{" => self.cache.get(&name).map_or_else(Traced::unknown, |it| it.value.clone()),
             _ => self.value(&name).depending_on(&name),
         };
         Some((value, end + 1))

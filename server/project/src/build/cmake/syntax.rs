@@ -41,12 +41,12 @@ pub(super) type Body = Arc<[Statement]>;
 
 /// Each folder is evaluated beneath those above it, so their files are asked for many times.
 #[derive(Default)]
-pub(crate) struct SyntaxCache(Memo<(u64, Body)>);
+pub(crate) struct SyntaxCache(Memo<(Arc<SourceFile>, Body)>);
 
 impl SyntaxCache {
     pub(super) fn parse(&self, file: &Arc<SourceFile>) -> Body {
-        let is_current = |(fingerprint, _): &(u64, Body)| *fingerprint == file.fingerprint();
-        self.0.get_current(file.path(), is_current, || (file.fingerprint(), parse(file))).1
+        let is_current = |(old, _): &(Arc<SourceFile>, Body)| old == file;
+        self.0.get_current(file.path(), is_current, || (Arc::clone(file), parse(file))).1
     }
 }
 

@@ -1,6 +1,8 @@
 //! The commands that make targets and set their properties.
 
 use super::CMake;
+use super::cache::BUILD_TYPES;
+use super::conditions::is_true;
 use super::folders::EXACT_TOOLKIT;
 use super::syntax::Call;
 use super::values::position;
@@ -30,14 +32,15 @@ pub(super) struct Target {
     branch: Branch,
     properties: Properties,
     /// Those of `SETTINGS` that are set, as they stand at the end of its folder.
-    settings: FxHashMap<&'static str, Traced>,
+    settings: FxHashMap<String, Traced>,
 }
 
 /// Properties that a target takes from the variable `CMAKE_<name>` when it is made.
 const INITIALISED: [&str; 4] =
     ["CUDA_ARCHITECTURES", "CUDA_SEPARABLE_COMPILATION", "CUDA_STANDARD", "CXX_STANDARD"];
 
-const SETTINGS: [&str; 13] = [
+const SETTINGS: [&str; 14] = [
+    "CMAKE_BUILD_TYPE",
     "CMAKE_CUDA_FLAGS",
     "CMAKE_CXX_FLAGS",
     "CMAKE_EXE_LINKER_FLAGS",
@@ -52,6 +55,9 @@ const SETTINGS: [&str; 13] = [
     "CMAKE_CXX_STANDARD_LIBRARIES",
     EXACT_TOOLKIT,
 ];
+
+/// FindCUDA defines this for nvcc, and not for the host's compiler.
+const FIND_CUDA_MACRO: &str = "$<$<COMPILE_LANGUAGE:CUDA>:NVCC>";
 
 /// Each command that adds to a property: of one target, and of a folder's.
 const ADDING: [(&str, &str, &str); 9] = [
@@ -79,6 +85,12 @@ impl Target {
                 false => value.clone().into_doubt(),
             };
         Traced::join(values.map(value), ";")
+    }
+
+    /// Whether its CUDA sources are built for whatever nvcc builds for by default.
+    pub fn has_default_architecture(&self) -> bool {
+        self.property("CUDA_ARCHITECTURES").is_unknown_word()
+            && self.property("SOURCES").split(';').any(|source| source.ends_with(".cu"))
     }
 
     pub fn setting(&self, name: &str) -> Traced {
@@ -109,7 +121,21 @@ impl CMake<'_, '_> {
                 let appends = names.iter().any(|word| word.starts_with("APPEND"));
                 self.set_property(names, rest.get(1)?, &rest[2..], appends);
             }
-            "set_source_files_properties" => self.set_source_properties(arguments)?,
+            "set_property" if **arguments.first()? == *"SOURCE" => {
+                let (files, rest) = arguments.split_at(position(arguments, "PROPERTY")?);
+                self.set_source_property(&files[1..], rest.get(1)?, &rest[2..]);
+            }
+            "set_property" if **arguments.first()? == *"DIRECTORY" => {
+                let rest = &arguments[position(arguments, "PROPERTY")?..];
+                self.add_to_folder(rest.get(1)?, &rest[2..]);
+            }
+            "set_source_files_properties" => {
+                let (files, pairs) = arguments.split_at(position(arguments, "PROPERTIES")?);
+                for pair in pairs[1..].chunks_exact(2) {
+                    self.set_source_property(files, &pair[0], &pair[1..]);
+                }
+            }
+            "remove_definitions" => self.remove_definitions(arguments),
             "add_sycl_to_target" => {
                 let name = arguments.get(position(arguments, "TARGET").map_or(0, |at| at + 1))?;
                 let target = self.target_named(name)?;
@@ -154,6 +180,17 @@ impl CMake<'_, '_> {
                 self.add_property(target, property, value);
             }
         }
+        if call.name.starts_with("cuda_") {
+            self.add_property(target, "COMPILE_DEFINITIONS", Traced::plain(FIND_CUDA_MACRO));
+        }
+        if is_shared {
+            let symbol = name.replace(|c: char| !c.is_ascii_alphanumeric(), "_") + "_EXPORTS";
+            self.add_property(target, "DEFINE_SYMBOL", name.respelled(symbol));
+        }
+        if self.value("CMAKE_INCLUDE_CURRENT_DIR").decided().is_none_or(is_true) {
+            let folders = [spell(&self.folder.binary), spell(&self.folder.path)];
+            self.add_property(target, "INCLUDE_DIRECTORIES", Traced::join(folders, ";"));
+        }
         let (sources, options) = rest.split_at(position(rest, "OPTIONS").unwrap_or(rest.len()));
         self.add_property(target, "SOURCES", self.listed("SOURCES", sources));
         self.add_property(
@@ -164,13 +201,15 @@ impl CMake<'_, '_> {
         Some(target)
     }
 
-    fn settings(&self) -> FxHashMap<&'static str, Traced> {
+    fn settings(&self) -> FxHashMap<String, Traced> {
         let is_set =
             |name: &str| self.variables.get(name).or_else(|| self.cache.get(name)).is_some();
-        let names = SETTINGS
-            .into_iter()
-            .filter(|name| is_set(name) || self.has_gap && name.ends_with("FLAGS"));
-        names.map(|name| (name, self.value(name))).collect()
+        let by_type = BUILD_TYPES.iter().flat_map(|(name, _)| {
+            ["CUDA", "CXX"].map(|language| format!("CMAKE_{language}_FLAGS_{name}"))
+        });
+        let names = SETTINGS.into_iter().map(str::to_owned).chain(by_type);
+        let names = names.filter(|name| is_set(name) || self.has_gap && name.ends_with("FLAGS"));
+        names.map(|name| (name.clone(), self.value(&name))).collect()
     }
 
     /// A folder's flags count as they stand at its end, even for the targets before them.
@@ -180,7 +219,7 @@ impl CMake<'_, '_> {
             for (name, value) in &settings {
                 // The same text was more certain inside the branch that made the target.
                 if target.settings.get(name).is_none_or(|early| **early != **value) {
-                    target.settings.insert(name, value.clone());
+                    target.settings.insert(name.clone(), value.clone());
                 }
             }
         }
@@ -252,31 +291,50 @@ impl CMake<'_, '_> {
     fn set_property(&mut self, names: &[Traced], property: &str, values: &[Traced], appends: bool) {
         for name in names {
             let Some(target) = self.target_named(name) else { continue };
-            if !appends {
-                self.targets[target].properties.0.retain(|(key, ..)| key != property);
+            let Target { properties, branch, .. } = &mut self.targets[target];
+            if !appends && branch.starts_with(&self.branch) {
+                properties.0.retain(|(key, ..)| key != property);
+            } else if !appends {
+                let old = properties.0.iter_mut().filter(|(key, ..)| key == property);
+                old.for_each(|(_, value, _)| *value = value.clone().into_doubt());
             }
             self.add_property(target, property, self.listed(property, values));
         }
     }
 
-    /// A file's own language is kept. Its own flags are not, so its folder's targets are not complete.
-    fn set_source_properties(&mut self, arguments: &[Traced]) -> Option<()> {
-        let (files, pairs) = arguments.split_at(position(arguments, "PROPERTIES")?);
-        for pair in pairs[1..].chunks_exact(2) {
-            let (property, value) = match (pair[0].as_str(), pair[1].as_str()) {
-                ("LANGUAGE", "CUDA") => ("CUDA_SOURCES", self.listed("SOURCES", files)),
-                ("COMPILE_FLAGS" | "COMPILE_OPTIONS", _) => {
-                    ("COMPILE_FLAGS", pair[1].clone().into_doubt())
-                }
-                _ => continue,
-            };
-            for target in 0..self.targets.len() {
-                if self.targets[target].folder == self.folder.path {
-                    self.add_property(target, property, value.clone());
-                }
+    /// A file's own language is kept. Its own flags are in doubt for all of its folder's targets.
+    fn set_source_property(&mut self, files: &[Traced], property: &str, values: &[Traced]) {
+        let value = self.listed(property, values);
+        let (property, value) = match (property, value.as_str()) {
+            ("LANGUAGE", "CUDA") => ("CUDA_SOURCES", self.listed("SOURCES", files)),
+            (
+                "COMPILE_FLAGS" | "COMPILE_OPTIONS" | "COMPILE_DEFINITIONS" | "INCLUDE_DIRECTORIES",
+                _,
+            ) => (property, value.into_doubt()),
+            _ => return,
+        };
+        for target in 0..self.targets.len() {
+            if self.targets[target].folder == self.folder.path {
+                self.add_property(target, property, value.clone());
             }
-            self.folder.properties.0.push((property.to_owned(), value, self.branch.clone()));
         }
-        Some(())
+        self.folder.properties.0.push((property.to_owned(), value, self.branch.clone()));
+    }
+
+    fn remove_definitions(&mut self, removed: &[Traced]) {
+        let is_certain = self.branch.is_empty() && removed.iter().all(Traced::is_certain);
+        let remaining = |item: Traced| match position(removed, &item) {
+            Some(_) if is_certain => Traced::default(),
+            Some(_) => item.into_doubt(),
+            None => item,
+        };
+        let own = self.targets.iter_mut().filter(|target| target.folder == self.folder.path);
+        let lists = own.map(|target| &mut target.properties).chain([&mut self.folder.properties]);
+        for (key, value, _) in lists.flat_map(|properties| &mut properties.0) {
+            if key == "COMPILE_FLAGS" && self.reader.spend(value.weight()) {
+                let items = value.items(&[';']).into_iter().map(remaining);
+                *value = Traced::join(items, ";").depending_on(&value.slice(0..0));
+            }
+        }
     }
 }

@@ -7,7 +7,7 @@ use crate::paths::resolve;
 use crate::traced::Traced;
 use std::path::Path;
 
-fn list(items: &[Traced]) -> Traced {
+pub(super) fn list(items: &[Traced]) -> Traced {
     Traced::join(items.iter().cloned(), ";")
 }
 
@@ -19,14 +19,16 @@ impl CMake<'_, '_> {
     pub(super) fn value_command(&mut self, command: &str, arguments: &[Traced]) -> Option<()> {
         let (first, rest) = arguments.split_first()?;
         let (name, value) = match (command, rest) {
-            ("set", _) => return self.set(first, rest),
-            ("unset", _) => {
-                self.variables.replace(first, None);
+            ("set", [_, ..]) => {
+                let end = position(rest, "PARENT_SCOPE");
+                let name =
+                    end.map_or_else(|| first.to_string(), |_| format!("{FOR_PARENT}{}", &**first));
+                self.variables.set(&name, list(&rest[..end.unwrap_or(rest.len())]));
                 return Some(());
             }
-            ("option", _) => {
-                let default = rest.get(1).cloned().unwrap_or_else(|| Traced::plain("OFF"));
-                return self.set(first, &[default, Traced::plain("CACHE")]);
+            ("set" | "unset", _) => {
+                self.variables.replace(first, None);
+                return Some(());
             }
             ("cmake_parse_arguments", _) => return self.parse_arguments(arguments),
             ("list", [name, values @ ..]) => self.list_command(first, name, values)?,
@@ -48,27 +50,6 @@ impl CMake<'_, '_> {
         Some(())
     }
 
-    fn set(&mut self, name: &str, rest: &[Traced]) -> Option<()> {
-        if let Some(end) = position(rest, "CACHE") {
-            let is_forced = position(rest, "FORCE").or(position(rest, "INTERNAL")).is_some();
-            let value = list(&rest[..end]);
-            if is_forced || self.cache.get(name).is_none() {
-                // Inside this branch the value is certain, and in other folders it is not.
-                let shared =
-                    if self.branch.is_empty() { value.clone() } else { value.clone().into_doubt() };
-                self.cache.set(name, shared);
-                if is_forced || self.variables.get(name).is_none() {
-                    self.variables.set(name, value);
-                }
-            }
-        } else if let Some(end) = position(rest, "PARENT_SCOPE") {
-            self.variables.set(&format!("{FOR_PARENT}{name}"), list(&rest[..end]));
-        } else {
-            self.variables.set(name, list(rest));
-        }
-        Some(())
-    }
-
     fn list_command<'t>(
         &self,
         verb: &str,
@@ -81,8 +62,23 @@ impl CMake<'_, '_> {
         Some(match (verb, values) {
             ("APPEND", _) => (name, list(&[old.clone(), list(values)])),
             ("PREPEND", _) => (name, list(&[list(values), old.clone()])),
-            ("INSERT", [_, values @ ..]) => (name, list(&[list(values), old.clone()])),
-            ("SORT" | "REVERSE" | "REMOVE_DUPLICATES", _) => (name, old.clone()),
+            ("INSERT", [index, values @ ..]) => {
+                let mut items = items();
+                let index = index.parse().unwrap_or(0).min(items.len());
+                items.insert(index, list(values));
+                (name, kept(items))
+            }
+            ("REVERSE", []) => (name, kept(items().into_iter().rev().collect())),
+            ("SORT", _) => {
+                let mut items = items();
+                items.sort_by(|a, b| a.cmp(b));
+                (name, kept(items))
+            }
+            ("REMOVE_DUPLICATES", []) => {
+                let (mut items, mut seen) = (items(), rustc_hash::FxHashSet::default());
+                items.retain(|item| !item.is_certain() || seen.insert(item.to_string()));
+                (name, kept(items))
+            }
             ("REMOVE_ITEM", _) => {
                 let is_kept = |item: &Traced| position(values, item).is_none();
                 let rest = kept(items().into_iter().filter(is_kept).collect());
@@ -132,7 +128,7 @@ impl CMake<'_, '_> {
         for pattern in
             patterns.iter().filter(|pattern| pattern.contains(['.', '*', crate::traced::UNKNOWN]))
         {
-            if self.reader.exists(&self.folder.path, pattern).is_none() {
+            if self.exists(pattern).is_none() {
                 found.push_item(";", &Traced::unknown());
                 continue;
             }

@@ -110,7 +110,10 @@ impl Make<'_, '_> {
                 self.evaluate(&text);
                 Traced::default()
             }
-            ("info" | "warning" | "error", _) => Traced::default(),
+            ("info" | "warning" | "error", _) => {
+                self.has_failed |= name == "error";
+                Traced::default()
+            }
             _ => {
                 let values: Vec<_> = raw.iter().map(|argument| self.expand(argument)).collect();
                 self.call_with_values(name, values)
@@ -133,7 +136,7 @@ impl Make<'_, '_> {
 
     fn choose(&mut self, condition: &Traced, branches: &[Traced]) -> Traced {
         let branch = |index: usize| branches.get(index).cloned().unwrap_or_default();
-        if let Some(value) = self.expand(condition).decided() {
+        if let Some(value) = self.expand(condition).decided_or_word() {
             return self.expand(&branch(usize::from(value.trim().is_empty())));
         }
         let mut first = Traced::default();
@@ -144,6 +147,7 @@ impl Make<'_, '_> {
     fn call_with_values(&mut self, name: &str, values: Vec<Traced>) -> Traced {
         let first = values[0].trimmed();
         let origin = |make: &Self| match make.variables.get(&first) {
+            Some(_) if make.options.iter().any(|option| option.name == *first) => "command line",
             Some(_) => "file",
             None if ["CC", "CXX", "AR"].contains(&first.as_str()) => "default",
             None => "undefined",

@@ -1,13 +1,13 @@
-//! Reads a Makefile as GNU Make would with no arguments, and lists the commands that it would run.
+//! Reads a Makefile as GNU Make would, and lists the commands that it would run.
 
+mod conditionals;
 mod expand;
 mod functions;
 mod rules;
 mod syntax;
 
-use super::command::Command;
+use super::configurations::{BuildOption, Configuration};
 use super::reader::{Reader, path_of, spell};
-use super::shell;
 use super::variables::{Variable, Variables};
 use crate::paths::folder_of;
 use crate::traced::Traced;
@@ -15,6 +15,9 @@ use rules::{Recipe, Rule};
 use std::path::Path;
 use std::rc::Rc;
 use syntax::{Assignment, Statement};
+
+/// In the order in which Make looks for them.
+pub(super) const NAMES: [&str; 3] = ["GNUmakefile", "makefile", "Makefile"];
 
 /// Make's own variables and rules, as far as they bear on C and C++.
 const BUILT_IN: &str = "CC = cc\nCXX = g++\nAR = ar\nARFLAGS = rv\nRM = rm -f\n\
@@ -42,9 +45,14 @@ struct Make<'a, 'r> {
     has_gap: bool,
     /// Inside a branch that may not be taken.
     in_doubt: bool,
+    /// The variables on the command line, which the Makefile's assignments do not change.
+    options: &'a [BuildOption],
+    further_options: Vec<BuildOption>,
+    /// `$(error)` was expanded.
+    has_failed: bool,
 }
 
-pub(super) fn commands(path: &Path, reader: &mut Reader) -> Vec<Command> {
+pub(super) fn read(path: &Path, options: &[BuildOption], reader: &mut Reader) -> Configuration {
     let mut make = Make {
         reader,
         folder: folder_of(path),
@@ -56,6 +64,9 @@ pub(super) fn commands(path: &Path, reader: &mut Reader) -> Vec<Command> {
         search_path: Vec::new(),
         has_gap: false,
         in_doubt: false,
+        options,
+        further_options: Vec::new(),
+        has_failed: false,
     };
     make.evaluate(&Traced::plain(BUILT_IN));
     make.variables.set("CURDIR", spell(make.folder));
@@ -64,10 +75,35 @@ pub(super) fn commands(path: &Path, reader: &mut Reader) -> Vec<Command> {
         make.variables.set("OS", Traced::plain("Windows_NT"));
     }
     make.built_in = std::mem::take(&mut make.variables);
+    options.iter().for_each(|option| make.variables.set(&option.name, option.value.clone()));
     make.include(&spell(Path::new(path.file_name().unwrap_or_default())), false);
     make.in_doubt = false;
     make.evaluate(&Traced::plain(BUILT_IN_RULES));
-    rules::commands(&mut make)
+    let is_unusable = make.has_failed;
+    let mut commands = rules::commands(&mut make);
+    if is_given_variables(path, make.reader) {
+        let compiles = commands.iter_mut().filter(|command| !command.sources.is_empty());
+        compiles.for_each(|command| (command.complete, command.hides_macros) = (false, true));
+    }
+    Configuration {
+        commands,
+        findings: Vec::new(),
+        further_options: make.further_options,
+        is_unusable,
+    }
+}
+
+/// Whether a Makefile in a folder above runs Make again, and passes variables down.
+fn is_given_variables(path: &Path, reader: &mut Reader) -> bool {
+    let runs_make =
+        |line: &str| ["$(MAKE)", "${MAKE}", "make -C"].iter().any(|it| line.contains(it));
+    let mut above = reader.workspace.folders_above(path).skip(1);
+    above.any(|folder| {
+        NAMES.iter().find_map(|name| reader.read(&folder.join(name))).is_some_and(|file| {
+            let exports = file.text().lines().any(|line| line.trim_start().starts_with("export"));
+            file.text().lines().any(|line| runs_make(line) && (exports || line.contains('=')))
+        })
+    })
 }
 
 impl Make<'_, '_> {
@@ -158,6 +194,9 @@ impl Make<'_, '_> {
 
     fn assign(&mut self, Assignment { name, operator, value }: &Assignment) {
         let name = self.expand(name);
+        if self.options.iter().any(|option| option.name == *name) {
+            return;
+        }
         let (value, deferred) = match (operator.as_str(), self.lookup(&name)) {
             ("!=", _) => (functions::shell(self.folder, value), false),
             // Make's own `CXX` would win over `CXX ?= icpx`, but the author means it to be icpx.
@@ -179,56 +218,5 @@ impl Make<'_, '_> {
         if self.reader.spend(value.weight()) {
             self.variables.replace(&name, Some(Rc::new(Variable { value, deferred })));
         }
-    }
-
-    fn run_conditional(&mut self, branches: &[(Option<Traced>, Vec<Statement>)]) {
-        let Some(((condition, body), rest)) = branches.split_first() else { return };
-        if !self.reader.enter() {
-            self.has_gap = true;
-            return;
-        }
-        match condition.as_ref().map_or(Some(true), |line| self.holds(line)) {
-            Some(true) => self.run(body),
-            Some(false) => self.run_conditional(rest),
-            None => self.either(|make| make.run(body), |make| make.run_conditional(rest)),
-        }
-        self.reader.leave();
-    }
-
-    /// Follows two ways that Make may go, and keeps what holds after both.
-    fn either(&mut self, first: impl FnOnce(&mut Self), second: impl FnOnce(&mut Self)) {
-        if !self.reader.spend(self.variables.len() * 16) {
-            return;
-        }
-        let (before, was_in_doubt) =
-            (self.variables.clone(), std::mem::replace(&mut self.in_doubt, true));
-        first(self);
-        let after_first = std::mem::replace(&mut self.variables, before);
-        second(self);
-        self.variables = Variables::merge([after_first, std::mem::take(&mut self.variables)])
-            .unwrap_or_default();
-        self.in_doubt = was_in_doubt;
-    }
-
-    fn holds(&mut self, line: &Traced) -> Option<bool> {
-        let (keyword, rest) = line.split_at(line.find([' ', '\t', '('])?);
-        let rest = line.part(rest.trim());
-        let holds = if keyword.ends_with("def") {
-            let name = self.expand(&rest);
-            match self.lookup(name.decided()?) {
-                Some(variable) => !variable.value.decided()?.is_empty(),
-                None => (!self.has_gap).then_some(false)?,
-            }
-        } else {
-            let sides = match rest.strip_prefix('(').and_then(|rest| rest.strip_suffix(')')) {
-                Some(inside) => shell::arguments(&rest.part(inside), ["({", ")}"], 2),
-                None => {
-                    rest.split(['"', '\'']).skip(1).step_by(2).map(|side| rest.part(side)).collect()
-                }
-            };
-            let [left, right] = &sides[..] else { return None };
-            self.expand(left).decided()?.trim() == self.expand(right).decided()?.trim()
-        };
-        Some(holds != keyword.starts_with("ifn"))
     }
 }

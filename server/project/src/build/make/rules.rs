@@ -5,7 +5,7 @@ use super::functions::stem;
 use crate::build::command::Command;
 use crate::build::reader::path_of;
 use crate::build::shell;
-use crate::paths::{FileKind, resolve};
+use crate::paths::{FileKind, is_header, resolve};
 use crate::traced::Traced;
 use gpulint_base::{Fix, Location, Safety};
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -86,10 +86,20 @@ pub(super) fn commands(make: &mut Make) -> Vec<Command> {
     }
     goals.iter().for_each(|goal| walk.visit(goal));
     walk.visit_unlisted_sources();
+    if walk.makes_absent_header() {
+        let compiles = walk.commands.iter_mut().filter(|command| !command.sources.is_empty());
+        compiles.for_each(|command| (command.complete, command.hides_macros) = (false, true));
+    }
     walk.commands
 }
 
 impl Walk<'_, '_, '_> {
+    /// What such a header declares and defines is as unknown as a program's output.
+    fn makes_absent_header(&self) -> bool {
+        let mut made = self.explicit.values().flatten().filter(|rule| !rule.recipe.is_empty());
+        made.any(|rule| is_header(Path::new(&*rule.target)) && self.find(&rule.target).is_none())
+    }
+
     /// A list of sources often comes from a program, such as `find`. A pattern rule still tells
     /// how the CUDA and C++ files that fit it would be compiled.
     fn visit_unlisted_sources(&mut self) {

@@ -151,8 +151,8 @@ impl Repairer<'_> {
         let name = tokens.text(name);
         let is_type = || {
             is_keyword
-                || name.starts_with(char::is_uppercase)
-                || name.ends_with("_t")
+                || words::specifier(tokens.before(at), tokens.dialect).is_some()
+                || words::qualifier(tokens.before(at), tokens.dialect).is_some()
                 || words::is_standard_type(name)
                 || self.piece.source.casts.contains(name)
         };

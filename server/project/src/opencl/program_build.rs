@@ -1,18 +1,18 @@
 //! Finds the host programs of an OpenCL source, and what they say of building it.
 
-use super::embedded::Embedded;
+use super::embedded::{Embedded, HostMacro};
 use super::fragments::{self, Fragment};
 use super::host::{Host, Mention};
 use super::names::Names;
-use super::options::BuildOptions;
+use super::options::{BuildOptions, Relation};
 use super::unwrapped;
 use crate::build::Files;
-use crate::context::{Context, Prelude};
-use crate::includer::quoted_name;
+use crate::context::{Context, Origin, Prelude};
 use crate::memo::Memo;
-use crate::paths::{FileKind, folder_of, last_component, resolve};
+use crate::paths::{FileKind, folder_of, is_host_script, last_component, quoted_name, resolve};
+use crate::traced::Traced;
 use crate::workspace::{Side, Workspace};
-use gpulint_base::SourceFile;
+use gpulint_base::{Define, SourceFile};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -20,7 +20,7 @@ const MOST_HOSTS: usize = 12;
 /// Of one file in one host.
 const MOST_MENTIONS: usize = 64;
 /// How many folders up a host file that does not name a source may still be its host.
-pub(super) const WIDEST_RING: usize = 4;
+pub(super) const MOST_LEVELS_UP: usize = 4;
 /// With more OpenCL files than this around, being near says nothing.
 const MOST_NEIGHBOURS: usize = 100;
 /// How many of the files that a host named in earlier statements may be in the same program.
@@ -29,12 +29,12 @@ const EARLIER_MENTIONS: usize = 3;
 #[derive(Default)]
 pub(crate) struct Hosts {
     hosts: Memo<Arc<Host>>,
-    fragments: Memo<(u64, Fragment)>,
+    fragments: Memo<(Arc<SourceFile>, Fragment)>,
 }
 
 /// How a source is built, apart from what depends on its own text.
 #[derive(Default)]
-pub(crate) struct Recipe {
+pub(crate) struct ProgramBuild {
     pub options: BuildOptions,
     candidates: Vec<Fragment>,
     generated_names: Vec<String>,
@@ -56,8 +56,8 @@ impl Hosts {
 
     fn fragment(&self, path: &Path, files: Files) -> Option<Fragment> {
         let file = files.sources.read(path).ok()?;
-        let read = || (file.fingerprint(), Fragment::of(unwrapped(&file)));
-        Some(self.fragments.get_current(path, |(print, _)| *print == file.fingerprint(), read).1)
+        let read = || (Arc::clone(&file), Fragment::of(unwrapped(&file)));
+        Some(self.fragments.get_current(path, |(old, _)| *old == file, read).1)
     }
 
     /// The names in a source's headers.
@@ -65,9 +65,42 @@ impl Hosts {
         headers.iter().filter_map(|path| self.fragment(path, files)).map(|it| it.names).collect()
     }
 
-    pub fn recipe_for_file(&self, path: &Path, files: Files) -> Recipe {
+    /// Adds the macros that the host's preprocessor expands in a stringified source.
+    pub fn add_host_macros(
+        &self,
+        embedded: &Embedded,
+        headers: impl FnOnce() -> Vec<PathBuf>,
+        files: Files,
+        context: &mut Context,
+    ) {
+        let Some(own) = &embedded.host_macros else { return };
+        let mut names = Names::of(embedded.code.text());
+        for HostMacro { head, body } in own {
+            let (name, origin) = (head.text(), Origin::Stated(head.clone()));
+            let bare = name.split('(').next().unwrap_or(name);
+            match body {
+                Some(body) => context.define(Define::new(name, body), origin),
+                None => context.runtime_macros.push((bare.to_owned(), origin)),
+            }
+            names.extend(&Names::of(&format!(
+                "#define {name} {}",
+                body.as_deref().unwrap_or_default()
+            )));
+        }
+        let in_headers = self.names_in(&headers(), files);
+        for name in names.needs() {
+            if in_headers.iter().any(|header| header.macros.contains(name)) {
+                let origin =
+                    Origin::Inferred(None, "a header of the host program defines it".into());
+                context.runtime_macros.push((name.to_owned(), origin));
+            }
+        }
+    }
+
+    pub fn build_of_file(&self, path: &Path, files: Files) -> ProgramBuild {
         let hosts = self.hosts_naming(path, files);
-        let (mut recipe, mut builds, mut listed) = (Recipe::default(), Vec::new(), Vec::new());
+        let (mut program, mut builds, mut listed) =
+            (ProgramBuild::default(), Vec::new(), Vec::new());
         let (mut is_followed, mut missing) = (true, Vec::new());
         for host in &hosts {
             for (index, mention) in host
@@ -97,75 +130,84 @@ impl Hosts {
             missing.first().filter(|_| missing.iter().all(Option::is_some))
         {
             let (host, name) = (quoted_name(host.file.path()), &absent.name);
-            recipe.unseen_text =
+            program.unseen_text =
                 Some(format!("{host} lists it after `{name}`, which is not in the project"));
         }
         listed.sort_by_key(|(is_apart, _)| *is_apart);
         let paths =
             listed.into_iter().map(|(_, path)| path).chain(neighbours(path, files.workspace));
-        self.add_candidates(&mut recipe, paths.filter(|it| it != path), files);
-        let builders =
+        self.add_candidates(&mut program, paths.filter(|it| it != path), files);
+        let mut builders =
             self.builders_near(hosts.first().map_or(path, |host| host.file.path()), files);
+        builders.retain(|builder| hosts.iter().all(|host| host.file != builder.file));
         let builds = if is_followed { builds } else { Vec::new() };
         let others = builders
             .iter()
             .filter(|_| builds.is_empty() || builds.iter().any(|it| it.has_unknown()));
-        let hosts: Vec<_> = hosts.iter().chain(others).collect();
-        recipe.options = BuildOptions::new(
-            &builds,
-            hosts.iter().flat_map(|host| &host.loose_options),
-            files.workspace,
-        );
-        recipe.options.allow_for(|| {
-            let mut rings = files
+        let own = hosts.iter().map(|host| (host, relation_of_owner(host)));
+        let others =
+            others.map(|other| (other, relation_of_builder(other, hosts.first().map(|it| &**it))));
+        let hosts: Vec<_> = own.chain(others).collect();
+        let loose = hosts.iter().flat_map(|(host, relation)| loose_options(host, *relation));
+        program.options = BuildOptions::new(&builds, loose, files.workspace);
+        program.options.allow_for(|| {
+            let mut levels = files
                 .workspace
                 .trees_around(path)
-                .take(WIDEST_RING)
+                .take(MOST_LEVELS_UP)
                 .map(|it| it.option_macros(files.workspace));
-            rings.find(|macros| !macros.is_empty()).unwrap_or_default()
+            levels.find(|macros| !macros.is_empty()).unwrap_or_default()
         });
-        hosts.iter().for_each(|host| recipe.add_host(host, None));
-        recipe
+        hosts.iter().for_each(|(host, _)| program.add_host(host, None));
+        program
     }
 
-    pub fn recipe_for_embedded(&self, host: &Host, embedded: &Embedded, files: Files) -> Recipe {
-        let mut recipe = Recipe::default();
-        let builders = if embedded.options.is_empty() {
+    pub fn build_of_embedded(
+        &self,
+        host: &Host,
+        embedded: &Embedded,
+        files: Files,
+    ) -> ProgramBuild {
+        let mut program = ProgramBuild::default();
+        let mut builders = if embedded.options.is_empty() {
             self.builders_near(host.file.path(), files)
         } else {
             Vec::new()
         };
+        builders.retain(|builder| builder.file != host.file);
+        let others =
+            builders.iter().flat_map(|it| loose_options(it, relation_of_builder(it, Some(host))));
+        let loose = loose_options(host, relation_of_owner(host)).chain(others);
         let loose =
-            host.loose_options.iter().chain(builders.iter().flat_map(|it| &it.loose_options));
-        let loose = loose.filter(|text| !embedded.is_whole_program || !text.contains("#define"));
-        recipe.options = BuildOptions::new(&embedded.options, loose, files.workspace);
-        recipe.depends_on = builders.iter().map(|it| it.file.path().to_owned()).collect();
+            loose.filter(|(text, _)| !embedded.is_whole_program || !text.contains("#define"));
+        program.options = BuildOptions::new(&embedded.options, loose, files.workspace);
+        program.depends_on = builders.iter().map(|it| it.file.path().to_owned()).collect();
         if !embedded.is_whole_program {
-            recipe.add_host(host, Some(&embedded.code));
+            program.add_host(host, Some(&embedded.code));
             let named = host
                 .mentions
                 .iter()
                 .take(MOST_NEIGHBOURS)
                 .filter_map(|it| it.find(host, files.workspace));
-            self.add_candidates(&mut recipe, named, files);
+            self.add_candidates(&mut program, named, files);
         }
         if embedded.is_extended {
-            recipe.unseen_text =
+            program.unseen_text =
                 Some("the host program joins it with other text at run time".into());
         }
-        recipe
+        program
     }
 
     fn add_candidates(
         &self,
-        recipe: &mut Recipe,
+        program: &mut ProgramBuild,
         paths: impl Iterator<Item = PathBuf>,
         files: Files,
     ) {
         for path in paths {
-            if !recipe.depends_on.contains(&path) {
-                recipe.candidates.extend(self.fragment(&path, files));
-                recipe.depends_on.push(path);
+            if !program.depends_on.contains(&path) {
+                program.candidates.extend(self.fragment(&path, files));
+                program.depends_on.push(path);
             }
         }
     }
@@ -180,7 +222,7 @@ impl Hosts {
 
     fn hosts_naming(&self, path: &Path, files: Files) -> Vec<Arc<Host>> {
         let name = path.file_name().unwrap_or_default().to_string_lossy();
-        let mut rings = files.workspace.trees_around(path).map(|tree| {
+        let mut levels = files.workspace.trees_around(path).map(|tree| {
             let mut hosts =
                 self.read_hosts(tree.referring_to(&name, Side::Host, files.workspace), files);
             hosts.retain(|host| {
@@ -188,7 +230,7 @@ impl Hosts {
             });
             hosts
         });
-        rings.find(|hosts| !hosts.is_empty()).unwrap_or_default()
+        levels.find(|hosts| !hosts.is_empty()).unwrap_or_default()
     }
 
     fn builders_near(&self, path: &Path, files: Files) -> Vec<Arc<Host>> {
@@ -198,11 +240,27 @@ impl Hosts {
         files
             .workspace
             .trees_around(path)
-            .take(WIDEST_RING)
+            .take(MOST_LEVELS_UP)
             .map(builders)
             .find(|hosts| !hosts.is_empty())
             .unwrap_or_default()
     }
+}
+
+fn loose_options(host: &Host, relation: Relation) -> impl Iterator<Item = (&Traced, Relation)> {
+    host.loose_options.iter().map(move |text| (text, relation))
+}
+
+/// Of a host that names or holds the source.
+fn relation_of_owner(host: &Host) -> Relation {
+    if host.source_count() > 1 { Relation::Shared } else { Relation::Own }
+}
+
+/// Of a file nearby that builds programs. One with no sources of its own may be the owner's helper.
+fn relation_of_builder(builder: &Host, owner: Option<&Host>) -> Relation {
+    let is_script = is_host_script(builder.file.path());
+    let is_alike = owner.map_or(!is_script, |it| is_host_script(it.file.path()) == is_script);
+    if is_alike && builder.source_count() == 0 { Relation::Shared } else { Relation::Unrelated }
 }
 
 fn names(host: &Host, mention: &Mention, path: &Path, workspace: &Workspace) -> bool {
@@ -256,7 +314,7 @@ impl Fragment {
     }
 }
 
-impl Recipe {
+impl ProgramBuild {
     fn add_host(&mut self, host: &Host, except: Option<&Arc<SourceFile>>) {
         let mut strings: Vec<_> =
             host.embedded.iter().map(|it| &it.code).filter(|it| Some(*it) != except).collect();

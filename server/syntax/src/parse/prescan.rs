@@ -9,9 +9,10 @@ use rustc_hash::FxHashSet;
 const LONGEST_CHAIN: usize = 8 * MAX_NESTING;
 
 #[derive(Default)]
-pub(super) struct Survey<'a> {
-    /// The `T` of each `(T)-x`, `(T)*x` and `(T)(x)`, which is a cast only if `T` is a type.
-    doubts: FxHashSet<&'a str>,
+pub(super) struct Prescan<'a> {
+    /// The `T` of each `(T)-x`, `(T)*x` and `(T)(x)`, which is a cast only if `T` is a type, and of
+    /// each `T (*x)[4]`, which is then a declaration.
+    ambiguous: FxHashSet<&'a str>,
     before_less: FxHashSet<&'a str>,
     types: FxHashSet<&'a str>,
     values: FxHashSet<&'a str>,
@@ -21,16 +22,16 @@ pub(super) struct Survey<'a> {
     pub may_be_too_deep: bool,
 }
 
-impl<'a> Survey<'a> {
+impl<'a> Prescan<'a> {
     pub fn of(text: &'a str, dialect: Dialect) -> Self {
-        let mut survey = Self::default();
+        let mut prescan = Self::default();
         let mut nesting = Nesting::default();
         let mut typedef_depth = None;
         let mut recent = [""; 4];
         for token in Lexer::new(text, Span::new(0, text.len())) {
             nesting.read(token, recent[3]);
             if nesting.brackets.len() > MAX_NESTING || nesting.now.chain > LONGEST_CHAIN {
-                survey.too_deep = Some(token.span());
+                prescan.too_deep = Some(token.span());
                 break;
             }
             let in_typedef = typedef_depth == Some(nesting.brackets.len());
@@ -39,11 +40,11 @@ impl<'a> Survey<'a> {
                 ";" if in_typedef => typedef_depth = None,
                 _ => {}
             }
-            survey.read(recent, token.text, in_typedef, dialect);
+            prescan.read(recent, token.text, in_typedef, dialect);
             recent = [recent[1], recent[2], recent[3], token.text];
         }
-        survey.may_be_too_deep = nesting.greatest > MAX_NESTING / 2;
-        survey
+        prescan.may_be_too_deep = nesting.greatest > MAX_NESTING / 2;
+        prescan
     }
 
     fn read(&mut self, recent: [&'a str; 4], next: &str, in_typedef: bool, dialect: Dialect) {
@@ -52,7 +53,10 @@ impl<'a> Survey<'a> {
                 [callee, open @ ("(" | "::"), name, ")"],
                 "(" | "*" | "&" | "+" | "-" | "++" | "--",
             ) if is_word(name) && !(open == "(" && is_name(callee, dialect)) => {
-                self.doubts.insert(name);
+                self.ambiguous.insert(name);
+            }
+            ([.., name, "("], "*" | "&") if is_name(name, dialect) => {
+                self.ambiguous.insert(name);
             }
             ([.., name], "<") => drop(self.before_less.insert(name)),
             ([.., before, name], "=" | ";" | "," | ")" | "[" | ">" | "{" | ":")
@@ -78,8 +82,8 @@ impl<'a> Survey<'a> {
     }
 
     /// Each doubtful name, and whether it is a type where the declaration itself tells.
-    pub fn doubts(&self) -> impl Iterator<Item = (&'a str, Option<bool>)> {
-        self.doubts.iter().map(|&name| {
+    pub fn ambiguous(&self) -> impl Iterator<Item = (&'a str, Option<bool>)> {
+        self.ambiguous.iter().map(|&name| {
             let is_type = if self.types.contains(name) {
                 Some(true)
             } else if self.values.contains(name) {

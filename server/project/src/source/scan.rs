@@ -1,7 +1,8 @@
 //! What a file includes and names. It is asked of many files, so it searches and does not lex.
 
+use super::conditions::{Conditions, Reach, split_directive};
+use super::lexer::is_word_byte;
 use crate::paths::{OPENCL_EXTENSIONS, last_component};
-use crate::source::lexer::is_word_byte;
 use memchr::memmem;
 use std::path::Path;
 
@@ -63,33 +64,18 @@ impl Scan {
     /// The includes alone.
     pub fn of_directives(text: &str) -> Self {
         let mut scan = Self { bytes: text.len(), ..Self::default() };
-        // For each open `#if`, whether its current branch may be left out.
-        let mut open: Vec<bool> = Vec::new();
-        let mut guard = None;
+        let mut conditions = Conditions::default();
         for (offset, keyword, rest) in directives(text) {
-            match (keyword, open.last_mut()) {
-                ("if" | "ifdef" | "ifndef", _) => open.push(!always_holds(keyword, rest)),
-                ("else" | "elif", Some(optional)) => *optional = true,
-                ("define", Some(optional)) if guard == first_name(rest) => *optional = false,
-                ("endif", _) => drop(open.pop()),
-                ("include", _) => {
-                    if let Some((name, _)) =
-                        rest.strip_prefix(['"', '<']).and_then(|it| it.split_once(['"', '>']))
-                    {
-                        let conditional = open.iter().rev().take(64).any(|optional| *optional);
-                        scan.includes.push(Include {
-                            name: name.replace('\\', "/"),
-                            angled: rest.starts_with('<'),
-                            conditional,
-                        });
-                        scan.places.push((offset, open.len()));
-                    }
-                }
-                _ => {}
+            conditions.read(keyword, rest);
+            let named = rest.strip_prefix(['"', '<']).and_then(|it| it.split_once(['"', '>']));
+            if let Some((name, _)) = named.filter(|_| keyword == "include") {
+                scan.includes.push(Include {
+                    name: name.replace('\\', "/"),
+                    angled: rest.starts_with('<'),
+                    conditional: conditions.reach() >= Reach::Maybe,
+                });
+                scan.places.push((offset, conditions.depth()));
             }
-            let tested =
-                if keyword == "ifndef" { Some(rest) } else { rest.strip_prefix("!defined") };
-            guard = tested.and_then(first_name);
         }
         scan
     }
@@ -113,10 +99,8 @@ fn directives(text: &str) -> impl Iterator<Item = (usize, &str, &str)> {
     memchr::memchr_iter(b'#', text.as_bytes()).filter_map(|hash| {
         let before = text[..hash].trim_end_matches([' ', '\t']);
         (before.is_empty() || before.ends_with('\n')).then_some(())?;
-        let line = text[hash + 1..].lines().next()?.trim_start();
-        let (keyword, rest) =
-            line.split_at(line.find(|c: char| !c.is_ascii_lowercase()).unwrap_or(line.len()));
-        Some((before.len(), keyword, rest.trim()))
+        let (keyword, rest) = split_directive(text[hash + 1..].lines().next()?);
+        Some((before.len(), keyword, rest))
     })
 }
 
@@ -145,17 +129,6 @@ pub(crate) fn kernel_names(text: &str) -> impl Iterator<Item = &str> {
         let (name, after) = rest.split_at(rest.bytes().position(|byte| !is_word_byte(byte))?);
         after.trim_start().starts_with('(').then_some(name)
     })
-}
-
-fn first_name(text: &str) -> Option<&str> {
-    text.split(|c: char| !c.is_ascii_alphanumeric() && c != '_').find(|name| !name.is_empty())
-}
-
-fn always_holds(keyword: &str, condition: &str) -> bool {
-    let name = first_name(condition.trim_start_matches("defined"));
-    keyword != "ifndef"
-        && !condition.contains(['!', '&'])
-        && matches!(name, Some("1" | "__cplusplus" | "__CUDACC__" | "__NVCC__" | "__has_include"))
 }
 
 /// The paths of OpenCL files that end a quoted string, or go on as in `scale.cl.h`.

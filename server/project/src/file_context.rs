@@ -3,15 +3,15 @@
 
 use crate::build::{Builds, Command, Files, Graph};
 use crate::context::{Context, Origin, Prelude};
-use crate::includer::{self, quoted_name};
-use crate::paths::{FileKind, folder_of, resolve};
+use crate::includer;
+use crate::paths::{FileKind, folder_of, quoted_name, resolve};
+use crate::source::scan::Include;
 use crate::workspace::includes::Closure;
-use crate::workspace::scan::Include;
-use gpulint_base::Language;
+use gpulint_base::{KnownMacros, Language};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-pub(crate) struct Surroundings {
+pub(crate) struct FileContext {
     /// What it was worked out for.
     pub key: (Language, Vec<Include>),
     pub context: Context,
@@ -22,7 +22,7 @@ pub(crate) struct Surroundings {
     pub depends_on: Vec<PathBuf>,
 }
 
-pub(crate) struct Survey<'a> {
+pub(crate) struct Resolver<'a> {
     pub builds: &'a Builds,
     pub files: Files<'a>,
     pub language: Language,
@@ -31,8 +31,8 @@ pub(crate) struct Survey<'a> {
     pub named_folders: Vec<PathBuf>,
 }
 
-impl Survey<'_> {
-    pub fn of(&self, path: &Path, includes: Vec<Include>) -> Surroundings {
+impl Resolver<'_> {
+    pub fn of(&self, path: &Path, includes: Vec<Include>) -> FileContext {
         let is_header = matches!(FileKind::of(path), Some(FileKind::Header | FileKind::CudaHeader));
         let own_build = (!is_header).then(|| self.build_of(path)).flatten();
         let included = own_build.is_none().then(|| self.as_included(path)).flatten();
@@ -78,8 +78,16 @@ impl Survey<'_> {
         is_built.then(|| builds.find(|graph| graph.compile_of(path).is_some()))?
     }
 
-    fn as_source(&self, path: &Path, build: Option<Arc<Graph>>) -> Surroundings {
-        let own = build.as_ref().and_then(|graph| graph.compile_of(path)).map(Command::context);
+    fn as_source(&self, path: &Path, build: Option<Arc<Graph>>) -> FileContext {
+        let own = build.as_ref().and_then(|graph| graph.compile_of(path)).map(|command| Context {
+            // A command for plain C++ may be the fallback for when the GPU's option is off.
+            known_macros: match command.hides_macros {
+                _ if command.language() != Some(self.language) => KnownMacros::None,
+                true => KnownMacros::Some,
+                false => KnownMacros::All,
+            },
+            ..command.context()
+        });
         let (mut context, graph) = match own {
             Some(context) => (context, build),
             None => self
@@ -90,10 +98,13 @@ impl Survey<'_> {
         for (name, folder, origin) in std::mem::take(&mut context.forced_includes) {
             let folders =
                 std::iter::once(&folder).chain(context.include_folders.iter().map(|it| &it.0));
-            let found = folders
-                .map(|folder| resolve(folder, &name))
-                .find(|it| self.files.workspace.is_file(it));
-            context.preludes.extend(found.map(|path| (Prelude::File(path), origin)));
+            let found = folders.map(|folder| resolve(folder, &name)).find_map(|path| {
+                match self.files.workspace.is_file(&path) {
+                    true => Some(Prelude::File(path)),
+                    false => context.generated_header(&path).cloned().map(Prelude::Text),
+                }
+            });
+            context.preludes.extend(found.map(|prelude| (prelude, origin)));
         }
         if self.language == Language::OpenClHost {
             (context.targets, context.builds) = Default::default();
@@ -103,7 +114,7 @@ impl Survey<'_> {
             .flat_map(|graph| &graph.files)
             .map(|file| file.path().to_owned())
             .collect();
-        Surroundings {
+        FileContext {
             key: (self.language, Vec::new()),
             context,
             root: None,
@@ -145,7 +156,7 @@ impl Survey<'_> {
         })
     }
 
-    fn as_included(&self, header: &Path) -> Option<Surroundings> {
+    fn as_included(&self, header: &Path) -> Option<FileContext> {
         let mut best = None;
         for root in includer::roots(header, self.language, self.files.workspace) {
             let Some(found) = self.as_included_by(header, root) else { continue };
@@ -157,7 +168,7 @@ impl Survey<'_> {
         best
     }
 
-    fn as_included_by(&self, header: &Path, root: PathBuf) -> Option<Surroundings> {
+    fn as_included_by(&self, header: &Path, root: PathBuf) -> Option<FileContext> {
         let mut found = self.as_source(&root, self.build_of(&root));
         let closure =
             self.follow(&root, &self.files.workspace.scan(&root).includes, &mut found.context);
@@ -169,11 +180,15 @@ impl Survey<'_> {
                 .preludes
                 .push((Prelude::Text(text), Origin::Inferred(Some(include), reason)));
         }
+        // The build that reads the header may be another than the includer's usual one.
+        if inclusion.is_conditional {
+            found.context.known_macros = KnownMacros::None;
+        }
         found.context.not_compilable = inclusion.obstacle;
         found.depends_on.extend(inclusion.files);
         found.headers =
             closure.headers.into_iter().map(|it| it.path).take_while(|it| it != header).collect();
-        Some(Surroundings { root: Some(root), ..found })
+        Some(FileContext { root: Some(root), ..found })
     }
 
     /// The headers that a file certainly includes, found without reading any build.
@@ -190,6 +205,7 @@ impl Survey<'_> {
             path,
             includes,
             folders.cloned().collect(),
+            context.generated_headers.iter().map(|it| it.path().to_owned()).collect(),
             self.language,
             self.files.workspace,
         );

@@ -1,0 +1,141 @@
+//! No error or warning rests on a guess about the build's macros.
+
+use crate::support::{Report, Sandbox, toolchains};
+
+const MARKED: &str = "#if defined(ON_GPU) || defined(__HIPCC__)\n#define BOTH __host__ __device__\n\
+                      #else\n#define BOTH\n#endif\nBOTH inline int one() { return 1; }\n\
+                      inline int two() { return 2; }\n";
+
+/// A kernel that makes a call, in a project with some other files.
+fn calling(call: &str, files: &[(&str, &str)]) -> Sandbox {
+    let kernel = format!("#include \"marked.h\"\n__global__ void k(int *p) {{ *p = {call}; }}\n");
+    let project = Sandbox::with(&[("marked.h", MARKED), ("k.cu", &kernel)]);
+    files.iter().for_each(|(name, text)| _ = project.write(name, text));
+    project
+}
+
+fn counts(report: &Report) -> (usize, usize) {
+    (report.problems().len(), report.of_rule("depends-on-macro").len())
+}
+
+#[test]
+fn an_error_needs_the_builds_macros_to_be_known() {
+    let found = |files: &[(&str, &str)]| counts(&calling("one()", files).lint(&[]));
+    assert_eq!(found(&[]), (0, 1));
+    assert_eq!(found(&[("Makefile", "k:\n\tnvcc $(shell cat flags) k.cu\n")]), (0, 1));
+    assert_eq!(found(&[("Makefile", "k:\n\tnvcc k.cu\n")]), (1, 0));
+    assert_eq!(found(&[("Makefile", "k:\n\tnvcc -DON_GPU k.cu\n")]), (0, 0));
+}
+
+#[test]
+fn an_error_that_holds_either_way_stands() {
+    let report = calling("one() + two()", &[]).lint(&[]);
+    assert_eq!(counts(&report), (1, 1));
+    assert!(report.problems()[0].message.contains("`two`"));
+}
+
+#[test]
+fn a_macro_is_followed_through_others_and_into_nested_conditions() {
+    for start in [
+        "#ifdef A\n#define ON_GPU\n#endif\n",
+        "#ifdef A\n#if B == 3\n#define ON_GPU\n#endif\n#endif\n",
+        "#ifdef A\n#include \"on.h\"\n#endif\n",
+    ] {
+        let files = [("marked.h", &*format!("{start}{MARKED}")), ("on.h", "#define ON_GPU\n")];
+        assert_eq!(counts(&calling("one()", &files).lint(&[])), (0, 1), "{start}");
+    }
+}
+
+#[test]
+fn a_header_that_the_build_writes_is_read_or_else_counts_as_unknown() {
+    let found = |statements: &str| {
+        let lists = format!(
+            "project(p CUDA)\n{statements}\nadd_library(k k.cu)\n\
+             target_include_directories(k PRIVATE ${{CMAKE_CURRENT_BINARY_DIR}})\n"
+        );
+        let files = [
+            ("CMakeLists.txt", &*lists),
+            ("marked.h", &format!("#include <config.h>\n{MARKED}")),
+            ("template.txt", "#cmakedefine ON_GPU\n"),
+        ];
+        counts(&calling("one()", &files).lint(&[]))
+    };
+    assert_eq!(found("option(ON_GPU \"\" ON)\nconfigure_file(template.txt config.h)"), (0, 0));
+    assert_eq!(found("option(ON_GPU \"\" OFF)\nconfigure_file(template.txt config.h)"), (1, 0));
+    assert_eq!(found("find_path(ON_GPU cuda.h)\nconfigure_file(template.txt config.h)"), (0, 1));
+    assert_eq!(found("file(WRITE ${CMAKE_BINARY_DIR}/config.h \"#define ON_GPU\\n\")"), (0, 0));
+    assert_eq!(found("add_custom_command(OUTPUT config.h COMMAND probe)"), (0, 1));
+}
+
+#[test]
+fn a_warning_is_held_back_where_a_script_may_define_the_macro() {
+    let kernel = "#ifdef WIDE\nconstexpr int n = 64;\n#else\nconstexpr int n = 4;\n#endif\n\
+                  __global__ void k(int *p) { int a[n] = {}; *p = a[8]; }\n";
+    let found =
+        |script: (&str, &str)| counts(&Sandbox::with(&[("k.cu", kernel), script]).lint(&[]));
+    assert_eq!(found(("build.sh", "nvcc -DWIDE k.cu")), (0, 1));
+    assert_eq!(found(("build.sh", "nvcc k.cu")), (1, 0));
+}
+
+#[test]
+fn code_behind_an_option_is_reported_only_where_a_build_may_have_it() {
+    let kernel = "#ifdef DEEP\n#define LAYERS 3\n#endif\n#ifndef LAYERS\n#define LAYERS 1\n#endif\n#if USE_MPI\n\
+                  __global__ void k(int *p) { int a[LAYERS] = {}; *p = a[2]; }\n#endif\n";
+    let found = |condition: &str, macros: &str| {
+        let lists = format!(
+            "project(p CUDA)\nfind_package(MPI)\nadd_library(k k.cu)\nif({condition})\n\
+             target_compile_definitions(k PRIVATE {macros})\nendif()\n"
+        );
+        Sandbox::with(&[("k.cu", kernel), ("CMakeLists.txt", &lists)]).lint(&[])
+    };
+    assert_eq!(counts(&found("OFF", "USE_MPI")), (0, 1));
+    assert_eq!(counts(&found("MPI_FOUND", "USE_MPI LAYERS=3")), (0, 1));
+    assert_eq!(counts(&found("MPI_FOUND", "USE_MPI")), (1, 0));
+    assert_eq!(counts(&Sandbox::with(&[("k.cu", kernel)]).lint(&[])), (0, 1));
+    let alone = Sandbox::with(&[("k.cu", kernel.split_once("#endif\n").unwrap().1)]);
+    let run = alone.run(&["check", "--no-compile"]).expect_status(1);
+    assert!(run.stdout.contains("checked with `USE_MPI` defined"), "{}", run.stdout);
+}
+
+#[test]
+fn the_compiler_is_not_blamed_for_the_guess_either() {
+    let Some(cuda) = toolchains::require("cuda12") else { return };
+    let report = calling("one()", &[]).env("PATH", cuda.search_path()).check(&["k.cu"]);
+    assert_eq!(report.status, Some(0), "{:?}", report.outline());
+}
+
+#[test]
+fn the_compiler_gets_the_headers_that_the_build_writes() {
+    let Some(cuda) = toolchains::require("cuda12") else { return };
+    let lists = "project(p CUDA)\nset(GPU 1)\nconfigure_file(c.in out/config.h)\nadd_library(k k.cu)\n\
+                 include_directories(${PROJECT_BINARY_DIR})\n";
+    let files = [
+        ("CMakeLists.txt", lists),
+        ("marked.h", &format!("#include \"out/config.h\"\n{MARKED}")),
+        ("c.in", "#if @GPU@\n#define ON_GPU\n#endif\n"),
+    ];
+    let report = calling("one()", &files).env("PATH", cuda.search_path()).check(&["k.cu"]);
+    assert_eq!((report.status, &*report.compiles[0].status), (Some(0), "passed"));
+}
+
+#[test]
+fn a_calling_makefile_or_an_unread_folder_may_define_a_macro() {
+    let top = "export FLAGS = -DON_GPU\nall:\n\t$(MAKE) -C src\n";
+    let below = ("src/Makefile", "FLAGS += -O2\nk:\n\tnvcc $(FLAGS) k.cu -o k\n");
+    let project = calling("one()", &[("Makefile", top), below]);
+    std::fs::rename(project.path("k.cu"), project.path("src/k.cu")).unwrap();
+    assert_eq!(counts(&project.lint(&[])), (0, 1));
+    let lists = "project(p CUDA)\nadd_subdirectory(absent)\nadd_library(k k.cu)\ntarget_link_libraries(k core)\n";
+    assert_eq!(counts(&calling("one()", &[("CMakeLists.txt", lists)]).lint(&[])), (0, 1));
+}
+
+#[test]
+fn a_header_behind_an_option_is_not_judged_without_the_options_other_macros() {
+    let source = "#ifdef DEEP\n#define N 4\n#else\n#define N 1\n#endif\n#ifdef MPI\n#include \"halo.cuh\"\n#endif\n";
+    let project = Sandbox::with(&[
+        ("Makefile", "F =\nifdef MPI\nF += -DMPI -DDEEP\nendif\nk:\n\tnvcc $(F) k.cu\n"),
+        ("k.cu", source),
+        ("halo.cuh", "__global__ void k(int *p) { int a[N] = {}; *p = a[2]; }\n"),
+    ]);
+    assert_eq!(counts(&project.lint(&[])), (0, 1));
+}
