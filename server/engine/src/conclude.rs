@@ -1,7 +1,7 @@
 //! From the records of any number of files to the findings that the user sees.
 
 use crate::baseline::FailedUnits;
-use crate::merge::{limit_repeats, merge, name_targets};
+use crate::merge::{limit_repeats, merge, name_targets, one_note_per_cause};
 use crate::rules::PLUGIN_FAILURE;
 use crate::{Engine, Record};
 use gpulint_analysis::KernelCount;
@@ -63,6 +63,7 @@ impl Engine {
         faults.iter_mut().for_each(name_targets);
         let failures = distinct(failures);
         let mut findings = faults.clone();
+        one_note_per_cause(&mut findings);
         limit_repeats(&mut findings);
         findings.extend_from_slice(&failures);
         findings.sort_by(|a, b| place(&a.location).cmp(&place(&b.location)));

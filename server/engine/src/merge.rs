@@ -87,6 +87,33 @@ pub fn name_targets(finding: &mut Finding) {
     }
 }
 
+/// Leaves out each note whose missing headers or macros an earlier one has all named, and says on
+/// that one how many more files lack them.
+pub fn one_note_per_cause(findings: &mut Vec<Finding>) {
+    let mut first = rustc_hash::FxHashMap::default();
+    let mut repeats = vec![Some(0); findings.len()];
+    for (index, note) in
+        findings.iter().enumerate().filter(|(_, it)| it.severity < Severity::Warning)
+    {
+        let tellers =
+            note.names.iter().map(|name| *first.entry((&note.rule, name)).or_insert(index));
+        let is_elsewhere = |&it: &usize| findings[it].location.file != note.location.file;
+        if let Some(teller) = tellers.max().filter(is_elsewhere) {
+            repeats[index] = None;
+            repeats[teller] = repeats[teller].map(|count| count + 1);
+        }
+    }
+    let mut repeats = repeats.into_iter();
+    findings.retain_mut(|note| {
+        let count: Option<usize> = repeats.next().flatten();
+        if let Some(count @ 1..) = count {
+            let files = if count == 1 { "file" } else { "files" };
+            note.message += &format!(" (and in {count} more {files})");
+        }
+        count.is_some()
+    });
+}
+
 /// Cuts short the advice and the compiler messages that repeat through a file, and says so on the
 /// last one that is kept. Each error or warning from a rule is a fault of its own, and stays.
 pub fn limit_repeats(findings: &mut Vec<Finding>) {
@@ -160,5 +187,23 @@ mod tests {
         let advice = everywhere(Severity::Info);
         assert_eq!(advice.len(), 20);
         assert_eq!(advice[19].message, "m (and 10 more of this rule further down)");
+    }
+
+    #[test]
+    fn a_header_that_many_files_lack_gets_one_note() {
+        let note = |path: &str, names: &[&str]| {
+            let place = Location::line(&SourceFile::new(path, "x"), 1);
+            let rule = &gpulint_analysis::passes::INCLUDE_NOT_FOUND;
+            Finding::new(rule, place, names.join(" ")).with_names(names.iter().copied())
+        };
+        let mut notes = vec![
+            note("/a.cl", &["a.h"]),
+            note("/b.cl", &["a.h"]),
+            note("/c.cl", &["a.h", "c.h"]),
+            note("/d.cl", &["a.h"]),
+        ];
+        one_note_per_cause(&mut notes);
+        let messages: Vec<_> = notes.iter().map(|note| note.message.as_str()).collect();
+        assert_eq!(messages, ["a.h (and in 2 more files)", "a.h c.h"]);
     }
 }

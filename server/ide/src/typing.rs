@@ -4,7 +4,7 @@ use crate::builtins::Library;
 use crate::cursor::{before_arguments, before_group, is_name, qualifier, receiver};
 use crate::hints::{fields, owner_name};
 use crate::index::Index;
-use gpulint_model::{Model, Span, Type};
+use gpulint_model::{Model, Span, Type, UnaryOp, typing};
 
 /// How far back an object's expression is followed.
 const MAX_CHAIN: usize = 64;
@@ -26,8 +26,12 @@ impl Typer<'_> {
     fn object_within(&self, tokens: &[&str], steps: usize) -> Option<Type> {
         let object = receiver(tokens)?;
         let ty = self.operand(object, steps.checked_sub(1)?)?;
-        let pointee = ty.pointee().filter(|_| tokens[object.len()] == "->");
-        Some(pointee.unwrap_or(ty.without_reference()).clone())
+        let pointee = (tokens[object.len()] == "->").then(|| typing::of_unary(UnaryOp::Deref, &ty));
+        Some(
+            pointee
+                .filter(|it| *it != Type::Unknown)
+                .unwrap_or_else(|| ty.without_reference().clone()),
+        )
     }
 
     fn operand(&self, tokens: &[&str], steps: usize) -> Option<Type> {
@@ -35,7 +39,7 @@ impl Typer<'_> {
         match tokens {
             [.., "]"] => {
                 let container = self.operand(before_group(tokens)?, steps)?;
-                container.pointee().or_else(|| container.as_library()?.type_argument(0)).cloned()
+                Some(typing::of_element(&container))
             }
             [inside @ .., ")"] => {
                 let before = before_group(tokens)?;
@@ -44,7 +48,7 @@ impl Typer<'_> {
                         self.named(rest, name, steps)
                     }
                     _ if inside.get(before.len() + 1) == Some(&"*") => {
-                        self.operand(inside, steps)?.pointee().cloned()
+                        Some(typing::of_unary(UnaryOp::Deref, &self.operand(inside, steps)?))
                     }
                     _ => self.operand(inside, steps),
                 }
@@ -83,18 +87,9 @@ impl Typer<'_> {
                 let method = methods.find(|it| it.record == Some(*id) && it.name == name);
                 field.map(|it| it.ty.clone()).or(method.map(|it| it.result.clone()))
             }
-            Type::Vector(element, lanes) => {
-                Some(Type::Vector(element.clone(), swizzle_lanes(name, *lanes)))
-            }
+            Type::Vector(..) => Some(typing::of_swizzle(object, name)),
             _ => self.library.result_type(self.library.member(owner_name(object)?, name)?),
         }
-    }
-}
-
-fn swizzle_lanes(name: &str, lanes: u8) -> u8 {
-    match name {
-        "lo" | "hi" | "even" | "odd" => lanes.div_ceil(2),
-        _ => name.strip_prefix(['s', 'S']).unwrap_or(name).len() as u8,
     }
 }
 

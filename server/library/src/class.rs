@@ -95,6 +95,10 @@ static ROWS: &[Class] = &[
     plain("std::{ifstream,ofstream,stringstream,ostringstream,runtime_error} dim3"),
     plain("{std,cuda,cuda::std,sycl,sycl::ext::oneapi}::atomic_ref").is(T::ATOMIC_REFERENCE),
 
+    plain("cudaError{,_t} cuda{Stream,Event,Graph,GraphExec,Array,TextureObject,SurfaceObject}_t
+        CU{result,device,deviceptr,context,module,function,stream,event} cublas{Status,Handle}_t
+        cu{,Float,Double}Complex cufft{Result,Handle,Complex} sampler_t
+        cl_{mem,context,command_queue,program,kernel,event,sampler,device_id,platform_id}"),
     runtime("thrust::{device,host,universal}_vector").is(T::ELEMENTS),
     runtime("thrust::device_ptr").is(T::POINTER),
     plain("cub::Block{Reduce,Scan,RadixSort}").is(T::COLLECTIVE),

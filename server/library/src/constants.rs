@@ -57,6 +57,10 @@ pub enum Value {
     Position(&'static str, Quantity),
     /// One of C++'s standard streams, which only the host has.
     Stream,
+    /// What a SYCL queue may be built with, and whether that makes it run in order.
+    QueueOption {
+        is_in_order: bool,
+    },
 }
 
 pub fn value(language: Language, name: &str) -> Option<Value> {
@@ -77,9 +81,18 @@ pub fn value(language: Language, name: &str) -> Option<Value> {
         }
         (_, "DBL_MAX" | "DBL_MIN" | "DBL_EPSILON" | "HUGE_VAL") => Constant("double", None),
         (_, "std::cout" | "std::cerr" | "std::clog") => Value::Stream,
+        (_, "sycl::property::queue::in_order") => Value::QueueOption { is_in_order: true },
+        _ if is_unordered_queue_option(name) => Value::QueueOption { is_in_order: false },
         _ if is_math_constant(name) => Constant("double", None),
         _ if is_math_constant(name.strip_suffix("_F")?) => Constant("float", None),
         _ => return None,
+    })
+}
+
+fn is_unordered_queue_option(name: &str) -> bool {
+    name.strip_prefix("sycl::").is_some_and(|name| {
+        name.trim_end_matches("_v").ends_with("_selector")
+            || matches!(name, "device" | "context" | "property::queue::enable_profiling")
     })
 }
 

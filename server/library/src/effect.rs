@@ -26,6 +26,8 @@ pub enum Effect {
     },
     /// It allocates the group's local memory for its template argument.
     LocalMemory,
+    /// The compiler keeps the call of its argument only for some architectures.
+    Chooses(Choice),
     /// It starts a SYCL kernel.
     Submit(Submission),
     /// It is inert, and matters to what the host does with memory and queues.
@@ -89,6 +91,16 @@ pub enum Submission {
     Range,
     /// The kernel runs once for each work-group.
     Hierarchical,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Choice {
+    /// Those that its template arguments name.
+    Listed,
+    /// Those before, after or between them.
+    Ordered,
+    /// Those that no earlier call in the chain chose.
+    Rest,
 }
 
 /// What a call waits for, of the work that was started before it.

@@ -2,18 +2,22 @@
 //!
 //! Those headers are never read. A name that is not in the table may do anything.
 
+mod architectures;
 mod builtin;
 mod class;
 mod constants;
 mod effect;
+mod headers;
 mod index;
 mod namespaces;
 mod table;
 
+pub use architectures::{TARGET_MACRO, is_architecture};
 pub use builtin::{Builtin, Needs, Operands, Returns, Scalars, Traits};
 pub use class::{Class, ClassTraits, class};
 pub use constants::*;
 pub use effect::*;
+pub use headers::is_own_header;
 pub use namespaces::{declares, is_found_by_argument, join};
 
 use gpulint_base::Language;
@@ -57,6 +61,13 @@ pub fn function(language: Language, name: &str) -> Option<&'static Builtin> {
 /// A method of a class, which is named in full.
 pub fn method(language: Language, class: &str, name: &str) -> Option<&'static Builtin> {
     functions(language).find(&format_smolstr!("{class}.{name}"))
+}
+
+/// Whether SYCL starts a kernel through this name, in any class or namespace.
+pub fn is_submission(name: &str) -> bool {
+    let free = || function(Language::Sycl, &join("sycl::ext::oneapi::experimental", name));
+    let mut rows = method(Language::Sycl, "sycl::handler", name).into_iter().chain(free());
+    rows.any(|it| matches!(it.effect, Effect::Submit(_)))
 }
 
 /// Whether a project's function of this name may be only one more overload of a library's.

@@ -9,7 +9,9 @@ fn other_members(namespace: &str) -> &'static str {
     match namespace {
         "sycl" => {
             "access access_mode aspect ext info property usm memory_order memory_scope target \
-             half native half_precision read_only write_only read_write no_init"
+             half native half_precision read_only write_only read_write no_init \
+             default_selector_v gpu_selector_v cpu_selector_v accelerator_selector_v \
+             default_selector gpu_selector cpu_selector"
         }
         "std" => {
             "cout cerr clog cin endl numeric_limits is_same is_same_v conditional conditional_t"

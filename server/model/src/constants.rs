@@ -1,54 +1,10 @@
 //! The values of expressions, where they can be known without running the program.
 
-use super::evaluator::{Evaluator, MAX_DEPTH, Value};
-use super::{BinaryOp, Call, Expr, Extent, FunctionId, Model, Storage, Type, UnaryOp, VariableId};
-
-/// The operation on unbounded integers. `None` where it is undefined.
-pub fn fold_binary(op: BinaryOp, left: i128, right: i128) -> Option<i128> {
-    let shift = || u32::try_from(right).ok().filter(|&by| by < 64);
-    Some(match op {
-        BinaryOp::Add => left.checked_add(right)?,
-        BinaryOp::Sub => left.checked_sub(right)?,
-        BinaryOp::Mul => left.checked_mul(right)?,
-        BinaryOp::Div => left.checked_div(right)?,
-        BinaryOp::Rem => left.checked_rem(right)?,
-        BinaryOp::Shl => left.checked_mul(1 << shift()?)?,
-        BinaryOp::Shr => left >> shift()?,
-        BinaryOp::BitAnd => left & right,
-        BinaryOp::BitOr => left | right,
-        BinaryOp::BitXor => left ^ right,
-        BinaryOp::And => (left != 0 && right != 0).into(),
-        BinaryOp::Or => (left != 0 || right != 0).into(),
-        BinaryOp::Eq => (left == right).into(),
-        BinaryOp::Ne => (left != right).into(),
-        BinaryOp::Lt => (left < right).into(),
-        BinaryOp::Le => (left <= right).into(),
-        BinaryOp::Gt => (left > right).into(),
-        BinaryOp::Ge => (left >= right).into(),
-        BinaryOp::Comma => right,
-    })
-}
-
-pub fn fold_unary(op: UnaryOp, operand: i128) -> Option<i128> {
-    match op {
-        UnaryOp::Plus => Some(operand),
-        UnaryOp::Negate => operand.checked_neg(),
-        UnaryOp::Not => Some((operand == 0).into()),
-        UnaryOp::BitNot => Some(!operand),
-        _ => None,
-    }
-}
-
-impl Type {
-    /// An integer after conversion to this type. `None` where the type holds no integers.
-    pub fn convert(&self, value: i128) -> Option<i128> {
-        match self.without_reference() {
-            Self::Bool => Some((value != 0).into()),
-            Self::Int(int) => Some(int.wrap(value)),
-            _ => None,
-        }
-    }
-}
+use super::evaluator::{Evaluator, Value};
+use super::thresholds::EVALUATION_DEPTH;
+use super::{
+    Call, Expr, ExprKind, Extent, FunctionId, Model, Specifiers, Storage, UnaryOp, VariableId,
+};
 
 impl Model {
     /// An integer's value, also through variables that never change and simple functions.
@@ -73,15 +29,54 @@ impl Model {
     /// variables. Any other expression is its own definition.
     pub fn definition_of<'a>(&'a self, expr: &'a Expr) -> &'a Expr {
         let next = |expr: &&'a Expr| self.fixed_initializer(expr.as_variable()?);
-        std::iter::successors(Some(expr), next).take(MAX_DEPTH as usize).last().unwrap_or(expr)
+        std::iter::successors(Some(expr), next)
+            .take(EVALUATION_DEPTH as usize)
+            .last()
+            .unwrap_or(expr)
     }
 
-    pub(super) fn fixed_initializer(&self, id: VariableId) -> Option<&Expr> {
+    pub fn fixed_initializer(&self, id: VariableId) -> Option<&Expr> {
         let variable = &self[id];
         // Another file, or a function that was not read, may write a global.
         let is_fixed =
             variable.is_const || (variable.storage == Storage::Automatic && !variable.is_modified);
         variable.initializer.as_ref().filter(|_| is_fixed)
+    }
+
+    /// Whether the compiler knows the value, be it an integer or not.
+    pub fn is_constant(&self, expr: &Expr) -> bool {
+        let all = |parts: &[&Expr]| parts.iter().all(|part| self.is_constant(part));
+        expr.constant.is_some()
+            || match &expr.kind {
+                ExprKind::Int | ExprKind::Float(_) | ExprKind::String(_) | ExprKind::SizeOf(_) => {
+                    true
+                }
+                ExprKind::Library(_) => expr.ty.is_arithmetic(),
+                ExprKind::Variable(id) => {
+                    let variable = &self[*id];
+                    variable.specifiers.contains(Specifiers::CONSTEXPR)
+                        || variable.is_const && variable.function.is_none()
+                }
+                ExprKind::Unary(UnaryOp::Plus | UnaryOp::Negate, operand)
+                | ExprKind::Cast { operand, .. }
+                | ExprKind::Field(operand, _) => all(&[operand]),
+                ExprKind::Binary(_, left, right) | ExprKind::Index(left, right) => {
+                    all(&[right, left])
+                }
+                ExprKind::Conditional(condition, then, otherwise) => {
+                    all(&[condition, then, otherwise])
+                }
+                ExprKind::Construct { arguments, .. } => {
+                    arguments.iter().all(|it| self.is_constant(it))
+                }
+                ExprKind::Call(call) => self.is_folded(call),
+                _ => false,
+            }
+    }
+
+    pub(crate) fn is_folded(&self, call: &Call) -> bool {
+        call.function().is_some_and(|id| self[id].specifiers.contains(Specifiers::CONSTEXPR))
+            && call.object.iter().chain(&call.arguments).all(|it| self.is_constant(it))
     }
 
     /// The size that an integer, a `dim3` or a `sycl::range` gives.

@@ -37,12 +37,34 @@ pub struct Function {
     pub calls: Vec<(FunctionId, Span)>,
     pub has_lambdas: bool,
     pub has_launches: bool,
-    /// The `if constexpr` statements that could not be decided. A compiler drops one branch of
-    /// each, so what is inside them may never be built.
+    /// The `if constexpr` statements and the choices by architecture that could not be decided. A
+    /// compiler drops a branch of each, so what is inside them may never be built.
     pub undecided: Vec<Span>,
+    /// The parts of its body that may not become instructions: see [`super::Model::reach`].
+    pub doubtful: Vec<(Span, Reach)>,
+    /// What it calls, and the lambdas that it holds but for kernels.
+    pub edges: Vec<CallEdge>,
     /// Set where a device compiler builds it: everything in OpenCL C, `__device__` and
     /// `__global__` functions, `SYCL_EXTERNAL` ones, and whatever a kernel calls.
     pub on_device: Option<DeviceUse>,
+}
+
+/// Whether code becomes instructions. Conditions that are tested at run time do not count.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Reach {
+    /// A constant rules it out, or the compiler runs it itself.
+    Never,
+    /// That depends on a constant or an overload that is not known.
+    Maybe,
+    Surely,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct CallEdge {
+    pub callee: FunctionId,
+    pub span: Span,
+    pub name_span: Span,
+    pub reach: Reach,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -51,8 +73,7 @@ pub struct DeviceUse {
     pub kernel: Option<FunctionId>,
     /// The last call on a shortest way there.
     pub caller: Option<(FunctionId, Span)>,
-    /// Every way there passes an `if constexpr` or an overload that could not be decided, so a
-    /// compiler may never build it.
+    /// No way there is sure, so a compiler may never build it.
     pub is_uncertain: bool,
 }
 
@@ -122,7 +143,7 @@ pub struct Record {
     /// It is packed, aligned, damaged or has bit-fields, so its size is not worked out.
     pub has_special_layout: bool,
     pub has_constructor: bool,
-    /// It has an `operator new`.
+    /// It has an `operator new` or an `operator delete`, or may inherit one.
     pub has_own_allocator: bool,
 }
 
@@ -139,6 +160,7 @@ pub struct Field {
     pub span: Span,
     pub ty: Type,
     pub is_bit_field: bool,
+    pub initializer: Option<Expr>,
 }
 
 /// A lambda. Its body names the variables that it captures directly.

@@ -1,19 +1,17 @@
 //! Runs the part of the language that a compiler would: integers, functions' addresses, and
 //! records of them, through variables that never change and functions without loops.
 
-use super::constants::{fold_binary, fold_unary};
+use super::arithmetic::{balanced, evaluate_binary, fold_unary};
+use super::typing::promoted;
 use super::{BinaryOp, Call, Callee, Expr, ExprKind, Model, Type, UnaryOp};
 use super::{FunctionId, Stmt, StmtKind, VariableId};
+use crate::thresholds::{EVALUATION_DEPTH, EVALUATION_STEPS};
+use dashmap::DashMap;
 use gpulint_library::{Effect, Operation};
-use rustc_hash::FxHashMap;
+use rustc_hash::FxBuildHasher;
 use smol_str::SmolStr;
 use std::cell::Cell;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
-
-/// Bounds one question, since `constexpr` functions and chains of variables can branch and loop.
-/// A table of tuning parameters is often a function of some hundred `if` statements.
-const STEPS: u32 = 8000;
-pub const MAX_DEPTH: u32 = 100;
+use std::sync::Arc;
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Value {
@@ -42,11 +40,9 @@ impl Value {
 }
 
 type Bindings<'a> = &'a [(VariableId, Option<Value>)];
-type Calls = FxHashMap<(FunctionId, Vec<(VariableId, Option<Value>)>), Value>;
 
 /// The results of calls so far. A table is asked once for each of its columns.
-#[derive(Debug, Default)]
-pub struct KnownCalls(Mutex<Calls>);
+pub type KnownCalls = DashMap<(FunctionId, Vec<(VariableId, Option<Value>)>), Value, FxBuildHasher>;
 
 pub struct Evaluator<'a> {
     model: &'a Model,
@@ -63,7 +59,7 @@ impl<'a> Evaluator<'a> {
 
     fn bounded<T>(&self, work: impl FnOnce() -> Option<T>) -> Option<T> {
         self.steps.set(self.steps.get() + 1);
-        if self.steps.get() > STEPS || self.depth.get() > MAX_DEPTH {
+        if self.steps.get() > EVALUATION_STEPS || self.depth.get() > EVALUATION_DEPTH {
             return None;
         }
         self.depth.set(self.depth.get() + 1);
@@ -110,7 +106,7 @@ impl<'a> Evaluator<'a> {
             ExprKind::Binary(op, left, right) => Some(Value::Int(match (op, int(left)?) {
                 (BinaryOp::And, 0) => 0,
                 (BinaryOp::Or, left) if left != 0 => 1,
-                (_, left) => fold_binary(*op, left, int(right)?)?,
+                (_, first) => evaluate_binary(*op, [(first, &left.ty), (int(right)?, &right.ty)])?,
             })),
             ExprKind::Conditional(condition, then, otherwise) => {
                 value(if int(condition)? != 0 { then } else { otherwise })
@@ -192,18 +188,18 @@ impl<'a> Evaluator<'a> {
     }
 
     fn call(&self, call: &Call, bindings: Bindings) -> Option<Value> {
-        let argument = |index: usize| self.int(call.arguments.get(index)?, bindings);
         match &call.callee {
-            Callee::Library(_) if call.arguments.len() == 2 => match call.effect() {
-                Effect::Computes(Operation::Identity) => argument(0).map(Value::Int),
-                Effect::Computes(Operation::Min) => {
-                    Some(Value::Int(argument(0)?.min(argument(1)?)))
-                }
-                Effect::Computes(Operation::Max) => {
-                    Some(Value::Int(argument(0)?.max(argument(1)?)))
-                }
-                _ => None,
-            },
+            Callee::Library(_) if let [left, right] = &call.arguments[..] => {
+                let operand = |it| self.int(it, bindings);
+                let both =
+                    || Some(balanced([(operand(left)?, &left.ty), (operand(right)?, &right.ty)]));
+                Some(Value::Int(match call.effect() {
+                    Effect::Computes(Operation::Identity) => operand(left)?,
+                    Effect::Computes(Operation::Min) => both()?.into_iter().min()?,
+                    Effect::Computes(Operation::Max) => both()?.into_iter().max()?,
+                    _ => return None,
+                }))
+            }
             Callee::Function(id) if !call.is_uncertain && !call.is_virtual => {
                 let mut bound = self.parameters(*id, &call.arguments, bindings);
                 if let (Some(this), Some(object)) = (self.model[*id].this, &call.object) {
@@ -215,16 +211,12 @@ impl<'a> Evaluator<'a> {
         }
     }
 
-    fn known_calls(&self) -> MutexGuard<'a, Calls> {
-        self.model.known_calls.0.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-
     fn result_of(&self, call: (FunctionId, Vec<(VariableId, Option<Value>)>)) -> Option<Value> {
-        if let Some(known) = self.known_calls().get(&call) {
-            return Some(known.clone());
+        if let Some(known) = self.model.known_calls.get(&call) {
+            return Some(known.value().clone());
         }
         let result = self.run(self.model[call.0].body.as_ref()?, &call.1)??;
-        self.known_calls().insert(call, result.clone());
+        self.model.known_calls.insert(call, result.clone());
         Some(result)
     }
 
@@ -244,12 +236,14 @@ impl<'a> Evaluator<'a> {
                     _ => self.run(then, bindings),
                 }
             }
-            StmtKind::Switch { value, cases } => {
-                let value = self.int(value, bindings)?;
+            StmtKind::Switch { value: selector, cases } => {
+                let value = self.int(selector, bindings)?;
                 let mut labels = Vec::new();
                 for case in cases {
                     labels.push(match &case.value {
-                        Some(label) => Some(self.int(label, bindings)?),
+                        Some(label) => {
+                            Some(promoted(&selector.ty).convert(self.int(label, bindings)?)?)
+                        }
                         None => None,
                     });
                 }

@@ -1,10 +1,8 @@
 //! The sizes of types on a device.
 
 use super::{FloatType, Model, RecordId, Type};
+use crate::thresholds::RECORD_NESTING;
 use gpulint_base::Language;
-
-/// Deeper than real records nest. Damaged code can make a record hold itself.
-const MAX_NESTING: u32 = 16;
 
 #[derive(Clone, Copy)]
 struct Layout {
@@ -64,7 +62,7 @@ impl Model {
                 let element = self.layout(element, depth)?;
                 Some(Layout { size: element.size.checked_mul((*length)?)?, ..element })
             }
-            Type::Record(record) if depth < MAX_NESTING => {
+            Type::Record(record) if depth < RECORD_NESTING => {
                 Some(self.record_layout(*record, depth + 1)?.0)
             }
             Type::Library(library) if library.name == "dim3" => {

@@ -4,6 +4,8 @@
 //! worked out is `Unknown` or `None`, and rules say nothing about it. Spans count from the start
 //! of the preprocessed text.
 
+mod arithmetic;
+mod assigned_extent;
 mod code;
 mod constants;
 mod entities;
@@ -12,12 +14,16 @@ mod identifiers;
 mod layout;
 pub mod lower;
 mod naming;
+mod reach;
+mod thresholds;
 mod types;
 pub mod typing;
 mod walk;
 
+pub use arithmetic::{evaluate_binary, fold_binary, fold_unary};
+pub use assigned_extent::assigned_extent;
 pub use code::*;
-pub use constants::{Within, fold_binary, fold_unary};
+pub use constants::Within;
 pub use entities::*;
 pub use gpulint_library::{AtomicKind, Quantity, Scope};
 pub use gpulint_syntax::Span;
@@ -45,6 +51,8 @@ pub struct Model {
     pub specialised: Vec<SmolStr>,
     /// Kernels that did not parse.
     pub damaged_kernels: Vec<Span>,
+    /// The unit declares a global `operator new` or `operator delete`.
+    pub replaces_allocator: bool,
     known_calls: evaluator::KnownCalls,
 }
 
@@ -67,6 +75,7 @@ impl Model {
             type_uses: Vec::new(),
             specialised: Vec::new(),
             damaged_kernels: Vec::new(),
+            replaces_allocator: false,
             known_calls: evaluator::KnownCalls::default(),
         }
     }
@@ -99,7 +108,19 @@ impl Model {
         std::iter::successors(caller_of(function), |&(caller, _)| caller_of(caller)).collect()
     }
 
+    /// Without those that a constant rules out.
     pub fn launches_of(&self, kernel: FunctionId) -> impl Iterator<Item = &Launch> {
-        self.launches.iter().filter(move |launch| launch.kernel == Some(kernel))
+        let own = self.launches.iter().filter(move |launch| launch.kernel == Some(kernel));
+        own.filter(|launch| self.reach_of_launch(launch) != Reach::Never)
+    }
+
+    /// Whether `new` and `delete` of this type surely use the C++ runtime's heap.
+    pub fn uses_default_allocator(&self, ty: &Type) -> bool {
+        !self.replaces_allocator
+            && match ty.without_arrays() {
+                Type::Record(record) => !self[*record].has_own_allocator,
+                Type::Library(_) => ty.without_arrays().class().is_some(),
+                ty => *ty != Type::Unknown,
+            }
     }
 }

@@ -1,6 +1,7 @@
-//! The types that C's operators give.
+//! The types that operators give.
 
 use crate::{AddressSpace, BinaryOp, IntType, Type, UnaryOp};
+use gpulint_library::ClassTraits;
 
 /// What a value of the type becomes when it is copied.
 pub fn decayed(ty: &Type) -> Type {
@@ -44,10 +45,20 @@ pub fn of_unary(op: UnaryOp, operand: &Type) -> Type {
         UnaryOp::Plus | UnaryOp::Negate | UnaryOp::BitNot => promoted(operand),
         UnaryOp::Not if matches!(operand, Type::Vector(..)) => Type::Unknown,
         UnaryOp::Not => Type::Bool,
-        UnaryOp::Deref => operand.pointee().cloned().unwrap_or_default(),
+        UnaryOp::Deref => held_by(operand, ClassTraits::POINTER),
         UnaryOp::AddressOf => operand.clone().pointer_to(AddressSpace::Generic),
         _ => operand.clone(),
     }
+}
+
+/// What an array, a pointer or a container holds.
+pub fn of_element(ty: &Type) -> Type {
+    held_by(ty, ClassTraits::ELEMENTS)
+}
+
+fn held_by(ty: &Type, class: ClassTraits) -> Type {
+    let of_class = || ty.as_library().filter(|_| ty.is_class(class))?.type_argument(0);
+    ty.pointee().or_else(of_class).cloned().unwrap_or_default()
 }
 
 pub fn of_binary(op: BinaryOp, left: &Type, right: &Type) -> Type {

@@ -1,13 +1,22 @@
 //! Visits the statements and expressions of a function, in the order in which they are written.
 //! A lambda's body is a function of its own, and is not entered.
 
-use super::{Call, Callee, Expr, ExprKind, FunctionId, Model, Stmt, StmtKind, VariableId};
+use super::{Call, Callee, Expr, ExprKind, FunctionId, Model, Span, Stmt, StmtKind, VariableId};
 
 /// A direct part of a statement or of an expression.
 #[derive(Clone, Copy)]
 pub enum Node<'a> {
     Stmt(&'a Stmt),
     Expr(&'a Expr),
+}
+
+impl Node<'_> {
+    pub fn span(self) -> Span {
+        match self {
+            Self::Stmt(stmt) => stmt.span,
+            Self::Expr(expr) => expr.span,
+        }
+    }
 }
 
 impl Model {

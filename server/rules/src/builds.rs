@@ -35,12 +35,7 @@ impl<'a> Context<'a> {
 
     /// Whether a header that was not read may add overloads to the language's own functions.
     pub fn may_have_unread_overloads(&self) -> bool {
-        const OWN_PREFIXES: [&str; 7] =
-            ["cuda", "std", "sycl/sycl.", "CL/sycl.", "sys/", "device_", "cooperative_groups"];
-        let is_own = |name: &str| {
-            !name.contains(['.', '/']) || OWN_PREFIXES.iter().any(|it| name.starts_with(it))
-        };
         let mut unread = self.source.includes.iter().filter(|include| include.file.is_none());
-        self.is_fragment() || unread.any(|include| !is_own(&include.name))
+        self.is_fragment() || unread.any(|include| !gpulint_library::is_own_header(&include.name))
     }
 }

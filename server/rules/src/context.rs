@@ -2,6 +2,7 @@
 
 use super::Neighbours;
 use super::live::LiveCode;
+use crate::thresholds::QUOTED_CHARACTERS;
 use gpulint_analysis::Pass;
 use gpulint_analysis::passes::Audience;
 use gpulint_base::{Finding, Language, Location, RuleInfo, Unit};
@@ -109,10 +110,9 @@ impl<'a> Context<'a> {
 
     /// The user's own words for a span, on one line and short enough to quote in a message.
     pub fn quote(&self, span: Span) -> String {
-        const MAX_CHARACTERS: usize = 48;
         let location = self.source.spelling(span).unwrap_or_else(|| self.locate(span));
         let text = location.text().split_whitespace().collect::<Vec<_>>().join(" ");
-        match text.char_indices().nth(MAX_CHARACTERS) {
+        match text.char_indices().nth(QUOTED_CHARACTERS) {
             Some((cut, _)) => format!("{}...", &text[..cut]),
             None => text,
         }

@@ -18,6 +18,7 @@ mod portability;
 mod spaces;
 #[cfg(test)]
 pub(crate) mod testing;
+mod thresholds;
 
 pub use context::Context;
 pub use gpulint_flow::kernel::Memo;

@@ -2,7 +2,7 @@
 
 use crate::testing::{Snippet, cuda, opencl, sycl};
 use gpulint_model::{AddressSpace, Axis, ExprKind, Geometry, Model, Quantity, Variable};
-use gpulint_model::{AtomicKind, Intrinsic, Scope};
+use gpulint_model::{AtomicKind, Intrinsic, Scope, TemplateArgument};
 
 fn model(snippet: Snippet) -> Model {
     // The engine gives its threads a large stack, and a test's own is small.
@@ -191,4 +191,36 @@ fn a_sycl_barrier_fences_the_space_that_it_names() {
     let of_group = [(true, true), (true, false), (false, true)];
     assert_eq!(found[..3], of_group.map(|(local, global)| barrier(Scope::Group, local, global)));
     assert_eq!(found[3], barrier(Scope::SubGroup, true, true));
+}
+
+#[test]
+fn constants_get_the_usual_conversions() {
+    let cases = [
+        ("-1 < 1u", Some(0)),
+        ("-1 < 1", Some(1)),
+        ("-1L < 1u", Some(1)),
+        ("-1 == 0xffffffff", Some(1)),
+        ("-2 / 2u", Some(0x7fff_ffff)),
+        ("-1 % 10u", Some(5)),
+        ("min(-1, 1u)", Some(1)),
+        ("(unsigned char)1 > -1", Some(1)),
+        ("1 << 32", None),
+    ];
+    for (text, value) in cases {
+        let model = model(cuda(&format!("__global__ void k() {{ long x = {text}; }}")));
+        assert_eq!(variable(&model, "x").initializer.as_ref().unwrap().constant, value, "{text}");
+    }
+}
+
+#[test]
+fn instances_past_the_budget_keep_the_arguments_that_all_share() {
+    let launches: String = (0..1000).map(|it| format!("k<{it}, 32><<<1, 1>>>();")).collect();
+    let model = model(cuda(&format!(
+        "template <int A, int B> __global__ void k() {{ int sum = A + B; }} void f() {{ {launches} }}"
+    )));
+    let last = model.launches.last().and_then(|launch| launch.kernel).unwrap();
+    assert_eq!(
+        model[last].template_arguments,
+        [TemplateArgument::Unknown, TemplateArgument::Value(32)]
+    );
 }

@@ -1,14 +1,6 @@
-//! Tables of the libraries' names.
+//! Where a program names something of a library's.
 
 use gpulint_model::{Expr, ExprKind, TemplateArgument, unqualified};
-
-/// The patterns stand one space apart. Each is a name, or the start of one followed by `*`.
-pub fn matches_any(patterns: &str, name: &str) -> bool {
-    patterns.split(' ').any(|pattern| match pattern.strip_suffix('*') {
-        Some(start) => name.starts_with(start),
-        None => name == pattern,
-    })
-}
 
 /// Whether an expression names a library's constant, property or field, in any namespace.
 pub fn names(expr: &Expr, query: &str) -> bool {

@@ -6,8 +6,7 @@ use gpulint_model::Function;
 use gpulint_syntax::preprocess::Pragma;
 use std::sync::Arc;
 
-pub const GENERIC_POINTERS: &str = "__opencl_c_generic_address_space";
-pub const GLOBAL_VARIABLES: &str = "__opencl_c_program_scope_global_variables";
+pub use gpulint_library::{GENERIC_POINTERS, GLOBAL_VARIABLES};
 
 /// `#pragma OPENCL EXTENSION name : enable` or `disable`.
 pub struct ExtensionPragma<'a> {
@@ -129,9 +128,11 @@ impl<'a> Context<'a> {
         };
         let prelude = self.unit.preludes.iter().find(|&file| *file == finding.location.file);
         let top = below_opening_comment(prelude.unwrap_or(&self.unit.file));
+        // Other programs share a prelude, and the pragma may change the type of their constants.
+        let safety = if prelude.is_some() { Safety::Unsafe } else { Safety::Safe };
         finding.with_help(format!("put `{pragma}` at the top of the file")).with_fix(Fix::new(
             format!("Enable `{extension}`"),
-            Safety::Safe,
+            safety,
             top,
             &text,
         ))

@@ -33,7 +33,8 @@ enum Side {
 /// Which builds see a text.
 #[derive(Clone, Debug, Default)]
 pub struct Audience {
-    /// The named targets whose device code this is. Empty where the unit names none.
+    /// The named targets whose device code this is, or that an OpenCL host program runs on. Empty
+    /// where the unit names none.
     pub targets: Vec<Arc<Target>>,
     /// A device compiler sees this text, so rules about device code apply.
     pub is_device: bool,
@@ -111,11 +112,15 @@ impl Preprocessor {
                 Predefined::clone(&self.macros_of(Build::new(unit, targets, side.clone())));
             sycl_targets::add(unit, targets, &side, &mut predefined);
             predefined.extend(&options);
-            let index = match passes.iter().position(|(_, it)| it.holds_for(&predefined)) {
+            let index = match passes
+                .iter()
+                .position(|(_, it)| it.holds_for(&predefined) && may_share(it))
+            {
                 Some(index) => index,
                 None => {
                     let outcome = input.preprocess(Arc::new(predefined))?;
-                    let same = passes.iter().position(|(_, it)| are_alike(it, &outcome));
+                    let same =
+                        passes.iter().position(|(_, it)| are_alike(it, &outcome) && may_share(it));
                     same.unwrap_or_else(|| {
                         passes.push((Audience::default(), outcome));
                         passes.len() - 1
@@ -123,6 +128,10 @@ impl Preprocessor {
                 }
             };
             passes[index].0.add(&side);
+        }
+        if unit.language == Language::OpenClHost {
+            let able = targets.iter().filter(|target| target.runs(unit.language));
+            passes[0].0.targets.extend(able.cloned());
         }
         Ok(passes.into_iter().map(|(audience, outcome)| (audience, outcome.source)).collect())
     }
@@ -152,6 +161,11 @@ fn option_macros(unit: &Unit) -> Predefined {
     unit.runtime_macros.iter().for_each(|name| macros.define_unknown(name, 1));
     unit.defines.iter().for_each(|define| macros.define(&define.name, &define.value));
     macros
+}
+
+/// oneAPI's `if_architecture_is` gives one text another meaning on each target.
+fn may_share(outcome: &Outcome) -> bool {
+    !outcome.source.text.contains("if_architecture_is")
 }
 
 /// Whether every rule would find the same in both.

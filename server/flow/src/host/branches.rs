@@ -2,13 +2,13 @@
 
 use super::runner::Runner;
 use super::values::Value;
-use gpulint_model::{BinaryOp, Case, Expr, ExprKind, Stmt, Storage, Type, VariableId};
+use gpulint_model::{BinaryOp, Case, Expr, ExprKind, Node, Reach, Stmt, Storage, Type, VariableId};
 
 impl<'a> Runner<'a, '_> {
     pub fn run_if(&mut self, condition: &'a Expr, then: &'a Stmt, otherwise: Option<&'a Stmt>) {
         match self.decided(condition) {
-            Some(0) => return otherwise.into_iter().for_each(|stmt| self.run(stmt)),
-            Some(_) => return self.run(then),
+            Some(false) => return otherwise.into_iter().for_each(|stmt| self.run(stmt)),
+            Some(true) => return self.run(then),
             None => {}
         }
         let (before, faults) = (self.state.clone(), self.flow.faults.len());
@@ -31,7 +31,18 @@ impl<'a> Runner<'a, '_> {
     }
 
     pub fn run_switch(&mut self, selector: &'a Expr, cases: &'a [Case]) {
-        self.value(selector);
+        let chosen = self.value(selector);
+        let is_chosen = |case: &Case| {
+            case.value
+                .as_ref()
+                .and_then(|it| it.constant)
+                .is_some_and(|it| chosen == Value::Int(it))
+        };
+        let is_steady = selector.as_variable().is_none_or(|it| !self.model[it].is_modified);
+        if let Some(first) = cases.iter().position(is_chosen).filter(|_| is_steady) {
+            let stmts = cases[first..].iter().flat_map(|case| &case.body);
+            return self.catching_jumps(|this| stmts.for_each(|stmt| this.run(stmt)));
+        }
         let (before, faults) = (self.state.clone(), self.flow.faults.len());
         self.catching_jumps(|this| {
             for case in cases {
@@ -45,34 +56,49 @@ impl<'a> Runner<'a, '_> {
         }
     }
 
-    /// Runs a condition, and gives its value where constants or constant arguments settle it.
-    fn decided(&mut self, condition: &'a Expr) -> Option<i128> {
-        let model = self.model;
-        let may_change = |part: &Expr| match part.kind {
-            ExprKind::Variable(id) => model[id].is_modified || model[id].storage == Storage::Static,
-            ExprKind::Field(..) | ExprKind::Call(_) => true,
-            _ => false,
-        };
+    /// Runs a condition, and says whether it holds where constants, constant arguments or the
+    /// fields of a known object settle it.
+    pub fn decided(&mut self, condition: &'a Expr) -> Option<bool> {
+        let (model, mut may_change) = (self.model, false);
+        model.walk(Node::Expr(condition), &mut |node| {
+            let Node::Expr(part) = node else { return false };
+            may_change |= match part.kind {
+                ExprKind::Variable(id) => {
+                    model[id].is_modified || model[id].storage == Storage::Static
+                }
+                _ => matches!(part.kind, ExprKind::Call(_)),
+            };
+            !matches!(part.kind, ExprKind::Field(..))
+        });
         match self.value(condition) {
-            Value::Int(value) if !model.any_part(condition, may_change) => Some(value),
-            _ => model.value_of(condition),
+            Value::Int(value) if !may_change => Some(value != 0),
+            _ => [true, false]
+                .into_iter()
+                .find(|it| model.reach_where(condition, !it) == Reach::Never),
         }
     }
 
     /// A flag or a test for equality, as opposed to a bound on a size.
     fn tests_a_mode(&self, condition: &Expr) -> bool {
         self.model.any_part(condition, |part| match &part.kind {
-            ExprKind::Variable(_) => part.ty == Type::Bool && self.is_callers_choice(part),
+            ExprKind::Variable(_) | ExprKind::Field(..) => {
+                part.ty == Type::Bool && self.is_callers_choice(part)
+            }
             ExprKind::Binary(BinaryOp::Eq | BinaryOp::Ne, left, _) => self.is_callers_choice(left),
             _ => false,
         })
     }
 
+    /// An argument, or a field of an object that the caller passes.
     fn is_callers_choice(&self, expr: &Expr) -> bool {
         let is_argument = |id: VariableId| self.model[id].storage == Storage::Parameter;
+        let mut whole = expr;
+        while let ExprKind::Field(object, _) = &whole.kind {
+            whole = object;
+        }
         self.frames.len() > 1
             && expr.ty.pointee().is_none()
-            && expr.as_variable().is_some_and(is_argument)
+            && whole.as_variable().or(whole.dereferenced()).is_some_and(is_argument)
     }
 
     /// A caller picks the mode that suits its pointers, so a helper's other modes are no fault of

@@ -1,15 +1,17 @@
 //! Calls: the project's helpers are entered, and the libraries' functions are looked up.
 
-use super::Fault;
-use super::runner::{Runner, State, Use};
-use super::values::{Release, Value};
+use super::results::Fault;
+use super::runner::Runner;
+use super::state::{State, Use};
+use super::thresholds::CALL_DEPTH;
+use super::values::Value;
+use gpulint_library::{Host, Release, Traits, Wait};
 use gpulint_model::{
-    Call, Callee, ClosureId, Expr, ExprKind, FunctionId, Intrinsic, Specifiers, Storage, Type,
+    Call, Callee, ClosureId, Expr, ExprKind, FunctionId, Intrinsic, Node, Specifiers, Storage,
+    Type, UnaryOp,
 };
 use smol_str::SmolStr;
 use std::rc::Rc;
-
-const MAX_CALL_DEPTH: usize = 5;
 
 /// A call of a library, with its arguments run.
 pub struct LibraryCall<'a> {
@@ -28,6 +30,15 @@ impl<'a> LibraryCall<'a> {
 
     pub fn argument(&self, index: usize) -> Option<&'a Expr> {
         self.call.arguments.get(index)
+    }
+
+    pub fn effect(&self) -> Option<Host> {
+        self.call.host_effect()
+    }
+
+    /// How many arguments come before those that OpenCL's C and C++ interfaces share.
+    pub fn leading(&self) -> usize {
+        self.call.object.is_none().into()
     }
 
     pub fn class(&self) -> Option<&'a str> {
@@ -82,6 +93,10 @@ impl<'a> Runner<'a, '_> {
             }
             ExprKind::Delete { operand, is_array } => {
                 let pointer = self.value(operand);
+                if !operand.ty.pointee().is_some_and(|it| self.model.uses_default_allocator(it)) {
+                    self.forget_allocation(&pointer);
+                    return Value::Unknown;
+                }
                 self.release(
                     &pointer,
                     if *is_array { Release::DeleteArray } else { Release::Delete },
@@ -103,9 +118,11 @@ impl<'a> Runner<'a, '_> {
     }
 
     fn check_owner(&mut self, owner: &Expr, pointer: &Value) {
-        if let Some(allocation) = pointer
-            .whole()
-            .filter(|it| is_plain_owner(&owner.ty) && it.release.is_some_and(Release::is_for_gpu))
+        let owned = owner.ty.as_library().and_then(|it| it.type_argument(0));
+        let deletes = is_plain_owner(&owner.ty)
+            && owned.is_some_and(|it| self.model.uses_default_allocator(it));
+        if let Some(allocation) =
+            pointer.whole().filter(|it| deletes && it.release.is_some_and(Release::is_for_gpu))
         {
             let (at, allocation) = (owner.span, Rc::clone(allocation));
             self.flow.faults.push(Fault::WrongRelease { at, used: Release::Delete, allocation });
@@ -143,7 +160,7 @@ impl<'a> Runner<'a, '_> {
                 parameter.is_some_and(|it| matches!(self.model[it].ty, Type::Reference(_)));
             let path = self.path(argument).filter(|_| is_reference);
             if is_reference && path.is_none() {
-                self.state.holdings.clear();
+                self.state.stored_pointers.clear();
             }
             let value = path.map(|path| self.address_of(path));
             bindings.push((parameter, value.unwrap_or_else(|| self.value(argument))));
@@ -152,7 +169,7 @@ impl<'a> Runner<'a, '_> {
             && is_sure
             && !function.is_variadic
             && self.steps_left > 0
-            && self.frames.len() < MAX_CALL_DEPTH
+            && self.frames.len() < CALL_DEPTH
             && self.frames.iter().all(|frame| frame.function != id);
         let is_plain = |value: &Value| matches!(value, Value::Unknown | Value::Int(_));
         let only_sets_globals = function.result == Type::Void
@@ -175,15 +192,37 @@ impl<'a> Runner<'a, '_> {
         }
         if !can_enter || !matters {
             bindings.iter().for_each(|(_, value)| self.escape(value));
-            self.unknown_effects();
+            if !is_sure || !self.only_reports(id) {
+                self.unknown_effects();
+            }
             return Value::Unknown;
         }
         for (parameter, value) in bindings {
-            parameter
-                .into_iter()
-                .for_each(|parameter| self.set((parameter, SmolStr::default()), value.clone()));
+            parameter.into_iter().for_each(|parameter| {
+                self.set(
+                    (parameter, SmolStr::default()),
+                    value.clone().converted(&self.model[parameter].ty),
+                )
+            });
         }
         self.run_function(id)
+    }
+
+    /// As a helper that checks a status does: it assigns nothing, and calls nothing that could.
+    fn only_reports(&self, id: FunctionId) -> bool {
+        let acts = |expr: &Expr| match &expr.kind {
+            ExprKind::Call(call) => {
+                call.may_change_arguments()
+                    || call.host_effect().is_some()
+                    || call.builtin.is_some_and(|it| it.waits != Wait::No)
+            }
+            ExprKind::Assign(..) | ExprKind::Construct { .. } | ExprKind::Launch { .. } => true,
+            ExprKind::Unary(op, _) => *op != UnaryOp::Not,
+            _ => false,
+        };
+        let function = &self.model[id];
+        let is_quiet = |body| !self.model.any_expr(Node::Stmt(body), acts);
+        !function.is_damaged && function.body.as_ref().is_some_and(is_quiet)
     }
 
     /// Runs a lambda that a library calls at once.
@@ -199,10 +238,13 @@ impl<'a> Runner<'a, '_> {
     pub fn unknown_effects(&mut self) {
         let model = self.model;
         self.state.pending.clear();
-        self.state.holdings.clear();
-        self.state.values.retain(|(variable, _), _| {
-            model[*variable].storage != Storage::Static && model[*variable].name != "this"
-                || matches!(model[*variable].ty, Type::Array(..))
+        self.state.stored_pointers.clear();
+        self.forget_numbers_in_fields();
+        // `this` itself cannot change, but it may be an object that others know.
+        self.state.values.retain(|(variable, fields), _| {
+            let variable = &model[*variable];
+            variable.storage != Storage::Static && (variable.name != "this" || fields.is_empty())
+                || matches!(variable.ty, Type::Array(..))
         });
     }
 
@@ -211,7 +253,7 @@ impl<'a> Runner<'a, '_> {
             Value::AddressOf(path) => self.forget(path),
             Value::KernelHandle(handle) => self.flow.kernel_handles[*handle].is_escaped = true,
             Value::Queue(_) | Value::Event(_) | Value::Events(_) => self.state.pending.clear(),
-            Value::Pointer { into, .. } => self.forget_holdings(into),
+            Value::Pointer { into, .. } => self.forget_stored_pointers(into),
             Value::Unknown | Value::Int(_) | Value::DeviceFunction => {}
         }
     }
@@ -230,36 +272,30 @@ impl<'a> Runner<'a, '_> {
             return Value::Unknown;
         }
         let known = self
-            .queue_call(&call)
+            .stream_call(&call)
+            .or_else(|| self.queue_call(&call))
             .or_else(|| self.memory_call(&call))
             .or_else(|| self.kernel_handle_call(&call));
-        if let Some(value) = self.stream_call(&call) {
-            return value;
-        }
         self.wait_implicitly(&call);
         known.unwrap_or_else(|| {
-            self.unknown_call(&call);
+            self.other_call(&call);
             Value::Unknown
         })
     }
 
-    fn unknown_call(&mut self, call: &LibraryCall<'a>) {
-        self.check_library_arguments(call);
+    fn other_call(&mut self, call: &LibraryCall<'a>) {
         self.lend(&call.call.arguments);
         for (argument, value) in call.call.arguments.iter().zip(&call.values) {
             self.escape(value);
-            // It may take the variable by reference.
             if let Some(path) = self.path(argument).filter(|_| call.call.may_change_arguments()) {
                 self.forget(&path);
             }
         }
-        let takes_code =
-            call.call.arguments.iter().any(|argument| matches!(argument.ty, Type::Closure(_)));
-        if takes_code
-            || call.call.intrinsic.is_none()
-            || call.call.builtin.is_some_and(|it| it.waits != gpulint_library::Wait::No)
-        {
+        let is_unknown = call.call.intrinsic.is_none();
+        if is_unknown || call.call.has(Traits::RUNTIME) {
             self.escape(&call.object);
+        }
+        if is_unknown {
             self.unknown_effects();
         }
     }

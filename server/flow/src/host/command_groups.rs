@@ -1,32 +1,18 @@
 //! SYCL's queues, and the commands that are put together for them.
 
-use super::Receiver;
 use super::calls::LibraryCall;
-use super::ordering::Command;
-use super::runner::{Runner, Use};
+use super::results::Receiver;
+use super::runner::Runner;
+use super::state::{Command, CommandGroup, Use};
 use super::values::{Queue, Value};
-use gpulint_model::{
-    Expr, ExprKind, FunctionId, Intrinsic, Span, TemplateArgument, Type, VariableId,
-};
+use gpulint_library::{self as library, ClassTraits, Effect, Host, Submission};
+use gpulint_model::{Expr, ExprKind, FunctionId, Intrinsic, Span, TemplateArgument, Type};
 use smol_str::SmolStr;
-
-/// A command being put together.
-#[derive(Default)]
-pub struct Group {
-    uses: Vec<(Value, Use)>,
-    after: Vec<usize>,
-    /// It may wait for anything: an event that is not followed, or an accessor's buffer.
-    has_unknown_order: bool,
-    /// The buffers over host memory that it has accessors to write.
-    buffers: Vec<(VariableId, Value)>,
-    kernel: Option<FunctionId>,
-    is_whole_copy: bool,
-}
 
 /// `sycl::reduction(pointer, ...)`, whose value is that of the pointer.
 fn is_reduction(expr: &Expr) -> bool {
     expr.as_call().is_some_and(|call| {
-        call.library_name() == Some("sycl::reduction")
+        call.host_effect() == Some(Host::Reduction)
             && call.arguments.first().is_some_and(|it| it.ty.pointee().is_some())
     })
 }
@@ -52,7 +38,7 @@ impl<'a> Runner<'a, '_> {
                 .unwrap_or_default(),
             Some("sycl::accessor") if self.group.is_some() => {
                 let is_written = arguments.iter().all(
-                    |it| !matches!(&it.kind, ExprKind::Library(tag) if tag.ends_with("read_only")),
+                    |it| !matches!(&it.kind, ExprKind::Library(tag) if tag == "sycl::read_only"),
                 );
                 let is_deduced = expr.ty.as_library().is_some_and(|it| it.arguments.len() <= 2);
                 if let (Some(buffer), Some(memory), Some(group)) =
@@ -69,7 +55,7 @@ impl<'a> Runner<'a, '_> {
                 Value::Unknown
             }
             Some("cl::Kernel") => self.create_kernel(arguments.get(1)),
-            Some("cl::KernelFunctor" | "cl::make_kernel" | "cl::compatibility::make_kernel") => {
+            _ if expr.ty.is_class(ClassTraits::KERNEL_FUNCTOR) => {
                 self.create_functor(expr, arguments)
             }
             Some("cl::Buffer") => self
@@ -100,49 +86,46 @@ impl<'a> Runner<'a, '_> {
                 ExprKind::Call(call) => call.library_name(),
                 _ => None,
             };
-            match (name.or(defined.ty.library_name()).unwrap_or_default(), &defined.kind) {
-                (name, _) if name.ends_with("in_order") => is_in_order = true,
-                ("" | "sycl::property_list", ExprKind::Construct { arguments, .. }) => {
+            let name = name.or(defined.ty.library_name()).unwrap_or_default();
+            match (library::value(self.model.language, name), &defined.kind) {
+                (Some(library::Value::QueueOption { is_in_order: it }), _) => is_in_order |= it,
+                (_, ExprKind::Construct { arguments, .. })
+                    if matches!(name, "" | "sycl::property_list") =>
+                {
                     pending.extend(arguments)
                 }
-                (name, _) => {
-                    let is_known =
-                        ["selector", "selector_v", "::device", "::context", "enable_profiling"]
-                            .iter()
-                            .any(|it| name.ends_with(it));
-                    is_understood &= is_known || matches!(defined.ty, Type::Closure(_));
-                }
+                _ => is_understood &= matches!(defined.ty, Type::Closure(_)),
             }
         }
         (is_in_order || is_understood).then_some(is_in_order)
     }
 
     pub fn queue_call(&mut self, call: &LibraryCall<'a>) -> Option<Value> {
-        if call.call.object.is_some() && call.name.starts_with("wait") {
-            self.wait(&call.object);
-            return Some(Value::Unknown);
-        }
         if is_reduction(call.whole) {
             return Some(call.value(0).clone());
         }
-        match call.class()? {
-            "sycl::handler" => self.add_to_group(call).then_some(Value::Unknown),
-            "sycl::buffer" if call.name == "get_access" => self.request_access(call),
-            "std::vector" if matches!(call.name, "push_back" | "emplace_back") => {
-                self.append_event(call)
+        match (call.class()?, call.effect()) {
+            (_, Some(Host::Accessor { is_for_host: false })) => {
+                self.request_access(call).or_else(|| {
+                    // Outside a command group it is the host's, and waits for the buffer.
+                    self.state.pending.clear();
+                    None
+                })
             }
-            "sycl::queue" if call.name.starts_with("get_") => Some(Value::Unknown),
-            "sycl::queue" => {
-                let outer = self.group.replace(Group::default());
+            (_, Some(Host::Appends)) => self.append_event(call),
+            (_, Some(Host::Inspects)) => None,
+            ("sycl::handler", _) => self.add_to_group(call).then_some(Value::Unknown),
+            ("sycl::queue", effect) => {
+                let outer = self.group.replace(CommandGroup::default());
                 let is_command = match call.argument(0).map(|it| &it.ty) {
-                    Some(&Type::Closure(closure)) if call.name == "submit" => {
+                    Some(&Type::Closure(closure)) if effect == Some(Host::SubmitsGroup) => {
                         self.run_closure(closure);
                         true
                     }
                     _ => self.add_to_group(call),
                 };
                 let group = std::mem::replace(&mut self.group, outer).filter(|_| is_command)?;
-                let queue = if let Value::Queue(queue) = call.object { Some(queue) } else { None };
+                let queue = call.object.queue();
                 Some(self.submit(group, queue, call.call.name_span))
             }
             _ => None,
@@ -175,7 +158,7 @@ impl<'a> Runner<'a, '_> {
     /// Gives false for a method that is not known.
     fn add_to_group(&mut self, call: &LibraryCall<'a>) -> bool {
         let element = || self.model.size_of(call.argument(0)?.ty.pointee()?);
-        let (uses, fixed_arguments) = match (call.name, call.call.intrinsic) {
+        let (uses, fixed_arguments) = match (call.effect(), call.call.intrinsic) {
             (_, Some(Intrinsic::Submit(kernel))) => (
                 kernel.and_then(|kernel| {
                     self.check_range(kernel, call.call);
@@ -184,19 +167,18 @@ impl<'a> Runner<'a, '_> {
                     uses.extend(self.reduced(call));
                     Some(uses)
                 }),
-                usize::from(call.name != "single_task"),
+                usize::from(call.call.effect() != Effect::Submit(Submission::Single)),
             ),
-            ("memcpy", _) => (Some(self.transfer(call, Some(1), 0, Some(1))), 3),
-            ("memset", _) => (Some(self.transfer(call, None, 0, Some(1))), 3),
-            ("copy", _) if call.values.len() >= 3 => {
-                (Some(self.transfer(call, Some(0), 1, element())), 3)
+            (Some(Host::Transfers { source, destination, counts_bytes }), _)
+                if call.values.len() >= 3 =>
+            {
+                let unit = if counts_bytes { Some(1) } else { element() };
+                (Some(self.transfer(call, source, destination, unit)), 3)
             }
-            ("fill", _) if call.values.len() >= 3 => {
-                (Some(self.transfer(call, None, 0, element())), 3)
-            }
-            ("depends_on", _) => (Some(Vec::new()), 0),
+            (Some(Host::DependsOn), _) => (Some(Vec::new()), 0),
             _ => {
                 self.group.iter_mut().for_each(|group| group.has_unknown_order = true);
+                self.state.pending.clear();
                 return false;
             }
         };
@@ -308,7 +290,7 @@ impl<'a> Runner<'a, '_> {
         is_complete.then_some(uses)
     }
 
-    fn submit(&mut self, group: Group, queue: Option<Queue>, span: Span) -> Value {
+    fn submit(&mut self, group: CommandGroup, queue: Option<Queue>, span: Span) -> Value {
         if group.has_unknown_order || !group.buffers.is_empty() {
             self.state.pending.clear();
             for (buffer, memory) in group.buffers {

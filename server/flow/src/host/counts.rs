@@ -1,9 +1,9 @@
 //! Bounds on an index, which show that an allocation has too few bytes for each element.
 
+use super::results::{Fault, SizeProblem};
 use super::runner::Runner;
 use super::sizes::{Size, is_ever_assigned};
 use super::values::{Memory, Value};
-use super::{Fault, SizeProblem};
 use gpulint_model::{BinaryOp, Call, Expr, ExprKind, FunctionId, Loop, Type, UnaryOp, VariableId};
 use std::rc::Rc;
 

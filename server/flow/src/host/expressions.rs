@@ -1,9 +1,10 @@
 //! The values of a host function's expressions.
 
-use super::runner::{Runner, State, Use};
+use super::runner::Runner;
+use super::state::{State, Use};
 use super::values::{Path, Value};
 use gpulint_base::Language;
-use gpulint_model::{BinaryOp, Expr, ExprKind, Specifiers, Type, UnaryOp, fold_binary};
+use gpulint_model::{BinaryOp, Expr, ExprKind, Specifiers, Type, UnaryOp, evaluate_binary};
 use smol_str::{SmolStr, format_smolstr};
 
 impl<'a> Runner<'a, '_> {
@@ -52,11 +53,15 @@ impl<'a> Runner<'a, '_> {
                 .get(&path)
                 .cloned()
                 .or_else(|| self.global_array(expr))
-                .or_else(|| self.standing_value(expr))
+                .or_else(|| self.invariant_value(expr))
                 .unwrap_or_default();
         }
         match &expr.kind {
-            ExprKind::Cast { operand, .. } => self.used(operand, usage),
+            ExprKind::Cast { operand, .. } => self.used(operand, usage).converted(&expr.ty),
+            ExprKind::Unary(UnaryOp::Not, operand) => match self.value(operand) {
+                Value::Int(value) => Value::Int((value == 0).into()),
+                _ => Value::Unknown,
+            },
             ExprKind::Index(object, index) => {
                 let pointer = self.value(object);
                 self.check_counter(&pointer, index, &expr.ty);
@@ -94,8 +99,9 @@ impl<'a> Runner<'a, '_> {
             }
             ExprKind::Binary(op, left, right) => match (op, self.value(left), self.value(right)) {
                 (BinaryOp::Comma, _, value) => value,
-                (_, Value::Int(left), Value::Int(right)) => {
-                    fold_binary(*op, left, right).map(Value::Int).unwrap_or_default()
+                (_, Value::Int(first), Value::Int(second)) => {
+                    let result = evaluate_binary(*op, [(first, &left.ty), (second, &right.ty)]);
+                    result.map(Value::Int).unwrap_or_default().converted(&expr.ty)
                 }
                 (BinaryOp::Add | BinaryOp::Sub, pointer, offset)
                     if offset.allocation().is_none() && expr.ty.as_int().is_none() =>
@@ -105,7 +111,9 @@ impl<'a> Runner<'a, '_> {
                 _ => Value::Unknown,
             },
             ExprKind::Conditional(condition, then, otherwise) => {
-                self.value(condition);
+                if let Some(holds) = self.decided(condition) {
+                    return self.value(if holds { then } else { otherwise });
+                }
                 let before = self.state.clone();
                 let first = self.value(then);
                 let taken = std::mem::replace(&mut self.state, before);
@@ -166,11 +174,15 @@ impl<'a> Runner<'a, '_> {
                 if self.model[path.0].function.is_none() || !path.1.is_empty() {
                     self.escape(&value);
                 }
+                let value = value.converted(&target.ty);
                 self.set(path, value.clone());
                 return value;
             }
             None => {
                 self.used(target, Use::Write);
+                if matches!(target.kind, ExprKind::Field(..)) {
+                    self.forget_numbers_in_fields();
+                }
                 self.escape(&value);
                 self.store(target, &value);
             }
@@ -179,11 +191,11 @@ impl<'a> Runner<'a, '_> {
     }
 
     /// In SYCL any function may be a kernel's, so only a destructor is sure to run on the host.
-    fn standing_value(&self, expr: &Expr) -> Option<Value> {
+    fn invariant_value(&self, expr: &Expr) -> Option<Value> {
         let function = &self.model[self.frames.last()?.function];
         let is_host_only = function.on_device.is_none()
             && (self.model.language == Language::Cuda || function.name.starts_with('~'));
-        self.flow.standing.value_of(self.model, expr).filter(|_| is_host_only)
+        self.invariants.value_of(self.model, expr).filter(|_| is_host_only)
     }
 
     fn global_array(&mut self, expr: &Expr) -> Option<Value> {

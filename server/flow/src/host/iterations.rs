@@ -1,8 +1,9 @@
 //! Kernels in a loop that race with their own next iteration.
 
-use super::Fault;
-use super::ordering::Command;
-use super::runner::{Runner, Use};
+use super::results::Fault;
+use super::runner::Runner;
+use super::state::{Command, Use};
+use gpulint_library::Host;
 use gpulint_model::{Node, Stmt, VariableId};
 use std::rc::Rc;
 
@@ -10,13 +11,13 @@ impl<'a> Runner<'a, '_> {
     /// Runs a loop's body, and finds a kernel in it that races with its own next iteration.
     pub fn check_iterations(&mut self, whole: &Stmt, run_body: impl FnOnce(&mut Self)) {
         // Any wait, wherever it stands in the body, ends this command.
-        let witness = self.commands.len();
+        let sentinel = self.commands.len();
         self.commands.push(Command::new(None, Vec::new(), whole.span));
-        self.state.pending.push(witness);
+        self.state.pending.push(sentinel);
         run_body(self);
-        let Some(index) = self.state.pending.iter().position(|&it| it == witness) else { return };
+        let Some(index) = self.state.pending.iter().position(|&it| it == sentinel) else { return };
         self.state.pending.remove(index);
-        let mut started = self.state.pending.iter().filter(|&&it| it > witness);
+        let mut started = self.state.pending.iter().filter(|&&it| it > sentinel);
         let race = started.find_map(|&it| self.race_with_itself(&self.commands[it], whole));
         self.flow.faults.extend(race);
     }
@@ -64,8 +65,8 @@ impl<'a> Runner<'a, '_> {
         self.model.walk(Node::Stmt(repeat), &mut |node| {
             if let Node::Expr(expr) = node
                 && let Some(call) = expr.as_call()
-                && let (Some("std::swap"), [left, right]) =
-                    (call.library_name(), &call.arguments[..])
+                && let (Some(Host::Swaps), [left, right]) =
+                    (call.host_effect(), &call.arguments[..])
                 && left.ty.pointee().is_some()
             {
                 swapped = left.as_variable().zip(right.as_variable()).map(Into::into);

@@ -1,11 +1,12 @@
 //! OpenCL's kernel objects: what each is named, and which arguments it is given.
 
 use super::calls::LibraryCall;
+use super::results::{ArgumentSet, KernelHandle};
 use super::runner::Runner;
 use super::sizes::Size;
 use super::values::{Memory, Value};
-use super::{ArgumentSet, KernelHandle};
-use gpulint_model::{AddressSpace, Expr, ExprKind, Extent, Span, Type};
+use gpulint_library::Host;
+use gpulint_model::{AddressSpace, Expr, ExprKind, Extent, Span, Type, assigned_extent};
 
 impl<'a> Runner<'a, '_> {
     pub fn create_kernel(&mut self, name: Option<&'a Expr>) -> Value {
@@ -73,21 +74,21 @@ impl<'a> Runner<'a, '_> {
     }
 
     pub fn kernel_handle_call(&mut self, call: &LibraryCall<'a>) -> Option<Value> {
-        match call.name {
-            "clCreateKernel" => {
+        let leading = call.leading();
+        match call.effect()? {
+            Host::CreatesKernel => {
                 self.escape(call.value(2));
                 return Some(self.create_kernel(call.argument(1)));
             }
-            "clSetKernelArg" => self.set_argument(call, call.value(0), 1),
-            "setArg" => self.set_argument(call, &call.object, 0),
-            "clEnqueueNDRangeKernel" | "clEnqueueTask" => self.enqueue(call, call.value(1), 3),
-            "enqueueNDRangeKernel" | "enqueueTask" => self.enqueue(call, call.value(0), 1),
-            "clReleaseKernel"
-            | "clGetKernelWorkGroupInfo"
-            | "clGetKernelInfo"
-            | "clFinish"
-            | "clFlush"
-            | "flush" => {}
+            Host::SetsArgument if leading == 0 => self.set_argument(call, &call.object, 0),
+            Host::SetsArgument => self.set_argument(call, call.value(0), 1),
+            // The C interface has the number of dimensions too.
+            Host::EnqueuesKernel => self.enqueue(call, call.value(leading), 1 + 2 * leading),
+            // An answer may be stored through any address that it is given.
+            Host::Inspects => {
+                let addresses = call.values.iter().filter(|it| matches!(it, Value::AddressOf(_)));
+                addresses.for_each(|address| self.escape(address));
+            }
             _ => return None,
         }
         Some(Value::Unknown)
@@ -115,8 +116,8 @@ impl<'a> Runner<'a, '_> {
             };
             given = value_behind(pointer);
             self.check_not_freed(&value, pointer.span);
-        } else if let Some(("cl::Local", [bytes])) =
-            size.as_call().and_then(|it| Some((it.library_name()?, &it.arguments[..])))
+        } else if let Some((Host::LocalArgument, [bytes])) =
+            size.as_call().and_then(|it| Some((it.host_effect()?, &it.arguments[..])))
         {
             (set.bytes, set.is_null) = (self.size_in_bytes(bytes), Some(true));
         }
@@ -162,9 +163,17 @@ impl<'a> Runner<'a, '_> {
         )
     }
 
+    /// An array of sizes whose elements are assigned one by one.
+    fn assigned_size(&self, call: &LibraryCall<'a>, index: usize) -> Option<Extent> {
+        let &Value::Int(count @ 1..=3) = call.value(2) else { return None };
+        let mut size =
+            assigned_extent(self.model, self.frames.last()?.function, call.argument(index)?)?;
+        size.axes[count as usize..].fill(Some(1));
+        Some(size)
+    }
+
     /// `offset` is where the global offset stands, which the two sizes follow.
     fn enqueue(&mut self, call: &LibraryCall<'a>, kernel: &Value, offset: usize) {
-        let &Value::KernelHandle(handle) = kernel else { return };
         let [items, group] = [offset + 1, offset + 2].map(|index| {
             let sizes = self.sizes(call, index)?;
             let axis = |axis: usize| {
@@ -174,7 +183,11 @@ impl<'a> Runner<'a, '_> {
             };
             Some((Extent { axes: [0, 1, 2].map(axis), span: call.argument(index)?.span }, sizes))
         });
-        let handle = &mut self.flow.kernel_handles[handle];
+        let handle = if let &Value::KernelHandle(handle) = kernel { Some(handle) } else { None };
+        let size = group.as_ref().map(|it| it.0).or_else(|| self.assigned_size(call, offset + 2));
+        let name = handle.map(|handle| self.flow.kernel_handles[handle].name);
+        self.flow.group_sizes.extend(size.map(|size| (size, name)));
+        let Some(handle) = handle.map(|it| &mut self.flow.kernel_handles[it]) else { return };
         if let (Some((items, _)), Some((group, _))) = (&items, &group) {
             let sizes = |axis: usize| {
                 Some([(items.axes[axis]?, items.span), (group.axes[axis]?, group.span)])

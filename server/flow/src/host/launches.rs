@@ -1,11 +1,10 @@
 //! What a kernel is given, and what it does with it.
 
-use super::holdings::element_or_field;
-use super::ordering::Command;
-use super::runner::{Runner, Use};
-use super::streams::stream_of;
+use super::results::{Fault, Receiver};
+use super::runner::Runner;
+use super::state::{Command, Use};
+use super::stored_pointers::element_or_field;
 use super::values::{Memory, Path, Value};
-use super::{Fault, Receiver};
 use gpulint_model::{
     Call, Expr, ExprKind, FunctionId, Node, Span, Storage, Type, UnaryOp, VariableId,
 };
@@ -30,8 +29,8 @@ impl<'a> Runner<'a, '_> {
             }
         }
         // The kernel may store other pointers in what it is given.
-        values.iter().filter_map(Value::allocation).for_each(|it| self.forget_holdings(it));
-        self.start_on_stream(Command::new(stream_of(stream), uses, span));
+        values.iter().filter_map(Value::allocation).for_each(|it| self.forget_stored_pointers(it));
+        self.start_on_stream(Command::new(stream.queue(), uses, span));
     }
 
     /// Checks one argument, and says what the kernel does with the memory that it points at.
@@ -84,15 +83,18 @@ impl<'a> Runner<'a, '_> {
         if matches!(pointer.memory(), Some(Memory::Absent { .. })) && self.follows(kernel, is_it) {
             self.check_allocated(pointer, at, false);
         }
-        let holdings =
-            if pointer.allocation().is_some() { self.holdings_of(pointer) } else { Vec::new() };
-        for holding in holdings {
+        let stored_pointers = if pointer.allocation().is_some() {
+            self.stored_pointers_of(pointer)
+        } else {
+            Vec::new()
+        };
+        for stored in stored_pointers {
             let is_held = |expr: &Expr| {
                 element_or_field(expr)
-                    .is_some_and(|(pointer, field)| is_it(pointer) && field == holding.field)
+                    .is_some_and(|(pointer, field)| is_it(pointer) && field == stored.field)
             };
             if self.follows(kernel, is_held) {
-                self.check_reachable(&holding.pointer, at, Receiver::Held);
+                self.check_reachable(&stored.pointer, at, Receiver::Held);
             }
         }
     }
@@ -161,15 +163,15 @@ impl<'a> Runner<'a, '_> {
         is_record: impl Fn(&Expr) -> bool,
         at: Span,
     ) {
-        let mut holdings = self.holdings_of(&Value::AddressOf(record));
-        holdings.sort_by(|left, right| left.field.cmp(&right.field));
-        for holding in holdings {
+        let mut stored_pointers = self.stored_pointers_of(&Value::AddressOf(record));
+        stored_pointers.sort_by(|left, right| left.field.cmp(&right.field));
+        for stored in stored_pointers {
             let is_held = |expr: &Expr| match &expr.kind {
-                ExprKind::Field(record, name) => *name == holding.field && is_record(record),
+                ExprKind::Field(record, name) => *name == stored.field && is_record(record),
                 _ => false,
             };
             if self.follows(kernel, is_held) {
-                self.check_reachable(&holding.pointer, at, Receiver::Held);
+                self.check_reachable(&stored.pointer, at, Receiver::Held);
             }
         }
     }
@@ -201,9 +203,9 @@ impl<'a> Runner<'a, '_> {
 
     /// Whether a kernel surely writes through a pointer, or else uses it at all.
     pub fn kernel_use(&mut self, kernel: FunctionId, pointer: VariableId) -> Option<Use> {
-        let known = self.flow.kernel_uses.get(&(kernel, pointer)).copied();
+        let known = self.kernel_uses.get(&(kernel, pointer)).copied();
         let usage = known.unwrap_or_else(|| self.find_kernel_use(kernel, pointer));
-        self.flow.kernel_uses.insert((kernel, pointer), usage);
+        self.kernel_uses.insert((kernel, pointer), usage);
         usage
     }
 

@@ -1,23 +1,11 @@
 //! Work that has been started on a device, and what waits for it.
 
-use super::Fault;
-use super::runner::{Runner, Use};
-use super::values::{Queue, Value};
-use gpulint_model::{FunctionId, Span, VariableId};
+use super::results::{Fault, HostAccess};
+use super::runner::Runner;
+use super::state::{Command, Use};
+use super::values::Value;
+use gpulint_model::Span;
 use std::rc::Rc;
-
-pub struct Command {
-    pub queue: Option<Queue>,
-    pub span: Span,
-    pub uses: Vec<(Value, Use)>,
-    /// The commands that it waits for.
-    pub after: Vec<usize>,
-    /// The SYCL buffer that holds its memory, until it is destroyed.
-    pub buffer: Option<VariableId>,
-    pub kernel: Option<FunctionId>,
-    /// It copies all of the memory that it uses.
-    pub is_whole_copy: bool,
-}
 
 impl<'a> Runner<'a, '_> {
     pub fn start(&mut self, command: Command) -> Value {
@@ -113,18 +101,18 @@ impl<'a> Runner<'a, '_> {
         }
     }
 
-    pub fn check_waited_for(&mut self, pointer: &Value, verb: &'static str, at: Span) {
+    pub fn check_waited_for(&mut self, pointer: &Value, access: HostAccess, at: Span) {
         let Some(allocation) = pointer.allocation() else { return };
         // Which element the host touches is not followed, so the command has to have all of them.
         let whole = Value::Pointer { into: Rc::clone(allocation), is_start: true };
-        let usage = if verb == "reads" { Use::Read } else { Use::Write };
+        let usage = if access == HostAccess::Read { Use::Read } else { Use::Write };
         if let Some(index) =
             self.state.pending.iter().rposition(|&it| self.commands[it].clashes_with(&whole, usage))
         {
             let Command { span: pending, buffer, .. } = self.commands[self.state.pending[index]];
             self.flow.faults.push(Fault::NotWaitedFor {
                 at,
-                verb,
+                access,
                 pending,
                 is_buffer: buffer.is_some(),
                 allocation: Rc::clone(allocation),
@@ -132,26 +120,5 @@ impl<'a> Runner<'a, '_> {
             // One missing wait is one fault.
             self.state.pending.clear();
         }
-    }
-}
-
-impl Command {
-    pub fn new(queue: Option<Queue>, uses: Vec<(Value, Use)>, span: Span) -> Self {
-        Self {
-            queue,
-            span,
-            uses,
-            after: Vec::new(),
-            buffer: None,
-            kernel: None,
-            is_whole_copy: false,
-        }
-    }
-
-    fn clashes_with(&self, pointer: &Value, usage: Use) -> bool {
-        let clashes = |(used, own): &(Value, Use)| {
-            used == pointer && (usage == Use::Write || *own == Use::Write)
-        };
-        pointer.whole().is_some() && self.uses.iter().any(clashes)
     }
 }

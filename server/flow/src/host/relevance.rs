@@ -1,16 +1,17 @@
 //! The functions that have anything to do with a device. No fault starts in any other.
 
-use super::standing::Standing;
-use gpulint_model::{Callee, Expr, ExprKind, Model, Node};
+use super::invariants::Invariants;
+use gpulint_library::{ClassTraits, Traits};
+use gpulint_model::{Expr, ExprKind, Function, FunctionId, Model, Node, Specifiers};
 
-/// By function: whether it, or anything that it calls, launches a kernel or uses a runtime.
-pub fn reach_a_device(model: &Model, standing: &Standing) -> Vec<bool> {
+/// The host functions that launch a kernel or use a runtime, themselves or through what they call.
+pub fn entry_points(model: &Model, invariants: &Invariants) -> impl Iterator<Item = FunctionId> {
     let mut callers = vec![Vec::new(); model.functions.len()];
     let mut pending = Vec::new();
     for (id, function) in model.functions() {
         function.calls.iter().for_each(|(callee, _)| callers[callee.0 as usize].push(id));
-        let is_sign = |expr| uses_a_runtime(expr) || standing.value_of(model, expr).is_some();
-        let body = function.body.as_ref().filter(|_| super::runs_on_host(function));
+        let is_sign = |expr| uses_a_runtime(expr) || invariants.value_of(model, expr).is_some();
+        let body = function.body.as_ref().filter(|_| runs_on_host(function));
         let is_found = function.has_launches
             || function.has_lambdas
             || body.is_some_and(|body| model.any_expr(Node::Stmt(body), is_sign));
@@ -22,18 +23,20 @@ pub fn reach_a_device(model: &Model, standing: &Standing) -> Vec<bool> {
             pending.append(&mut callers[id.0 as usize]);
         }
     }
-    relevant
+    let functions = model.functions().filter(|(_, it)| runs_on_host(it) && it.closure.is_none());
+    functions.map(|(id, _)| id).filter(move |id| relevant[id.0 as usize])
+}
+
+fn runs_on_host(function: &Function) -> bool {
+    // What a compiler can run allocates nothing.
+    (function.on_device.is_none() || function.specifiers.contains(Specifiers::HOST))
+        && !function.specifiers.contains(Specifiers::CONSTEXPR)
 }
 
 fn uses_a_runtime(expr: &Expr) -> bool {
-    let is_of_runtime =
-        |name: &str| ["cu", "cl", "sycl::", "thrust::"].iter().any(|start| name.starts_with(start));
     match &expr.kind {
-        ExprKind::Call(call) => match &call.callee {
-            Callee::Library(name) => is_of_runtime(name),
-            _ => call.library_method().is_some_and(|(class, _)| is_of_runtime(class)),
-        },
-        ExprKind::Construct { .. } => expr.ty.library_name().is_some_and(is_of_runtime),
+        ExprKind::Call(call) => call.has(Traits::RUNTIME),
+        ExprKind::Construct { .. } => expr.ty.is_class(ClassTraits::RUNTIME),
         _ => false,
     }
 }

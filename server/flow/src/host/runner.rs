@@ -1,54 +1,23 @@
-//! Runs a host function's statements.
+//! One run of a host function, and the values of its variables.
 
-use super::HostFlow;
-use super::command_groups::Group;
-use super::holdings::Holding;
-use super::ordering::Command;
+use super::invariants::Invariants;
+use super::results::HostFlow;
+use super::state::{Command, CommandGroup, State, Use};
+use super::thresholds::{STEPS, TRACKED_VALUES};
 use super::values::{Allocation, Memory, Path, Value};
-use gpulint_model::{Expr, ExprKind, FunctionId, Model, Node, Stmt, StmtKind};
-use gpulint_model::{Span, Type, UnaryOp, VariableId};
+use gpulint_model::{Expr, FunctionId, Model, Span, Type, VariableId};
 use rustc_hash::FxHashMap;
-use smol_str::SmolStr;
 use std::rc::Rc;
 
-/// How many expressions are run before helpers are no longer entered.
-const STEPS: u32 = 4_000;
-/// Each branch copies what is known, so only this many variables are followed at once.
-const MAX_VALUES: usize = 256;
-
-#[derive(Clone, Default)]
-pub struct State {
-    pub values: FxHashMap<Path, Value>,
-    /// The commands that may not have finished, by their number.
-    pub pending: Vec<usize>,
-    pub holdings: Vec<Holding>,
-    /// No path gets here.
-    pub is_dead: bool,
-}
-
-impl State {
-    /// Keeps what both agree on.
-    pub fn join(&mut self, other: Self) {
-        if self.is_dead {
-            *self = other;
-        } else if !other.is_dead {
-            self.values.retain(|path, value| other.values.get(path) == Some(value));
-            self.pending.retain(|command| other.pending.contains(command));
-            self.holdings.retain(|holding| other.holdings.contains(holding));
-        }
-    }
-
-    pub fn dead() -> Self {
-        Self { is_dead: true, ..Self::default() }
-    }
-}
+/// What each kernel does with each of its pointers, as far as that has been asked.
+pub type KernelUses = FxHashMap<(FunctionId, VariableId), Option<Use>>;
 
 pub struct Frame {
     pub function: FunctionId,
     pub returned: State,
     pub result: Option<Value>,
     /// What left the innermost loop or switch by a jump.
-    jumped: State,
+    pub jumped: State,
     /// How many faults were known when the function first chose a mode and returned in it.
     pub doubtful_from: Option<usize>,
 }
@@ -56,11 +25,13 @@ pub struct Frame {
 pub struct Runner<'a, 'flow> {
     pub model: &'a Model,
     pub flow: &'flow mut HostFlow<'a>,
+    pub invariants: &'flow Invariants,
+    pub kernel_uses: &'flow mut KernelUses,
     pub state: State,
     pub frames: Vec<Frame>,
     pub commands: Vec<Command>,
     /// The SYCL command group being filled.
-    pub group: Option<Group>,
+    pub group: Option<CommandGroup>,
     pub steps_left: u32,
     /// The storage of the variables whose addresses have been used as memory.
     pub addressed: FxHashMap<VariableId, Value>,
@@ -70,20 +41,19 @@ pub struct Runner<'a, 'flow> {
     pub counters: Vec<(VariableId, &'a Expr)>,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Use {
-    Read,
-    Write,
-    /// Only its address is taken.
-    Address,
-}
-
 impl<'a, 'flow> Runner<'a, 'flow> {
-    pub fn new(model: &'a Model, flow: &'flow mut HostFlow<'a>) -> Self {
+    pub fn new(
+        model: &'a Model,
+        invariants: &'flow Invariants,
+        flow: &'flow mut HostFlow<'a>,
+        kernel_uses: &'flow mut KernelUses,
+    ) -> Self {
         let (frames, commands) = (Vec::new(), Vec::new());
         Self {
             model,
             flow,
+            invariants,
+            kernel_uses,
             state: State::default(),
             frames,
             commands,
@@ -95,200 +65,30 @@ impl<'a, 'flow> Runner<'a, 'flow> {
         }
     }
 
-    pub fn run_function(&mut self, function: FunctionId) -> Value {
-        let Some(body) = &self.model[function].body else { return Value::Unknown };
-        self.frames.push(Frame {
-            function,
-            returned: State::dead(),
-            result: None,
-            jumped: State::dead(),
-            doubtful_from: None,
-        });
-        self.run(body);
-        let Some(frame) = self.frames.pop() else { return Value::Unknown };
-        self.flow.faults.truncate(frame.doubtful_from.unwrap_or(usize::MAX));
-        self.state.join(frame.returned);
-        let result = frame.result.unwrap_or_default();
-        // Nothing can depend on work that is left when the program ends.
-        if self.model[function].name != "main" {
-            self.end_variables(body.span, &result);
-        }
-        result
-    }
-
-    pub fn run(&mut self, stmt: &'a Stmt) {
-        match &stmt.kind {
-            StmtKind::Label(_) | StmtKind::Damaged => self.forget_everything(),
-            _ if self.state.is_dead => {}
-            StmtKind::Block(stmts) => {
-                stmts.iter().for_each(|stmt| self.run(stmt));
-                self.destroy_buffers(stmt.span);
-                if !self.is_function_body(stmt) {
-                    self.end_variables(stmt.span, &Value::Unknown);
-                }
-            }
-            StmtKind::Declare(variables) => {
-                variables.iter().for_each(|&variable| self.declare(variable))
-            }
-            StmtKind::Expr(expr) => {
-                self.value(expr);
-            }
-            StmtKind::If { condition, then, otherwise, .. } => {
-                self.run_if(condition, then, otherwise.as_deref())
-            }
-            StmtKind::Loop(repeat)
-                if !repeat.tests_first
-                    && repeat.condition.as_ref().is_some_and(|it| it.constant == Some(0)) =>
-            {
-                self.catching_jumps(|this| this.run(&repeat.body));
-            }
-            StmtKind::Loop(repeat) => {
-                repeat.init.iter().for_each(|init| self.run(init));
-                let outer = self.counters.len();
-                self.counters.extend(super::counts::counter_of(repeat));
-                self.run_loop(stmt, repeat.condition.as_ref(), &repeat.body);
-                self.counters.truncate(outer);
-            }
-            StmtKind::RangeFor { range, body, .. } => {
-                let container = self.value(range);
-                self.touch(&container, Use::Read, range.span);
-                self.run_loop(stmt, None, body);
-            }
-            StmtKind::Switch { value, cases } => self.run_switch(value, cases),
-            StmtKind::Return(value) => {
-                let value = value.as_ref().map(|value| self.value(value)).unwrap_or_default();
-                let state = std::mem::replace(&mut self.state, State::dead());
-                if let Some(frame) = self.frames.last_mut() {
-                    frame.result = Some(if frame.result.as_ref().is_none_or(|it| *it == value) {
-                        value
-                    } else {
-                        Value::Unknown
-                    });
-                    frame.returned.join(state);
-                }
-            }
-            StmtKind::Break | StmtKind::Continue => {
-                let state = std::mem::replace(&mut self.state, State::dead());
-                self.frames
-                    .last_mut()
-                    .into_iter()
-                    .for_each(|frame| frame.jumped.join(state.clone()));
-            }
-            StmtKind::Goto(_) => self.state = State::dead(),
-            StmtKind::Try { body, .. } => self.run(body),
-            StmtKind::Asm { .. } => {}
-        }
-    }
-
-    fn is_function_body(&self, stmt: &Stmt) -> bool {
-        let body = self.frames.last().and_then(|frame| self.model[frame.function].body.as_ref());
-        body.is_some_and(|body| std::ptr::eq(body, stmt))
-    }
-
-    pub fn forget_everything(&mut self) {
-        for value in std::mem::take(&mut self.state).values.into_values() {
-            self.escape(&value);
-        }
-    }
-
-    pub fn catching_jumps(&mut self, work: impl FnOnce(&mut Self)) {
-        let swap = |this: &mut Self, state| {
-            this.frames.last_mut().map(|frame| std::mem::replace(&mut frame.jumped, state))
-        };
-        let outer = swap(self, State::dead()).unwrap_or_else(State::dead);
-        work(self);
-        let jumped = swap(self, outer).unwrap_or_else(State::dead);
-        self.state.join(jumped);
-    }
-
-    /// Runs the body once, knowing nothing of what the loop assigns.
-    fn run_loop(&mut self, whole: &'a Stmt, condition: Option<&'a Expr>, body: &'a Stmt) {
-        self.forget_assigned(whole);
-        condition.into_iter().for_each(|condition| drop(self.value(condition)));
-        let before = self.state.clone();
-        self.check_iterations(whole, |this| this.catching_jumps(|this| this.run(body)));
-        // A loop is taken to run, so the work that it starts and the pointers that it stores stay.
-        let (pending, holdings) = (self.state.pending.clone(), self.state.holdings.clone());
-        self.state.join(before);
-        (self.state.pending, self.state.holdings) = (pending, holdings);
-    }
-
-    fn forget_assigned(&mut self, whole: &'a Stmt) {
-        if self.state.values.is_empty() {
-            return;
-        }
-        let model = self.model;
-        model.walk(Node::Stmt(whole), &mut |node| {
-            if let Node::Expr(Expr {
-                kind: ExprKind::Assign(_, target, _) | ExprKind::Unary(_, target),
-                ..
-            }) = node
-                && !matches!(
-                    node,
-                    Node::Expr(Expr {
-                        kind: ExprKind::Unary(UnaryOp::Deref | UnaryOp::Not | UnaryOp::Negate, _),
-                        ..
-                    })
-                )
-                && let Some(path) = self.path(target)
-            {
-                self.forget(&path);
-            }
-            true
-        });
-    }
-
-    fn declare(&mut self, id: VariableId) {
-        let variable = &self.model[id];
-        let value = match (&variable.initializer, &variable.ty) {
-            (Some(target), Type::Reference(_)) => {
-                self.path(target).map(|path| self.address_of(path)).unwrap_or_else(|| {
-                    self.state.holdings.clear();
-                    self.value(target);
-                    Value::Unknown
-                })
-            }
-            (
-                Some(Expr {
-                    kind: ExprKind::Construct { constructor: Some(constructor), arguments },
-                    ..
-                }),
-                _,
-            ) => {
-                let object = (id, SmolStr::default());
-                self.set(object.clone(), Value::Unknown);
-                self.enter(*constructor, Some(Value::AddressOf(object)), arguments, true);
-                return;
-            }
-            (
-                Some(Expr { kind: ExprKind::Construct { arguments, .. }, .. }),
-                &Type::Record(record),
-            ) if self.is_listed(record, arguments) => {
-                return self.declare_fields(id, record, arguments);
-            }
-            (initializer, _) => {
-                let value = initializer.as_ref().map(|initializer| self.value(initializer));
-                self.new_object(id).or(value).unwrap_or_default()
-            }
-        };
-        self.set((id, SmolStr::default()), value);
-    }
-
     pub fn set(&mut self, path: Path, value: Value) {
         self.note_lost_memory(&path, &value);
-        if matches!(self.model[path.0].ty.without_reference(), Type::Record(_) | Type::Unknown) {
+        if matches!(self.model[path.0].ty.innermost(), Type::Record(_) | Type::Unknown) {
             self.state.values.retain(|(variable, field), _| {
                 *variable != path.0 || !field.starts_with(path.1.as_str())
             });
         }
         match value {
             Value::Unknown => self.state.values.remove(&path),
-            known if self.state.values.len() < MAX_VALUES => self.state.values.insert(path, known),
+            known if self.state.values.len() < TRACKED_VALUES => {
+                self.state.values.insert(path, known)
+            }
             untracked => {
                 self.escape(&untracked);
                 self.state.values.remove(&path)
             }
         };
+    }
+
+    /// Code that is not followed may reach an object in other ways, and flip a flag in it.
+    pub fn forget_numbers_in_fields(&mut self) {
+        self.state
+            .values
+            .retain(|path, value| path.1.is_empty() || !matches!(value, Value::Int(_)));
     }
 
     /// Gives a variable to code that may change it.

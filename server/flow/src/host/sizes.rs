@@ -1,8 +1,7 @@
 //! Sizes as products, so that `n * sizeof(float)` and `n` can be compared without knowing `n`.
 
+use super::thresholds::SIZE_DEPTH;
 use gpulint_model::{BinaryOp, Expr, ExprKind, Model, VariableId};
-
-const MAX_DEPTH: u32 = 12;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Size {
@@ -30,7 +29,7 @@ impl Size {
     }
 
     pub fn of(model: &Model, expr: &Expr) -> Option<Self> {
-        Self::within(model, expr, MAX_DEPTH)
+        Self::within(model, expr, SIZE_DEPTH)
     }
 
     fn within(model: &Model, expr: &Expr, depth: u32) -> Option<Self> {

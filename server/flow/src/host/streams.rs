@@ -1,43 +1,34 @@
 //! CUDA's streams.
 
 use super::calls::LibraryCall;
-use super::ordering::Command;
 use super::runner::Runner;
+use super::state::Command;
 use super::values::{Queue, Value};
-
-/// CUDA's calls that return at once. Any other may wait for the device.
-fn is_asynchronous(name: &str) -> bool {
-    name.ends_with("Async")
-        || name.contains("Error")
-        || matches!(name, "cudaEventRecord" | "cudaEventCreate")
-}
-
-pub fn stream_of(value: &Value) -> Option<Queue> {
-    if let Value::Queue(stream) = value { Some(*stream) } else { None }
-}
+use gpulint_library::{Host, Wait};
 
 impl<'a> Runner<'a, '_> {
     pub fn stream_call(&mut self, call: &LibraryCall<'a>) -> Option<Value> {
-        match (call.name, call.value(0)) {
-            (
-                "cudaStreamCreate" | "cudaStreamCreateWithFlags" | "cudaStreamCreateWithPriority",
-                Value::AddressOf(path),
-            ) => {
+        match (call.effect()?, call.value(0)) {
+            (Host::CreatesStream, Value::AddressOf(path)) => {
                 let stream = Queue { span: call.whole.span, is_in_order: Some(true) };
                 self.set(path.clone(), Value::Queue(stream));
             }
-            ("cudaStreamSynchronize", stream) => self.wait(stream),
-            ("cudaEventRecord", _) => {}
+            (Host::Awaits, _) if call.call.object.is_some() => self.wait(&call.object),
+            (Host::Awaits, stream) => self.wait(stream),
+            (Host::RecordsEvent, _) => {}
             _ => return None,
         }
         Some(Value::Unknown)
     }
 
     pub fn wait_implicitly(&mut self, call: &LibraryCall<'a>) {
-        if call.name.starts_with("cuda") && !is_asynchronous(call.name)
-            || matches!(call.name, "clFinish" | "finish")
-        {
-            self.state.pending.clear();
+        match call.call.builtin.map_or(Wait::No, |it| it.waits) {
+            Wait::No => {}
+            // From here on they count as the default stream's, which all other work follows.
+            Wait::Device => {
+                self.state.pending.iter().for_each(|&it| self.commands[it].queue = None)
+            }
+            Wait::Host => self.state.pending.clear(),
         }
     }
 

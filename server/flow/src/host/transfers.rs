@@ -1,17 +1,15 @@
 //! The directions and sizes of copies.
 
 use super::calls::LibraryCall;
-use super::ordering::Command;
-use super::runner::{Runner, Use};
+use super::results::{Fault, Receiver, SizeProblem};
+use super::runner::Runner;
 use super::sizes::Size;
-use super::streams::stream_of;
+use super::state::{Command, Use};
+use super::thresholds::LARGEST_SCALAR;
 use super::values::{Allocation, Memory, Value};
-use super::{Fault, Receiver, SizeProblem};
+use gpulint_library::Wait;
 use gpulint_model::{Expr, ExprKind, Specifiers, Storage, Type};
 use std::rc::Rc;
-
-/// A copy of this many bytes or fewer may well mean one element, or a few.
-const SMALL_COPY: u64 = 16;
 
 impl<'a> Runner<'a, '_> {
     pub fn cuda_copy(&mut self, call: &LibraryCall<'a>) {
@@ -32,7 +30,7 @@ impl<'a> Runner<'a, '_> {
         let is_lasting = |index: usize| {
             matches!(call.value(index).memory(), Some(Memory::Pinned | Memory::Device))
         };
-        if !is_lasting(0) {
+        if !is_lasting(0) || call.call.builtin.is_some_and(|it| it.waits == Wait::Host) {
             return self.state.pending.clear();
         }
         let mut uses = vec![(call.value(0).clone(), Use::Write)];
@@ -40,11 +38,9 @@ impl<'a> Runner<'a, '_> {
         uses.extend((is_lasting(1) && covers(1)).then(|| (call.value(1).clone(), Use::Read)));
         let command = Command {
             is_whole_copy: covers(0),
-            ..Command::new(stream_of(call.value(4)), uses, call.call.name_span)
+            ..Command::new(call.value(4).queue(), uses, call.call.name_span)
         };
-        if call.name.ends_with("Async") {
-            self.start_on_stream(command);
-        }
+        self.start_on_stream(command);
     }
 
     /// Whether a transfer of this size takes all of the pointer's memory.
@@ -62,7 +58,7 @@ impl<'a> Runner<'a, '_> {
                 self.check_allocated(call.value(index), argument.span, false);
             }
         }
-        self.copy_holdings(
+        self.copy_stored_pointers(
             source.map_or(&Value::Unknown, |it| call.value(it)),
             call.value(destination),
         );
@@ -76,7 +72,7 @@ impl<'a> Runner<'a, '_> {
             let is_container = holder.ty.library_name() == Some("std::vector");
             let held = self.state.values.get(&self.path(holder)?)?.whole()?.size.as_ref()?;
             let is_all = size.as_ref()?.is_multiple(held, 1)
-                && (!held.symbols.is_empty() || held.factor > SMALL_COPY);
+                && (!held.symbols.is_empty() || held.factor > LARGEST_SCALAR);
             (is_container || is_all && matches!(holder.ty, Type::Pointer(..)))
                 .then_some(Fault::AddressOfHolder { at: argument.span, is_container })
         });
@@ -151,15 +147,14 @@ impl<'a> Runner<'a, '_> {
             && !specifiers.contains(Specifiers::MANAGED)
     }
 
-    /// `first` is where the buffer stands: the C interface has the queue before it.
-    pub fn opencl_copy(&mut self, call: &LibraryCall<'a>, first: usize) {
-        let [buffer, is_blocking, _, size, host] = [0, 1, 2, 3, 4].map(|it| first + it);
+    pub fn opencl_copy(&mut self, call: &LibraryCall<'a>, is_read: bool) {
+        let [buffer, is_blocking, _, size, host] = [0, 1, 2, 3, 4].map(|it| call.leading() + it);
         self.check_size(call, &[host, buffer], size, 1);
         if let Some(argument) = call.argument(buffer) {
             self.check_not_freed(call.value(buffer), argument.span);
         }
         let host = self.as_memory(call.value(host));
-        let usage = match call.name.ends_with("ReadBuffer") {
+        let usage = match is_read {
             true => Some(Use::Write),
             false => self.covers(&host, call.argument(size)).then_some(Use::Read),
         };
@@ -295,7 +290,7 @@ impl<'a> Runner<'a, '_> {
             ExprKind::SizeOf(ty @ Type::Pointer(..)) => *ty == pointer.without_casts().ty,
             _ => false,
         };
-        let is_small = size.symbols.is_empty() && size.factor <= SMALL_COPY;
+        let is_small = size.symbols.is_empty() && size.factor <= LARGEST_SCALAR;
         // A variable that changes may have been a count at first, and bytes later.
         let is_steady = size.symbols.iter().all(|&it| {
             !self.model[it].is_modified

@@ -1,7 +1,8 @@
 //! What is known of a host variable.
 
 use super::sizes::Size;
-use gpulint_model::{FloatType, Span, VariableId};
+use gpulint_library::{Allocator, Place, Release};
+use gpulint_model::{FloatType, Span, Type, VariableId};
 use smol_str::SmolStr;
 use std::rc::Rc;
 
@@ -26,17 +27,6 @@ pub enum Memory {
     Absent {
         is_null: bool,
     },
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Release {
-    Free,
-    Delete,
-    DeleteArray,
-    CudaFree,
-    CudaFreeHost,
-    SyclFree,
-    MemObject,
 }
 
 #[derive(Debug)]
@@ -65,6 +55,16 @@ impl Allocation {
             size_span: span,
             owner: None,
         }
+    }
+
+    pub fn by(allocator: Allocator, name: &str, span: Span) -> Self {
+        let memory = match allocator.place {
+            Place::Host => Memory::Host,
+            Place::Pinned => Memory::Pinned,
+            Place::Managed => Memory::Managed,
+            Place::Device => Memory::Device,
+        };
+        Self { release: Some(allocator.release), ..Self::new(memory, format!("`{name}`"), span) }
     }
 }
 
@@ -121,8 +121,21 @@ impl Value {
         self.allocation().map(|it| it.memory)
     }
 
+    pub fn queue(&self) -> Option<Queue> {
+        if let Self::Queue(queue) = self { Some(*queue) } else { None }
+    }
+
     pub fn is_into(&self, allocation: &Rc<Allocation>) -> bool {
         self.allocation().is_some_and(|it| Rc::ptr_eq(it, allocation))
+    }
+
+    /// A number after conversion to the type, which may be an enum that is not declared.
+    pub fn converted(self, ty: &Type) -> Self {
+        match self {
+            Self::Int(_) if matches!(ty, Type::Float(_)) => Self::Unknown,
+            Self::Int(value) => Self::Int(ty.convert(value).unwrap_or(value)),
+            other => other,
+        }
     }
 
     pub fn moved(self) -> Self {
@@ -149,23 +162,5 @@ impl PartialEq for Value {
             | (Self::KernelHandle(left), Self::KernelHandle(right)) => left == right,
             _ => false,
         }
-    }
-}
-
-impl Release {
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Free => "free",
-            Self::Delete => "delete",
-            Self::DeleteArray => "delete[]",
-            Self::CudaFree => "cudaFree",
-            Self::CudaFreeHost => "cudaFreeHost",
-            Self::SyclFree => "sycl::free",
-            Self::MemObject => "clReleaseMemObject",
-        }
-    }
-
-    pub fn is_for_gpu(self) -> bool {
-        !matches!(self, Self::Free | Self::Delete | Self::DeleteArray)
     }
 }

@@ -1,8 +1,9 @@
 //! The memory that a variable is, or lacks.
 
-use super::Fault;
-use super::runner::{Runner, Use};
+use super::results::Fault;
+use super::runner::Runner;
 use super::sizes::Size;
+use super::state::Use;
 use super::values::{Allocation, Memory, Path, Queue, Value};
 use gpulint_model::{ClosureId, Expr, RecordId, Span, Storage, Type, VariableId};
 use smol_str::{SmolStr, format_smolstr};

@@ -56,7 +56,7 @@ pub static ROWS: &[Builtin] = &[
         .gives(Returns::Spelled),
     pure("as_{size,ptrdiff,intptr,uintptr}_t"),
     inert("fract frexp lgamma_r modf remquo sincos prefetch"),
-    inert("printf").since(V::V1_2),
+    inert("printf").is(T::PRINTS).since(V::V1_2),
 
     inert("vload3 vstore3").since(V::V1_1),
     inert("v{load,store}{2,4,8,16} vstore{,a}_half{,2,3,4,8,16}{,_rte,_rtz,_rtp,_rtn}"),

@@ -1,7 +1,7 @@
 //! SYCL, with oneAPI's common extensions and the helpers of code that was migrated from CUDA.
 
 use super::*;
-use crate::Submission;
+use crate::{Choice, Submission};
 use AtomicKind::{Exchange, Load, Store, Update};
 use Quantity::*;
 use Returns::{Argument, Common, Instance, Like};
@@ -9,6 +9,10 @@ use Traits as T;
 
 const fn submit(submission: Submission, names: Names) -> Builtin {
     Builtin::new(Effect::Submit(submission), names).of("sycl::event").is(T::RUNTIME)
+}
+
+const fn chooses(choice: Choice, names: Names) -> Builtin {
+    Builtin::new(Effect::Chooses(choice), names).of("sycl::detail::if_architecture_helper")
 }
 
 const fn transfer(source: Option<usize>, destination: usize, bytes: bool, names: Names) -> Builtin {
@@ -67,6 +71,11 @@ pub static ROWS: &[Builtin] = &[
     uniform(GIVEN, "sycl::{nd_item,group}.wait_for").is(T::ENDS_COPY),
     uniform(GROUP, "sycl::device_event.wait").is(T::ENDS_COPY),
     unknown("sycl::group.parallel_for_work_item"),
+    chooses(Choice::Listed, "sycl::ext::oneapi::experimental::if_architecture_is
+        sycl::detail::if_architecture_helper.else_if_architecture_is"),
+    chooses(Choice::Ordered, "sycl::ext::oneapi::experimental::if_architecture_is_{lt,le,gt,ge,between}
+        sycl::detail::if_architecture_helper.else_if_architecture_is_{lt,le,gt,ge,between}"),
+    chooses(Choice::Rest, "sycl::detail::if_architecture_helper.otherwise"),
     Builtin::new(Effect::LocalMemory, "sycl::ext::oneapi::group_local_memory{,_for_overwrite}"),
 
     atomic_method(Load, "sycl::{atomic,atomic_ref,ext::oneapi::atomic_ref}.load"),
@@ -108,6 +117,7 @@ pub static ROWS: &[Builtin] = &[
     inert("sycl::{,local_,host_}accessor.{get_pointer,get_multi_ptr} sycl::span.data
         sycl::{multi,global,local,private,constant}_ptr.{get,get_raw,get_decorated}")
         .gives(Returns::ElementPointer),
+    inert("sycl::{device,platform}.has{,_extension}").of("bool"),
     inert("sycl::{id,range,nd_range,item,h_item,nd_item,group,sub_group,device,platform}.*"),
 
     submit(Submission::Single, "sycl::{queue,handler}.single_task
@@ -124,7 +134,7 @@ pub static ROWS: &[Builtin] = &[
     runtime(Host::Reduction, "sycl::reduction"),
     runtime(Host::Awaits, "sycl::{queue,event}.wait{,_and_throw}"),
     runtime(Host::Accessor { is_for_host: false }, "sycl::buffer.get_access")
-        .gives(Like("sycl::accessor")).waiting(Wait::Host),
+        .gives(Like("sycl::accessor")),
     runtime(Host::Accessor { is_for_host: true }, "sycl::buffer.get_host_access").waiting(Wait::Host),
     runtime(Host::Inspects, "sycl::queue.get_device").of("sycl::device"),
     runtime(Host::Inspects, "sycl::queue.get_context").of("sycl::context"),

@@ -3,6 +3,7 @@
 use crate::{
     Expr, ExprKind, FunctionId, Model, Storage, TemplateArgument, Type, UnaryOp, VariableId,
 };
+use gpulint_library::{Allocator, Host};
 
 pub fn allocated_bytes(model: &Model, host: FunctionId, pointer: &Expr) -> Option<u64> {
     let id = pointer.as_variable().filter(|&id| {
@@ -18,12 +19,13 @@ pub fn allocated_bytes(model: &Model, host: FunctionId, pointer: &Expr) -> Optio
         ExprKind::Unary(op, operand) if !matches!(op, UnaryOp::Deref | UnaryOp::Not) => {
             changes += usize::from(is_it(operand));
         }
-        ExprKind::Call(call) => match (call.library_name(), &call.arguments[..]) {
-            (Some("cudaMalloc" | "cudaMallocManaged"), [at, bytes, ..]) if is_its_address(at) => {
+        ExprKind::Call(call) => match (call.host_effect(), &call.arguments[..]) {
+            (Some(Host::Allocates(Allocator { size: Some(1), .. })), [at, bytes, ..])
+                if is_its_address(at) =>
+            {
                 size = model.value_of(bytes);
             }
-            // Only the runtime's functions are sure not to take it by reference.
-            (name, given) if name.is_none_or(|it| !it.starts_with("cuda")) => {
+            (_, given) if call.may_change_arguments() => {
                 changes += given.iter().filter(|it| is_it(it)).count();
             }
             _ => {}
@@ -72,14 +74,12 @@ fn accessor_bytes(model: &Model, id: VariableId) -> Option<u64> {
 /// A pointer that one of SYCL's typed allocators initialises.
 fn pointer_bytes(model: &Model, id: VariableId) -> Option<u64> {
     let call = model[id].initializer.as_ref().filter(|it| it.ty == model[id].ty)?.as_call()?;
-    let (
-        "sycl::malloc_device" | "sycl::malloc_shared" | "sycl::malloc_host",
-        [TemplateArgument::Type(element)],
-    ) = (call.library_name()?, &call.template_arguments[..])
+    let (Host::Allocates(Allocator { size: Some(count), .. }), [TemplateArgument::Type(element)]) =
+        (call.host_effect()?, &call.template_arguments[..])
     else {
         return None;
     };
-    let count = u64::try_from(model.value_of(call.arguments.first()?)?).ok()?;
+    let count = u64::try_from(model.value_of(call.arguments.get(count)?)?).ok()?;
     // SYCL's functions take their pointers by value, which `is_modified` does not know.
     let host = model[id].function?;
     let is_it = |expr: &Expr| expr.as_variable() == Some(id);
@@ -97,10 +97,7 @@ fn pointer_bytes(model: &Model, id: VariableId) -> Option<u64> {
                     !matches!(op, UnaryOp::Deref | UnaryOp::Not) && is_it(operand)
                 }
                 ExprKind::Call(call) => {
-                    let name =
-                        call.library_name().or(call.library_method().map(|(class, _)| class));
-                    name.is_none_or(|it| !it.starts_with("sycl::"))
-                        && call.arguments.iter().any(is_it)
+                    call.may_change_arguments() && call.arguments.iter().any(is_it)
                 }
                 _ => false,
             }

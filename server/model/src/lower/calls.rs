@@ -1,13 +1,13 @@
 //! Calls, constructions and launches.
 
-use super::functions::OverloadId;
 use super::overloads::Choice;
+use super::scopes::OverloadId;
 use super::scopes::{Place, Symbol};
 use super::{Lowerer, library};
 use crate::{Call, Callee, Expr, ExprKind, FunctionId, Intrinsic, Span, Specifiers};
-use crate::{TemplateArgument, Type, TypeRole, UnaryOp};
+use crate::{Stmt, StmtKind, TemplateArgument, Type, TypeRole, UnaryOp};
 use gpulint_base::Language;
-use gpulint_library::{Host, Returns};
+use gpulint_library::{Effect, Host, Returns};
 use gpulint_syntax::ast;
 
 impl Call {
@@ -39,6 +39,9 @@ impl<'a> Lowerer<'a> {
     pub(super) fn record_call(&mut self, expr: &Expr, place: Place) {
         let Some(function) = place.function.map(|id| &mut self.model[id]) else { return };
         match &expr.kind {
+            ExprKind::Call(call) if matches!(call.effect(), Effect::Chooses(_)) => {
+                function.undecided.extend(call.arguments.iter().map(|it| it.span));
+            }
             ExprKind::Call(call) => {
                 function.calls.extend(call.function().map(|callee| (callee, expr.span)));
                 function.has_launches |= matches!(call.intrinsic, Some(Intrinsic::Submit(_)))
@@ -48,6 +51,14 @@ impl<'a> Lowerer<'a> {
                 function.calls.push((*constructor, expr.span));
             }
             ExprKind::Launch { .. } => function.has_launches = true,
+            // A choice by architecture that became a call.
+            ExprKind::Statements(block)
+                if let StmtKind::Block(stmts) = &block.kind
+                    && let Some(Stmt { kind: StmtKind::Expr(last), span }) = stmts.last()
+                    && *span == expr.span =>
+            {
+                self.record_call(last, place)
+            }
             _ => {}
         }
     }
@@ -224,7 +235,7 @@ impl<'a> Lowerer<'a> {
         self.call_library(call, span)
     }
 
-    fn call_value(&mut self, callee: Expr, arguments: Vec<Expr>, span: Span) -> Expr {
+    pub(super) fn call_value(&mut self, callee: Expr, arguments: Vec<Expr>, span: Span) -> Expr {
         let name_span = callee.span;
         if let Some(function) = self.model.function_of(&callee) {
             return self.call_function(
@@ -315,6 +326,9 @@ impl<'a> Lowerer<'a> {
         call.builtin = library::builtin(&self.model, &call);
         if let Some(geometry) = library::geometry(&self.model, &call, span) {
             return geometry;
+        }
+        if let Effect::Chooses(choice) = call.effect() {
+            return self.choose_by_architecture(choice, call, span);
         }
         call.intrinsic = library::intrinsic(&call)
             .filter(|&it| it != Intrinsic::Inert || !self.runs_callback(&call));

@@ -1,7 +1,7 @@
 //! Enters declarations into their scopes, and lowers the ones that the model starts from.
 
 use super::Lowerer;
-use super::functions::OverloadId;
+use super::scopes::OverloadId;
 use super::scopes::{Declared, Place, ScopeId, Symbol};
 use crate::{RecordId, Specifiers, TypeRole};
 use gpulint_syntax::ast::{self, Declaration, Item, TypeKind};

@@ -1,6 +1,6 @@
 //! Works out which functions a device compiler builds, and how a kernel reaches each.
 
-use crate::{DeviceUse, ExprKind, Function, FunctionId, Model, Span, Specifiers};
+use crate::{CallEdge, DeviceUse, Function, FunctionId, Model, Reach, Specifiers};
 use gpulint_base::Language;
 use std::collections::VecDeque;
 
@@ -56,7 +56,8 @@ fn spread(
             continue;
         }
         model[function].on_device = Some(usage);
-        for (callee, span, is_doubtful) in callees(model, function) {
+        for &CallEdge { callee, span, reach, .. } in &model[function].edges {
+            let is_doubtful = reach != Reach::Surely;
             let is_uncertain = usage.is_uncertain || is_doubtful;
             let next = (
                 callee,
@@ -65,29 +66,4 @@ fn spread(
             if is_doubtful { doubtful.push(next) } else { queue.push_back(next) }
         }
     }
-}
-
-/// Each function that this one calls or holds as a lambda, and whether that is in doubt.
-fn callees(model: &Model, function: FunctionId) -> Vec<(FunctionId, Span, bool)> {
-    let Function { undecided, calls, has_lambdas, .. } = &model[function];
-    let mut callees = Vec::new();
-    if calls.is_empty() && !has_lambdas {
-        return callees;
-    }
-    model.each_expr(function, |expr| {
-        let is_undecided = || undecided.iter().any(|span| span.contains(expr.span));
-        let mut add =
-            |callee, is_doubtful| callees.push((callee, expr.span, is_doubtful || is_undecided()));
-        match &expr.kind {
-            ExprKind::Call(call) => {
-                call.function().into_iter().for_each(|it| add(it, call.is_uncertain))
-            }
-            ExprKind::Construct { constructor: Some(constructor), .. } => add(*constructor, false),
-            ExprKind::Lambda(closure) => {
-                model[*closure].functions.iter().for_each(|&it| add(it, false))
-            }
-            _ => {}
-        }
-    });
-    callees
 }

@@ -176,10 +176,7 @@ impl<'a> Lowerer<'a> {
         if matches!(op, AddressOf | PreIncrement | PreDecrement | PostIncrement | PostDecrement) {
             self.mark_modified(&operand);
         }
-        let ty = match (op, operand.ty.as_library()) {
-            (UnaryOp::Deref, Some(pointer)) => library::pointee_type(pointer),
-            _ => typing::of_unary(op, &operand.ty),
-        };
+        let ty = typing::of_unary(op, &operand.ty);
         let can_fold = operand.constant.is_some();
         self.folded(Expr::new(ExprKind::Unary(op, Box::new(operand)), ty, span), can_fold)
     }

@@ -2,20 +2,13 @@
 
 use super::Lowerer;
 use super::bodies::{Need, PendingBody};
-use super::scopes::{Declared, Place, ScopeId, Symbol};
+use super::scopes::{Declared, OverloadId, Place, ScopeId, Symbol};
 use super::templates::Deduction;
+use crate::thresholds::{BYTES_PER_TEMPLATE, MIN_INSTANCES, NEW_TYPES_SHARE};
 use crate::{AddressSpace, Attribute, Function, FunctionId, Model, RecordId, Span};
 use crate::{Specifiers, Storage, TemplateArgument, Type, TypeRole, Variable};
 use gpulint_syntax::ast::{self, TemplateParameter, TypeKind};
 use smallvec::smallvec;
-
-/// One template's instances are lowered until they add up to this much text. Dispatch tables
-/// instantiate a kernel hundreds of times, and the first few show what there is to see.
-const BYTES_PER_TEMPLATE: usize = 24 << 10;
-const MIN_INSTANCES: usize = 3;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub struct OverloadId(pub usize);
 
 /// A function or a function template, with all its declarations.
 pub struct Overload<'a> {
@@ -66,6 +59,7 @@ impl<'a> Lowerer<'a> {
         if ast.specifiers.contains(Specifiers::FRIEND) || is_deduction_guide(ast) {
             return None;
         }
+        self.model.replaces_allocator |= record.is_none() && replaces_allocator(ast);
         if let [qualifier @ .., _] = &ast.name.segments[..]
             && let Some(owner) = qualifier.last()
         {
@@ -181,7 +175,7 @@ impl<'a> Lowerer<'a> {
             return self.instance(specialisation, Vec::new(), None, need);
         }
         if !arguments.is_empty() && !self.can_afford(id, &arguments) {
-            arguments.fill(TemplateArgument::Unknown);
+            self.generalise(id, &mut arguments);
             if let Some(&function) = self.functions.get(&(id, arguments.clone())) {
                 return function;
             }
@@ -203,6 +197,18 @@ impl<'a> Lowerer<'a> {
             self.add_attributes(function, prototype.ast, prototype.place.in_scope(place.scope));
         }
         function
+    }
+
+    /// Makes unknown each argument that the instances so far do not all share. The instance for
+    /// the result then counts among them, so there is at most one more for each parameter.
+    fn generalise(&self, id: OverloadId, arguments: &mut [TemplateArgument]) {
+        for &instance in &self.overloads[id.0].instances {
+            for (own, other) in arguments.iter_mut().zip(&self.model[instance].template_arguments) {
+                if own != other {
+                    *own = TemplateArgument::Unknown;
+                }
+            }
+        }
     }
 
     fn shell_of(
@@ -255,14 +261,13 @@ impl<'a> Lowerer<'a> {
         })
     }
 
-    /// An instance with new types is worth more than one that only changes a number.
     fn can_afford(&self, id: OverloadId, arguments: &[TemplateArgument]) -> bool {
         let overload = &self.overloads[id.0];
         let has_same_types = |function: &FunctionId| {
             let mut pairs = self.model[*function].template_arguments.iter().zip(arguments);
             pairs.all(|(old, new)| old == new || !matches!(new, TemplateArgument::Type(_)))
         };
-        let share = if overload.instances.iter().any(has_same_types) { 1 } else { 3 };
+        let share = if overload.instances.iter().any(has_same_types) { 1 } else { NEW_TYPES_SHARE };
         let size = overload.declared.ast.span.range().len().max(1);
         let allowed = share * MIN_INSTANCES.max(BYTES_PER_TEMPLATE / size);
         overload.instances.len() < allowed && !self.is_out_of_budget()
@@ -301,7 +306,7 @@ impl<'a> Lowerer<'a> {
                 this.model[id].parameters.push(parameter);
             }
             this.model[id].result = this.written_type(&ast.result, place, TypeRole::Result);
-            if this.is_unknown_macro(&ast.result, place) {
+            if this.may_be_macro(&ast.result, &this.model[id].result, place) {
                 this.model[id].specifiers |= Specifiers::UNKNOWN_MACRO;
             }
             this.add_attributes(id, ast, place);
@@ -309,11 +314,14 @@ impl<'a> Lowerer<'a> {
         self.add_body(id, PendingBody { ast, place }, need);
     }
 
-    /// One macro may stand for both the specifiers and the result, as for `__global__ void`.
-    fn is_unknown_macro(&self, result: &ast::Type, place: Place) -> bool {
-        let ast::TypeKind::Named(path) = &result.kind else { return false };
-        let name = &path.last().name.text;
-        !name.contains(char::is_lowercase) && self.scopes.find(place.scope, name, true).is_none()
+    /// A name that nothing declares may stand for the specifiers too, as for `__global__ void`.
+    fn may_be_macro(&self, written: &ast::Type, result: &Type, place: Place) -> bool {
+        let ast::TypeKind::Named(path) = &written.kind else { return false };
+        let [only] = &path.segments[..] else { return false };
+        result.as_library().is_some()
+            && result.class().is_none()
+            && only.arguments.is_none()
+            && self.scopes.find(place.scope, &only.name.text, true).is_none()
     }
 
     fn add_attributes(&mut self, id: FunctionId, ast: &'a ast::Function, place: Place) {
@@ -324,6 +332,16 @@ impl<'a> Lowerer<'a> {
             self.model[id].attributes.push(Attribute { name, arguments, span });
         }
     }
+}
+
+/// A placement form takes more than a size, and leaves plain `new` as it is.
+fn replaces_allocator(function: &ast::Function) -> bool {
+    is_allocator(function) && function.name.segments.len() == 1 && function.parameters.len() == 1
+}
+
+pub fn is_allocator(function: &ast::Function) -> bool {
+    let name = function.name.last().name.text.trim_end_matches(['[', ']', ' ']);
+    matches!(name, "operator new" | "operator delete")
 }
 
 fn is_deduction_guide(function: &ast::Function) -> bool {

@@ -5,13 +5,11 @@ use super::bodies::Need;
 use super::scopes::{Declared, Place};
 use super::templates::Deduction;
 use super::types::is_auto;
+use crate::thresholds::LAMBDA_INSTANCES;
 use crate::typing::decayed;
 use crate::{Capture, Closure, ClosureId, Expr, ExprKind, Function, FunctionId, Span};
 use crate::{Specifiers, Stmt, StmtKind, Storage, TemplateArgument, Type, VariableId};
 use gpulint_syntax::ast::{self, CaptureMode};
-
-/// A generic lambda is lowered for this many lists of argument types at the most.
-const MAX_INSTANCES: usize = 4;
 
 fn is_generic(function: &ast::Function) -> bool {
     function.template.is_some() || function.parameters.iter().any(|it| is_auto(&it.ty))
@@ -65,7 +63,8 @@ impl<'a> Lowerer<'a> {
         {
             return Some(known);
         }
-        if instances.len() >= MAX_INSTANCES || (!instances.is_empty() && self.is_out_of_budget()) {
+        if instances.len() >= LAMBDA_INSTANCES || (!instances.is_empty() && self.is_out_of_budget())
+        {
             return None;
         }
         let id = FunctionId(self.model.functions.len() as u32);

@@ -1,15 +1,13 @@
 //! Lists the launches, once every variable is known to be fixed or not.
 
 use super::allocated_bytes::allocated_bytes;
-use super::assigned_extent::assigned_extent;
+use crate::assigned_extent;
+use crate::thresholds::WRAPPER_CALLERS;
 use crate::{
     Call, Expr, ExprKind, Extent, FunctionId, Intrinsic, Launch, Model, Span, StmtKind, Within,
 };
 use gpulint_library::Host;
 use rustc_hash::FxHashMap;
-
-/// Of a wrapper's calls, this many are looked at.
-const MAX_CALLERS: usize = 8;
 
 pub fn collect(model: &mut Model) {
     let hosts = model.functions().filter(|(_, function)| function.has_launches);
@@ -58,7 +56,7 @@ fn sized_by_callers(model: &Model, launches: &[Launch]) -> Vec<Launch> {
         model.each_expr(caller, |expr| {
             if let ExprKind::Call(call) = &expr.kind
                 && let Some(host) = call.function().filter(|_| !call.is_uncertain)
-                && let Some((spans, seen @ ..MAX_CALLERS)) = open.get_mut(&host)
+                && let Some((spans, seen @ ..WRAPPER_CALLERS)) = open.get_mut(&host)
             {
                 *seen += 1;
                 let mut found = launches_in(&model.within(Some(call)), host);

@@ -4,7 +4,7 @@
 //! own functions and follows what they name, so most of a large header costs almost nothing.
 
 mod allocated_bytes;
-mod assigned_extent;
+mod architectures;
 mod bodies;
 mod calls;
 mod declarations;
@@ -28,21 +28,19 @@ mod variables;
 
 pub use allocated_bytes::captured_bytes;
 
+use crate::thresholds::{DECLARATION_DEPTH, INSTANTIATED_BYTES, INSTANTIATED_FACTOR};
 use crate::{ClosureId, FunctionId, Model, RecordId, Span, TemplateArgument, VariableId};
 use bodies::PendingBody;
 use declarations::Root;
-use functions::{Overload, OverloadId};
+use functions::Overload;
 use gpulint_base::{Language, Location};
 use gpulint_syntax::ast::{self, TranslationUnit};
 use gpulint_syntax::parse::MAX_NESTING;
 use gpulint_syntax::preprocess::{Preprocessed, tokens};
 use rustc_hash::{FxHashMap, FxHashSet};
-use scopes::{DeclarationKey, Declared, Place, ScopeId, Scopes};
+use scopes::{DeclarationKey, Declared, OverloadId, Place, ScopeId, Scopes};
 use smol_str::SmolStr;
 use types::Named;
-
-/// How deep one declaration may lead into others. Templates can recurse without end.
-const MAX_DEPTH: u32 = 64;
 
 /// Which compiler a text is for.
 pub enum Side {
@@ -61,6 +59,7 @@ pub fn lower(
     lowerer.declare_items(&tree.items, ScopeId::GLOBAL);
     lowerer.lower_roots();
     let mut model = lowerer.model;
+    crate::reach::mark(&mut model);
     launches::collect(&mut model);
     device::mark(&mut model);
     model
@@ -129,7 +128,7 @@ impl<'a> Lowerer<'a> {
 
     /// Runs `work` one level deeper, unless that is too deep.
     fn nested<T>(&mut self, work: impl FnOnce(&mut Self) -> T) -> Option<T> {
-        if self.depth >= MAX_DEPTH || self.nesting >= MAX_NESTING {
+        if self.depth >= DECLARATION_DEPTH || self.nesting >= MAX_NESTING {
             return None;
         }
         self.depth += 1;
@@ -140,7 +139,7 @@ impl<'a> Lowerer<'a> {
 
     /// Whether templates have multiplied the unit's text so often that no more are instantiated.
     fn is_out_of_budget(&self) -> bool {
-        self.instantiated_bytes > (1 << 20) + 4 * self.source.text.len()
+        self.instantiated_bytes > INSTANTIATED_BYTES + INSTANTIATED_FACTOR * self.source.text.len()
     }
 
     fn mark_damaged(&mut self, span: Span, place: Place) {
@@ -148,17 +147,9 @@ impl<'a> Lowerer<'a> {
             self.model[function].is_damaged = true;
         }
         let text = self.source.text.get(span.range()).unwrap_or_default();
-        let submits = |name: &str| {
-            let row =
-                gpulint_library::method(self.language(), "sycl::handler", name).or_else(|| {
-                    gpulint_library::function(
-                        self.language(),
-                        &format!("sycl::ext::oneapi::experimental::{name}"),
-                    )
-                });
-            row.is_some_and(|it| matches!(it.effect, gpulint_library::Effect::Submit(_)))
-        };
-        if self.language() == Language::Sycl && tokens(text).any(|it| submits(&it)) {
+        if self.language() == Language::Sycl
+            && tokens(text).any(|it| gpulint_library::is_submission(&it))
+        {
             self.model.damaged_kernels.push(span);
         }
     }

@@ -33,6 +33,8 @@ impl<'a> Lowerer<'a> {
                 span,
             )),
             Symbol::Argument(TemplateArgument::Value(value), ty) => {
+                let unsigned = ty.as_int().filter(|int| !int.is_signed);
+                let value = unsigned.map_or(value, |int| int.wrap(value));
                 Some(Expr::int(Some(value), if ty.is_arithmetic() { ty } else { Type::INT }, span))
             }
             Symbol::Argument(TemplateArgument::Function(id), _) => Some(function(id)),

@@ -1,7 +1,8 @@
 //! Picks the overload that a call means, or admits that it cannot tell.
 
 use super::Lowerer;
-use super::functions::{Overload, OverloadId};
+use super::functions::Overload;
+use super::scopes::OverloadId;
 use super::templates::Deduction;
 use crate::typing::decayed;
 use crate::{AddressSpace, RecordId, TemplateArgument, Type};

@@ -1,13 +1,12 @@
 //! Structs, classes and unions, and instances of their templates.
 
 use super::Lowerer;
+use super::functions::is_allocator;
 use super::scopes::{Declared, Place, Symbol};
 use super::templates::Deduction;
+use crate::thresholds::BYTES_PER_MEMBER;
 use crate::{Field, Record, RecordId, Specifiers, TemplateArgument, Type, TypeRole};
 use gpulint_syntax::ast::{self, Declaration, TypeKind};
-
-/// What a record costs against the budget for templates, for each of its members.
-const BYTES_PER_MEMBER: usize = 16;
 
 impl<'a> Lowerer<'a> {
     pub(super) fn record_type(
@@ -103,6 +102,7 @@ impl<'a> Lowerer<'a> {
                 self.scopes[scope].inherited.extend(self.record_scopes.get(&inherited));
                 self.model[id].has_virtual_methods |= self.model[inherited].has_virtual_methods;
             }
+            self.model[id].has_own_allocator |= !self.model.uses_default_allocator(&base);
             self.model[id].bases.push(base);
         }
         let place = Place { scope, function: None, ..place };
@@ -123,7 +123,7 @@ impl<'a> Lowerer<'a> {
                 let owner = &mut self.model[record];
                 owner.has_virtual_methods |= method.specifiers.contains(Specifiers::VIRTUAL);
                 owner.has_constructor |= method.name.last().name.text == owner.name;
-                owner.has_own_allocator |= method.name.last().name.text.starts_with("operator new");
+                owner.has_own_allocator |= is_allocator(method);
                 owner.has_custom_copy |= is_custom_copy(method, &owner.name);
             }
             Declaration::Type(ty @ ast::Type { kind: TypeKind::Record(inner), .. })
@@ -147,12 +147,14 @@ impl<'a> Lowerer<'a> {
         self.model[record].has_special_layout |= field.is_bit_field || !field.attributes.is_empty();
         if let Some(name) = &field.name {
             self.scopes.declare(place.scope, &name.text, Symbol::Field(ty.clone()));
+            let initializer = field.initializer.as_ref().map(|it| self.expr(it, place));
             let (name, span) = (name.text.clone(), place.span(name.span));
             self.model[record].fields.push(Field {
                 name,
                 span,
                 ty,
                 is_bit_field: field.is_bit_field,
+                initializer,
             });
         }
     }

@@ -1,6 +1,6 @@
 //! The symbol table.
 
-use super::functions::OverloadId;
+use crate::thresholds::INHERITANCE_DEPTH;
 use crate::{FunctionId, Span, TemplateArgument, Type, VariableId};
 use gpulint_syntax::ast;
 use rustc_hash::FxHashMap;
@@ -10,6 +10,9 @@ use std::ops::{Index, IndexMut};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct ScopeId(u32);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct OverloadId(pub usize);
 
 impl ScopeId {
     pub const GLOBAL: Self = Self(0);
@@ -103,9 +106,6 @@ pub struct Scope<'a> {
 
 pub struct Scopes<'a>(Vec<Scope<'a>>);
 
-/// Deeper than real inheritance goes. Namespaces may use each other in a circle.
-const MAX_INHERITANCE: u32 = 6;
-
 impl<'a> Scopes<'a> {
     pub fn new() -> Self {
         Self(vec![Scope::default()])
@@ -165,7 +165,7 @@ impl<'a> Scopes<'a> {
         let scope = &self[scope];
         let named = scope.names.get(name).filter(|it| !wants_type || it.is_type_or_namespace());
         named.or_else(|| scope.tags.get(name)).or_else(|| {
-            let mut inherited = scope.inherited.iter().filter(|_| depth < MAX_INHERITANCE);
+            let mut inherited = scope.inherited.iter().filter(|_| depth < INHERITANCE_DEPTH);
             inherited.find_map(|&base| self.inherited_member(base, name, wants_type, depth + 1))
         })
     }

@@ -1,7 +1,6 @@
 //! Statements.
 
 use super::Lowerer;
-use super::library;
 use super::scopes::Place;
 use crate::{Case, Expr, Loop, Stmt, StmtKind, Type, TypeRole, VariableId};
 use gpulint_syntax::ast::{self, Declaration};
@@ -52,7 +51,7 @@ impl<'a> Lowerer<'a> {
             }
             ast::StmtKind::RangeFor { variable, range, body } => {
                 let (range, place) = (self.expr(range, place), self.inner(place));
-                let element = library::element_type(&range.ty);
+                let element = crate::typing::of_element(&range.ty);
                 let variables = self.local_declaration(variable, Some(&element), place);
                 StmtKind::RangeFor { variables, range, body: Box::new(self.stmt(body, place)) }
             }

@@ -1,15 +1,13 @@
 //! One walk over the model: every expression, where it stands, and whether a compiler keeps it.
 
 use super::describe::site_kind;
+use crate::thresholds::SITES_PER_VARIABLE;
 use gpulint_model::{
-    BinaryOp, Expr, ExprKind, FunctionId, Model, Node, Span, Specifiers, Stmt, StmtKind, VariableId,
+    Expr, ExprKind, FunctionId, Model, Node, Reach, Span, Stmt, StmtKind, VariableId,
 };
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::cell::OnceCell;
 use std::ops::Range;
-
-/// About what real code has. Growing the list would copy it many times.
-const SITES_PER_VARIABLE: usize = 16;
 
 pub struct Index<'a> {
     /// Parents come before their parts.
@@ -29,8 +27,7 @@ pub struct Site<'a> {
     pub node: Node<'a>,
     pub function: Option<FunctionId>,
     pub parent: Parent,
-    /// It stands under a constant condition that is false or could not be worked out, so it is
-    /// checked for types but may never become instructions.
+    /// It is checked for types, but may never become instructions.
     pub may_be_dropped: bool,
     /// It stands in a branch of an `if` or a `switch`.
     pub is_guarded: bool,
@@ -50,10 +47,7 @@ impl<'a> Site<'a> {
     }
 
     pub fn span(&self) -> Span {
-        match self.node {
-            Node::Stmt(stmt) => stmt.span,
-            Node::Expr(expr) => expr.span,
-        }
+        self.node.span()
     }
 
     pub fn expr(&self) -> Option<&'a Expr> {
@@ -88,7 +82,7 @@ impl<'a> Index<'a> {
         let (live, by_address, uses) = Default::default();
         let mut index = Self { sites, ranges, live, by_address, by_kind, uses };
         let kernels = model.kernels().filter(|(_, kernel)| !kernel.is_uninstantiated);
-        index.live = index.reached_from(kernels.map(|(id, _)| id)).into_iter().collect();
+        index.live = model.reached_from(kernels.map(|(id, _)| id)).into_iter().collect();
         index
     }
 
@@ -100,23 +94,6 @@ impl<'a> Index<'a> {
     pub fn kept(&self, function: FunctionId) -> impl Iterator<Item = &'a Expr> {
         let sites = self.sites[self.sites_of(function)].iter();
         sites.filter(|site| !site.may_be_dropped).filter_map(Site::expr)
-    }
-
-    /// The functions themselves, and all that they certainly call.
-    pub fn reached_from(&self, roots: impl Iterator<Item = FunctionId>) -> Vec<FunctionId> {
-        let mut reached: Vec<_> = roots.collect();
-        let mut seen: FxHashSet<_> = reached.iter().copied().collect();
-        let mut next = 0;
-        while let Some(&function) = reached.get(next) {
-            let callees = self.kept(function).filter_map(|expr| match &expr.kind {
-                ExprKind::Call(call) if !call.is_uncertain => call.function(),
-                ExprKind::Construct { constructor, .. } => *constructor,
-                _ => None,
-            });
-            reached.extend(callees.filter(|&callee| seen.insert(callee)));
-            next += 1;
-        }
-        reached
     }
 
     pub fn site_of(&self, expr: &Expr) -> Option<usize> {
@@ -152,7 +129,9 @@ struct Walker<'a> {
 }
 
 impl<'a> Walker<'a> {
-    fn visit(&mut self, site: Site<'a>) {
+    fn visit(&mut self, mut site: Site<'a>) {
+        site.may_be_dropped |=
+            site.function.is_some_and(|it| self.model.reach(it, site.span()) != Reach::Surely);
         let mut inner = Site { parent: Parent::None, ..site };
         match site.node {
             Node::Expr(_) | Node::Stmt(Stmt { kind: StmtKind::Asm { .. }, .. }) => {
@@ -163,24 +142,16 @@ impl<'a> Walker<'a> {
             Node::Stmt(Stmt { kind: StmtKind::Declare(variables), .. }) => {
                 return variables.iter().for_each(|&variable| self.declare(variable, site));
             }
-            Node::Stmt(Stmt { kind: StmtKind::If { is_constexpr: true, .. }, .. }) => {
-                inner.may_be_dropped = true;
-            }
             Node::Stmt(_) => {}
         }
-        let (model, mut position) = (self.model, 0);
-        let is_block = matches!(site.node, Node::Stmt(Stmt { kind: StmtKind::Block(_), .. }));
+        let model = self.model;
         let is_choice = matches!(
             site.node,
             Node::Stmt(Stmt { kind: StmtKind::If { .. } | StmtKind::Switch { .. }, .. })
         );
         model.each_part(site.node, &mut |node| {
-            let may_be_dropped = inner.may_be_dropped || self.may_drop(site.node, position);
-            self.visit(Site { node, may_be_dropped, ..inner });
+            self.visit(Site { node, ..inner });
             inner.is_guarded |= is_choice;
-            inner.may_be_dropped |=
-                is_block && matches!(node, Node::Stmt(it) if self.may_leave(it));
-            position += 1;
         });
     }
 
@@ -189,67 +160,5 @@ impl<'a> Walker<'a> {
             let (node, parent) = (Node::Expr(initializer), Parent::Variable(variable));
             self.visit(Site { node, parent, ..site });
         }
-    }
-
-    /// Whether a constant may keep the part at `position` of a choice from running.
-    fn may_drop(&self, choice: Node, position: usize) -> bool {
-        let (condition, needed) = match (choice, position) {
-            (_, 0) => return false,
-            (Node::Stmt(stmt), _) => match &stmt.kind {
-                StmtKind::If { condition, .. } => (condition, position == 1),
-                StmtKind::Switch { value, .. } => return self.is_constant(value),
-                _ => return false,
-            },
-            (Node::Expr(expr), _) => match &expr.kind {
-                ExprKind::Conditional(condition, ..) => (&**condition, position == 1),
-                ExprKind::Binary(BinaryOp::And, condition, _) => (&**condition, true),
-                ExprKind::Binary(BinaryOp::Or, condition, _) => (&**condition, false),
-                _ => return false,
-            },
-        };
-        self.may_always_be(condition, !needed)
-    }
-
-    fn may_always_be(&self, condition: &Expr, outcome: bool) -> bool {
-        match (&condition.kind, outcome) {
-            (ExprKind::Binary(BinaryOp::And, left, right), false)
-            | (ExprKind::Binary(BinaryOp::Or, left, right), true) => {
-                self.may_always_be(left, outcome) || self.may_always_be(right, outcome)
-            }
-            _ => match self.model.value_of(condition) {
-                Some(value) => (value != 0) == outcome,
-                None => self.is_constant(condition),
-            },
-        }
-    }
-
-    /// Whether a constant may make the statement return, so that what follows never runs.
-    fn may_leave(&self, stmt: &Stmt) -> bool {
-        match &stmt.kind {
-            StmtKind::Return(_) => true,
-            StmtKind::Block(stmts) => stmts.last().is_some_and(|last| self.may_leave(last)),
-            StmtKind::If { condition, then, .. } => {
-                self.may_leave(then) && self.may_always_be(condition, true)
-            }
-            _ => false,
-        }
-    }
-
-    /// Whether an expression reads nothing that exists only at run time.
-    fn is_constant(&self, expr: &Expr) -> bool {
-        let mut is_constant = true;
-        self.model.walk(Node::Expr(expr), &mut |node| {
-            is_constant &= match node {
-                Node::Expr(used @ Expr { kind: ExprKind::Variable(id), .. }) => {
-                    let definition = &self.model.definition_of(used).kind;
-                    self.model[*id].specifiers.contains(Specifiers::CONSTEXPR)
-                        || matches!(definition, ExprKind::Int | ExprKind::Library(_))
-                }
-                Node::Expr(Expr { kind: ExprKind::Geometry(_), .. }) => false,
-                _ => true,
-            };
-            is_constant
-        });
-        is_constant
     }
 }

@@ -68,7 +68,7 @@ impl<'a> CodeFacts<'a> {
     }
 
     fn relate_function(&self, id: FunctionId, relation: &str) -> Option<Vec<Item>> {
-        let reached = || self.index().reached_from(std::iter::once(id)).into_iter();
+        let reached = || self.model.reached_from([id]).into_iter();
         Some(match relation {
             "parameter" => self.model[id].parameters.iter().copied().map(Item::Variable).collect(),
             "attribute" => self.attributes(id).collect(),

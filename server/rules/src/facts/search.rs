@@ -2,7 +2,7 @@
 
 use super::{CodeFacts, Item};
 use gpulint_base::facts::Names;
-use gpulint_model::{Expr, ExprKind};
+use gpulint_model::{Expr, ExprKind, Reach};
 
 impl CodeFacts<'_> {
     pub(super) fn search(&self, kind: &str, names: &Names) -> Vec<Item> {
@@ -12,7 +12,11 @@ impl CodeFacts<'_> {
             "kernel" => model.kernels().map(|(id, _)| Item::Function(id)).collect(),
             "variable" => model.variables().map(|(id, _)| Item::Variable(id)).collect(),
             "type" => (0..model.type_uses.len()).map(Item::TypeUse).collect(),
-            "launch" => (0..model.launches.len()).map(Item::Launch).collect(),
+            "launch" => {
+                let is_run =
+                    |at: &usize| model.reach_of_launch(&model.launches[*at]) != Reach::Never;
+                (0..model.launches.len()).filter(is_run).map(Item::Launch).collect()
+            }
             "attribute" => model.functions().flat_map(|(id, _)| self.attributes(id)).collect(),
             "include" => (0..source.includes.len()).map(Item::Include).collect(),
             "pragma" => (0..source.pragmas.len()).map(Item::Pragma).collect(),

@@ -1,5 +1,6 @@
 use crate::{Check, Context};
 use gpulint_base::{Finding, Language, declare_rule};
+use gpulint_library::{Effect, Host, Submission};
 use gpulint_model::{Call, ExprKind, Intrinsic, Stmt, StmtKind};
 
 declare_rule! {
@@ -48,9 +49,9 @@ fn run(context: &Context, findings: &mut Vec<Finding>) {
 }
 
 fn action(call: &Call) -> Option<&Call> {
-    let (_, name) = call.library_method().filter(|(class, _)| *class == "sycl::handler")?;
-    let is_transfer = matches!(name, "memcpy" | "memset" | "copy" | "fill");
-    (is_transfer || matches!(call.intrinsic, Some(Intrinsic::Submit(_)))).then_some(call)
+    call.library_method().filter(|(class, _)| *class == "sycl::handler")?;
+    matches!(call.effect(), Effect::Submit(_) | Effect::Host(Host::Transfers { .. }))
+        .then_some(call)
 }
 
 fn second_action(context: &Context, block: &Stmt) -> Option<Finding> {
@@ -78,9 +79,9 @@ fn local_memory_without_groups(context: &Context, call: &Call) -> Option<Finding
     let (model, Some(Intrinsic::Submit(Some(kernel)))) = (context.model, call.intrinsic) else {
         return None;
     };
-    let is_plain = match call.library_method()?.1 {
-        "single_task" => true,
-        "parallel_for" => call
+    let is_plain = match call.effect() {
+        Effect::Submit(Submission::Single) => true,
+        Effect::Submit(Submission::Range) => call
             .arguments
             .first()
             .is_some_and(|it| it.ty.is_arithmetic() || it.ty.library_name() == Some("sycl::range")),

@@ -1,7 +1,8 @@
 use crate::{Check, Context};
 use gpulint_base::{Finding, Language, declare_rule};
+use gpulint_library::Host;
 use gpulint_model::{
-    Call, Callee, Expr, ExprKind, Model, Node, Span, Stmt, StmtKind, Type, Variable, VariableId,
+    Call, Expr, ExprKind, Model, Node, Span, Stmt, StmtKind, Type, Variable, VariableId,
 };
 
 declare_rule! {
@@ -95,7 +96,7 @@ fn held_buffer(variable: &Variable) -> Option<VariableId> {
             }
         }
         ExprKind::Call(call)
-            if call.library_method() == Some(("sycl::buffer", "get_host_access"))
+            if call.host_effect() == Some(Host::Accessor { is_for_host: true })
                 && call.arguments.is_empty() =>
         {
             call.object.as_ref()?.as_variable()
@@ -124,7 +125,7 @@ fn blocked_wait(
         }
         let StmtKind::Expr(Expr { kind: ExprKind::Call(call), .. }) = &stmt.kind else { continue };
         let object = call.object.as_ref();
-        if matches!(&call.callee, Callee::Method(name) if name.starts_with("wait")) {
+        if call.host_effect() == Some(Host::Awaits) {
             let queue = |submit: &&Call| {
                 submit
                     .object
@@ -148,8 +149,8 @@ fn blocked_wait(
 
 /// Whether a `submit` builds an accessor of the buffer.
 fn uses(model: &Model, call: &Call, buffer: VariableId) -> bool {
-    let (Some(("sycl::queue", "submit")), Some(&Type::Closure(group))) =
-        (call.library_method(), call.arguments.first().map(|it| &it.ty))
+    let (Some(Host::SubmitsGroup), Some(&Type::Closure(group))) =
+        (call.host_effect(), call.arguments.first().map(|it| &it.ty))
     else {
         return false;
     };

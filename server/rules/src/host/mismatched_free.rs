@@ -77,4 +77,12 @@ mod tests {
         sycl("using namespace sycl; void f(queue &q) { int *p = malloc_shared<int>(4, q), *r = malloc_host<int>(4, q); «delete[] p»; free(r, q); }")
             .check(&MISMATCHED_FREE);
     }
+
+    #[test]
+    fn a_class_may_free_its_own_memory() {
+        let code = "struct Managed { void operator delete(void *p) { cudaFree(p); } };
+            struct Cell : Managed {};
+            void f() { Cell *cell; cudaMallocManaged(&cell, 4); delete cell; }";
+        crate::testing::cuda(code).check(&MISMATCHED_FREE);
+    }
 }

@@ -1,7 +1,7 @@
 use super::with_allocation;
 use crate::Context;
 use gpulint_base::{Finding, Language, declare_rule};
-use gpulint_flow::host::Allocation;
+use gpulint_flow::host::{Allocation, HostAccess};
 use gpulint_model::Span;
 
 declare_rule! {
@@ -74,11 +74,16 @@ declare_rule! {
 pub fn on_host(
     context: &Context,
     at: Span,
-    verb: &str,
+    access: HostAccess,
     pending: Span,
     is_buffer: bool,
     allocation: &Allocation,
 ) -> Finding {
+    let verb = match access {
+        HostAccess::Read => "reads",
+        HostAccess::Write => "writes",
+        HostAccess::Free => "frees",
+    };
     let message = format!(
         "the host {verb} this memory without waiting for the asynchronous work that uses it"
     );
@@ -336,5 +341,24 @@ mod tests {
         .check(&QUEUE_RACE);
         host("(device, properties)", "q.memset(p, 0, 16); q.parallel_for(FILL);")
             .check(&QUEUE_RACE);
+    }
+
+    #[test]
+    fn only_a_call_that_may_wait_counts_as_a_wait() {
+        let program = |between: &str, read: &str| {
+            let code = format!(
+                "__global__ void k(int *p) {{ *p = 1; }}
+                int f(int n) {{ int *p; cudaMallocManaged(&p, 4); k<<<1, 1>>>(p); {between}; return {read}; }}"
+            );
+            crate::testing::cuda(&code).check(&MISSING_HOST_SYNC)
+        };
+        for call in
+            ["cudaGetDevice(&n)", "cudaSetDevice(0)", "int *q; cudaMalloc(&q, 4)", "clock()"]
+        {
+            program(call, "«*p»");
+        }
+        for call in ["cudaDeviceSynchronize()", "cudaEventSynchronize(0)", "cudaHelper()"] {
+            program(call, "*p");
+        }
     }
 }

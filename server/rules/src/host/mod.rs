@@ -18,7 +18,7 @@ mod unchecked;
 mod unlinked_function;
 mod use_after_free;
 
-use super::portability::not_divisible;
+use super::portability::{not_divisible, opencl_group_over_limit};
 use super::{Check, Context};
 use gpulint_base::{Finding, Language};
 use gpulint_flow::host::{self, Allocation, Fault};
@@ -57,8 +57,15 @@ fn check_host_flow(context: &Context, findings: &mut Vec<Finding>) {
     }
     let flow = host::follow(context.model, &|span| context.source.is_in_main_file(span.start));
     findings.extend(flow.faults.iter().filter_map(|fault| finding(context, fault)));
-    if !flow.kernel_handles.is_empty() {
+    if !flow.kernel_handles.is_empty() || !flow.group_sizes.is_empty() {
         let signatures = Signatures::new(context.neighbours.programs());
+        for (size, kernel) in &flow.group_sizes {
+            findings.extend(opencl_group_over_limit(
+                context,
+                size,
+                &signatures.targets_of(context, *kernel),
+            ));
+        }
         for handle in &flow.kernel_handles {
             findings.extend(kernel_name::check(context, handle, &signatures));
             kernel_arguments::check(context, handle, &signatures, findings);
@@ -114,8 +121,8 @@ fn finding(context: &Context, fault: &Fault) -> Option<Finding> {
         Fault::CopyOfSymbol { at, is_destination } => {
             copy_direction::of_symbol(context, *at, *is_destination)
         }
-        Fault::NotWaitedFor { at, verb, pending, is_buffer, allocation } => {
-            missing_sync::on_host(context, *at, verb, *pending, *is_buffer, allocation)
+        Fault::NotWaitedFor { at, access, pending, is_buffer, allocation } => {
+            missing_sync::on_host(context, *at, *access, *pending, *is_buffer, allocation)
         }
         Fault::Unordered { at, earlier, queue, is_across, allocation } => {
             missing_sync::on_queue(context, [*at, *earlier, *queue], *is_across, allocation)

@@ -77,7 +77,7 @@ pub fn in_kernel(
     allocation: &Allocation,
     receiver: Receiver,
 ) -> Option<Finding> {
-    if ["ageableMemoryAccess", "usm_system_allocations"]
+    if gpulint_library::queries::SYSTEM_MEMORY
         .iter()
         .any(|query| context.source.text.contains(query))
         || context.source.pragmas.iter().any(maps_memory)
@@ -349,5 +349,24 @@ mod tests {
     fn a_pragma_may_move_a_loop_to_the_device() {
         host("int *d = upload();\n#pragma acc parallel loop deviceptr(d)\nfor (int i = 0; i < n; i++) d[i] = 0;")
             .check(&DEVICE_POINTER_ON_HOST);
+    }
+
+    #[test]
+    fn a_flag_in_an_object_chooses_what_its_method_does() {
+        let program = |method: &str, flag: &str| {
+            let code = format!(
+                "struct Table {{ int *slots; int place;
+                    void create(int where) {{ place = where;
+                        if (where == 1) cudaMalloc(&slots, 64); else cudaMallocManaged(&slots, 64); }}
+                    void clear() {{ {method} }} }};
+                int main() {{ Table t; t.create(1); {flag} t.clear(); }}"
+            );
+            crate::testing::cuda(&code).check(&DEVICE_POINTER_ON_HOST)
+        };
+        program("if (place != 1) slots[0] = 0;", "");
+        program("if (place == 1) «slots[0]» = 0;", "");
+        program("if (place != 1) slots[0] = 0;", "unseen();");
+        program("switch (place) { case 0: slots[0] = 0; break; case 1: break; }", "");
+        program("switch (place) { case 0: break; case 1: «slots[0]» = 0; }", "");
     }
 }

@@ -1,5 +1,6 @@
 use crate::{Check, Context};
 use gpulint_base::{Finding, declare_rule};
+use gpulint_library::Host;
 use gpulint_model::{BinaryOp, Call, Expr, ExprKind, Model, Specifiers, Storage, Type, UnaryOp};
 
 declare_rule! {
@@ -52,19 +53,17 @@ fn run(context: &Context, findings: &mut Vec<Finding>) {
 }
 
 fn problem<'a>(model: &Model, call: &'a Call) -> Option<Problem<'a>> {
-    let method = || {
-        call.library_method().filter(|(class, _)| class.starts_with("sycl::")).map(|(_, name)| name)
-    };
-    match (call.library_name().or_else(method)?, &call.arguments[..]) {
-        ("cudaMemcpyToSymbol" | "cudaMemcpyToSymbolAsync", [symbol, ..])
-        | (
-            "cudaMemcpyFromSymbol" | "cudaMemcpyFromSymbolAsync" | "cudaGetSymbolAddress",
-            [_, symbol, ..],
-        ) => no_symbol(model, symbol),
-        ("cudaMemset" | "cudaMemsetAsync", [_, value, size, ..]) => no_byte(value, size),
-        ("memset", [_, value, size, ..]) if call.object.is_some() => no_byte(value, size),
-        ("clCreateBuffer", [_, flags, _, pointer, _]) => unannounced_pointer(model, flags, pointer),
-        ("clEnqueueNDRangeKernel", [_, _, count, _, items, group, ..]) => {
+    match (call.host_effect()?, &call.arguments[..]) {
+        (Host::CopiesSymbol { symbol, .. }, arguments) => no_symbol(model, arguments.get(symbol)?),
+        (Host::FindsSymbol, [_, symbol, ..]) => no_symbol(model, symbol),
+        (
+            Host::Fills | Host::Transfers { source: None, counts_bytes: true, .. },
+            [_, value, size, ..],
+        ) => no_byte(value, size),
+        (Host::CreatesBuffer, [_, flags, _, pointer, _]) => {
+            unannounced_pointer(model, flags, pointer)
+        }
+        (Host::EnqueuesKernel, [_, _, count, _, items, group, ..]) if call.object.is_none() => {
             [items, group].into_iter().find_map(|sizes| unreadable_sizes(model, count, sizes))
         }
         _ => None,
@@ -130,7 +129,9 @@ fn unannounced_pointer<'a>(model: &Model, flags: &Expr, pointer: &'a Expr) -> Op
     let is_address = matches!(pointer.without_casts().ty, Type::Array(..))
         && pointer.as_variable().is_some_and(|it| model[it].storage != Storage::Parameter)
         || pointer.addressed().is_some()
-        || pointer.as_call().is_some_and(|call| matches!(call.library_method(), Some((_, "data"))));
+        || pointer.as_call().is_some_and(|call| {
+            call.host_effect() == Some(Host::Data) && call.short_name() == "data"
+        });
     let help = match takes_pointer {
         true if pointer.is_null() => "pass the data, or drop the flag that names a host pointer",
         false if is_address => {

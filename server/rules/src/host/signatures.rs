@@ -1,8 +1,9 @@
 //! The kernels of the OpenCL programs that host code builds.
 
+use crate::Context;
 use crate::neighbours::Neighbourhood;
 use gpulint_analysis::Pass;
-use gpulint_base::{ClVersion, Location};
+use gpulint_base::{ClVersion, Location, Target};
 use gpulint_model::{AddressSpace, FloatType, FunctionId, Model, Type, Variable};
 use smol_str::SmolStr;
 
@@ -107,6 +108,18 @@ impl Signatures {
                 && !pass.audience.is_speculative
                 && found.next().is_none()
         })
+    }
+
+    /// The host's targets, without those that a program which may hold the kernel is not built for.
+    pub fn targets_of<'a>(&self, context: &Context<'a>, kernel: Option<&str>) -> Vec<&'a Target> {
+        let holds = |pass: &Pass| {
+            kernel.is_none_or(|name| pass.model.kernels().any(|(_, it)| it.name == name))
+        };
+        let programs = self.programs.analyses.iter().filter(|it| it.passes.iter().any(holds));
+        let lists: Vec<_> =
+            programs.map(|it| &it.unit.targets).filter(|it| **it != context.unit.targets).collect();
+        let targets = context.devices().flatten();
+        targets.filter(|target| lists.iter().all(|names| names.contains(&target.name))).collect()
     }
 
     pub fn named(&self, name: &str) -> Vec<&Signature> {

@@ -1,20 +1,21 @@
 use crate::live::Body;
 use crate::{Check, Context};
 use gpulint_base::{Finding, Language, declare_rule};
-use gpulint_model::{Expr, ExprKind, StmtKind};
+use gpulint_library::{Effect, Host, Traits, Wait};
+use gpulint_model::{Call, Expr, ExprKind, StmtKind};
 
 declare_rule! {
     /// A kernel launch whose errors nothing asks for.
     ///
     /// A launch returns nothing. If it is refused, for too many threads or for an architecture that
-    /// the binary lacks, the program goes on with stale data until some later call complains. One
-    /// hint is given for each function that neither checks nor calls something that may.
+    /// the binary lacks, the program goes on with stale data until some later call complains. A file
+    /// that has `main` and never asks gets one hint. In any other, a caller may ask.
     ///
     /// ## Example
     ///
     /// ```cuda
-    /// __global__ void clear(float *data) { data[threadIdx.x] = 0.0f; }
-    /// void run(float *data) { clear<<<1, 256>>>(data); }
+    /// __global__ void greet() {}
+    /// int main() { greet<<<1, 256>>>(); }
     /// ```
     ///
     /// ## Remedy
@@ -22,10 +23,10 @@ declare_rule! {
     /// Call `cudaGetLastError` after the launch.
     ///
     /// ```cuda
-    /// __global__ void clear(float *data) { data[threadIdx.x] = 0.0f; }
-    /// cudaError_t run(float *data) {
-    ///     clear<<<1, 256>>>(data);
-    ///     return cudaGetLastError();
+    /// __global__ void greet() {}
+    /// int main() {
+    ///     greet<<<1, 256>>>();
+    ///     return cudaGetLastError() != cudaSuccess;
     /// }
     /// ```
     pub const UNCHECKED_LAUNCH = ("unchecked-launch", "host", Hint);
@@ -66,17 +67,17 @@ fn run(context: &Context, findings: &mut Vec<Finding>) {
     if !context.audience.is_host || context.is(Language::OpenCl) {
         return;
     }
-    let asks = |body: &Body| body.library_calls().any(|(name, _)| name.ends_with("LastError"));
-    // A file that asks anywhere may do so in a caller.
-    let is_any_launch_checked = context.live().all().any(asks);
+    let asks = |body: &Body| body.calls().any(|(_, it)| it.host_effect() == Some(Host::LastError));
     let is_own = |body: &&Body| {
         body.function.on_device.is_none()
             && context.source.is_in_main_file(body.function.span.start)
     };
-    for body in context.live().all().filter(is_own) {
-        findings.extend(unchecked_launch(context, body).filter(|_| !is_any_launch_checked));
-        findings.extend(dropped_status(context, body).filter(|_| !asks(body)));
+    let own = || context.live().all().filter(is_own);
+    if own().any(|body| body.function.qualified_name == "main") && !context.live().all().any(asks) {
+        findings.extend(own().find_map(|body| unchecked_launch(context, body)));
     }
+    findings
+        .extend(own().filter(|body| !asks(body)).filter_map(|body| dropped_status(context, body)));
 }
 
 fn unchecked_launch(context: &Context, body: &Body) -> Option<Finding> {
@@ -84,14 +85,12 @@ fn unchecked_launch(context: &Context, body: &Body) -> Option<Finding> {
         ExprKind::Launch { call, .. } => Some((expr, call.name_span)),
         _ => None,
     })?;
-    // A macro from a header that was not read looks like a call.
-    let may_check = |name: &str| {
-        ["check", "error", "synchronize"].iter().any(|word| name.to_lowercase().contains(word))
+    // A wait returns the error too, and a macro from a header that was not read looks like a call.
+    let may_check = |call: &Call| {
+        call.builtin
+            .is_none_or(|it| it.waits == Wait::Host || it.effect == Effect::Host(Host::Awaits))
     };
-    if body
-        .library_calls()
-        .any(|(name, call)| call.name_span.start > launch.span.start && may_check(name))
-    {
+    if body.library_calls().any(|(_, it)| it.name_span.start > launch.span.start && may_check(it)) {
         return None;
     }
     let finding =
@@ -100,21 +99,9 @@ fn unchecked_launch(context: &Context, body: &Body) -> Option<Finding> {
 }
 
 fn dropped_status(context: &Context, body: &Body) -> Option<Finding> {
-    let can_fail = [
-        "cudaMalloc",
-        "cudaMemcpy",
-        "cudaDeviceSynchronize",
-        "cudaStreamSynchronize",
-        "clBuildProgram",
-        "clEnqueue",
-        "clSetKernelArg",
-    ];
     let (name, call) = body.stmts.iter().find_map(|stmt| match &stmt.kind {
         StmtKind::Expr(Expr { kind: ExprKind::Call(call), .. }) => {
-            let name = call
-                .library_name()
-                .filter(|name| can_fail.iter().any(|it| name.starts_with(it)))?;
-            Some((name, call))
+            call.has(Traits::FALLIBLE).then_some((call.library_name()?, call))
         }
         _ => None,
     })?;
@@ -134,12 +121,13 @@ mod tests {
     #[test]
     fn a_launch_is_checked_by_whatever_asks_after_it() {
         let check = |body: &str| {
-            cuda(&format!("__global__ void k() {{}} void f() {{ {body} }}"))
+            cuda(&format!("__global__ void k() {{}} int main() {{ {body} }}"))
                 .check(&UNCHECKED_LAUNCH)
         };
         check("«k»<<<1, 1>>>();");
         check("k<<<1, 1>>>(); must(cudaPeekAtLastError());");
-        check("k<<<1, 1>>>(); KERNEL_LAUNCH_CHECK();");
+        check("k<<<1, 1>>>(); from_an_unread_header();");
+        cuda("__global__ void k() {} void f() { k<<<1, 1>>>(); }").check(&UNCHECKED_LAUNCH);
     }
 
     #[test]

@@ -84,4 +84,21 @@ mod tests {
             "\n#define CHECK(x) if (x != cudaSuccess) { puts(cudaGetErrorString(x)); exit(1); }\nCHECK(cudaFree(p));",
         );
     }
+
+    #[test]
+    fn a_member_is_followed_past_helpers_that_check_a_status() {
+        let program = |regrow: &str, copy: &str| {
+            let code = format!(
+                "void must(cudaError_t status); struct Store {{ float *items;
+                    void take() {{ must(cudaMalloc(&items, 64)); }}
+                    void drop() {{ must(cudaFree(items)); }}
+                    void regrow() {{ {regrow} }}
+                    void clear() {{ must(cudaMemset({copy}, 0, 64)); }} }};
+                int main() {{ Store s; s.take(); s.regrow(); s.clear(); }}"
+            );
+            crate::testing::cuda(&code).check(&USE_AFTER_FREE)
+        };
+        program("drop(); take();", "items");
+        program("drop();", "«items»");
+    }
 }

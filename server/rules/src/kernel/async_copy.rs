@@ -1,6 +1,8 @@
+use crate::live::Body;
 use crate::{Check, Context};
 use gpulint_base::{Finding, Language, declare_rule};
-use gpulint_model::Call;
+use gpulint_library::{ClassTraits, Traits};
+use gpulint_model::{Call, Reach};
 
 declare_rule! {
     /// A kernel starts an asynchronous copy, and never waits for it.
@@ -34,24 +36,22 @@ declare_rule! {
 
 pub const CHECK: Check = Check { rules: &[RULE], run };
 
-const COPY: &str = "async_work_group_";
-
 fn run(context: &Context, findings: &mut Vec<Finding>) {
-    if context.is(Language::Cuda) || !context.source.text.contains(COPY) {
+    let starts_copy = |body: &Body| body.calls().any(|(_, call)| call.has(Traits::STARTS_COPY));
+    if context.is(Language::Cuda) || !context.live().on_device().any(starts_copy) {
         return;
     }
     let live = context.live();
     for kernel in live.kernels() {
         let bodies: Vec<_> = live.reached_from([kernel.id]).collect();
         let calls = || bodies.iter().flat_map(|body| body.calls().map(|(_, call)| (body.id, call)));
-        if bodies.iter().any(|it| it.function.is_damaged || !it.function.undecided.is_empty())
-            || calls().any(|(_, call)| may_wait(call))
+        if bodies.iter().any(|it| {
+            it.function.is_damaged || it.function.doubtful.iter().any(|it| it.1 == Reach::Maybe)
+        }) || calls().any(|(_, call)| may_wait(call))
         {
             continue;
         }
-        if let Some((function, copy)) =
-            calls().find(|(_, call)| call.short_name().starts_with(COPY))
-        {
+        if let Some((function, copy)) = calls().find(|(_, call)| call.has(Traits::STARTS_COPY)) {
             let finding = context.finding_in(
                 &RULE,
                 function,
@@ -66,15 +66,13 @@ fn run(context: &Context, findings: &mut Vec<Finding>) {
     }
 }
 
-/// A function that is given an event may wait for it.
+/// So may a function that is not known, or that is given an event.
 fn may_wait(call: &Call) -> bool {
-    let is_given_event = || {
-        call.arguments
-            .iter()
-            .any(|it| it.ty.innermost().library_name().is_some_and(|name| name.contains("event")))
-    };
-    call.short_name().starts_with("wait")
-        || !call.short_name().starts_with(COPY) && is_given_event()
+    let is_given_event =
+        call.arguments.iter().any(|it| it.ty.innermost().is_class(ClassTraits::EVENT));
+    call.has(Traits::ENDS_COPY)
+        || call.function().is_none() && call.intrinsic.is_none()
+        || !call.has(Traits::STARTS_COPY) && is_given_event
 }
 
 #[cfg(test)]

@@ -1,3 +1,4 @@
+use crate::thresholds::BRANCHING_DEFINITIONS;
 use crate::{Check, Context};
 use gpulint_base::{Finding, Fix, Safety, declare_rule};
 use gpulint_model::{BinaryOp, Expr, ExprKind, Model, Node, Quantity, StmtKind, Type};
@@ -5,16 +6,16 @@ use gpulint_model::{BinaryOp, Expr, ExprKind, Model, Node, Quantity, StmtKind, T
 declare_rule! {
     /// A product of 32-bit numbers that is widened to 64 bits only after it may have overflowed.
     ///
-    /// In `size_t i = blockIdx.x * blockDim.x`, the multiplication is done in 32 bits. The wide
-    /// variable suggests that large inputs are expected, and it does not help with them.
+    /// In `size_t at = row * stride`, the multiplication is done in 32 bits. The wide variable
+    /// suggests that large inputs are expected, and it does not help with them. A product of the
+    /// launch's own sizes and constants, such as `blockIdx.x * blockDim.x`, is not reported.
     ///
     /// ## Example
     ///
     /// ```cuda
-    /// __global__ void clear(float *data, size_t count) {
-    ///     size_t i = blockIdx.x * blockDim.x + threadIdx.x;
-    ///     if (i < count)
-    ///         data[i] = 0.0f;
+    /// __global__ void clear(float *data, int stride) {
+    ///     size_t at = blockIdx.x * stride + threadIdx.x;
+    ///     data[at] = 0.0f;
     /// }
     /// ```
     ///
@@ -23,19 +24,15 @@ declare_rule! {
     /// Widen an operand, not the result.
     ///
     /// ```cuda
-    /// __global__ void clear(float *data, size_t count) {
-    ///     size_t i = (size_t)blockIdx.x * blockDim.x + threadIdx.x;
-    ///     if (i < count)
-    ///         data[i] = 0.0f;
+    /// __global__ void clear(float *data, int stride) {
+    ///     size_t at = (size_t)blockIdx.x * stride + threadIdx.x;
+    ///     data[at] = 0.0f;
     /// }
     /// ```
     pub const INDEX_WIDENED_LATE = ("index-widened-late", "memory", Info);
 }
 
 pub const CHECK: Check = Check { rules: &[INDEX_WIDENED_LATE], run };
-
-/// How far a variable's definition is followed in search of the group's index.
-const MAX_DEFINITIONS: u32 = 4;
 
 fn run(context: &Context, findings: &mut Vec<Finding>) {
     let model = context.model;
@@ -71,7 +68,9 @@ fn narrow_product<'a>(model: &'a Model, value: &'a Expr) -> Option<(&'a Expr, &'
             narrow_product(model, left).or_else(|| narrow_product(model, right))
         }
         ExprKind::Binary(BinaryOp::Mul, left, _)
-            if has_bits(&value.ty, 32) && grows_with_grid(model, value, 0) =>
+            if has_bits(&value.ty, 32)
+                && grows_with_grid(model, value, 0)
+                && takes_an_input(model, value, 0) =>
         {
             let factors = std::iter::successors(Some(&**left), |factor| match &factor.kind {
                 ExprKind::Binary(BinaryOp::Mul, left, _) => Some(left),
@@ -83,6 +82,18 @@ fn narrow_product<'a>(model: &'a Model, value: &'a Expr) -> Option<(&'a Expr, &'
     }
 }
 
+/// Whether it depends on more than constants and the launch's geometry.
+fn takes_an_input(model: &Model, expr: &Expr, depth: u32) -> bool {
+    model.any_part(expr, |part| match part.kind {
+        ExprKind::Variable(id) if !model.is_constant(part) => {
+            model.fixed_initializer(id).is_none_or(|it| {
+                depth < BRANCHING_DEFINITIONS && takes_an_input(model, it, depth + 1)
+            }) && part.ty.as_library().is_none()
+        }
+        _ => false,
+    })
+}
+
 fn grows_with_grid(model: &Model, expr: &Expr, depth: u32) -> bool {
     let mut grows = false;
     model.walk(Node::Expr(expr), &mut |node| {
@@ -91,7 +102,7 @@ fn grows_with_grid(model: &Model, expr: &Expr, depth: u32) -> bool {
             ExprKind::Geometry(geometry) => {
                 grows |= matches!(geometry.quantity, Quantity::GroupId | Quantity::GlobalId)
             }
-            ExprKind::Variable(id) if depth < MAX_DEFINITIONS => {
+            ExprKind::Variable(id) if depth < BRANCHING_DEFINITIONS => {
                 grows = grows
                     || model[*id]
                         .initializer
@@ -149,5 +160,12 @@ mod tests {
     #[test]
     fn small_or_wide_products_are_clean() {
         kernel("size_t a = threadIdx.x * 4; size_t b = (size_t)blockIdx.x * n; int c = blockIdx.x * n;").check(&INDEX_WIDENED_LATE);
+    }
+
+    #[test]
+    fn a_threads_own_index_is_clean() {
+        let body = "size_t i = blockIdx.x * blockDim.x + threadIdx.x;
+            int first = blockIdx.y * 8; size_t j = 2 * (first + threadIdx.y);";
+        kernel(body).check(&INDEX_WIDENED_LATE);
     }
 }

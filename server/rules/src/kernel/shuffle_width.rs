@@ -1,5 +1,6 @@
 use crate::{Check, Context};
 use gpulint_base::{Finding, Language, declare_rule};
+use gpulint_library::Traits;
 use gpulint_model::ExprKind;
 
 declare_rule! {
@@ -37,9 +38,7 @@ fn run(context: &Context, findings: &mut Vec<Finding>) {
     for function in context.live().on_device() {
         for expr in &function.exprs {
             if let ExprKind::Call(call) = &expr.kind
-                && call
-                    .library_name()
-                    .is_some_and(|name| name.starts_with("__shfl") && name.ends_with("_sync"))
+                && call.has(Traits::SHUFFLE)
                 && let Some(argument) = call.arguments.get(3)
                 && let Some(width) = context
                     .model

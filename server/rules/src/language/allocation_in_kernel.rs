@@ -1,9 +1,9 @@
 use super::containers::is_container;
 use super::sides::cpp_device_code;
-use crate::names::matches_any;
 use crate::{Check, Context};
 use gpulint_base::{Finding, Language, RejectedBy, declare_rule};
-use gpulint_model::{Expr, ExprKind, Type};
+use gpulint_library::Traits;
+use gpulint_model::{Expr, ExprKind, Model, Type};
 
 declare_rule! {
     /// A SYCL kernel allocates or frees memory.
@@ -38,13 +38,10 @@ declare_rule! {
 
 pub const CHECK: Check = Check { rules: &[RULE], run };
 
-const ALLOCATORS: &str = "malloc calloc realloc free std::malloc std::calloc std::free std::make_unique \
-    std::make_shared sycl::malloc* sycl::aligned_alloc* sycl::free";
-
 fn run(context: &Context, findings: &mut Vec<Finding>) {
     for body in cpp_device_code(context) {
         let direct = body.exprs.iter().filter(|_| context.is(Language::Sycl));
-        let direct = direct.filter_map(|expr| Some((expr.span, allocator(expr)?)));
+        let direct = direct.filter_map(|expr| Some((expr.span, allocator(context.model, expr)?)));
         let containers = body.locals().map(|id| &context.model[id]).filter_map(|variable| {
             let is_own = is_container(&variable.ty) && !matches!(variable.ty, Type::Reference(_));
             Some((variable.type_span, variable.ty.library_name().filter(|_| is_own)?))
@@ -62,11 +59,13 @@ fn run(context: &Context, findings: &mut Vec<Finding>) {
     }
 }
 
-fn allocator(expr: &Expr) -> Option<&str> {
+fn allocator<'a>(model: &Model, expr: &'a Expr) -> Option<&'a str> {
+    let is_on_heap =
+        |pointer: &Expr| pointer.ty.pointee().is_some_and(|it| model.uses_default_allocator(it));
     match &expr.kind {
-        ExprKind::New { is_placement: false, .. } => Some("new"),
-        ExprKind::Delete { .. } => Some("delete"),
-        ExprKind::Call(call) => call.library_name().filter(|name| matches_any(ALLOCATORS, name)),
+        ExprKind::New { is_placement: false, .. } => is_on_heap(expr).then_some("new"),
+        ExprKind::Delete { operand, .. } => is_on_heap(operand).then_some("delete"),
+        ExprKind::Call(call) => call.library_name().filter(|_| call.has(Traits::HEAP)),
         _ => None,
     }
 }
@@ -87,5 +86,14 @@ mod tests {
     #[test]
     fn cuda_has_a_heap_but_no_containers() {
         cuda_program("", "delete new int; «std::string» s;", "").check(&RULE);
+    }
+
+    #[test]
+    fn a_class_may_bring_its_own_allocator() {
+        let pooled = "struct Pooled { static void *operator new(size_t) { return nullptr; }
+            static void operator delete(void *) {} }; struct Node : Pooled {}; struct Plain {};";
+        sycl_task(pooled, "delete new Pooled; delete new Node;").check(&RULE);
+        sycl_task(pooled, "Plain *a = «new Plain»;").check(&RULE);
+        sycl_task("void *operator new(size_t) { return nullptr; }", "new int;").check(&RULE);
     }
 }

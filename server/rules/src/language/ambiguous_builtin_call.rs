@@ -1,7 +1,7 @@
 use super::sides::device_code;
-use crate::names::matches_any;
 use crate::{Check, Context};
 use gpulint_base::{Edit, Finding, Fix, Language, Safety, Target, declare_rule, feature};
+use gpulint_library::Operands;
 use gpulint_model::{Call, Expr, ExprKind, Type};
 
 declare_rule! {
@@ -36,16 +36,10 @@ declare_rule! {
 
 pub const CHECK: Check = Check { rules: &[RULE], run };
 
-const OF_NUMBERS: &str = "min max clamp";
-const OF_INTEGERS: &str = "abs abs_diff add_sat sub_sat hadd rhadd mad_hi mad_sat mul_hi rotate";
-const OF_REALS: &str = "acos asin atan atan2 cbrt ceil copysign cos cosh erf erfc exp exp2 exp10 expm1 fabs fdim \
-    floor fma fmax fmin fmod hypot log log2 log10 log1p mad mix pow powr remainder rint round rsqrt sin sinh \
-    smoothstep sqrt step tan tanh trunc";
-
 fn run(context: &Context, findings: &mut Vec<Finding>) {
     for body in device_code(context, Language::OpenCl).filter(|_| !context.is_fragment()) {
         for (name, call) in body.library_calls() {
-            let Some(has_overload) = overloads_of(name) else { continue };
+            let Some(has_overload) = overloads_of(call) else { continue };
             findings.extend(context.on_each_device(|target| {
                 let types: Option<Vec<_>> =
                     call.arguments.iter().map(|it| argument_type(context, it, target)).collect();
@@ -65,13 +59,13 @@ fn run(context: &Context, findings: &mut Vec<Finding>) {
 /// Tells the types that a function has an overload for.
 type Takes = fn(&Type) -> bool;
 
-fn overloads_of(name: &str) -> Option<Takes> {
-    let families: [(&str, Takes); 3] = [
-        (OF_NUMBERS, |_| true),
-        (OF_INTEGERS, |ty| matches!(ty, Type::Int(_))),
-        (OF_REALS, |ty| matches!(ty, Type::Float(_))),
-    ];
-    families.into_iter().find(|(names, _)| matches_any(names, name)).map(|(_, test)| test)
+fn overloads_of(call: &Call) -> Option<Takes> {
+    match call.builtin?.operands {
+        Operands::Numbers => Some(|_| true),
+        Operands::Integers => Some(|ty| matches!(ty, Type::Int(_))),
+        Operands::Reals => Some(|ty| matches!(ty, Type::Float(_))),
+        Operands::Unknown | Operands::Except(_) => None,
+    }
 }
 
 /// `None` unless it is a scalar whose type is sure.

@@ -1,6 +1,6 @@
-use crate::names::matches_any;
 use crate::{Check, Context};
 use gpulint_base::{Finding, Fix, Language, Safety, declare_rule};
+use gpulint_library::{Operands, Scalars};
 use gpulint_model::{Call, FloatType, Type};
 
 declare_rule! {
@@ -38,12 +38,12 @@ pub const CHECK: Check = Check { rules: &[RULE], run };
 const LOOP_HELP: &str = "loop on a compare-and-exchange of the value's bits";
 
 fn run(context: &Context, findings: &mut Vec<Finding>) {
-    let check = match context.unit.language {
-        Language::OpenCl if !context.is_fragment() => check_opencl,
-        Language::Cuda if !context.may_have_unread_overloads() => check_cuda,
-        _ => return,
+    let is_complete = match context.unit.language {
+        Language::OpenCl => !context.is_fragment(),
+        Language::Cuda => !context.may_have_unread_overloads(),
+        _ => false,
     };
-    for body in context.live().on_device() {
+    for body in context.live().on_device().filter(|_| is_complete) {
         for (name, call) in body.library_calls().filter(|(_, it)| it.is_atomic()) {
             let Some(ty) = call.arguments.first().and_then(|it| it.ty.pointee()) else { continue };
             findings
@@ -52,50 +52,39 @@ fn run(context: &Context, findings: &mut Vec<Finding>) {
     }
 }
 
-fn missing(context: &Context, name: &str, call: &Call, ty: &Type) -> Finding {
-    let message = format!("there is no `{name}` for `{}`", context.model.type_name(ty));
-    context.finding(&RULE, call.name_span, message).with_help(LOOP_HELP)
-}
-
-fn check_opencl(context: &Context, name: &str, call: &Call, ty: &Type) -> Option<Finding> {
-    let (family, operation) = name.split_once('_')?;
-    if !matches_any("add sub xchg inc dec cmpxchg min max and or xor", operation) {
+fn check(context: &Context, name: &str, call: &Call, ty: &Type) -> Option<Finding> {
+    let (Operands::Except(lacking), is_opencl) =
+        (call.builtin?.operands, context.is(Language::OpenCl))
+    else {
         return None;
-    }
-    match ty {
-        Type::Float(FloatType::Single) if operation == "xchg" => None,
-        Type::Int(int) if int.bits == 64 && family == "atomic" && !int.is_pointer_sized => {
-            let message = format!(
-                "`{name}` is a 32-bit atomic, but `{}` has 64 bits",
-                context.model.type_name(ty)
-            );
-            let wide = format!("atom_{operation}");
-            let written = context.source.spelling(call.name_span);
-            let fix =
-                written.map(|it| Fix::new(format!("Use `{wide}`"), Safety::Unsafe, it, &wide));
-            let help = format!("use `{wide}`, and enable the `cl_khr_int64` atomics");
-            Some(context.finding(&RULE, call.name_span, message).with_help(help).with_fix(fix))
-        }
-        Type::Int(int) if int.bits >= 32 => None,
-        Type::Int(_) | Type::Float(_) => Some(missing(context, name, call, ty)),
-        _ => None,
-    }
-}
-
-fn check_cuda(context: &Context, name: &str, call: &Call, ty: &Type) -> Option<Finding> {
-    let operation = name.strip_prefix("atomic")?.split('_').next()?;
-    let lacking = match ty {
-        Type::Float(FloatType::Single) => "Sub Min Max And Or Xor Inc Dec CAS",
-        Type::Float(FloatType::Double) => "Sub Min Max And Or Xor Inc Dec CAS Exch",
-        Type::Int(int) if int.bits == 64 && int.is_signed => "Add Sub Inc Dec CAS Exch",
-        Type::Int(int) if int.bits < 32 => "Add Sub Min Max And Or Xor Inc Dec Exch",
+    };
+    let scalar = match ty {
+        // An OpenCL device may have 32-bit addresses.
+        Type::Int(int) if int.is_pointer_sized && is_opencl => return None,
+        Type::Int(int) if int.bits < 32 => Scalars::SHORT,
+        Type::Int(int) if int.bits == 64 && int.is_signed => Scalars::LONG,
+        Type::Int(int) if int.bits == 64 => Scalars::UNSIGNED_LONG,
+        Type::Float(FloatType::Half) => Scalars::HALF,
+        Type::Float(FloatType::Single) => Scalars::FLOAT,
+        Type::Float(FloatType::Double) => Scalars::DOUBLE,
         _ => return None,
     };
-    let finding = matches_any(lacking, operation).then(|| missing(context, name, call, ty))?;
-    Some(match ty.as_int().is_some_and(|int| int.bits == 64) {
-        true => finding.with_help("cast the pointer to `unsigned long long *`"),
-        false => finding,
-    })
+    let (type_name, is_long) =
+        (context.model.type_name(ty), ty.as_int().is_some_and(|it| it.bits == 64));
+    let report = |message: String| context.finding(&RULE, call.name_span, message);
+    if !lacking.contains(scalar) {
+        return None;
+    }
+    if is_opencl && is_long {
+        let wide = name.replace("atomic_", "atom_");
+        let written = context.source.spelling(call.name_span);
+        let fix = written.map(|it| Fix::new(format!("Use `{wide}`"), Safety::Unsafe, it, &wide));
+        let finding = report(format!("`{name}` is a 32-bit atomic, but `{type_name}` has 64 bits"));
+        let help = format!("use `{wide}`, and enable the `cl_khr_int64` atomics");
+        return Some(finding.with_help(help).with_fix(fix));
+    }
+    let help = if is_long { "cast the pointer to `unsigned long long *`" } else { LOOP_HELP };
+    Some(report(format!("there is no `{name}` for `{type_name}`")).with_help(help))
 }
 
 #[cfg(test)]

@@ -1,6 +1,7 @@
 use super::members::{Argument, find_member, sycl_arguments};
 use crate::{Check, Context};
 use gpulint_base::{Finding, Fix, Language, Safety, Severity, declare_rule};
+use gpulint_library::Traits;
 use gpulint_model::{ExprKind, Function, Type};
 
 declare_rule! {
@@ -88,10 +89,10 @@ fn this(context: &Context, argument: &Argument) -> Option<Finding> {
 fn may_be_in_usm(context: &Context, pointer: &Type) -> bool {
     let mut exprs = context.live().all().flat_map(|body| &body.exprs);
     exprs.any(|expr| {
-        let allocates = expr
-            .as_call()
-            .and_then(|call| call.library_name())
-            .is_some_and(|name| name.contains("alloc"));
+        let allocates = expr.as_call().is_some_and(|call| {
+            call.function().is_none()
+                && call.builtin.is_none_or(|it| it.has(Traits::HEAP | Traits::RUNTIME))
+        });
         expr.ty == *pointer
             && (allocates || matches!(expr.kind, ExprKind::New { is_placement: true, .. }))
     })

@@ -1,11 +1,10 @@
 use super::containers::is_container;
 use super::sides::{Side, cpp_device_code, declared_side, device_code, may_call_a_library};
 use crate::live::Body;
-use crate::names::matches_any;
 use crate::{Check, Context};
 use gpulint_base::{Finding, Fix, Language, Safety, Severity, declare_rule};
-use gpulint_library::may_overload;
-use gpulint_model::{Callee, ExprKind, FunctionId, Span, Specifiers};
+use gpulint_library::{Value, may_overload, value};
+use gpulint_model::{Call, Callee, ExprKind, FunctionId, Span, Specifiers};
 
 declare_rule! {
     /// Device code calls a function that exists only on the host.
@@ -39,15 +38,6 @@ declare_rule! {
 }
 
 pub const CHECK: Check = Check { rules: &[RULE], run };
-
-const EVERYWHERE: &str = "exit abort time puts putchar fflush fopen fclose fread fwrite fgets getenv system \
-    atoi atof strtol strtod sleep usleep drand48 qsort";
-const IN_CUDA: &str = "rand srand strlen strcmp strncmp strcpy strncpy strcat memcmp memmove fprintf sprintf \
-    snprintf calloc realloc cudaMemcpy cudaMemset cudaMallocManaged cudaMallocHost";
-const IN_OPENCL: &str = "rand srand malloc calloc free strlen strcmp fprintf sprintf sqrtf \
-    fabsf expf logf powf sinf cosf tanf floorf ceilf fminf fmaxf";
-const CPP: &str = "std::sort std::stable_sort std::to_string std::chrono::steady_clock::now std::chrono::high_resolution_clock::now std::this_thread::*";
-const STREAMS: &str = "std::cout std::cerr std::clog";
 
 fn run(context: &Context, findings: &mut Vec<Finding>) {
     for body in cpp_device_code(context).chain(device_code(context, Language::OpenCl)) {
@@ -131,11 +121,11 @@ fn undefined_function(context: &Context, id: FunctionId, call: Span) -> Option<F
 
 fn library_uses(context: &Context, body: &Body) -> Vec<Finding> {
     let used = body.exprs.iter().filter_map(|expr| match &expr.kind {
-        ExprKind::Library(name) if matches_any(STREAMS, name) => {
+        ExprKind::Library(name) if value(context.unit.language, name) == Some(Value::Stream) => {
             Some((name.to_string(), expr.span))
         }
         ExprKind::Call(call) => match (&call.callee, &call.object) {
-            (Callee::Library(name), _) if is_host_only(context, name) => {
+            (Callee::Library(name), _) if is_host_only(context, name, call) => {
                 Some((name.to_string(), call.name_span))
             }
             (Callee::Method(_), Some(object))
@@ -162,17 +152,10 @@ fn library_uses(context: &Context, body: &Body) -> Vec<Finding> {
     used.into_iter().map(report).collect()
 }
 
-fn is_host_only(context: &Context, name: &str) -> bool {
-    let plain = name.strip_prefix("std::").unwrap_or(name);
-    let own = match context.unit.language {
-        Language::Cuda => IN_CUDA,
-        Language::OpenCl => IN_OPENCL,
-        _ => "",
-    };
+fn is_host_only(context: &Context, name: &str, call: &Call) -> bool {
     // A part of the program that was not read may define the name for the device.
-    let is_c = (matches_any(EVERYWHERE, plain) || matches_any(own, plain))
-        && (plain != name || !context.is_fragment());
-    is_c || matches_any(CPP, name)
+    call.builtin.is_some_and(|it| it.is_host_only(context.unit.language))
+        && (name.contains("::") || !context.is_fragment())
 }
 
 #[cfg(test)]

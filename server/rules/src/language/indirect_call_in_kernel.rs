@@ -1,5 +1,4 @@
 use super::sides::device_code;
-use crate::live::is_constant;
 use crate::{Check, Context};
 use gpulint_base::{Finding, Language, declare_rule};
 use gpulint_model::{Callee, Expr, ExprKind, Model, Type};
@@ -74,7 +73,7 @@ fn run(context: &Context, findings: &mut Vec<Finding>) {
 fn is_pointer(model: &Model, callee: &Expr) -> bool {
     let is_callable = *callee.ty.innermost() == Type::Function
         || callee.ty.library_name() == Some("std::function");
-    is_callable && !is_constant(model, callee)
+    is_callable && !model.is_constant(callee)
 }
 
 #[cfg(test)]

@@ -1,11 +1,8 @@
 //! What a kernel's argument holds, through its fields, bases and captures.
 
-use crate::live::is_constant;
-use crate::names::matches_any;
+use crate::thresholds::RECORD_NESTING;
+use gpulint_library::ClassTraits;
 use gpulint_model::{Capture, Function, Model, Span, Type};
-
-const MAX_NESTING: u32 = 6;
-const HOLDERS: &str = "std::array std::pair std::tuple std::optional";
 
 pub struct Member {
     pub ty: Type,
@@ -29,7 +26,7 @@ fn search(model: &Model, ty: &Type, test: &impl Fn(&Type) -> bool, depth: u32) -
         Some(Member { declaration: member.declaration.or(Some((name.into(), span))), ..member })
     };
     match ty {
-        _ if depth > MAX_NESTING => None,
+        _ if depth > RECORD_NESTING => None,
         Type::Record(record) => {
             let mut fields = model[*record].fields.iter();
             let own = fields.find_map(|field| named(&field.ty, &field.name, field.span));
@@ -38,7 +35,7 @@ fn search(model: &Model, ty: &Type, test: &impl Fn(&Type) -> bool, depth: u32) -
         Type::Closure(closure) => model[*closure].captures.iter().find_map(|capture| {
             named(&stored_type(model, capture)?, &model[capture.variable].name, capture.first_use)
         }),
-        Type::Library(holder) if matches_any(HOLDERS, &holder.name) => {
+        Type::Library(holder) if ty.is_class(ClassTraits::TUPLE) => {
             (0..holder.arguments.len()).find_map(|index| inner(holder.type_argument(index)?))
         }
         _ => None,
@@ -48,7 +45,7 @@ fn search(model: &Model, ty: &Type, test: &impl Fn(&Type) -> bool, depth: u32) -
 /// What a lambda keeps for a capture. `None` for a constant, which it may not need to keep.
 pub fn stored_type(model: &Model, capture: &Capture) -> Option<Type> {
     let variable = &model[capture.variable];
-    let is_known = variable.initializer.as_ref().is_some_and(|it| is_constant(model, it));
+    let is_known = variable.initializer.as_ref().is_some_and(|it| model.is_constant(it));
     if !capture.is_explicit && variable.is_const && is_known && variable.ty.is_arithmetic() {
         return None;
     }

@@ -1,4 +1,5 @@
 use crate::live::Body;
+use crate::thresholds::NAMED_FUNCTIONS;
 use crate::{Check, Context};
 use gpulint_base::{Finding, Language, declare_rule};
 use gpulint_model::{FunctionId, Span, TemplateArgument};
@@ -95,10 +96,9 @@ impl Search<'_, '_> {
     }
 
     fn report(&mut self, first: FunctionId, call: Span) {
-        const MAX_SHOWN: usize = 4;
         let Self { context, path, .. } = self;
         let name = |id| format!("`{}`", context.model.function_name(id));
-        let cycle = path.iter().skip_while(|&&(caller, _)| caller != first).take(MAX_SHOWN);
+        let cycle = path.iter().skip_while(|&&(caller, _)| caller != first).take(NAMED_FUNCTIONS);
         let through: Vec<_> = cycle.clone().skip(1).map(|&(caller, _)| name(caller)).collect();
         let way = if through.is_empty() {
             String::new()

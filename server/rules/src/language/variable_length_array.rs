@@ -1,4 +1,5 @@
 use super::sides::{cpp_device_code, device_code};
+use crate::thresholds::DEFINITIONS;
 use crate::{Check, Context};
 use gpulint_base::{Finding, Language, declare_rule};
 use gpulint_model::{AddressSpace, Expr, ExprKind, Model, Specifiers, Storage};
@@ -64,8 +65,7 @@ fn run(context: &Context, findings: &mut Vec<Finding>) {
 
 /// Only arithmetic is followed: a method or a call may be constant on an object that is not.
 fn varies(model: &Model, expr: &Expr, steps: u32) -> bool {
-    const MAX_STEPS: u32 = 8;
-    let through = |part| steps < MAX_STEPS && varies(model, part, steps + 1);
+    let through = |part| steps < DEFINITIONS && varies(model, part, steps + 1);
     match &expr.kind {
         ExprKind::Geometry(_) => true,
         ExprKind::Variable(id)

@@ -1,7 +1,7 @@
 use super::sides::device_code;
-use crate::names::matches_any;
 use crate::{Check, Context};
 use gpulint_base::{Finding, Language, declare_rule};
+use gpulint_library::Traits;
 use gpulint_model::Function;
 
 declare_rule! {
@@ -36,8 +36,6 @@ declare_rule! {
 
 pub const CHECK: Check = Check { rules: &[RULE], run };
 
-const PRINTERS: &str = "printf fprintf sprintf snprintf";
-
 fn run(context: &Context, findings: &mut Vec<Finding>) {
     for body in device_code(context, Language::Sycl).chain(device_code(context, Language::OpenCl)) {
         let variadic = body.calls().find_map(|(_, call)| {
@@ -48,21 +46,21 @@ fn run(context: &Context, findings: &mut Vec<Finding>) {
                     None => {
                         let name = call.library_name().filter(|_| context.is(Language::Sycl))?;
                         Some(name.trim_start_matches("std::"))
-                            .filter(|name| matches_any(PRINTERS, name))?
+                            .filter(|_| call.has(Traits::PRINTS))?
                     }
                 };
-            Some((name, call.name_span))
+            Some((name, call))
         });
-        findings.extend(variadic.map(|(name, span)| {
+        findings.extend(variadic.map(|(name, call)| {
             let message = format!(
                 "`{name}` is variadic, and {} does not allow a kernel to call it",
                 context.unit.language
             );
-            let help = match matches_any(PRINTERS, name) {
+            let help = match call.has(Traits::PRINTS) {
                 true => "print with a `sycl::stream`, or `sycl::ext::oneapi::experimental::printf`",
                 false => "give it a fixed list of parameters",
             };
-            context.finding_in(&RULE, body.id, span, message).with_help(help)
+            context.finding_in(&RULE, body.id, call.name_span, message).with_help(help)
         }));
     }
 }

@@ -1,7 +1,7 @@
-use super::promotions::{narrowing_fix, promoting_constants};
+use super::promotions::{exact_operation, narrowing_fix, promoting_constants};
 use super::scalars::DOUBLE;
 use crate::{Check, Context};
-use gpulint_base::{Finding, Fix, Language, Safety, declare_rule};
+use gpulint_base::{Finding, Language, declare_rule};
 use gpulint_model::{Expr, Type};
 
 declare_rule! {
@@ -47,14 +47,14 @@ fn run(context: &Context, findings: &mut Vec<Finding>) {
             continue;
         }
         let constants = promoting_constants(model, body, widens);
-        let Some(first) = constants.first() else { continue };
+        // A compiler does an operation in `float` where that gives the same result.
+        let is_costly = |it: &&&Expr| exact_operation(model, body, it).is_none();
+        let Some(first) = constants.iter().find(is_costly) else { continue };
         let message = format!(
             "`{}` is a `double`, so this `float` arithmetic is done in double precision",
             context.quote(first.span)
         );
-        // The results change in their last bits.
-        let fix = narrowing_fix(context, body, &constants)
-            .map(|fix| Fix { safety: Safety::Unsafe, ..fix });
+        let fix = narrowing_fix(context, body, &constants);
         let finding = context.finding(&RULE, first.span, message).with_fix(fix);
         findings.push(finding.with_help("write the constants as `float`, with the `f` suffix"));
     }
@@ -77,5 +77,12 @@ mod tests {
         let meant = "__device__ double f(float x) { return x * 0.1; }";
         cuda_program(meant, "float x = 0.1; *p *= 0.1;", "float x = n; x *= 0.1;").check(&RULE);
         opencl("float f(float x) { return x * 0.1; }").with_target(device("t", &[])).check(&RULE);
+    }
+
+    #[test]
+    fn what_a_compiler_does_in_float_is_clean() {
+        opencl("float f(float x) { float y = 1.0 / x; y += 0.25; return x > 0.0 ? x : y; }")
+            .check(&RULE);
+        opencl("float f(float x, float y) { return x * «0.5» + y; }").check(&RULE);
     }
 }

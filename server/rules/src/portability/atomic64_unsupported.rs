@@ -2,6 +2,7 @@ use super::builtins::Atomic;
 use super::queries::code_run_without;
 use crate::{Check, Context};
 use gpulint_base::{Finding, Language, declare_rule, feature};
+use gpulint_library::ClassTraits;
 use gpulint_model::{Expr, Model};
 
 declare_rule! {
@@ -57,14 +58,16 @@ fn run(context: &Context, findings: &mut Vec<Finding>) {
 }
 
 fn is_wide(model: &Model, expr: &Expr) -> bool {
-    if let Some(reference) = expr.ty.as_library().filter(|it| it.name.ends_with("::atomic_ref")) {
+    if let Some(reference) =
+        expr.ty.as_library().filter(|_| expr.ty.is_class(ClassTraits::ATOMIC_REFERENCE))
+    {
         return reference.type_argument(0).and_then(|ty| model.size_of(ty)) == Some(8);
     }
     let Some(call) = expr.as_call().filter(|it| it.is_atomic()) else {
         return false;
     };
-    let class = call.arguments.first().and_then(|it| it.ty.pointee()?.library_name());
-    matches!(class, Some("atomic_long" | "atomic_ulong" | "atomic_double"))
+    let object = call.arguments.first().and_then(|it| it.ty.pointee());
+    object.is_some_and(|it| it.is_class(ClassTraits::WIDE_ATOMIC))
         || Atomic::of(call).is_some_and(|atomic| atomic.wide_extension().is_some())
 }
 

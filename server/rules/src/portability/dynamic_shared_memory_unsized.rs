@@ -1,4 +1,4 @@
-use crate::live::leaves;
+use crate::thresholds::{BRANCHING_DEFINITIONS, DEFINITIONS};
 use crate::{Check, Context};
 use gpulint_base::{Finding, Language, Severity, declare_rule};
 use gpulint_model::{
@@ -49,9 +49,6 @@ declare_rule! {
 }
 
 pub const CHECK: Check = Check { rules: &[RULE], run };
-
-/// How many variables and calls a value is followed through.
-const MAX_STEPS: u32 = 8;
 
 fn run(context: &Context, findings: &mut Vec<Finding>) {
     if !context.is(Language::Cuda) || !context.audience.is_device {
@@ -183,10 +180,10 @@ impl<'a> Search<'a> {
 
     fn may_end_all_threads(&self, stmt: &Stmt) -> bool {
         match &stmt.kind {
-            StmtKind::If { condition, then, .. } if leaves(self.model, then) => {
+            StmtKind::If { condition, then, .. } if self.model.leaves(then) => {
                 self.model.value_of(condition) != Some(0) && !self.picks_threads(condition, 0)
             }
-            _ => leaves(self.model, stmt),
+            _ => self.model.leaves(stmt),
         }
     }
 
@@ -199,7 +196,7 @@ impl<'a> Search<'a> {
             ExprKind::Geometry(geometry) => {
                 matches!(geometry.quantity, Quantity::LocalId | Quantity::GlobalId)
             }
-            ExprKind::Variable(id) if steps < MAX_STEPS / 2 => self.model[*id]
+            ExprKind::Variable(id) if steps < BRANCHING_DEFINITIONS => self.model[*id]
                 .initializer
                 .as_ref()
                 .is_some_and(|it| self.picks_threads(it, steps + 1)),
@@ -208,7 +205,7 @@ impl<'a> Search<'a> {
     }
 
     fn is_dynamic(&self, pointer: &Expr, steps: u32) -> bool {
-        let through = |next: &Expr| steps < MAX_STEPS && self.is_dynamic(next, steps + 1);
+        let through = |next: &Expr| steps < DEFINITIONS && self.is_dynamic(next, steps + 1);
         match &pointer.kind {
             ExprKind::Variable(id) => {
                 let variable = &self.model[*id];

@@ -1,7 +1,8 @@
-use super::builtins::{Atomic, IMAGE_3D_WRITES, writes_3d_image};
+use super::builtins::{Atomic, writes_3d_image};
 use super::scalars::HALF;
 use crate::{Check, Context};
 use gpulint_base::{ClVersion, Finding, Language, Severity, declare_rule};
+use gpulint_library::IMAGE_3D_WRITES;
 use gpulint_model::Span;
 
 declare_rule! {

@@ -61,7 +61,8 @@ fn guard(ExtensionPragma { pragma, extension, .. }: &ExtensionPragma) -> Option<
     // A `_Pragma` may stand in the middle of a line.
     location.text().starts_with('#').then(|| Fix {
         title: format!("Put the pragma under `#ifdef {extension}`"),
-        safety: Safety::Safe,
+        // A compiler may honour a pragma for which it defines no macro.
+        safety: Safety::Unsafe,
         edits: vec![
             Edit::new(location.before(), &format!("#ifdef {extension}\n")),
             Edit::new(location.after(), "\n#endif"),

@@ -2,6 +2,7 @@ use super::builtins::extensions_needed;
 use crate::live::Body;
 use crate::{Check, Context};
 use gpulint_base::{ClVersion, Finding, Language, Target, declare_rule};
+use gpulint_library::IMAGES;
 use gpulint_model::Span;
 
 declare_rule! {
@@ -39,8 +40,6 @@ declare_rule! {
 
 pub const CHECK: Check = Check { rules: &[RULE], run };
 
-const IMAGES: &[&str] = &["__opencl_c_images"];
-
 /// A name, where it stands, and the extensions of which it needs one.
 type Need<'a> = (&'a str, Span, &'static [&'static str]);
 
@@ -76,9 +75,8 @@ fn lacks_all(target: Option<&Target>, extensions: &[&str]) -> bool {
 /// Ordered by extension.
 fn needs<'a>(context: &Context<'a>, body: &Body<'a>) -> Vec<Need<'a>> {
     let images = body.type_uses.iter().filter_map(|usage| {
-        let name = usage.ty.library_name()?;
-        let is_image = ["image1d_", "image2d_", "image3d_"].iter().any(|it| name.starts_with(it));
-        is_image.then_some((name, usage.span, IMAGES))
+        let extensions = Some(usage.ty.class()?.needs.extensions).filter(|it| !it.is_empty())?;
+        Some((usage.ty.library_name()?, usage.span, extensions))
     });
     let calls = body.library_calls().filter_map(|(name, call)| {
         Some((name, call.name_span, extensions_needed(context.model, call)?))

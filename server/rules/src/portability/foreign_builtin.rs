@@ -1,5 +1,4 @@
 use crate::live::Body;
-use crate::names::matches_any;
 use crate::{Check, Context};
 use gpulint_base::{Finding, Language, declare_rule};
 use gpulint_model::{Span, StmtKind};
@@ -36,39 +35,19 @@ declare_rule! {
 
 pub const CHECK: Check = Check { rules: &[RULE], run };
 
-struct BackEnd {
-    vendor: &'static str,
-    title: &'static str,
-    functions: &'static str,
-}
-
-const NVPTX: BackEnd = BackEnd {
-    vendor: "nvidia",
-    title: "NVIDIA",
-    functions: "__nvvm_* sycl::ext::oneapi::experimental::cuda::*",
-};
-
-const BACK_ENDS: [BackEnd; 3] = [
-    NVPTX,
-    BackEnd { vendor: "amd", title: "AMD", functions: "__builtin_amdgcn_* __ockl_* __ocml_*" },
-    BackEnd {
-        vendor: "intel",
-        title: "Intel",
-        functions: "__builtin_IB_* sycl::ext::intel::esimd::*",
-    },
-];
+/// Each vendor with a back end of its own, and how a message spells it.
+const VENDORS: [(&str, &str); 3] = [("nvidia", "NVIDIA"), ("amd", "AMD"), ("intel", "Intel")];
 
 fn run(context: &Context, findings: &mut Vec<Finding>) {
     if context.is(Language::Cuda) || context.audience.targets.is_empty() {
         return;
     }
     for body in context.live().on_device() {
-        for back_end in &BACK_ENDS {
-            let uses = uses(body, back_end);
+        for (vendor, title) in VENDORS {
+            let uses = uses(body, vendor);
             let [(subject, span), others @ ..] = &uses[..] else { continue };
             findings.extend(context.on_each_device(|target| {
-                target.filter(|target| target.vendor != back_end.vendor)?;
-                let title = back_end.title;
+                target.filter(|target| target.vendor != vendor)?;
                 let message =
                     format!("{subject} is {title}-only, and does not build for {{targets}}");
                 let help = "choose the code by the back end's macro, with a fallback";
@@ -79,9 +58,11 @@ fn run(context: &Context, findings: &mut Vec<Finding>) {
     }
 }
 
-fn uses(body: &Body, back_end: &BackEnd) -> Vec<(String, Span)> {
-    let calls = body.library_calls().filter(|(name, _)| matches_any(back_end.functions, name));
-    let stmts = body.stmts.iter().filter(|_| back_end.vendor == NVPTX.vendor);
+fn uses(body: &Body, vendor: &str) -> Vec<(String, Span)> {
+    let calls = body
+        .library_calls()
+        .filter(|(_, call)| call.builtin.is_some_and(|it| it.needs.vendor == Some(vendor)));
+    let stmts = body.stmts.iter().filter(|_| vendor == "nvidia");
     let ptx = stmts.filter(|it| matches!(&it.kind, StmtKind::Asm { text, .. } if is_ptx(text)));
     let calls = calls.map(|(name, call)| (format!("`{name}`"), call.name_span));
     calls.chain(ptx.map(|stmt| ("inline PTX".into(), stmt.span))).collect()

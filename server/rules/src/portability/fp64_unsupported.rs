@@ -175,7 +175,6 @@ mod tests {
         let helper = "float f(float x) { return «2.» * M_PI * x + 1e-3; }
             double host(double x) { return x * 0.5; }";
         let snippet = kernel(helper, "p[0] = f(p[1]);");
-        assert_eq!(snippet.check(&RULE)[0].fixes[0].safety, Safety::Safe);
         assert!(snippet.fix(&RULE).contains("2.f * static_cast<float>(M_PI) * x + 1e-3f;"));
         assert!(kernel("", "p[0] += «1e-300»;").check(&RULE)[0].fixes.is_empty());
     }
@@ -216,5 +215,63 @@ mod tests {
         program("bool ok = q.get_device().has(sycl::aspect::fp64); if (!ok) return; fill(q, d);");
         program("sycl::queue own(sycl::aspect_selector(sycl::aspect::fp64)); fill(own, d);");
         program("if (!q.get_device().has(sycl::aspect::fp64)) q.single_task([=] { *f *= «.5»; });");
+        let stored = "bool ok = q.get_device().has(sycl::aspect::fp64); if (!ok) puts(\"slow\");";
+        for usage in
+            ["if (ok && d) fill(q, d);", "ok ? fill(q, d) : fill(q, f);", "choose(ok); fill(q, d);"]
+        {
+            program(&format!("{stored} {usage}"));
+        }
+        program(&format!("{stored} if (ok || f) q.single_task([=] {{ *f *= «.5»; }});"));
+        program(&format!("{stored} q.single_task([=] {{ *f *= «.5»; }});"));
+        program(
+            "int mode = 1; if (!q.get_device().has(sycl::aspect::fp64)) mode = 0; if (mode) fill(q, d);",
+        );
+        program(
+            "struct S { bool ok = sycl::device().has(sycl::aspect::fp64); } s; if (s.ok) fill(q, d);",
+        );
+    }
+
+    #[test]
+    fn the_fix_is_safe_only_where_the_result_keeps_its_bits() {
+        let safety = |body| kernel("", body).check(&RULE)[0].fixes[0].safety;
+        for body in ["p[0] = p[1] * «0.5»;", "p[0] += «2.0»;", "if (p[0] > -«1.5») p[1] = 0;"]
+        {
+            assert_eq!(safety(body), Safety::Safe, "{body}");
+        }
+        let changed = [
+            "p[0] = (p[1] + «1e8») - 1e8;",
+            "int count = p[1]; p[0] = count * «1.0»;",
+            "p[0] = p[1] * «0.1»;",
+            "p[0] += p[1] * «0.5»;",
+            "int whole = p[1] + «0.5»;",
+        ];
+        changed.into_iter().for_each(|body| assert_eq!(safety(body), Safety::Unsafe, "{body}"));
+    }
+
+    #[test]
+    fn a_choice_by_architecture_is_made_for_each_target() {
+        let target = |name: &str| {
+            let define = gpulint_base::Define {
+                name: format!("__SYCL_TARGET_INTEL_GPU_{name}__"),
+                value: "1".into(),
+            };
+            let macros = vec![(Language::Sycl, define)];
+            gpulint_base::Target { macros, ..device(name, &[]) }
+        };
+        let targets = |choice: &str| {
+            let code = format!(
+                "namespace x = sycl::ext::oneapi::experimental;
+                 void run(sycl::queue q, float *p) {{ q.single_task([=] {{ {choice}; }}); }}"
+            );
+            let findings =
+                sycl(&code).with_target(target("TGLLP")).with_target(target("DG1")).check(&RULE);
+            findings.into_iter().flat_map(|it| it.targets).collect::<Vec<_>>()
+        };
+        let wide = "([&] { *p *= «0.1»; })";
+        let first = "x::if_architecture_is<x::architecture::intel_gpu_tgl>";
+        assert_eq!(targets(&format!("{first}{wide}")), ["TGLLP"]);
+        assert_eq!(targets(&format!("{first}([&] {{}}).otherwise{wide}")), ["DG1"]);
+        targets("x::if_architecture_is<x::architecture::intel_gpu_pvc>([&] { *p *= 0.1; })");
+        targets("x::if_architecture_is_ge<x::architecture::intel_gpu_pvc>([&] { *p *= 0.1; })");
     }
 }

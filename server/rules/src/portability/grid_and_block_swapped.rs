@@ -1,6 +1,7 @@
 use super::limits::{cuda_limit, grouped, least_total};
 use crate::{Check, Context};
 use gpulint_base::{Edit, Finding, Fix, Safety, Severity, declare_rule, limit};
+use gpulint_library::{Effect, Operation};
 use gpulint_model::{BinaryOp, Expr, ExprKind, Extent, Launch, Model};
 
 declare_rule! {
@@ -98,7 +99,7 @@ fn divisor_of(model: &Model, size: &Expr, is_any_division: bool) -> Option<i128>
                         .is_some_and(|result| model.any_part(result, is_division))
                 })
             }
-            (None, [quotient]) if call.library_name()?.contains("ceil") => {
+            (None, [quotient]) if call.effect() == Effect::Computes(Operation::Ceil) => {
                 divisor_of(model, quotient, true)
             }
             _ => None,

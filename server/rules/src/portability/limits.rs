@@ -1,7 +1,7 @@
 //! Compares an amount with a limit of the targets.
 
 use crate::Context;
-use gpulint_base::{Finding, Language, limit};
+use gpulint_base::{Finding, Language, Target, limit};
 use gpulint_model::{Extent, Function};
 
 /// What no CUDA device allows more of.
@@ -28,12 +28,23 @@ pub fn over_limit(
     amount: u64,
     report: impl Fn(String) -> Finding,
 ) -> Vec<Finding> {
+    over_limit_on(context, &context.devices().flatten().collect::<Vec<_>>(), name, amount, report)
+}
+
+pub fn over_limit_on(
+    context: &Context,
+    targets: &[&Target],
+    name: &str,
+    amount: u64,
+    report: impl Fn(String) -> Finding,
+) -> Vec<Finding> {
     if let Some(most) = cuda_limit(name).filter(|&it| context.is(Language::Cuda) && amount > it) {
         return vec![report(format!("over CUDA's limit of {}", grouped(most)))];
     }
-    let findings = context.on_each_device(|target| {
-        let most = target?.limit(name).filter(|&most| amount > most)?;
-        Some(report(format!("over the limit of {} on {{targets}}", grouped(most))))
+    let findings = targets.iter().filter_map(|target| {
+        let most = target.limit(name).filter(|&most| amount > most)?;
+        let finding = report(format!("over the limit of {} on {{targets}}", grouped(most)));
+        Some(finding.with_targets([target.name.as_str()]))
     });
     findings.collect()
 }

@@ -2,6 +2,7 @@ use super::limits::{grouped, over_limit};
 
 use crate::{Check, Context};
 use gpulint_base::{Finding, declare_rule, limit};
+use gpulint_library::{Effect, queries};
 use gpulint_model::Variable;
 use gpulint_model::{AddressSpace, ExprKind, FunctionId, Launch, Model, Span, TemplateArgument};
 
@@ -45,13 +46,7 @@ pub const CHECK: Check = Check { rules: &[RULE], run };
 type Part = (u64, Span);
 
 fn run(context: &Context, findings: &mut Vec<Finding>) {
-    let queries = [
-        "local_mem_size",
-        "sharedMemPerBlockOptin",
-        "sharedMemPerMultiprocessor",
-        "cudaDevAttrMaxSharedMemoryPerBlockOptin",
-    ];
-    if context.audience.targets.is_empty() || context.live().names_any(&queries) {
+    if context.audience.targets.is_empty() || context.live().names_any(queries::LOCAL_MEMORY) {
         return;
     }
     for kernel in context.live().kernels() {
@@ -91,8 +86,8 @@ fn static_parts(context: &Context, kernel: FunctionId) -> Vec<Part> {
     let variables = code.variables_used(kernel, AddressSpace::Local).into_iter();
     let variables = variables.filter_map(|it| Some((model.size_of(&it.ty)?, it.name_span)));
     let calls = code.reached_from([kernel]).flat_map(|body| body.library_calls());
-    let allocations = calls.filter_map(|(name, call)| match call.template_arguments.first()? {
-        TemplateArgument::Type(ty) if name.contains("group_local_memory") => {
+    let allocations = calls.filter_map(|(_, call)| match call.template_arguments.first()? {
+        TemplateArgument::Type(ty) if call.effect() == Effect::LocalMemory => {
             Some((model.size_of(ty)?, call.name_span))
         }
         _ => None,

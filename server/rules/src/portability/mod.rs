@@ -30,6 +30,7 @@ mod scalars;
 mod sub_group_size_unsupported;
 
 pub use group_size_mismatch::RULE as GROUP_SIZE_MISMATCH;
+pub use group_size_over_limit::opencl_group_over_limit;
 pub use nd_range_not_divisible::not_divisible;
 
 use super::Check;

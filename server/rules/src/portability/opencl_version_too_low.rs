@@ -1,8 +1,7 @@
-use super::builtins::{SUB_GROUP_FUNCTIONS, version_needed};
 use crate::live::Body;
-use crate::names::matches_any;
 use crate::{Check, Context};
 use gpulint_base::{ClVersion, Finding, Language, Target, declare_rule};
+use gpulint_library::{Builtin, DEVICE_ENQUEUE, PIPES, SUB_GROUPS, Traits};
 use gpulint_model::{ExprKind, Qualifiers, Span, Type};
 
 declare_rule! {
@@ -65,13 +64,13 @@ fn run(context: &Context, findings: &mut Vec<Finding>) {
 
 fn needs(context: &Context, body: &Body, target: Option<&Target>) -> impl Iterator<Item = Need> {
     let calls = body.library_calls().filter_map(move |(name, call)| {
-        let (since, feature) = function_needs(context, name, target)?;
+        let (since, feature) = function_needs(context, call.builtin?, target)?;
         Some(Need { subject: format!("`{name}`"), span: call.name_span, since, feature })
     });
     let types = body.type_uses.iter().filter_map(|usage| {
         let (since, feature) = match &usage.ty {
             Type::Vector(_, 3) => (ClVersion::V1_1, None),
-            ty => version_needed(ty.library_name()?)?,
+            ty => ty.class().and_then(|it| Some((it.needs.version?, it.needs.feature)))?,
         };
         let subject = format!("`{}`", context.model.type_name(&usage.ty));
         Some(Need { subject, span: usage.span, since, feature })
@@ -88,28 +87,30 @@ fn needs(context: &Context, body: &Body, target: Option<&Target>) -> impl Iterat
         if has(Qualifiers::READ_WRITE) {
             return Some(of_2_0("`read_write`", parameter.span, "__opencl_c_read_write_images"));
         }
-        has(Qualifiers::PIPE).then(|| of_2_0("a pipe", parameter.span, "__opencl_c_pipes"))
+        has(Qualifiers::PIPE).then(|| of_2_0("a pipe", parameter.span, PIPES))
     });
     let blocks = body.exprs.iter().filter(|expr| matches!(expr.kind, ExprKind::Lambda(_)));
-    let blocks = blocks.map(move |it| of_2_0("a block", it.span, "__opencl_c_device_enqueue"));
+    let blocks = blocks.map(move |it| of_2_0("a block", it.span, DEVICE_ENQUEUE));
     calls.chain(types).chain(parameters).chain(blocks)
 }
 
 fn function_needs(
     context: &Context,
-    name: &str,
+    builtin: &Builtin,
     target: Option<&Target>,
 ) -> Option<(ClVersion, Option<&'static str>)> {
-    if name == "printf" && context.extension_pragmas().any(|it| it.extension.ends_with("_printf")) {
+    if builtin.has(Traits::PRINTS)
+        && context.extension_pragmas().any(|it| it.extension.ends_with("_printf"))
+    {
         return None;
     }
     // Khronos's sub-groups came with 2.0. Intel's have the same names, in any version.
     let has_only_khronos_sub_groups =
         target.is_some_and(|it| it.lacks("cl_intel_subgroups") && !it.lacks("cl_khr_subgroups"));
-    if has_only_khronos_sub_groups && matches_any(SUB_GROUP_FUNCTIONS, name) {
+    if has_only_khronos_sub_groups && builtin.needs.extensions == SUB_GROUPS {
         return Some((ClVersion::V2_0, None));
     }
-    version_needed(name)
+    Some((builtin.needs.version?, builtin.needs.feature))
 }
 
 #[cfg(test)]

@@ -2,8 +2,10 @@
 
 use super::queries;
 use crate::Context;
-use crate::live::{Body, is_constant};
+use crate::live::Body;
+use crate::thresholds::RECORD_NESTING;
 use gpulint_base::{Edit, Finding, Fix, Language, RuleInfo, Safety, feature};
+use gpulint_library::{ClassTraits, Returns};
 use gpulint_model::{Expr, ExprKind, FloatType, FunctionId, Model, RecordId, Span, Storage, Type};
 use gpulint_model::{TypeRole, TypeUse, UnaryOp};
 
@@ -82,8 +84,7 @@ impl Cause<'_> {
 impl Scalar {
     /// Whether a value of `ty` is one of these, or is made of them.
     pub fn is(&self, ty: &Type) -> bool {
-        let wrapper =
-            ty.as_library().filter(|it| it.name == "std::complex" || it.name == "sycl::marray");
+        let wrapper = ty.as_library().filter(|_| ty.is_class(ClassTraits::NUMBERS));
         (self.matches)(wrapper.and_then(|it| it.type_argument(0)).unwrap_or(ty.scalar()))
     }
 
@@ -158,7 +159,7 @@ impl Scalar {
                 return Some(Cause::Value(expr));
             }
             let Type::Record(record) = expr.ty else { return None };
-            let field = self.field_of(model, record, 0).filter(|_| !is_constant(model, expr))?;
+            let field = self.field_of(model, record, 0).filter(|_| !model.is_constant(expr))?;
             Some(Cause::Holder(expr, field))
         })
     }
@@ -167,9 +168,9 @@ impl Scalar {
     fn is_opencl_value(&self, expr: &Expr) -> bool {
         self.is(&expr.ty)
             && match &expr.kind {
-                ExprKind::Call(call) => call
-                    .library_name()
-                    .is_some_and(|name| name.starts_with("convert_") || name.starts_with("as_")),
+                ExprKind::Call(call) => {
+                    call.builtin.is_some_and(|it| it.returns == Returns::Spelled)
+                }
                 ExprKind::Index(..) | ExprKind::Unary(UnaryOp::Deref, _) => {
                     self.feature == feature::FP16
                 }
@@ -189,13 +190,14 @@ impl Scalar {
             | ExprKind::Unary(UnaryOp::Deref, _) => true,
             _ => false,
         };
-        is_declared && self.is(&expr.ty) && !is_constant(model, expr)
+        is_declared && self.is(&expr.ty) && !model.is_constant(expr)
     }
 
     fn field_of(&self, model: &Model, record: RecordId, depth: u32) -> Option<Span> {
-        const MAX_NESTING: u32 = 4;
         model[record].fields.iter().find_map(|field| match field.ty.without_arrays() {
-            Type::Record(inner) if depth < MAX_NESTING => self.field_of(model, *inner, depth + 1),
+            Type::Record(inner) if depth < RECORD_NESTING => {
+                self.field_of(model, *inner, depth + 1)
+            }
             Type::Reference(_) => None,
             ty => self.is(ty).then_some(field.span),
         })

@@ -35,7 +35,7 @@ pub const CHECK: Check = Check { rules: &[RULE], run };
 fn run(context: &Context, findings: &mut Vec<Finding>) {
     if context.audience.targets.is_empty()
         || context.has_flag("wavefrontsize64")
-        || context.live().names_any(&["sub_group_sizes"])
+        || context.live().names_any(gpulint_library::queries::SUB_GROUP_SIZES)
     {
         return;
     }

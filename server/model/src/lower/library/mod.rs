@@ -9,5 +9,5 @@ pub use geometry::{coordinate, cuda_coordinate, geometry};
 pub use gpulint_library::{declares, join, may_overload};
 pub use intrinsics::{builtin, intrinsic, qualify_by_arguments};
 pub use results::{callback_parameters, kernel_parameters, result_type, value};
-pub use types::{constructed_type, element_type, indexed_type, is_type, is_type_trait};
-pub use types::{keyword_type, named_type, pointee_type, type_trait};
+pub use types::{constructed_type, indexed_type, is_type, is_type_trait};
+pub use types::{keyword_type, named_type, type_trait};

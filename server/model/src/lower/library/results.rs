@@ -20,7 +20,7 @@ pub fn value(language: Language, name: SmolStr, span: Span) -> Expr {
             return Expr::new(ExprKind::Geometry(Geometry { quantity, axis }), ty, span);
         }
         Some(Value::Constant(ty, constant)) => (named(ty), constant),
-        Some(Value::Stream) | None => (Type::Unknown, None),
+        _ => (Type::Unknown, None),
     };
     Expr { constant, ..Expr::new(ExprKind::Library(name), ty, span) }
 }

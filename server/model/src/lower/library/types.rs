@@ -1,5 +1,6 @@
 //! The built-in types, and the libraries' classes.
 
+use crate::typing::of_element;
 use crate::unqualified;
 use crate::{Expr, ExprKind, FloatType, IntType, LibraryType, TemplateArgument, Type};
 use gpulint_base::Language;
@@ -166,10 +167,7 @@ pub fn constructed_type(ty: Type, arguments: &mut [Expr]) -> Type {
             let range = arguments.get(1).and_then(|range| range.ty.as_library());
             let count = range.filter(|it| it.name == "sycl::range").map_or(Some(1), dimensions);
             let count = count.map_or(TemplateArgument::Unknown, TemplateArgument::Value);
-            Type::library(
-                &library.name,
-                vec![TemplateArgument::Type(element_type(&data.ty)), count],
-            )
+            Type::library(&library.name, vec![TemplateArgument::Type(of_element(&data.ty)), count])
         }
         "sycl::accessor" | "sycl::host_accessor" => {
             let of_buffer =
@@ -180,21 +178,8 @@ pub fn constructed_type(ty: Type, arguments: &mut [Expr]) -> Type {
     }
 }
 
-/// What an array, a pointer or a container holds.
-pub fn element_type(ty: &Type) -> Type {
-    let Some(library) = ty.as_library() else { return ty.pointee().cloned().unwrap_or_default() };
-    let holds_first_argument = ty.is_class(ClassTraits::ELEMENTS);
-    library.type_argument(0).filter(|_| holds_first_argument).cloned().unwrap_or_default()
-}
-
-/// What `*p` is for a smart pointer.
-pub fn pointee_type(pointer: &LibraryType) -> Type {
-    let points = class(&pointer.name).is_some_and(|it| it.has(ClassTraits::POINTER));
-    pointer.type_argument(0).filter(|_| points).cloned().unwrap_or_default()
-}
-
 pub fn indexed_type(object: &Type, index: &Type) -> Type {
-    let element = element_type(object);
+    let element = of_element(object);
     match (object, object.as_library()) {
         (Type::Vector(element, _), _) => (**element).clone(),
         (_, Some(library))

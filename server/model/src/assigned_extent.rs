@@ -1,14 +1,19 @@
-//! The size of a `dim3` that is filled in field by field: `dim3 block; block.x = 32;`.
+//! A size that is filled in piece by piece: `dim3 block; block.x = 32;`, or `local[0] = 32;`.
 
-use crate::VariableId;
 use crate::{BinaryOp, Expr, ExprKind, Extent, FunctionId, Model, Node, Stmt, StmtKind};
+use crate::{Type, VariableId};
+use gpulint_library::Host;
 
 /// Only assignments in the variable's own block count. Any other change leaves the size unknown.
 pub fn assigned_extent(model: &Model, host: FunctionId, size: &Expr) -> Option<Extent> {
     let id = size.as_variable().filter(|&id| model[id].is_modified)?;
-    let variable = Some(&model[id]).filter(|it| it.ty.library_name() == Some("dim3"))?;
-    let mut axes =
-        variable.initializer.as_ref().map_or([Some(1); 3], |it| model.extent_of(it).axes);
+    let mut axes = match (&model[id].ty, &model[id].initializer) {
+        (Type::Array(_, Some(..=3)), _) => [None; 3],
+        (ty, _) if ty.library_name() != Some("dim3") => return None,
+        (_, initializer) => {
+            initializer.as_ref().map_or([Some(1); 3], |it| model.extent_of(it).axes)
+        }
+    };
     for stmt in after_declaration(model, host, id)? {
         match assignment(stmt, id) {
             _ if stmt.span.start > size.span.start => break,
@@ -40,8 +45,15 @@ fn assignment(stmt: &Stmt, id: VariableId) -> Option<(usize, &Expr)> {
     else {
         return None;
     };
-    let ExprKind::Field(object, name) = &target.kind else { return None };
-    let axis = ["x", "y", "z"].iter().position(|axis| axis == name)?;
+    let (object, axis) = match &target.kind {
+        ExprKind::Field(object, name) => {
+            (object, ["x", "y", "z"].iter().position(|it| it == name)?)
+        }
+        ExprKind::Index(object, index) if let Some(axis @ 0..3) = index.constant => {
+            (object, axis as usize)
+        }
+        _ => return None,
+    };
     (object.as_variable() == Some(id)).then_some((axis, value))
 }
 
@@ -52,6 +64,9 @@ fn may_change<'a>(model: &'a Model, node: Node<'a>, id: VariableId) -> bool {
         let Node::Expr(expr) = node else { return true };
         match &expr.kind {
             ExprKind::Launch { .. } => return false,
+            ExprKind::Call(call) if call.host_effect() == Some(Host::EnqueuesKernel) => {
+                return false;
+            }
             ExprKind::Binary(op, ..) if !matches!(op, BinaryOp::Shr | BinaryOp::Comma) => {
                 return model.any_part(expr, |it| {
                     matches!(

@@ -1,19 +1,10 @@
 //! Pointers to host memory that are stored in other memory, and travel with it to a kernel.
 
 use super::runner::Runner;
+use super::state::StoredPointer;
 use super::values::{Allocation, Memory, Value};
 use gpulint_model::{Expr, ExprKind, UnaryOp};
-use smol_str::SmolStr;
 use std::rc::Rc;
-
-#[derive(Clone, PartialEq)]
-pub struct Holding {
-    /// The start of the memory that holds the pointer.
-    container: Value,
-    /// Empty where the elements themselves are pointers.
-    pub field: SmolStr,
-    pub pointer: Value,
-}
 
 /// `p` and the field's name, for `p[i]`, `*p`, `p[i].field` and `p->field`.
 pub fn element_or_field(expr: &Expr) -> Option<(&Expr, &str)> {
@@ -42,12 +33,12 @@ impl<'a> Runner<'a, '_> {
         let place = element_or_field(target).and_then(|(pointer, field)| {
             Some((start_of(self.state.values.get(&self.path(pointer)?)?.allocation()?), field))
         });
-        let Some((container, field)) = place else { return self.state.holdings.clear() };
+        let Some((container, field)) = place else { return self.state.stored_pointers.clear() };
         self.state
-            .holdings
+            .stored_pointers
             .retain(|it| it.container != container || it.field != field && !field.is_empty());
         if value.memory() == Some(Memory::Host) {
-            self.state.holdings.push(Holding {
+            self.state.stored_pointers.push(StoredPointer {
                 container,
                 field: field.into(),
                 pointer: value.clone(),
@@ -56,12 +47,12 @@ impl<'a> Runner<'a, '_> {
     }
 
     /// The host pointers in a record, or in the memory that `value` points into.
-    pub fn holdings_of(&self, value: &Value) -> Vec<Holding> {
+    pub fn stored_pointers_of(&self, value: &Value) -> Vec<StoredPointer> {
         let Value::AddressOf((variable, record)) = value else {
             let container = value.allocation().map(start_of).unwrap_or_default();
             return self
                 .state
-                .holdings
+                .stored_pointers
                 .iter()
                 .filter(|it| it.container == container)
                 .cloned()
@@ -71,26 +62,26 @@ impl<'a> Runner<'a, '_> {
             self.state.values.iter().filter(|((owner, _), held)| {
                 owner == variable && held.memory() == Some(Memory::Host)
             });
-        let holdings = fields.filter_map(|((_, path), pointer)| {
+        let stored_pointers = fields.filter_map(|((_, path), pointer)| {
             let field = path.strip_prefix(record.as_str())?.strip_prefix('.')?.into();
-            Some(Holding { container: Value::Unknown, field, pointer: pointer.clone() })
+            Some(StoredPointer { container: Value::Unknown, field, pointer: pointer.clone() })
         });
-        holdings.collect()
+        stored_pointers.collect()
     }
 
-    pub fn copy_holdings(&mut self, source: &Value, destination: &Value) {
-        let copied = self.holdings_of(source);
+    pub fn copy_stored_pointers(&mut self, source: &Value, destination: &Value) {
+        let copied = self.stored_pointers_of(source);
         self.escape(destination);
         match destination.whole() {
-            Some(_) => self.state.holdings.extend(
-                copied.into_iter().map(|it| Holding { container: destination.clone(), ..it }),
+            Some(_) => self.state.stored_pointers.extend(
+                copied.into_iter().map(|it| StoredPointer { container: destination.clone(), ..it }),
             ),
-            None if destination.allocation().is_none() => self.state.holdings.clear(),
+            None if destination.allocation().is_none() => self.state.stored_pointers.clear(),
             None => {}
         }
     }
 
-    pub fn forget_holdings(&mut self, container: &Rc<Allocation>) {
-        self.state.holdings.retain(|it| !it.container.is_into(container));
+    pub fn forget_stored_pointers(&mut self, container: &Rc<Allocation>) {
+        self.state.stored_pointers.retain(|it| !it.container.is_into(container));
     }
 }

@@ -1,7 +1,7 @@
 //! Globals and members that only ever hold one kind of GPU memory, so that any function knows it.
 
-use super::memory::allocator;
 use super::values::{Allocation, Value};
+use gpulint_library::Host;
 use gpulint_model::{
     Expr, ExprKind, FunctionId, Model, RecordId, Span, Specifiers, Storage, Type, UnaryOp,
     VariableId,
@@ -10,25 +10,25 @@ use rustc_hash::FxHashMap;
 use smol_str::SmolStr;
 
 #[derive(Clone, PartialEq, Eq, Hash)]
-enum Holder {
+enum Lvalue {
     Global(VariableId),
     Member(RecordId, SmolStr),
 }
 
 /// `None` for one that may hold anything.
 #[derive(Default)]
-pub struct Standing(FxHashMap<Holder, Option<Value>>);
+pub struct Invariants(FxHashMap<Lvalue, Option<Value>>);
 
-fn holder(model: &Model, expr: &Expr) -> Option<Holder> {
+fn lvalue(model: &Model, expr: &Expr) -> Option<Lvalue> {
     let expr = expr.without_casts();
     match (&expr.kind, &expr.ty) {
         (&ExprKind::Variable(id), Type::Pointer(..)) if model[id].storage == Storage::Static => {
-            Some(Holder::Global(id))
+            Some(Lvalue::Global(id))
         }
         (ExprKind::Field(object, name), Type::Pointer(..))
             if let Type::Record(record) = object.ty =>
         {
-            Some(Holder::Member(record, name.clone()))
+            Some(Lvalue::Member(record, name.clone()))
         }
         _ => None,
     }
@@ -44,12 +44,12 @@ fn is_own(model: &Model, expr: &Expr) -> bool {
     }
 }
 
-impl Standing {
+impl Invariants {
     /// Only for the unit's own file is all the code that may assign one in the model.
     pub fn new(model: &Model, is_in_own_file: &dyn Fn(Span) -> bool) -> Self {
-        let mut standing = Self::default();
+        let mut invariants = Self::default();
         if model.functions.iter().any(|it| it.is_damaged) {
-            return standing;
+            return invariants;
         }
         let has_global = model.variables.iter().any(|it| {
             it.storage == Storage::Static
@@ -57,44 +57,34 @@ impl Standing {
                 && is_in_own_file(it.span)
         });
         if has_global || model.records.iter().any(|it| is_in_own_file(it.span)) {
-            model.functions().for_each(|(id, _)| standing.read(model, id));
+            model.functions().for_each(|(id, _)| invariants.read(model, id));
         }
-        let is_closed = |holder: &Holder| match *holder {
-            Holder::Global(id) => {
+        let is_closed = |lvalue: &Lvalue| match *lvalue {
+            Lvalue::Global(id) => {
                 is_in_own_file(model[id].span)
                     && !model[id].specifiers.contains(Specifiers::EXTERN)
                     && model[id].initializer.as_ref().is_none_or(Expr::is_null)
             }
-            Holder::Member(record, _) => is_in_own_file(model[record].span),
+            Lvalue::Member(record, _) => is_in_own_file(model[record].span),
         };
-        standing.0.retain(|holder, value| value.is_some() && is_closed(holder));
-        standing
+        invariants.0.retain(|lvalue, value| value.is_some() && is_closed(lvalue));
+        invariants
     }
 
     fn read(&mut self, model: &Model, function: FunctionId) {
         let mut allocated: Option<*const Expr> = None;
         model.each_expr(function, |expr| match &expr.kind {
-            ExprKind::Call(call) => {
-                match (call.library_name(), call.arguments.first().map(Expr::without_casts)) {
-                    (
-                        Some(name),
-                        Some(
-                            address @ Expr {
-                                kind: ExprKind::Unary(UnaryOp::AddressOf, target), ..
-                            },
-                        ),
-                    ) if name.starts_with("cuda") && allocator(name).is_some() => {
-                        allocated = Some(address);
-                        self.note(model, target, Some(expr));
-                    }
-                    // The runtimes take their pointers by value.
-                    (Some(name), _)
-                        if name.starts_with("cuda")
-                            || name.starts_with("sycl::")
-                            || matches!(name, "free" | "printf" | "memcpy" | "memset") => {}
-                    _ => call.arguments.iter().for_each(|it| self.note(model, it, None)),
+            ExprKind::Call(call) => match (call.host_effect(), call.arguments.first()) {
+                (Some(Host::Allocates(allocator)), Some(address))
+                    if allocator.is_indirect
+                        && let Some(target) = address.addressed() =>
+                {
+                    allocated = Some(address.without_casts());
+                    self.note(model, target, Some(expr));
                 }
-            }
+                _ if !call.may_change_arguments() => {}
+                _ => call.arguments.iter().for_each(|it| self.note(model, it, None)),
+            },
             ExprKind::Assign(_, target, source) if !source.is_null() => {
                 self.note(model, target, Some(source.without_casts()))
             }
@@ -110,15 +100,14 @@ impl Standing {
 
     /// `source` is what the target is given, where that is known.
     fn note(&mut self, model: &Model, target: &Expr, source: Option<&Expr>) {
-        let Some(holder) = holder(model, target) else { return };
+        let Some(lvalue) = lvalue(model, target) else { return };
         let value = source.filter(|_| is_own(model, target)).and_then(|source| {
-            let name = source.as_call()?.library_name()?;
-            let (memory, release, _) =
-                allocator(name).filter(|(_, release, _)| release.is_for_gpu())?;
-            let allocation = Allocation::new(memory, format!("`{name}`"), source.span);
-            Some(Value::start_of(Allocation { release: Some(release), ..allocation }).moved())
+            let call = source.as_call()?;
+            let Host::Allocates(allocator) = call.host_effect()? else { return None };
+            let allocation = Allocation::by(allocator, call.library_name()?, source.span);
+            allocator.release.is_for_gpu().then(|| Value::start_of(allocation).moved())
         });
-        let known = self.0.entry(holder).or_insert(value.clone());
+        let known = self.0.entry(lvalue).or_insert(value.clone());
         if known.as_ref().map(Value::memory) != value.as_ref().map(Value::memory) {
             *known = None;
         }
@@ -128,6 +117,6 @@ impl Standing {
         if self.0.is_empty() || !is_own(model, expr) {
             return None;
         }
-        self.0.get(&holder(model, expr)?)?.clone()
+        self.0.get(&lvalue(model, expr)?)?.clone()
     }
 }

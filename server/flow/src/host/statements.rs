@@ -1,0 +1,194 @@
+//! Runs a host function's statements.
+
+use super::counts::counter_of;
+use super::runner::{Frame, Runner};
+use super::state::{State, Use};
+use super::values::Value;
+use gpulint_model::{Expr, ExprKind, FunctionId, Node, Stmt, StmtKind, Type, UnaryOp, VariableId};
+use smol_str::SmolStr;
+
+impl<'a> Runner<'a, '_> {
+    pub fn run_function(&mut self, function: FunctionId) -> Value {
+        let Some(body) = &self.model[function].body else { return Value::Unknown };
+        self.frames.push(Frame {
+            function,
+            returned: State::dead(),
+            result: None,
+            jumped: State::dead(),
+            doubtful_from: None,
+        });
+        self.run(body);
+        let Some(frame) = self.frames.pop() else { return Value::Unknown };
+        self.flow.faults.truncate(frame.doubtful_from.unwrap_or(usize::MAX));
+        self.state.join(frame.returned);
+        let result = frame.result.unwrap_or_default();
+        // Nothing can depend on work that is left when the program ends.
+        if self.model[function].name != "main" {
+            self.end_variables(body.span, &result);
+        }
+        result
+    }
+
+    pub fn run(&mut self, stmt: &'a Stmt) {
+        match &stmt.kind {
+            StmtKind::Label(_) | StmtKind::Damaged => self.forget_everything(),
+            _ if self.state.is_dead => {}
+            StmtKind::Block(stmts) => {
+                stmts.iter().for_each(|stmt| self.run(stmt));
+                self.destroy_buffers(stmt.span);
+                if !self.is_function_body(stmt) {
+                    self.end_variables(stmt.span, &Value::Unknown);
+                }
+            }
+            StmtKind::Declare(variables) => {
+                variables.iter().for_each(|&variable| self.declare(variable))
+            }
+            StmtKind::Expr(expr) => {
+                self.value(expr);
+            }
+            StmtKind::If { condition, then, otherwise, .. } => {
+                self.run_if(condition, then, otherwise.as_deref())
+            }
+            StmtKind::Loop(repeat)
+                if !repeat.tests_first
+                    && repeat.condition.as_ref().is_some_and(|it| it.constant == Some(0)) =>
+            {
+                self.catching_jumps(|this| this.run(&repeat.body));
+            }
+            StmtKind::Loop(repeat) => {
+                repeat.init.iter().for_each(|init| self.run(init));
+                let outer = self.counters.len();
+                self.counters.extend(counter_of(repeat));
+                self.run_loop(stmt, repeat.condition.as_ref(), &repeat.body);
+                self.counters.truncate(outer);
+            }
+            StmtKind::RangeFor { range, body, .. } => {
+                let container = self.value(range);
+                self.touch(&container, Use::Read, range.span);
+                self.run_loop(stmt, None, body);
+            }
+            StmtKind::Switch { value, cases } => self.run_switch(value, cases),
+            StmtKind::Return(value) => {
+                let value = value.as_ref().map(|value| self.value(value)).unwrap_or_default();
+                let state = std::mem::replace(&mut self.state, State::dead());
+                if let Some(frame) = self.frames.last_mut() {
+                    frame.result = Some(if frame.result.as_ref().is_none_or(|it| *it == value) {
+                        value
+                    } else {
+                        Value::Unknown
+                    });
+                    frame.returned.join(state);
+                }
+            }
+            StmtKind::Break | StmtKind::Continue => {
+                let state = std::mem::replace(&mut self.state, State::dead());
+                self.frames
+                    .last_mut()
+                    .into_iter()
+                    .for_each(|frame| frame.jumped.join(state.clone()));
+            }
+            StmtKind::Goto(_) => self.state = State::dead(),
+            StmtKind::Try { body, .. } => self.run(body),
+            StmtKind::Asm { .. } => {}
+        }
+    }
+
+    fn is_function_body(&self, stmt: &Stmt) -> bool {
+        let body = self.frames.last().and_then(|frame| self.model[frame.function].body.as_ref());
+        body.is_some_and(|body| std::ptr::eq(body, stmt))
+    }
+
+    pub fn forget_everything(&mut self) {
+        for value in std::mem::take(&mut self.state).values.into_values() {
+            self.escape(&value);
+        }
+    }
+
+    pub fn catching_jumps(&mut self, work: impl FnOnce(&mut Self)) {
+        let swap = |this: &mut Self, state| {
+            this.frames.last_mut().map(|frame| std::mem::replace(&mut frame.jumped, state))
+        };
+        let outer = swap(self, State::dead()).unwrap_or_else(State::dead);
+        work(self);
+        let jumped = swap(self, outer).unwrap_or_else(State::dead);
+        self.state.join(jumped);
+    }
+
+    /// Runs the body once, knowing nothing of what the loop assigns.
+    fn run_loop(&mut self, whole: &'a Stmt, condition: Option<&'a Expr>, body: &'a Stmt) {
+        self.forget_assigned(whole);
+        condition.into_iter().for_each(|condition| drop(self.value(condition)));
+        let before = self.state.clone();
+        self.check_iterations(whole, |this| this.catching_jumps(|this| this.run(body)));
+        // A loop is taken to run, so the work that it starts and the pointers that it stores stay.
+        let (pending, stored_pointers) =
+            (self.state.pending.clone(), self.state.stored_pointers.clone());
+        self.state.join(before);
+        (self.state.pending, self.state.stored_pointers) = (pending, stored_pointers);
+    }
+
+    fn forget_assigned(&mut self, whole: &'a Stmt) {
+        if self.state.values.is_empty() {
+            return;
+        }
+        let model = self.model;
+        model.walk(Node::Stmt(whole), &mut |node| {
+            if matches!(node, Node::Expr(it) if it.as_call().is_some_and(|it| it.builtin.is_none()))
+            {
+                self.forget_numbers_in_fields();
+            }
+            if let Node::Expr(Expr {
+                kind: ExprKind::Assign(_, target, _) | ExprKind::Unary(_, target),
+                ..
+            }) = node
+                && !matches!(
+                    node,
+                    Node::Expr(Expr {
+                        kind: ExprKind::Unary(UnaryOp::Deref | UnaryOp::Not | UnaryOp::Negate, _),
+                        ..
+                    })
+                )
+                && let Some(path) = self.path(target)
+            {
+                self.forget(&path);
+            }
+            true
+        });
+    }
+
+    fn declare(&mut self, id: VariableId) {
+        let variable = &self.model[id];
+        let value = match (&variable.initializer, &variable.ty) {
+            (Some(target), Type::Reference(_)) => {
+                self.path(target).map(|path| self.address_of(path)).unwrap_or_else(|| {
+                    self.state.stored_pointers.clear();
+                    self.value(target);
+                    Value::Unknown
+                })
+            }
+            (
+                Some(Expr {
+                    kind: ExprKind::Construct { constructor: Some(constructor), arguments },
+                    ..
+                }),
+                _,
+            ) => {
+                let object = (id, SmolStr::default());
+                self.set(object.clone(), Value::Unknown);
+                self.enter(*constructor, Some(Value::AddressOf(object)), arguments, true);
+                return;
+            }
+            (
+                Some(Expr { kind: ExprKind::Construct { arguments, .. }, .. }),
+                &Type::Record(record),
+            ) if self.is_listed(record, arguments) => {
+                return self.declare_fields(id, record, arguments);
+            }
+            (initializer, _) => {
+                let value = initializer.as_ref().map(|initializer| self.value(initializer));
+                self.new_object(id).or(value).unwrap_or_default()
+            }
+        };
+        self.set((id, SmolStr::default()), value.converted(&variable.ty));
+    }
+}
