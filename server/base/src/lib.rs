@@ -25,4 +25,4 @@ pub use sources::{MAX_FILE_BYTES, MemorySources, ReadError, Sources};
 pub use suggest::nearest;
 pub use target::{Target, feature, limit};
 pub use unit::{Define, KnownMacros, Unit};
-pub use verdict::{Unchecked, UncheckedKernel, Witness, WitnessThread};
+pub use verdict::{Precondition, Unchecked, UncheckedKernel, Witness, WitnessThread};

@@ -32,6 +32,16 @@ pub struct Unchecked {
     pub reason: String,
 }
 
+/// A fault that needs values which no caller in sight passes.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Precondition {
+    /// Of the kernel's name.
+    pub kernel: Location,
+    pub location: Location,
+    /// "with n = 1099, out of bounds: ..."
+    pub message: String,
+}
+
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct UncheckedKernel {
     pub name: String,

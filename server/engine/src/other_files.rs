@@ -2,12 +2,15 @@
 
 use crate::Engine;
 use gpulint_analysis::Analysis;
-use gpulint_base::{Sources, Unit};
+use gpulint_base::{Language, Sources, Unit};
 use gpulint_rules::{Neighbourhood, Neighbours};
+use std::path::PathBuf;
 use std::sync::Arc;
 
 /// A host program may choose from hundreds of sources. Past this many, none is read.
 const MAX_UNITS: usize = 64;
+/// The files that launch a kernel are read at each edit of it. Past this many, none is.
+const MAX_LAUNCHERS: usize = 4;
 
 pub(crate) struct OtherFiles<'a> {
     pub engine: &'a Engine,
@@ -16,6 +19,23 @@ pub(crate) struct OtherFiles<'a> {
 }
 
 impl OtherFiles<'_> {
+    fn units_naming(&self, paths: &[PathBuf], names: &[&str]) -> Vec<Unit> {
+        let files = paths.iter().filter_map(|path| self.sources.read(path).ok());
+        let unit_of = |file| {
+            // A SYCL program's plain C++ files have no unit of their own.
+            let own = self.engine.project.units(&file, self.sources).units.into_iter().next();
+            own.unwrap_or_else(|| Unit { file, ..self.unit.clone() })
+        };
+        files
+            .filter(|file| names.iter().any(|name| file.text().contains(name)))
+            .map(unit_of)
+            .collect()
+    }
+
+    fn analyse_few(&self, units: Vec<Unit>) -> Vec<Arc<Analysis>> {
+        if units.len() <= MAX_LAUNCHERS { self.analyse(&units, false).analyses } else { Vec::new() }
+    }
+
     fn analyse(&self, units: &[Unit], is_certain: bool) -> Neighbourhood {
         if units.len() > MAX_UNITS {
             return Neighbourhood::default();
@@ -41,17 +61,20 @@ impl Neighbours for OtherFiles<'_> {
         self.engine.analyzer.analyse(units.iter().find(is_alike)?, &[], self.sources).ok()
     }
 
-    fn linked(&self, names: &[&str]) -> Neighbourhood {
+    fn hosts(&self) -> Vec<Arc<Analysis>> {
         let project = &self.engine.project;
-        let linked = project.linked_sources(self.unit.file.path(), self.sources);
-        let mut units = Vec::new();
-        for file in linked.files.iter().filter_map(|path| self.sources.read(path).ok()) {
-            if names.iter().any(|name| file.text().contains(name)) {
-                // A SYCL program's plain C++ files have no unit of their own.
-                let own = project.units(&file, self.sources).units.into_iter().next();
-                units.push(own.unwrap_or_else(|| Unit { file, ..self.unit.clone() }));
-            }
-        }
-        self.analyse(&units, linked.certain)
+        let files = project.hosts_of(&self.unit.file, self.sources);
+        let units = files.iter().flat_map(|file| project.units(file, self.sources).units);
+        self.analyse_few(units.filter(|unit| unit.language != Language::OpenCl).collect())
+    }
+
+    fn callers(&self, names: &[&str]) -> Vec<Arc<Analysis>> {
+        let files = self.engine.project.possible_callers(self.unit.file.path(), self.sources);
+        self.analyse_few(self.units_naming(&files, names))
+    }
+
+    fn linked(&self, names: &[&str]) -> Neighbourhood {
+        let linked = self.engine.project.linked_sources(self.unit.file.path(), self.sources);
+        self.analyse(&self.units_naming(&linked.files, names), linked.certain)
     }
 }

@@ -9,6 +9,7 @@ mod context;
 mod dependencies;
 mod file_context;
 mod includer;
+mod launchers;
 mod memo;
 mod opencl;
 mod paths;

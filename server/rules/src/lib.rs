@@ -25,8 +25,7 @@ pub use gpulint_flow::kernel::Memo;
 pub use neighbours::{Neighbourhood, Neighbours};
 
 use gpulint_analysis::Analysis;
-use gpulint_base::{Finding, RuleInfo, Unchecked};
-use std::sync::atomic::AtomicUsize;
+use gpulint_base::{Finding, Precondition, RuleInfo, Severity, Unchecked};
 
 /// Some rules and the one pass over the model that serves them.
 pub struct Check {
@@ -48,6 +47,19 @@ pub struct Outcome {
     pub findings: Vec<Finding>,
     /// Why kernels were not fully checked. A kernel that is not named here was.
     pub unchecked: Vec<Unchecked>,
+    pub preconditions: Vec<Precondition>,
+}
+
+impl Outcome {
+    fn absorb(&mut self, other: Self) {
+        self.findings.extend(other.findings);
+        self.unchecked.extend(other.unchecked);
+        self.preconditions.extend(other.preconditions);
+    }
+
+    fn has_faults(&self) -> bool {
+        self.findings.iter().any(|it| it.severity >= Severity::Warning)
+    }
 }
 
 pub fn check(analysis: &Analysis, neighbours: &dyn Neighbours, memo: &Memo) -> Outcome {
@@ -58,14 +70,17 @@ pub fn check(analysis: &Analysis, neighbours: &dyn Neighbours, memo: &Memo) -> O
 pub struct Work<'a> {
     analysis: &'a Analysis,
     memo: &'a Memo,
-    /// For each pass, the first kernel that no thread has taken.
-    next_kernels: Vec<AtomicUsize>,
+    /// By pass.
+    kernels: Vec<kernel::Queue>,
 }
 
 impl<'a> Work<'a> {
     pub fn new(analysis: &'a Analysis, memo: &'a Memo) -> Self {
-        let next_kernels = analysis.passes.iter().map(|_| AtomicUsize::new(0)).collect();
-        Self { analysis, memo, next_kernels }
+        Self {
+            analysis,
+            memo,
+            kernels: analysis.passes.iter().map(|_| Default::default()).collect(),
+        }
     }
 
     /// The rules that need no trace, and then the kernels that are left. One thread calls it.
@@ -83,9 +98,9 @@ impl<'a> Work<'a> {
     /// Traces the kernels that no other thread has taken.
     pub fn check_kernels(&self, neighbours: &dyn Neighbours) -> Outcome {
         let mut outcome = Outcome::default();
-        for (pass, next) in self.analysis.passes.iter().zip(&self.next_kernels) {
+        for (pass, queue) in self.analysis.passes.iter().zip(&self.kernels) {
             let context = Context::new(&self.analysis.unit, pass).with_neighbours(neighbours);
-            kernel::check_traces(&context, self.memo, next, &mut outcome);
+            kernel::check_kernels(&context, self.memo, queue, &mut outcome);
         }
         outcome
     }
@@ -94,10 +109,8 @@ impl<'a> Work<'a> {
 /// Puts together what each thread found of a [`Work`].
 pub fn join(parts: impl IntoIterator<Item = Outcome>) -> Outcome {
     let mut whole = Outcome::default();
-    for part in parts {
-        whole.findings.extend(part.findings);
-        whole.unchecked.extend(part.unchecked);
-    }
+    parts.into_iter().for_each(|part| whole.absorb(part));
+    kernel::keep_first_witnesses(&mut whole.findings);
     kernel::drop_lesser_races(&mut whole.findings);
     whole
 }

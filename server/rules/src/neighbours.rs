@@ -23,6 +23,16 @@ pub trait Neighbours {
         None
     }
 
+    /// The host files that build their programs from the unit's OpenCL source.
+    fn hosts(&self) -> Vec<Arc<Analysis>> {
+        Vec::new()
+    }
+
+    /// The sources that may call the unit's functions, and whose text holds one of `names`.
+    fn callers(&self, _names: &[&str]) -> Vec<Arc<Analysis>> {
+        Vec::new()
+    }
+
     /// Those of the sources that are linked with the unit whose text holds one of `names`.
     fn linked(&self, _names: &[&str]) -> Neighbourhood {
         Neighbourhood::default()

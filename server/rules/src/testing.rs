@@ -36,6 +36,14 @@ impl Neighbours for Snippet {
         Neighbourhood { analyses: self.neighbours.clone(), is_complete: true }
     }
 
+    fn hosts(&self) -> Vec<Arc<Analysis>> {
+        self.neighbours.clone()
+    }
+
+    fn callers(&self, _: &[&str]) -> Vec<Arc<Analysis>> {
+        self.neighbours.clone()
+    }
+
     fn linked(&self, _: &[&str]) -> Neighbourhood {
         self.programs()
     }

@@ -1,218 +1,226 @@
-//! Accesses that are sure to fall outside their array.
+//! Accesses that fall outside their array or their buffer.
 
-use super::Trace;
-use super::lanes::{Evaluator, Lanes, UNKNOWN};
-use super::ranges::Ranges;
-use super::terms::{Depends, Term};
-use super::trace::{Access, Cause, ConditionId, EventId, Region, RegionId};
-use super::witness::{Witness, in_every_world};
-use super::worlds::{Setting, World};
-use gpulint_model::{AddressSpace, Quantity};
-use rustc_hash::FxHashSet;
+use super::binding::Execution;
+use super::dependence::Depends;
+use super::evaluator::Evaluator;
+use super::ranges::TermRanges;
+use super::replay::{Observer, Plan};
+use super::search::{Demands, Question, Subject, Trial};
+use super::verdicts::{Doubt, Fault, FaultKind, Reason};
+use crate::trace::{Access, Cause, EventId, LoopId, RegionId};
+use gpulint_model::AddressSpace;
+use gpulint_symbolic::{UNKNOWN, Values};
+use smallvec::smallvec;
 
-/// More groups than any array in local memory has room for.
-const MANY_GROUPS: i64 = 1 << 14;
-
-#[derive(Clone)]
-pub struct Overrun {
-    pub event: EventId,
-    pub region: RegionId,
-    /// The size of the region, which a launch may have given.
-    pub bytes: u64,
-    /// The furthest that any thread goes, from the region's start.
-    pub offset: i64,
-    pub lane: usize,
-    pub world: World,
+pub struct Bounds<'a> {
+    subject: &'a Subject<'a>,
+    suspects: Vec<EventId>,
 }
 
-pub fn find(trace: &Trace, setting: &Setting, has_dynamic_local: bool) -> Vec<Overrun> {
-    let size_of = |region: &Region| {
-        let is_dynamic = has_dynamic_local && region.is_unsized_local();
-        let given =
-            region.parameter.and_then(|index| *setting.argument_bytes.get(index as usize)?);
-        region
-            .bytes
-            .or(region
-                .allocated_bytes
-                .filter(|_| setting.worlds.iter().all(|it| !it.groups.contains(&None))))
-            .or(given)
-            .or(setting.dynamic_local_bytes.filter(|&bytes| is_dynamic && bytes > 0))
-    };
-    let sizes: Vec<_> = trace.regions.iter().map(size_of).collect();
-    let suspects = |world: &World| suspects(trace, &sizes, world);
-    let test =
-        |event, active: &Lanes, values: &mut Evaluator| furthest(&sizes, event, active, values);
-    let mut found = in_every_world(trace, telling_worlds(trace, setting), suspects, test);
-    let mixed = indexed_by_group_and_by_thread(trace, setting);
-    if found.is_empty() && !mixed.is_empty() {
-        let grown = |world: &World| World {
-            groups: world.groups.map(|it| it.or(Some(MANY_GROUPS))),
-            ..world.clone()
+impl<'a> Bounds<'a> {
+    pub fn new(subject: &'a Subject<'a>) -> Self {
+        let (trace, unknowns) = (&subject.kernel.trace, &subject.binding.unknowns);
+        let is_sized = |id: u32| {
+            let region = &trace.regions[id as usize];
+            let mut variables =
+                unknowns.variables_of([subject.binding.pointers[id as usize]]).into_iter();
+            region.bytes.is_some()
+                || !region.has_assumed_layout
+                    && variables.any(|it| unknowns[it].allocation.is_some())
         };
-        let worlds: Vec<_> = setting.worlds.iter().map(grown).collect();
-        found = in_every_world(trace, &worlds, |world| &suspects(world) & &mixed, test);
-    }
-    let overrun = |Witness { event, world, fault: (lane, (region, bytes, offset)) }| Overrun {
-        event,
-        region,
-        bytes,
-        offset,
-        lane,
-        world,
-    };
-    found.into_iter().map(overrun).collect()
-}
-
-/// Where a kernel knows only its place in a given range, the size of its groups changes nothing, and
-/// the largest that fits the range shows the most.
-fn telling_worlds<'a>(trace: &Trace, setting: &'a Setting) -> &'a [World] {
-    let is_of_group = |term: &Term| {
-        !matches!(term.quantity(), None | Some(Quantity::GlobalId | Quantity::GlobalSize))
-    };
-    let reach = |world: &World| {
-        Some((
-            world
-                .groups
-                .iter()
-                .try_fold(world.threads() as i64, |total, &count| total.checked_mul(count?))?,
-            world.threads(),
-        ))
-    };
-    match setting.worlds.iter().max_by_key(|world| reach(world)) {
-        Some(world) if reach(world).is_some() && !trace.terms.iter().any(is_of_group) => {
-            std::slice::from_ref(world)
-        }
-        _ => &setting.worlds,
-    }
-}
-
-/// The accesses that index a group's own array by a place in the grid, where others use the place
-/// in the group. With no launch in view, a condition may be what keeps the grid to one group.
-fn indexed_by_group_and_by_thread(trace: &Trace, setting: &Setting) -> FxHashSet<EventId> {
-    let has = |access: &Access, flag| trace.terms.has(access.address, flag);
-    let varying = || {
-        trace.accesses().filter(|(_, it)| {
-            trace[it.region].space == AddressSpace::Local && has(it, Depends::INDEX)
-        })
-    };
-    let by_group = varying().filter(|(event, access)| {
-        has(access, Depends::GROUP)
-            && (setting.launch_span.is_some() || trace[*event].condition.is_none())
-    });
-    let mut by_thread: Option<FxHashSet<RegionId>> = None;
-    let regions =
-        || varying().filter(|(_, it)| !has(it, Depends::GROUP)).map(|(_, it)| it.region).collect();
-    by_group
-        .filter(|(_, it)| by_thread.get_or_insert_with(regions).contains(&it.region))
-        .map(|(event, _)| event)
-        .collect()
-}
-
-/// Where a launch gives the group's size: a thread, and the column past its row's end that it names.
-pub fn past_rows(trace: &Trace, setting: &Setting) -> Vec<Witness<(usize, i64)>> {
-    let suspects = |world: &World| {
-        let mut ranges = Ranges::new(trace, world);
-        let suspects = trace.accesses().filter(|(_, access)| {
-            access.column.is_some_and(|(column, length)| {
-                setting.size_span.is_some()
-                    && trace[access.region].space == AddressSpace::Local
-                    && trace.terms.has(column, Depends::INDEX)
-                    && !trace.terms.has(column, unknown_in(world))
-                    && ranges.of(column).is_none_or(|(_, high)| high >= length.into())
-            })
+        let is_sized: Vec<_> = (0..trace.regions.len() as u32).map(is_sized).collect();
+        // Most indices of declared arrays are inside whatever the launch.
+        let mut ranges = TermRanges::for_any_launch(subject);
+        let accesses = trace.accesses().filter(|(_, it)| is_sized[it.region.0 as usize]);
+        let suspects = accesses.filter(|(_, it)| {
+            !is_inside(&mut ranges, it, trace[it.region].bytes.map(|it| (0, it as i64)))
         });
-        suspects.map(|(event, _)| event).collect()
-    };
-    let test = |event: EventId, _: &Lanes, values: &mut Evaluator| {
-        let (column, length) = trace[event].access()?.column?;
-        let (columns, sure) =
-            (values.value(column), sure_threads(trace, trace[event].condition, values));
-        let lanes = (0..values.world.threads()).filter(|&lane| sure.at(lane) == 1);
-        lanes
-            .map(|lane| (lane, columns.at(lane)))
-            .filter(|&(_, it)| it >= length as i64)
-            .max_by_key(|&(_, it)| it)
-    };
-    in_every_world(trace, &setting.worlds, suspects, test)
+        Self { subject, suspects: suspects.map(|(id, _)| id).collect() }
+    }
 }
 
-/// What a replay of this world cannot evaluate.
-pub fn unknown_in(world: &World) -> Depends {
-    let mut unknown = Depends::DATA | Depends::MYSTERY | Depends::SETTING;
-    unknown.set(Depends::FREE, world.arguments.iter().all(Option::is_none));
-    unknown
+fn is_inside(ranges: &mut TermRanges, access: &Access, bounds: Option<(i64, i64)>) -> bool {
+    bounds.is_some_and(|(start, end)| {
+        let (range, base) = (ranges.of(access.address), i128::from(access.region.base()));
+        range.low >= base + i128::from(start)
+            && range.high + i128::from(access.bytes) <= base + i128::from(end)
+    }) && access.column.is_none_or(|(column, length)| ranges.of(column).high < length.into())
 }
 
-/// The accesses whose addresses can be worked out, and are not plainly inside.
-fn suspects(trace: &Trace, sizes: &[Option<u64>], world: &World) -> FxHashSet<EventId> {
-    let unknown = unknown_in(world);
-    let mut ranges = Ranges::new(trace, world);
-    let suspects = trace.accesses().filter(|(_, access)| {
-        let Some(size) =
-            sizes[access.region.0 as usize].filter(|_| !trace.terms.has(access.address, unknown))
-        else {
-            return false;
+impl Question for Bounds<'_> {
+    fn suspects(&self) -> &[EventId] {
+        &self.suspects
+    }
+
+    fn examine(&self, mut execution: Execution) -> Trial {
+        let (kernel, trace) = (self.subject.kernel, &self.subject.kernel.trace);
+        let groups = self.subject.telling_groups(&mut execution, &self.suspects);
+        let mut trial = Trial::new(kernel, execution);
+        let plan = Plan::new(kernel, |id| self.suspects.binary_search(&id).is_ok(), []);
+        let mut watcher = Watcher {
+            subject: self.subject,
+            suspects: &self.suspects,
+            faults: Vec::new(),
+            doubts: Vec::new(),
+            was_inside: vec![false; trace.events.len()],
         };
-        let start = i128::from(access.region.base());
-        let end = start + i128::from(size) - i128::from(access.bytes);
-        ranges.of(access.address).is_none_or(|(low, high)| low < start || high > end)
-    });
-    suspects.map(|(id, _)| id).collect()
-}
+        for group in groups {
+            trial.replay(kernel, &plan, &[group], &mut watcher);
+        }
+        watcher.doubts.into_iter().for_each(|it| trial.add_doubt(it));
+        for fault in watcher.faults {
+            // Data may be what stops a thread in time, as a sentinel does.
+            match kernel.dependence.has(trace.guard_of(fault.event), Depends::THREAD_DATA)
+                && watcher.was_inside[fault.event.index()]
+            {
+                true => trial.add_doubt(Doubt::at(fault.event, Reason::ConditionNotFollowed)),
+                false => trial.faults.push(fault),
+            }
+        }
+        trial
+    }
 
-/// The threads that are sure to get to an event in some group. A test of the thread's place in
-/// the whole grid against an unknown size is passed by whole groups, so it holds nobody back.
-pub fn sure_threads(
-    trace: &Trace,
-    condition: Option<ConditionId>,
-    values: &mut Evaluator,
-) -> Lanes {
-    let mut sure = Lanes::Same(1);
-    for condition in trace.conditions(condition) {
-        let passes = values.value(condition.test.passes);
-        let depends = trace.terms.depends(condition.test.passes);
-        let is_grid_check = depends.contains(Depends::GROUP | Depends::INDEX)
-            && !depends.intersects(Depends::DATA | Depends::MYSTERY | Depends::SETTING)
-            && matches!(condition.test.cause, Cause::Branch | Cause::KernelReturn);
-        // The smaller of an unknown size and a known one does hold threads back.
-        let is_clamped = || {
-            trace
-                .terms
-                .reachable_from([condition.test.passes])
-                .into_iter()
-                .any(|it| matches!(trace.terms[it], Term::Select(..)))
+    fn demands(&self, fault: &Fault) -> Demands {
+        let (subject, kernel) = (self.subject, self.subject.kernel);
+        let (trace, binding) = (&kernel.trace, subject.binding);
+        let Some(access) = trace[fault.event].access() else {
+            return Demands::Undecided(Reason::IndexNotFollowed);
         };
-        if !(is_grid_check && matches!(passes, Lanes::Same(UNKNOWN)) && !is_clamped()) {
-            sure = sure.and(&passes);
+        let region =
+            if let FaultKind::Overrun { region, .. } = fault.kind { region } else { access.region };
+        let of_extent = binding.variables_of_extent(region);
+        let mut in_address = binding.variables_behind(kernel, [access.address]);
+        in_address.retain(|&it| subject.is_open(it) && binding.unknowns[it].is_number());
+        let mut variables = subject.variables_of([fault.event]);
+        // Nothing in sight ties an offset to the size of the memory.
+        if in_address.iter().any(|it| !of_extent.contains(it)) {
+            return Demands::Latent(variables);
+        }
+        let is_of_grid = trace[region].space == AddressSpace::Global
+            || kernel.dependence.has(access.address, Depends::GROUP);
+        if trace[region].space != AddressSpace::Global {
+            // A test of the place in the grid is passed by whole groups, so it holds nobody back.
+            let is_grid_test = |it: &&crate::trace::Test| {
+                let flags = kernel.dependence.of(it.passes);
+                flags.intersects(Depends::GROUP)
+                    && !flags.intersects(Depends::DATA)
+                    && matches!(it.cause, Cause::Branch | Cause::KernelReturn)
+            };
+            let tests = trace.tests(trace[fault.event].condition).filter(|it| !is_grid_test(it));
+            variables =
+                binding.variables_behind(kernel, tests.map(|it| it.passes).chain([access.address]));
+        }
+        let sizes_grid = |it: &_| {
+            trace[region].space == AddressSpace::Global
+                || !subject.variables_of([fault.event]).contains(it)
+        };
+        variables.extend(
+            binding.variables_of_grid().into_iter().filter(|it| is_of_grid && sizes_grid(it)),
+        );
+        variables.extend(of_extent);
+        Demands::Variations {
+            variables,
+            allows_multiples: trace[region].space != AddressSpace::Global,
+            allows_tiny_groups: true,
         }
     }
-    sure
+
+    fn excuses(&self, rival: &Trial, _: &Trial, fault: &Fault) -> bool {
+        rival.reaches(fault.event)
+    }
 }
 
-/// The thread that goes furthest outside, with the region, its size and the offset.
-fn furthest(
-    sizes: &[Option<u64>],
-    event: EventId,
-    active: &Lanes,
-    values: &mut Evaluator,
-) -> Option<(usize, (RegionId, u64, i64))> {
-    let trace = values.trace;
-    let access = trace[event].access()?;
-    let addresses = values.value(access.address);
-    let outside = |address: i64| {
-        let (region, offset) = RegionId::split(address).filter(|_| address != UNKNOWN)?;
-        let bytes = (*sizes.get(region.0 as usize)?)?;
-        (offset < 0 || offset as u64 + access.bytes > bytes).then_some((region, bytes, offset))
-    };
-    if !addresses.any(|address| outside(address).is_some()) {
-        return None;
+struct Watcher<'a> {
+    subject: &'a Subject<'a>,
+    suspects: &'a [EventId],
+    faults: Vec<Fault>,
+    doubts: Vec<Doubt>,
+    /// By event: some thread has made it in bounds.
+    was_inside: Vec<bool>,
+}
+
+impl Watcher<'_> {
+    fn doubt(&mut self, event: EventId, reason: Reason) {
+        if !self.doubts.contains(&Doubt::at(event, reason)) {
+            self.doubts.push(Doubt::at(event, reason));
+        }
     }
-    // A test against an unknown size is just what keeps a thread inside a buffer.
-    let sure = match trace[access.region].space {
-        AddressSpace::Global => active.clone(),
-        _ => sure_threads(trace, trace[event].condition, values),
-    };
-    let lanes = (0..values.world.threads()).filter(|&lane| sure.at(lane) == 1);
-    let overruns = lanes.filter_map(|lane| Some((lane, outside(addresses.at(lane))?)));
-    overruns.max_by_key(|(_, (.., offset))| offset.unsigned_abs())
+}
+
+impl Observer for Watcher<'_> {
+    fn event(&mut self, event: EventId, active: &Values, values: &mut Evaluator) {
+        let (kernel, execution) = (values.kernel, values.execution);
+        let Some(access) = kernel.trace[event].access() else { return };
+        if kernel.dependence.has(access.address, Depends::THREAD_DATA) {
+            return self.doubt(event, Reason::IndexFromData);
+        }
+        let addresses = values.value(access.address);
+        // A row of local memory is short because the group is taken to be, which is known only from a launch.
+        let has_rows = kernel.trace[access.region].space == AddressSpace::Local
+            && !self.subject.binding.has_open_block();
+        let columns = access
+            .column
+            .filter(|it| has_rows && kernel.dependence.has(it.0, Depends::INDEX))
+            .map(|it| (values.value(it.0), it.1 as i64));
+        let (mut nearest, is_uniform): (Option<(i64, usize, FaultKind)>, _) =
+            (None, matches!((&addresses, active), (Values::Same(_), Values::Same(_))));
+        for lane in values
+            .lanes()
+            .take(if is_uniform { 1 } else { usize::MAX })
+            .filter(|&lane| active.at(lane) != 0)
+        {
+            let placed = RegionId::split(addresses.at(lane)).and_then(|(id, offset)| {
+                Some((id, offset, execution.extents.get(id.0 as usize)?.bounds?))
+            });
+            let found = match placed {
+                _ if addresses.at(lane) == UNKNOWN => {
+                    self.doubt(event, kernel.why_unplaced(event));
+                    continue;
+                }
+                Some((region, offset, (start, end)))
+                    if offset < start || offset.saturating_add_unsigned(access.bytes) > end =>
+                {
+                    Some((
+                        (start - offset).max(offset - end),
+                        FaultKind::Overrun { region, offset },
+                    ))
+                }
+                _ => columns
+                    .as_ref()
+                    .map(|(it, length)| (it.at(lane), *length))
+                    .filter(|it| it.0 >= it.1)
+                    .map(|it| (i64::MAX, FaultKind::PastRow { column: it.0 })),
+            };
+            match found {
+                None => self.was_inside[event.index()] = true,
+                Some(_) if active.at(lane) == UNKNOWN => {
+                    self.doubt(event, Reason::ConditionNotFollowed)
+                }
+                Some((distance, kind)) if nearest.is_none_or(|it| distance < it.0) => {
+                    nearest = Some((distance, lane, kind))
+                }
+                Some(_) => {}
+            }
+        }
+        values.work += values.threads;
+        if let Some((_, lane, kind)) = nearest {
+            let fault = Fault { event, kind, threads: smallvec![values.thread(lane)] };
+            if !self.faults.iter().any(|it| it.is_same(&fault)) {
+                self.faults.push(fault);
+            }
+        }
+    }
+
+    fn iterations_skipped(&mut self, of: LoopId, is_cut: bool) {
+        let kernel = self.subject.kernel;
+        let moves = |id: &&EventId| {
+            kernel.trace[of].events.contains(&id.index())
+                && kernel.trace[**id]
+                    .access()
+                    .is_some_and(|it| kernel.dependence.changes_with(it.address) >= Some(of))
+        };
+        if let Some(&event) = self.suspects.iter().find(moves).filter(|_| is_cut) {
+            self.doubt(event, Reason::LongLoop);
+        }
+    }
 }

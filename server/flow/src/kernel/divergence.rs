@@ -1,394 +1,320 @@
 //! Barriers and group operations that only some of the threads reach.
-//!
-//! The trace says which conditions depend on the thread. That is not yet a fault: `id < 256` holds
-//! for a whole group of 256. So a condition is evaluated where it can be, and otherwise taken
-//! apart until something is found that really differs between the threads.
 
-use super::lanes::{Evaluator, Lanes, UNKNOWN};
-use super::replay::{Observer, replay};
-use super::terms::{Depends, Term, TermId, is_comparison};
-use super::trace::{Cause, ConditionId, Event, EventId, EventKind, Exit, LoopId, Sync};
-use super::worlds::{Guess, Setting, WARP, World};
-use super::{Trace, races};
-use gpulint_model::{BinaryOp, Scope};
-use rustc_hash::{FxHashMap, FxHashSet};
+use super::Kernel;
+use super::binding::Execution;
+use super::dependence::Depends;
+use super::evaluator::Evaluator;
+use super::races::Races;
+use super::replay::{Observer, Plan};
+use super::search::{Demands, Question, Subject, Trial};
+use super::verdicts::{Doubt, Fault, FaultKind, Reason};
+use crate::launch::Family;
+use crate::limits;
+use crate::symbols::Symbol;
+use crate::trace::{Cause, ConditionId, EventId, EventKind, Sync, Test, Trace};
+use gpulint_model::{AddressSpace, Scope};
+use gpulint_symbolic::{TermId, UNKNOWN, Values};
+use rustc_hash::FxHashMap;
+use smallvec::smallvec;
 
-const ITERATIONS: u32 = 130;
-/// Where a sub-group's size is the device's choice, it is at least this.
-const SMALLEST_SUB_GROUP: u32 = 8;
-/// A branch is not blamed for splitting groups larger than this, unless the kernel needs them.
-const USUAL_THREADS: usize = 256;
-
-#[derive(Clone, Copy)]
-pub enum Fault {
-    /// Some threads fail this test while others pass it.
-    Split(Exit),
-    /// This lane of a warp makes the call, and the call's mask leaves it out.
-    NotInMask(usize),
+pub struct Divergence<'a> {
+    subject: &'a Subject<'a>,
+    suspects: Vec<EventId>,
+    plan: Plan,
 }
 
-pub fn is_possible(trace: &Trace, ends_threads: bool) -> bool {
-    trace.events.iter().any(|event| is_suspect(trace, event, ends_threads))
-}
+impl Kernel {
+    fn may_split(&self, test: &Test) -> bool {
+        self.dependence.has(test.passes, Depends::VARYING)
+            && !(self.declared.is_cuda && test.cause == Cause::KernelReturn)
+    }
 
-/// `ends_threads` says that a thread that returns from the kernel is no longer waited for.
-pub fn find(trace: &Trace, setting: &Setting, ends_threads: bool) -> Vec<(EventId, Fault)> {
-    let suspects: FxHashSet<_> = trace
-        .events()
-        .filter(|(_, it)| is_suspect(trace, it, ends_threads))
-        .map(|(id, _)| id)
-        .collect();
+    /// Whether all threads of a group that are still running get to a point together.
+    pub fn is_uniform(&self, condition: Option<ConditionId>) -> bool {
+        !self.trace.tests(condition).any(|test| self.may_split(test))
+    }
 
-    let faults_in = |world: &World| {
-        let mut faults = FxHashMap::default();
-        for world in world.ends() {
-            let sample_world = world.guessing(Guess::Ragged);
-            let sample = Evaluator::new(trace, &sample_world);
-            let mut watcher =
-                Watcher { trace, setting, suspects: &suspects, ends_threads, sample, faults };
-            if !replay(trace, &world, &mut watcher) {
-                watcher.look_without_loops(&world);
-            }
-            faults = watcher.faults;
+    /// The terms from a condition back to the thread's index, or to whatever else makes it differ.
+    pub fn chain(&self, condition: TermId) -> Vec<TermId> {
+        let (trace, mut chain) = (&self.trace, vec![condition]);
+        while let Some(next) = chain.last().and_then(|&last| {
+            let operands = trace
+                .terms
+                .as_symbol(last)
+                .map_or_else(|| trace.terms[last].operands(), |it| trace.behind(it));
+            let varying = operands
+                .into_iter()
+                .filter(|it| self.dependence.has(*it, Depends::THREAD) && !chain.contains(it));
+            varying.min_by_key(|&it| !self.dependence.has(it, Depends::INDEX))
+        }) {
+            chain.push(next);
         }
-        faults
-    };
-    // Finding the sizes that suit a kernel takes far longer than finding that none shows a fault.
-    if setting.worlds.iter().all(|world| faults_in(world).is_empty()) {
-        return Vec::new();
-    }
-    let worlds = races::suitable_worlds(trace, setting, ends_threads);
-    let smallest = worlds.iter().map(World::threads).min().unwrap_or_default();
-    let results: Vec<_> = worlds
-        .iter()
-        .filter(|it| it.threads() <= USUAL_THREADS.max(smallest))
-        .map(faults_in)
-        .collect();
-    let mut faults: Vec<_> = suspects
-        .iter()
-        .filter_map(|id| {
-            let fault = *results.iter().find_map(|faults| faults.get(id))?;
-            let is_group_wide =
-                matches!(trace[*id].kind, EventKind::Sync(Sync { scope: Scope::Group, .. }));
-            // Nobody writes a branch that all threads pass, but a loop may rely on the group's size.
-            let is_plain = is_group_wide
-                && matches!(fault, Fault::Split(test) if test.cause != Cause::LoopCondition);
-            (is_plain || results.iter().all(|faults| faults.contains_key(id)))
-                .then_some((*id, fault))
-        })
-        .collect();
-    faults.sort_by_key(|(id, _)| *id);
-    faults
-}
-
-fn can_split(trace: &Trace, test: &Exit, ends_threads: bool) -> bool {
-    trace.terms.has(test.passes, Depends::VARYING)
-        && !(ends_threads && test.cause == Cause::KernelReturn)
-}
-
-/// Whether all threads of a group that are still running get to a point together.
-pub fn is_uniform(trace: &Trace, condition: Option<ConditionId>, ends_threads: bool) -> bool {
-    trace.tests(condition).all(|test| {
-        !can_split(trace, test, ends_threads) && !trace.terms.has(test.passes, Depends::MYSTERY)
-    })
-}
-
-fn is_suspect(trace: &Trace, event: &Event, ends_threads: bool) -> bool {
-    let EventKind::Sync(sync) = event.kind else { return false };
-    let may_split = trace.tests(event.condition).any(|test| can_split(trace, test, ends_threads));
-    match (sync.scope, ends_threads, sync.mask.and_then(|mask| trace.terms.as_constant(mask))) {
-        (Scope::SubGroup, true, None) => false,
-        (Scope::SubGroup, true, Some(mask)) => may_split || mask as u32 != u32::MAX,
-        _ => may_split,
+        chain
     }
 }
 
-struct Watcher<'a> {
-    trace: &'a Trace,
-    setting: &'a Setting,
-    suspects: &'a FxHashSet<EventId>,
-    ends_threads: bool,
-    /// Values with everything unknown guessed, and every loop at its start.
-    sample: Evaluator<'a>,
-    faults: FxHashMap<EventId, Fault>,
-}
-
-/// The threads that have to agree: runs of `width` lanes, and of those the ones in `mask`.
-#[derive(Clone, Copy)]
-struct Party {
-    threads: usize,
-    width: usize,
-    mask: u32,
-}
-
-impl Party {
-    fn includes(self, lane: usize) -> bool {
-        self.mask >> (lane % WARP as usize) & 1 == 1
-    }
-
-    /// Whether two threads that have to agree, and that are both `present`, have different values.
-    fn disagrees(self, values: &Lanes, present: &Lanes) -> bool {
-        (0..self.threads).step_by(self.width).any(|start| {
-            let lanes = (start..self.threads.min(start + self.width))
-                .filter(|&it| self.includes(it) && present.at(it) != 0);
-            let mut known = lanes.map(|lane| values.at(lane)).filter(|&value| value != UNKNOWN);
-            known.next().is_some_and(|first| known.any(|value| value != first))
-        })
+impl Trace {
+    pub fn test_of(&self, condition: ConditionId, exit: Option<usize>) -> &Test {
+        match (self[condition].test.cause, exit) {
+            (Cause::Iteration(of), Some(exit)) => &self[of].exits[exit],
+            _ => &self[condition].test,
+        }
     }
 }
 
-impl Watcher<'_> {
-    /// For a kernel that is too long to replay: each loop stands at its start.
-    fn look_without_loops(&mut self, world: &World) {
-        let mut values = Evaluator::new(self.trace, world);
-        for &id in self.suspects {
-            let active = values.value(self.trace.guard(self.trace[id].condition));
-            if active.any(|it| it != 0) {
-                self.event(id, &active, &mut values);
+fn sync_of(trace: &Trace, event: EventId) -> Option<Sync> {
+    if let EventKind::Sync(sync) = trace[event].kind { Some(sync) } else { None }
+}
+
+impl<'a> Divergence<'a> {
+    pub fn new(subject: &'a Subject<'a>) -> Self {
+        let (kernel, trace) = (subject.kernel, &subject.kernel.trace);
+        let is_suspect = |&id: &EventId| {
+            let Some(sync) = sync_of(trace, id) else { return false };
+            let may_split = !kernel.is_uniform(trace[id].condition);
+            match (
+                sync.scope,
+                kernel.declared.is_cuda,
+                sync.mask.and_then(|mask| trace.terms.as_constant(mask)),
+            ) {
+                // A mask that is computed names the lanes that are there.
+                (Scope::SubGroup, true, None) => false,
+                (Scope::SubGroup, true, Some(mask)) => may_split || mask as u32 != u32::MAX,
+                _ => may_split,
+            }
+        };
+        let suspects: Vec<_> = trace.events().map(|(id, _)| id).filter(is_suspect).collect();
+        let endings = trace.loops.iter().filter_map(|it| it.ended).filter(|_| !suspects.is_empty());
+        let endings = endings.filter_map(|it| trace.terms.find(Symbol::AfterLoop(it)));
+        Self {
+            subject,
+            plan: Plan::new(kernel, |id| suspects.binary_search(&id).is_ok(), endings),
+            suspects,
+        }
+    }
+}
+
+impl Question for Divergence<'_> {
+    fn suspects(&self) -> &[EventId] {
+        &self.suspects
+    }
+
+    /// A kernel that compares the thread's index with an argument expects that to be small at times.
+    fn starts(&self) -> Vec<Vec<i64>> {
+        let subject = self.subject;
+        let mut variables = subject.variables_of(self.suspects.iter().copied());
+        variables.retain(|&it| subject.chooser.sizes().contains(&it) && !subject.is_hidden(it));
+        let small = subject.chooser.vary(&subject.starts[0], Family::Small, &variables, |_| false);
+        small.into_iter().filter(|_| !variables.is_empty()).collect()
+    }
+
+    fn examine(&self, mut execution: Execution) -> Trial {
+        let kernel = self.subject.kernel;
+        let groups = self.subject.telling_groups(&mut execution, &self.suspects);
+        let (mut trial, mut watcher) = (Trial::new(kernel, execution), Watcher::default());
+        for &group in &groups {
+            trial.replay(kernel, &self.plan, &[group], &mut watcher);
+        }
+        if self.subject.binding.has_open_block() {
+            trial.misfit.leaves_bounds = Races::new(self.subject, AddressSpace::Local)
+                .misfit(&trial.execution)
+                .leaves_bounds;
+        }
+        watcher.doubts.into_iter().for_each(|it| trial.add_doubt(it));
+        trial.faults = watcher.faults;
+        // A group that fails a test as a whole never gets to the event, so each test is looked at alone.
+        let tests: Vec<_> = self
+            .suspects
+            .iter()
+            .flat_map(|&it| kernel.trace.tests(kernel.trace[it].condition))
+            .collect();
+        let mut outcomes = FxHashMap::<TermId, [bool; 2]>::default();
+        for group in &groups {
+            let mut values = Evaluator::new(kernel, &trial.execution, std::slice::from_ref(group));
+            for test in &tests {
+                let (passes, seen) =
+                    (values.value(test.passes), outcomes.entry(test.passes).or_default());
+                *seen =
+                    [0, 1].map(|outcome| seen[outcome] || passes.any(|it| it == outcome as i64));
             }
         }
+        trial.went_both_ways =
+            outcomes.into_iter().filter(|it| it.1 == [true; 2]).map(|it| it.0).collect();
+        trial
+    }
+
+    fn demands(&self, fault: &Fault) -> Demands {
+        let subject = self.subject;
+        let mut variables = subject.variables_of([fault.event]);
+        variables.extend(
+            subject.binding.variables_of_grid().into_iter().filter(|_| subject.binding.is_launched),
+        );
+        let is_of_warp = sync_of(&subject.kernel.trace, fault.event)
+            .is_some_and(|it| it.scope == Scope::SubGroup);
+        Demands::Variations {
+            variables,
+            allows_multiples: false,
+            allows_tiny_groups: is_of_warp && matches!(fault.kind, FaultKind::NotInMask),
+        }
+    }
+
+    fn excuses(&self, rival: &Trial, witness: &Trial, fault: &Fault) -> bool {
+        let (subject, trace) = (self.subject, &self.subject.kernel.trace);
+        let FaultKind::Divergence { condition, exit } = fault.kind else {
+            return rival.reaches(fault.event);
+        };
+        let test = trace.test_of(condition, exit);
+        let variables = subject.binding.variables_behind(subject.kernel, [test.passes]);
+        let is_open = variables.iter().any(|&it| {
+            if subject.binding.is_launched { subject.is_open(it) } else { subject.is_hidden(it) }
+        });
+        let is_loop = test.cause == Cause::LoopCondition;
+        // Nobody writes a test that all threads pass, unless a caller out of sight makes it needless.
+        let needs_both_ways = !is_open
+            && !is_loop
+            && sync_of(trace, fault.event)
+                .is_some_and(|it| it.scope != Scope::SubGroup || !variables.is_empty());
+        rival.reaches(fault.event)
+            && rival.misfit <= witness.misfit
+            && (!needs_both_ways || rival.went_both_ways.contains(&test.passes))
+    }
+}
+
+#[derive(Default)]
+struct Watcher {
+    faults: Vec<Fault>,
+    doubts: Vec<Doubt>,
+}
+
+/// Why a lane is not at an event.
+#[derive(Clone, Copy)]
+enum Absence {
+    /// It has ended, or is not known to be absent.
+    Excused,
+    Failed(ConditionId, Option<usize>),
+}
+
+impl Watcher {
+    /// For each lane that surely misses the event, the outermost test that it fails.
+    fn absences(event: EventId, values: &mut Evaluator) -> Vec<Option<Absence>> {
+        let (kernel, trace) = (values.kernel, &values.kernel.trace);
+        let conditions: Vec<_> =
+            std::iter::successors(trace[event].condition, |&it| trace[it].outer).collect();
+        let mut absences = vec![None; values.threads];
+        for &id in conditions.iter().rev() {
+            let (test, mut ended) = (&trace[id].test, Values::Same(0));
+            let exit = match test.cause {
+                Cause::Iteration(of) => {
+                    let flag = trace[of]
+                        .ended
+                        .filter(|_| kernel.declared.is_cuda)
+                        .and_then(|it| values.carried[it.0 as usize].as_ref());
+                    ended = flag.map_or(ended, |it| it[1].clone());
+                    trace[of].exits.iter().position(|it| kernel.may_split(it))
+                }
+                _ => None,
+            };
+            let (passes, may_split) = (
+                values.value(test.passes),
+                exit.is_some()
+                    || kernel.may_split(test) && !matches!(test.cause, Cause::Iteration(_)),
+            );
+            // Where no thread is known to pass, none is known to get there.
+            let is_split = may_split && passes.any(|it| it == 1);
+            for lane in (0..values.threads).filter(|&lane| passes.at(lane) == 0) {
+                absences[lane].get_or_insert(if is_split && ended.at(lane) == 0 {
+                    Absence::Failed(id, exit)
+                } else {
+                    Absence::Excused
+                });
+            }
+        }
+        absences
     }
 
     /// Whether the threads that miss an event have nothing left to do, as after a `return`.
-    fn do_the_others_end(&self, id: EventId) -> bool {
-        let trace = self.trace;
-        let later = &trace.events[id.0 as usize..];
-        trace.conditions(trace[id].condition).filter(|it| can_split(trace, &it.test, true)).all(
+    fn do_the_others_end(kernel: &Kernel, id: EventId) -> bool {
+        let trace = &kernel.trace;
+        trace.conditions(trace[id].condition).filter(|it| kernel.may_split(&it.test)).all(
             |branch| {
-                let is_inside = |event: &Event| {
+                let is_inside = |event: &crate::trace::Event| {
                     trace.conditions(event.condition).any(|it| std::ptr::eq(it, branch))
                 };
                 let is_repeated = trace
                     .conditions(branch.outer)
                     .any(|it| matches!(it.test.cause, Cause::Iteration(_)));
-                branch.test.cause == Cause::Branch && !is_repeated && later.iter().all(is_inside)
+                branch.test.cause == Cause::Branch
+                    && !is_repeated
+                    && trace.events[id.index()..].iter().all(is_inside)
             },
         )
     }
+}
 
-    fn party(&self, sync: &Sync, world: &World) -> Party {
-        let (threads, width) =
-            (world.threads(), world.sub_group.unwrap_or(SMALLEST_SUB_GROUP) as usize);
-        let width = match sync.scope {
-            Scope::Group | Scope::Grid => threads,
-            // A kernel that is written for sub-groups has rows that are made of whole ones.
-            Scope::SubGroup if self.setting.size_span.is_none() => {
-                width.min(world.size.into_iter().find(|&it| it > 1).unwrap_or(1) as usize)
-            }
-            Scope::SubGroup => width,
+impl Observer for Watcher {
+    fn event(&mut self, event: EventId, active: &Values, values: &mut Evaluator) {
+        let (kernel, trace, threads) = (values.kernel, &values.kernel.trace, values.threads);
+        let Some(sync) =
+            sync_of(trace, event).filter(|_| self.faults.iter().all(|it| it.event != event))
+        else {
+            return;
         };
-        let mask = sync.mask.and_then(|mask| self.trace.terms.as_constant(mask));
-        Party { threads, width, mask: mask.map_or(u32::MAX, |mask| mask as u32) }
-    }
-
-    fn split(&mut self, id: EventId, party: Party, values: &mut Evaluator) -> Option<Exit> {
-        let trace = self.trace;
-        for condition in trace.conditions(trace[id].condition) {
-            let mut present = values.value(trace.guard(condition.outer));
-            let tests = match condition.test.cause {
-                Cause::Iteration(of) => {
-                    present = values.value(condition.guard);
-                    // Its condition is met again further in, unless it is tested last.
-                    &trace[of].exits[..]
-                }
-                _ => std::slice::from_ref(&condition.test),
-            };
-            for test in tests
-                .iter()
-                .filter(|test| can_split(trace, test, self.ends_threads))
-                .collect::<Vec<_>>()
-            {
-                if self.splits(test.passes, party, &present, values, &mut FxHashSet::default()) {
-                    return Some(*test);
-                }
-            }
-        }
-        None
-    }
-
-    /// Whether a condition is true for some threads and false for others.
-    fn splits(
-        &mut self,
-        id: TermId,
-        party: Party,
-        present: &Lanes,
-        values: &mut Evaluator,
-        seen: &mut FxHashSet<TermId>,
-    ) -> bool {
-        let terms = &self.trace.terms;
-        if !terms.has(id, Depends::VARYING) || !seen.insert(id) {
-            return false;
-        }
-        let outcome = values.value(id);
-        let is_decided =
-            (0..party.threads).all(|lane| present.at(lane) == 0 || outcome.at(lane) != UNKNOWN);
-        if is_decided {
-            return party.disagrees(&outcome, present);
-        }
-        match terms[id] {
-            _ if terms.has(id, Depends::EXCHANGED) => false,
-            Term::Binary(BinaryOp::And | BinaryOp::Or, _, left, right) => [left, right]
-                .into_iter()
-                .any(|part| self.splits(part, party, present, values, seen)),
-            Term::Binary(BinaryOp::Eq | BinaryOp::Ne, _, inner, zero)
-                if terms.as_constant(zero) == Some(0) && is_condition(&terms[inner]) =>
-            {
-                self.splits(inner, party, present, values, seen)
-            }
-            Term::Select(..) | Term::ReturnedIn(_) => terms
-                .operands(&terms[id])
-                .into_iter()
-                .any(|part| self.splits(part, party, present, values, seen)),
-            // A setting is most likely the group's size, or a multiple of it.
-            _ if terms.has(id, Depends::SETTING)
-                && !terms.has(id, Depends::FREE | Depends::DATA) =>
-            {
-                false
-            }
-            _ if terms.has(id, Depends::MYSTERY) => false,
-            // A host that computes the group's size has most likely made it fit this bound.
-            _ if self.setting.is_sized_at_run_time()
-                && terms.has(id, Depends::FREE)
-                && !terms.has(id, Depends::GROUP | Depends::DATA) =>
-            {
-                false
-            }
-            Term::Binary(op, _, left, right)
-                if self.is_bound_between_groups(op, [left, right], party) =>
-            {
-                false
-            }
-            // Every group has the same remainders, so one group shows the outcome.
-            Term::Binary(_, _, left, right)
-                if terms.wrapped(left).is_some()
-                    && terms.as_constant(right).is_some()
-                    && !terms.has(id, Depends::FREE | Depends::DATA) =>
-            {
-                self.differs(id, party, present, &mut FxHashSet::default())
-            }
-            ref term => terms
-                .operands(term)
-                .into_iter()
-                .any(|part| self.differs(part, party, present, seen)),
-        }
-    }
-
-    /// Whether a comparison's bound is always rounded to a whole number of groups.
-    fn is_bound_between_groups(&mut self, op: BinaryOp, sides: [TermId; 2], party: Party) -> bool {
-        let terms = &self.trace.terms;
-        let [left, right] = sides.map(|side| match self.sample.value(side) {
-            Lanes::Same(UNKNOWN) if !terms.has(side, Depends::VARYING) => {
-                Lanes::Same(terms.factor(side).unwrap_or(UNKNOWN))
-            }
-            known => known,
-        });
-        let first_failing = match op {
-            BinaryOp::Lt | BinaryOp::Ge => 0,
-            BinaryOp::Le | BinaryOp::Gt => 1,
-            _ => return false,
-        };
-        if left.any(|it| it == UNKNOWN) || right.any(|it| it == UNKNOWN) {
-            return false;
-        }
-        let gaps = (0..party.width.min(party.threads))
-            .map(|lane| i128::from(left.at(lane)) - i128::from(right.at(lane)) - first_failing);
-        let (lowest, highest) =
-            gaps.fold((i128::MAX, i128::MIN), |(low, high), gap| (low.min(gap), high.max(gap)));
-        lowest % (highest - lowest + 1) == 0
-    }
-
-    /// Whether a number differs between threads, whatever the program's arguments are.
-    fn differs(
-        &mut self,
-        id: TermId,
-        party: Party,
-        present: &Lanes,
-        seen: &mut FxHashSet<TermId>,
-    ) -> bool {
-        let terms = &self.trace.terms;
-        if !terms.has(id, Depends::VARYING) || !seen.insert(id) {
-            return false;
-        }
-        // An unknown divisor of the thread's index is most likely the warp's size.
-        if let Term::Binary(BinaryOp::Div | BinaryOp::Shr, _, _, divisor) = terms[id]
-            && party.width < party.threads
-            && terms.has(divisor, Depends::FREE | Depends::DATA | Depends::SETTING)
-            && !terms.has(divisor, Depends::VARYING)
+        let mask = sync
+            .mask
+            .and_then(|mask| trace.terms.as_constant(mask))
+            .map_or(u32::MAX, |mask| mask as u32);
+        let is_named = |lane: usize| mask >> (lane % limits::WARP as usize) & 1 == 1;
+        if let Some(lane) =
+            (0..threads).find(|&lane| mask != u32::MAX && active.at(lane) == 1 && !is_named(lane))
         {
-            return false;
-        }
-        let sample = self.sample.value(id);
-        let changes_later = terms.changes_with(id).is_some() && terms.has(id, Depends::DATA);
-        if !sample.any(|value| value == UNKNOWN) && !changes_later {
-            return party.disagrees(&sample, present);
-        }
-        let term = &terms[id];
-        matches!(term, Term::PerThread(_))
-            || terms.operands(term).into_iter().any(|part| self.differs(part, party, present, seen))
-    }
-}
-
-fn is_condition(term: &Term) -> bool {
-    match *term {
-        Term::Binary(op, ..) => is_comparison(op) || matches!(op, BinaryOp::And | BinaryOp::Or),
-        Term::Select(..) | Term::ReturnedIn(_) => true,
-        _ => false,
-    }
-}
-
-impl Observer for Watcher<'_> {
-    fn cares_for(&self, event: EventId) -> bool {
-        self.suspects.contains(&event)
-    }
-
-    fn iterations(&self, _: &Trace, _: LoopId) -> u32 {
-        ITERATIONS
-    }
-
-    fn event(&mut self, id: EventId, active: &Lanes, values: &mut Evaluator) {
-        let EventKind::Sync(sync) = self.trace[id].kind else { return };
-        if self.faults.contains_key(&id) {
+            return self.faults.push(Fault {
+                event,
+                kind: FaultKind::NotInMask,
+                threads: smallvec![values.thread(lane)],
+            });
+        } else if matches!(active, Values::Same(1)) {
             return;
         }
-        let mut party = self.party(&sync, values.world);
-        if let Some(Lanes::Same(bits @ 1..32)) = sync.partner.map(|it| values.value(it))
-            && self.do_the_others_end(id)
-        {
-            party.width = (bits as usize + 1).next_power_of_two();
+        let width = match (sync.scope, sync.partner.map(|it| values.value(it))) {
+            // Lanes that end are missed only by those that read them.
+            (_, Some(Values::Same(bits @ 1..32))) if Self::do_the_others_end(kernel, event) => {
+                (bits as usize + 1).next_power_of_two()
+            }
+            (Scope::SubGroup, _) => values.execution.sub_group as usize,
+            _ => threads,
+        };
+        let absences = Self::absences(event, values);
+        values.work += 4 * threads;
+        for start in (0..threads).step_by(width) {
+            let mut party = (start..threads.min(start + width)).filter(|&lane| is_named(lane));
+            let present = party
+                .clone()
+                .find(|&lane| active.at(lane) == 1)
+                .or(party.clone().find(|&lane| active.at(lane) == UNKNOWN));
+            let absent = party.find_map(|lane| match absences[lane]? {
+                Absence::Failed(condition, exit) => Some((lane, condition, exit)),
+                Absence::Excused => None,
+            });
+            if let Some((present, (absent, condition, exit))) = present.zip(absent)
+                && values.value(trace[condition].test.passes).at(present) == 1
+            {
+                let threads = smallvec![values.thread(present), values.thread(absent)];
+                return self.faults.push(Fault {
+                    event,
+                    kind: FaultKind::Divergence { condition, exit },
+                    threads,
+                });
+            }
         }
-        values.work += party.threads;
-        let outsider =
-            (0..party.threads).find(|&lane| active.at(lane) == 1 && !party.includes(lane));
-        let fault = outsider
-            .map(Fault::NotInMask)
-            .or_else(|| self.split(id, party, values).map(Fault::Split));
-        self.faults.extend(fault.map(|fault| (id, fault)));
+        let is_undecided = |test: &Test| {
+            kernel.may_split(test) && kernel.dependence.has(test.passes, Depends::UNKNOWN)
+        };
+        let doubt = Doubt::at(event, Reason::ConditionNotFollowed);
+        if active.any(|it| it == UNKNOWN)
+            && trace.tests(trace[event].condition).any(is_undecided)
+            && !self.doubts.contains(&doubt)
+        {
+            self.doubts.push(doubt);
+        }
     }
-
-    fn is_done(&self) -> bool {
-        self.faults.len() == self.suspects.len()
-    }
-}
-
-/// The terms from a condition back to the thread's index, or to whatever else makes it differ.
-pub fn chain(trace: &Trace, setting: &Setting, condition: TermId) -> Vec<TermId> {
-    let Some(world) = setting.worlds.first().map(|world| world.guessing(Guess::Ragged)) else {
-        return Vec::new();
-    };
-    let (terms, mut sample) = (&trace.terms, Evaluator::new(trace, &world));
-    let mut chain = vec![condition];
-    while let Some(next) = chain.last().and_then(|&last| {
-        let operands = terms.operands(&terms[last]).into_iter();
-        operands.filter(|it| terms.has(*it, Depends::VARYING) && !chain.contains(it)).min_by_key(
-            |&it| {
-                (
-                    matches!(sample.value(it), Lanes::Same(known) if known != UNKNOWN),
-                    !terms.has(it, Depends::INDEX),
-                )
-            },
-        )
-    }) {
-        chain.push(next);
-    }
-    chain
 }

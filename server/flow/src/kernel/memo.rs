@@ -1,98 +1,96 @@
-//! Remembers the verdicts on traces, since an edit leaves most kernels as they were and the
-//! instances of a template often trace alike.
+//! Remembers verdicts, since an edit leaves most kernels as they were and the instances of a
+//! template often trace alike.
 
-use super::Trace;
-use super::divergence::{self, Fault};
-use super::races::{self, Race};
-use super::trace::EventId;
-use super::worlds::Setting;
-use rustc_hash::{FxHashMap, FxHasher};
+use super::verdicts::Verdicts;
+use crate::limits;
+use crate::trace::Trace;
+use lru::LruCache;
+use parking_lot::Mutex;
+use rustc_hash::FxBuildHasher;
 use std::hash::{Hash, Hasher};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::Arc;
 
-/// Past this many verdicts of a kind, all are dropped.
-const CAPACITY: usize = 16_384;
+/// All that a value would be hashed from, kept whole so that keys are compared and not their hashes.
+#[derive(Clone, Default, PartialEq, Eq, Hash)]
+pub struct Key(Vec<u8>);
 
-#[derive(Default)]
-pub struct Memo {
-    races: Verdicts<Arc<[Race]>>,
-    /// Only that there is no fault is kept, since a fault holds places in the text.
-    convergent: Verdicts<()>,
+impl Hasher for Key {
+    fn write(&mut self, bytes: &[u8]) {
+        self.0.extend_from_slice(bytes);
+    }
+
+    fn write_isize(&mut self, discriminant: isize) {
+        self.0.push(discriminant as u8);
+    }
+
+    fn finish(&self) -> u64 {
+        self.0.len() as u64
+    }
+}
+
+impl Key {
+    pub fn of(value: impl Hash) -> Self {
+        let mut key = Self::default();
+        value.hash(&mut key);
+        key
+    }
+}
+
+type Keys = (Arc<Key>, Key);
+
+/// With the bytes of its keys.
+pub struct Memo(Mutex<(LruCache<Keys, Arc<Verdicts>, FxBuildHasher>, usize)>);
+
+impl Default for Memo {
+    fn default() -> Self {
+        Self(Mutex::new((LruCache::unbounded_with_hasher(FxBuildHasher), 0)))
+    }
 }
 
 impl Memo {
-    pub fn races(&self, trace: &Trace, setting: &Setting, has_warps: bool) -> Arc<[Race]> {
-        if !races::is_possible(trace) {
-            return Arc::default();
+    pub(super) fn get_or(&self, keys: Keys, judge: impl FnOnce() -> Verdicts) -> Arc<Verdicts> {
+        if let Some(known) = self.0.lock().0.get(&keys) {
+            return Arc::clone(known);
         }
-        let key = key(trace, setting, has_warps);
-        self.races.get(key).unwrap_or_else(|| {
-            let races: Arc<[Race]> = races::find(trace, setting, has_warps).into();
-            self.races.insert(key, Arc::clone(&races));
-            races
-        })
-    }
-
-    pub fn divergences(
-        &self,
-        trace: &Trace,
-        setting: &Setting,
-        ends_threads: bool,
-    ) -> Vec<(EventId, Fault)> {
-        if !divergence::is_possible(trace, ends_threads) {
-            return Vec::new();
+        let (verdicts, weight) = (Arc::new(judge()), |it: &Keys| it.0.0.len() + it.1.0.len());
+        let (cache, bytes) = &mut *self.0.lock();
+        let added = weight(&keys);
+        *bytes += if cache.put(keys, Arc::clone(&verdicts)).is_none() { added } else { 0 };
+        while *bytes > limits::MEMO_BYTES
+            && let Some((oldest, _)) = cache.pop_lru()
+        {
+            *bytes -= weight(&oldest);
         }
-        let key = key(trace, setting, ends_threads);
-        if self.convergent.get(key).is_some() {
-            return Vec::new();
-        }
-        let faults = divergence::find(trace, setting, ends_threads);
-        if faults.is_empty() {
-            self.convergent.insert(key, ());
-        }
-        faults
+        verdicts
     }
 }
 
-#[derive(Default)]
-struct Verdicts<T>(Mutex<FxHashMap<u64, T>>);
-
-impl<T: Clone> Verdicts<T> {
-    fn lock(&self) -> MutexGuard<'_, FxHashMap<u64, T>> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-
-    fn get(&self, key: u64) -> Option<T> {
-        self.lock().get(&key).cloned()
-    }
-
-    fn insert(&self, key: u64, verdict: T) {
-        let mut verdicts = self.lock();
-        if verdicts.len() >= CAPACITY {
-            verdicts.clear();
+/// All that a verdict rests on, which is everything but names and places in the text.
+impl Hash for Trace {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        (&self.terms, &self.carried, &self.asked).hash(state);
+        [
+            self.events.len(),
+            self.regions.len(),
+            self.inputs.len(),
+            self.conditions.len(),
+            self.loops.len(),
+        ]
+        .hash(state);
+        self.events.iter().for_each(|it| (it.kind, it.condition).hash(state));
+        for it in &self.regions {
+            let is_dynamic =
+                it.path.as_ref().map(|it| it.root == crate::symbols::Root::DynamicLocal);
+            (it.space, it.bytes, it.element_bytes, &it.lengths, &it.stored, is_dynamic).hash(state);
+            (it.starts_as_garbage, it.is_initialised, it.has_assumed_layout).hash(state);
         }
-        verdicts.insert(key, verdict);
+        self.inputs.iter().for_each(|it| (it.kind, it.origin).hash(state));
+        self.conditions.iter().for_each(|it| (it.outer, it.test.passes, it.test.cause).hash(state));
+        for it in &self.loops {
+            (&it.events, it.entry, it.goes_on, it.tests_first, it.ended, it.exits.len())
+                .hash(state);
+            it.exits.iter().for_each(|exit| (exit.passes, exit.cause).hash(state));
+        }
+        self.obstacles.iter().for_each(|it| it.may_synchronise().hash(state));
     }
-}
-
-/// All that a verdict rests on, which is everything but places in the text.
-fn key(trace: &Trace, setting: &Setting, is_cuda: bool) -> u64 {
-    let hasher = &mut FxHasher::default();
-    trace.terms.iter().for_each(|term| term.hash(hasher));
-    (&trace.terms.carried, &trace.terms.loop_ends).hash(hasher);
-    trace.events.iter().for_each(|event| (event.kind, event.condition).hash(hasher));
-    trace
-        .regions
-        .iter()
-        .for_each(|region| (region.space, region.bytes, region.has_assumed_stride).hash(hasher));
-    for condition in &trace.conditions {
-        (condition.outer, condition.test.passes, condition.test.cause).hash(hasher);
-    }
-    for traced in &trace.loops {
-        (&traced.events, traced.entry, traced.fails).hash(hasher);
-        traced.exits.iter().for_each(|exit| (exit.passes, exit.cause).hash(hasher));
-    }
-    (&setting.worlds, setting.size_span.is_some(), setting.launch_span.is_some()).hash(hasher);
-    is_cuda.hash(hasher);
-    hasher.finish()
 }

@@ -1,35 +1,150 @@
-//! What a kernel's threads do together.
+//! The questions that are asked of a kernel.
 //!
-//! The [`tracer`] runs a kernel once, symbolically and with its helpers inlined, and leaves a
-//! [`Trace`]: memory accesses and barriers, whose addresses and conditions are [`terms`] in the
-//! thread's index. Which terms differ between threads is known from the trace alone. For the rest,
-//! the trace is replayed for one whole group in a few [`worlds`], so that every finding has a
-//! witness: two threads and an address.
+//! A [`Kernel`] is a trace with what each of its terms depends on. A [`Binding`] ties it to one
+//! launch, or to none. The `search` chooses values for the binding's unknowns, and each question
+//! has the `replay` run whole groups with them, so that every fault comes with a real execution.
 
-pub mod alignment;
-pub mod bounds;
-mod cells;
-pub mod divergence;
-mod lanes;
+mod alignment;
+mod binding;
+mod bounds;
+mod coverage;
+mod data;
+mod dependence;
+mod divergence;
+mod evaluator;
+mod handover;
+mod iterations;
 mod memo;
-pub mod overflow;
-pub mod patterns;
-mod ptx;
-pub mod races;
+mod overflow;
+mod patterns;
+mod probe;
+mod races;
 mod ranges;
 mod replay;
-mod shadow;
-mod steering;
-mod tables;
-pub mod terms;
-pub mod trace;
-mod tracer;
-pub mod unwritten;
-pub mod updates;
-mod watched;
-pub mod witness;
-pub mod worlds;
+mod search;
+mod shapes;
+mod single;
+mod unwritten;
+mod variations;
+mod verdicts;
 
-pub use memo::Memo;
-pub use trace::Trace;
-pub use tracer::Tracers;
+pub use binding::{Binding, Execution};
+pub use dependence::Depends;
+pub use memo::{Key, Memo};
+pub use patterns::Pattern;
+pub use verdicts::{Conflict, Distance, Doubt, Fault, FaultKind, Reason, Shown, Thread, Verdicts};
+
+use crate::execute::Program;
+use crate::symbols::Symbol;
+use crate::trace::{AccessKind, EventId, EventKind, Trace};
+use data::Data;
+use dependence::Dependence;
+use gpulint_model::{AddressSpace, FunctionId, Span};
+use gpulint_symbolic::{Op, Term, TermId};
+use search::Subject;
+use shapes::Declared;
+use std::sync::Arc;
+
+pub struct Kernel {
+    pub trace: Trace,
+    pub dependence: Dependence,
+    declared: Declared,
+    data: Data,
+    /// The first loop in which threads may wait for a signal from others.
+    first_wait: Option<EventId>,
+    /// A helper's arguments may differ between threads, so only what diverges anyway is asked.
+    is_helper: bool,
+    key: Arc<Key>,
+}
+
+impl Kernel {
+    /// `added_barrier` is a statement before which a fix would put one.
+    pub fn new(program: &Program, function: FunctionId, added_barrier: Option<Span>) -> Self {
+        let (trace, declared) =
+            (program.trace(function, added_barrier), Declared::new(program.model, function));
+        let (dependence, is_helper) = (Dependence::new(&trace), !program.model[function].is_kernel);
+        let waits = |kind| matches!(kind, EventKind::Loop(id) if dependence.has(trace[id].goes_on, Depends::SIGNAL) && is_idle(&trace, id));
+        let first_wait = trace.events().find(|(_, it)| waits(it.kind)).map(|(id, _)| id);
+        let (data, key) =
+            (Data::new(&trace, &dependence), Key::of((&trace, declared, is_helper)).into());
+        Self { trace, dependence, declared, data, first_wait, is_helper, key }
+    }
+
+    pub fn verdicts(&self, binding: &Binding, memo: &Memo) -> Arc<Verdicts> {
+        memo.get_or((Arc::clone(&self.key), Key::of(binding)), || self.judge(binding))
+    }
+
+    fn judge(&self, binding: &Binding) -> Verdicts {
+        let mut verdicts = Verdicts::default();
+        let Some(subject) = &Subject::new(self, binding) else {
+            verdicts.doubts.push(Doubt { event: None, reason: Reason::NoLaunch });
+            return verdicts;
+        };
+        subject.ask(&divergence::Divergence::new(subject), &mut verdicts);
+        if self.is_helper {
+            return verdicts;
+        }
+        for space in [AddressSpace::Local, AddressSpace::Global] {
+            subject.ask(&races::Races::new(subject, space), &mut verdicts);
+        }
+        subject.ask(&overflow::question(subject), &mut verdicts);
+        subject.ask(&bounds::Bounds::new(subject), &mut verdicts);
+        subject.ask(&alignment::question(subject), &mut verdicts);
+        subject.ask(&unwritten::question(subject), &mut verdicts);
+        subject.ask(&handover::question(subject), &mut verdicts);
+        (0..3).for_each(|axis| subject.ask(&coverage::question(subject, axis), &mut verdicts));
+        verdicts.patterns = patterns::find(subject);
+        let obstacles =
+            self.trace.events().filter(|(_, it)| matches!(it.kind, EventKind::Obstacle(_)));
+        let obstacles: Vec<_> = obstacles.map(|(id, _)| Doubt::at(id, Reason::Obstacle)).collect();
+        verdicts.doubts.retain(|it| it.reason != Reason::Obstacle);
+        verdicts.doubts.splice(0..0, obstacles);
+        verdicts
+    }
+
+    fn why_unplaced(&self, event: EventId) -> Reason {
+        let is_data = self.trace[event]
+            .access()
+            .is_some_and(|it| self.dependence.has(it.address, Depends::THREAD_DATA));
+        if is_data { Reason::IndexFromData } else { Reason::IndexNotFollowed }
+    }
+
+    /// Whether two accesses are the steps of one update: a place is written by its old value.
+    pub fn is_update(&self, earlier: EventId, later: EventId) -> bool {
+        let trace = &self.trace;
+        let rests_on_old_value = |event: EventId| {
+            trace[event].access().is_some_and(|write| {
+                let is_old = |id: &TermId| matches!(trace.terms.as_symbol(*id), Some(Symbol::Load(it)) if it.address == write.address);
+                // An old value that only serves as an index is not being updated.
+                let behind = |it: &Symbol| if matches!(it, Symbol::Load(_)) { Default::default() } else { trace.behind(it) };
+                let roots = write.value.into_iter().chain([trace.guard_of(event)]);
+                write.kind == AccessKind::Update || write.kind == AccessKind::Write && trace.terms.cone_through(roots, behind).iter().any(is_old)
+            })
+        };
+        let [first, second] = [earlier, later].map(|it| {
+            trace[it].access().filter(|it| it.kind != AccessKind::Atomic).map(|it| it.address)
+        });
+        first.is_some()
+            && first == second
+            && (rests_on_old_value(later) || rests_on_old_value(earlier) && earlier == later)
+    }
+
+    /// Whether a condition on data may hold for a single thread, as a match with a unique key does.
+    fn may_pick_one_thread(&self, condition: TermId) -> bool {
+        let terms = &self.trace.terms;
+        terms.cone([condition]).into_iter().any(|id| match terms[id] {
+            Term::Binary(Op::Eq | Op::Ne, _, left, right)
+                if self.dependence.has(id, Depends::THREAD_DATA) =>
+            {
+                [left, right].iter().all(|&it| terms.as_constant(it).is_none())
+            }
+            _ => false,
+        })
+    }
+}
+
+/// Whether a loop writes nothing but by atomics, as one does that waits for a lock or a flag.
+fn is_idle(trace: &Trace, id: crate::trace::LoopId) -> bool {
+    let mut accesses = trace.events[trace[id].events.clone()].iter().filter_map(|it| it.access());
+    accesses.all(|it| matches!(it.kind, AccessKind::Read | AccessKind::Atomic))
+}

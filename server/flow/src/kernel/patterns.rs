@@ -1,11 +1,13 @@
 //! How the addresses of neighbouring threads lie, which decides what an access costs.
 
-use super::Trace;
-use super::lanes::{Evaluator, Lanes, UNKNOWN};
-use super::terms::Depends;
-use super::trace::{Access, EventId};
-use super::worlds::{Guess, Setting, WARP, World};
+use super::binding::Execution;
+use super::dependence::Depends;
+use super::evaluator::Evaluator;
+use super::search::Subject;
+use crate::limits::WARP;
+use crate::trace::{Access, EventId};
 use gpulint_model::AddressSpace;
+use gpulint_symbolic::{UNKNOWN, Values};
 use rustc_hash::FxHashSet;
 
 const BANKS: i64 = 32;
@@ -15,6 +17,7 @@ const NOTABLE_CONFLICT: usize = 8;
 /// Neighbours this far apart each need a memory transaction of their own.
 const LINE_BYTES: i64 = 128;
 
+#[derive(Clone, Copy)]
 pub enum Pattern {
     /// This many different words of one bank are asked for at once.
     BankConflict(usize),
@@ -22,44 +25,53 @@ pub enum Pattern {
     SwappedAxes,
 }
 
-pub fn find(trace: &Trace, setting: &Setting) -> Vec<(EventId, Pattern)> {
-    let is_known = |access: &Access| {
-        trace.terms.has(access.address, Depends::INDEX)
-            && !trace.terms.has(access.address, Depends::DATA | Depends::MYSTERY | Depends::SETTING)
-    };
-    let Some(first) = setting.worlds.first() else { return Vec::new() };
+pub fn find(subject: &Subject) -> Vec<(EventId, Pattern)> {
+    let (kernel, binding, trace) = (subject.kernel, subject.binding, &subject.kernel.trace);
+    let first = binding.execution(kernel, subject.starts[0].clone());
     // One warp is enough, with a second row to compare the axes.
-    let width = first.size[0].min(WARP);
-    let height = if setting.size_span.is_some() {
-        first.size[1].min(WARP / width + 1)
-    } else {
+    let width = first.block[0].min(WARP);
+    let height = if binding.has_open_block() {
         WARP / width + 1
+    } else {
+        first.block[1].min(WARP / width + 1)
     };
-    let world = World { size: [width, height, 1], ..first.guessing(Guess::Large) };
-    let mut values = Evaluator::new(trace, &world);
+    let execution = Execution { block: [width, height, 1], ..first };
+    let mut values = Evaluator::new(kernel, &execution, &[[0; 3]]);
+    let is_known = |it: &Access| {
+        kernel.dependence.has(it.address, Depends::INDEX)
+            && !kernel.dependence.has(it.address, Depends::DATA | Depends::UNKNOWN)
+    };
     let mut patterns = Vec::new();
     for (id, access) in trace.accesses().filter(|(_, access)| is_known(access)) {
-        let pattern = match trace[access.region].space {
+        let region = &trace[access.region];
+        let pattern = match region.space {
             AddressSpace::Local
                 if access.bytes == BANK_BYTES
-                    && trace[access.region].bytes.is_some()
-                    && !trace.terms.has(access.address, Depends::FREE | Depends::SHAPE) =>
+                    && region.bytes.is_some()
+                    && !region.has_assumed_layout
+                    && !kernel.dependence.has(access.address, Depends::INPUT) =>
             {
-                let active = values.value(trace.guard(trace[id].condition));
-                bank_conflict(&values.value(access.address), &active, &world)
+                let active = values.value(trace.guard_of(id));
+                bank_conflict(&values.value(access.address), &active, execution.threads())
             }
             AddressSpace::Global if height > 1 && width > 1 => {
-                swapped_axes(&values.value(access.address), access, &world)
+                swapped_axes(&values.value(access.address), access, width as usize)
             }
             _ => None,
         };
-        patterns.extend(pattern.map(|pattern| (id, pattern)));
+        let is_hidden = || {
+            binding
+                .variables_behind(kernel, [access.address])
+                .into_iter()
+                .any(|it| binding.unknowns[it].kind == crate::symbols::InputKind::Constant)
+        };
+        patterns.extend(pattern.filter(|_| !is_hidden()).map(|pattern| (id, pattern)));
     }
     patterns
 }
 
-fn bank_conflict(addresses: &Lanes, active: &Lanes, world: &World) -> Option<Pattern> {
-    let lanes = (0..world.threads().min(WARP as usize))
+fn bank_conflict(addresses: &Values, active: &Values, threads: usize) -> Option<Pattern> {
+    let lanes = (0..threads.min(WARP as usize))
         .filter(|&lane| active.at(lane) == 1 && addresses.at(lane) != UNKNOWN);
     let words: FxHashSet<_> = lanes.map(|lane| addresses.at(lane) / BANK_BYTES as i64).collect();
     let mut counts = [0; BANKS as usize];
@@ -67,8 +79,7 @@ fn bank_conflict(addresses: &Lanes, active: &Lanes, world: &World) -> Option<Pat
     counts.into_iter().max().filter(|&ways| ways >= NOTABLE_CONFLICT).map(Pattern::BankConflict)
 }
 
-fn swapped_axes(addresses: &Lanes, access: &Access, world: &World) -> Option<Pattern> {
+fn swapped_axes(addresses: &Values, access: &Access, width: usize) -> Option<Pattern> {
     let step = |lane: usize| addresses.at(lane).checked_sub(addresses.at(0));
-    let is_swapped = step(1)? >= LINE_BYTES && step(world.size[0] as usize)? == access.bytes as i64;
-    is_swapped.then_some(Pattern::SwappedAxes)
+    (step(1)? >= LINE_BYTES && step(width)? == access.bytes as i64).then_some(Pattern::SwappedAxes)
 }

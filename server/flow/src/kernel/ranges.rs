@@ -1,111 +1,131 @@
-//! The least and the greatest value that a term can take, which settles most questions about
-//! bounds without a replay.
+//! The ranges of a trace's terms, over every thread and every iteration.
 
-use super::Trace;
-use super::terms::{CarriedId, Term, TermId};
-use super::worlds::World;
-use gpulint_model::{Axis, BinaryOp, Geometry, IntType, Quantity, fold_binary};
-use rustc_hash::FxHashMap;
+use super::Kernel;
+use super::binding::Execution;
+use super::search::Subject;
+use crate::limits;
+use crate::symbols::{Builtin, Symbol};
+use crate::trace::CarriedId;
+use gpulint_symbolic::{Op, Range, Ranges, Term, TermId};
 
-/// Both ends belong to it.
-pub type Range = (i128, i128);
-
-pub struct Ranges<'a> {
-    trace: &'a Trace,
-    world: &'a World,
-    known: FxHashMap<TermId, Option<Range>>,
+/// What is known of a launch's numbers.
+struct Known<'a> {
+    kernel: &'a Kernel,
+    block: [Option<i64>; 3],
+    grid: [Option<i64>; 3],
+    sub_group: Option<i64>,
+    leaves: Vec<Option<i64>>,
 }
 
-impl<'a> Ranges<'a> {
-    pub fn new(trace: &'a Trace, world: &'a World) -> Self {
-        Self { trace, world, known: FxHashMap::default() }
+pub struct TermRanges<'a> {
+    known: Known<'a>,
+    ranges: Ranges<'a, Symbol>,
+}
+
+impl<'a> TermRanges<'a> {
+    /// With only what the subject's launch fixes.
+    pub fn for_any_launch(subject: &Subject<'a>) -> Self {
+        let (binding, kernel) = (subject.binding, subject.kernel);
+        let fixed = |id: TermId| binding.unknowns.terms.as_constant(id);
+        let leaves = binding.leaves.iter().map(|&it| fixed(it)).collect();
+        let known = Known {
+            kernel,
+            block: binding.block.map(fixed),
+            grid: binding.grid.map(fixed),
+            sub_group: fixed(binding.sub_group),
+            leaves,
+        };
+        Self { known, ranges: Ranges::new(&kernel.trace.terms) }
+    }
+
+    pub fn in_execution(kernel: &'a Kernel, execution: &Execution) -> Self {
+        let leaves = execution.leaves.iter().copied().map(Some).collect();
+        let known = Known {
+            kernel,
+            block: execution.block.map(Some),
+            grid: execution.grid.map(Some),
+            sub_group: Some(execution.sub_group),
+            leaves,
+        };
+        Self { known, ranges: Ranges::new(&kernel.trace.terms) }
     }
 
     /// A loop's counter is taken as it is inside the loop's body.
-    pub fn of(&mut self, id: TermId) -> Option<Range> {
-        if let Some(known) = self.known.get(&id) {
-            return *known;
-        }
-        self.known.insert(id, None);
-        let range = self.compute(id);
-        self.known.insert(id, range);
-        range
-    }
-
-    fn compute(&mut self, id: TermId) -> Option<Range> {
-        let exactly = |value: i64| Some((value.into(), value.into()));
-        match self.trace.terms[id] {
-            Term::Const(value) => exactly(value),
-            Term::Base(region) => exactly(region.base()),
-            Term::Geometry(Geometry { quantity, axis: Axis::Number(axis) }) => {
-                let size = self.world.size[usize::from(axis)];
-                match quantity {
-                    Quantity::LocalId => Some((0, i128::from(size) - 1)),
-                    Quantity::GroupSize => exactly(size.into()),
-                    _ => None,
-                }
-            }
-            Term::Convert(int, operand) => self.of(operand).filter(|&range| fits(range, int)),
-            Term::Select(_, then, otherwise) => {
-                let (then, otherwise) = (self.of(then)?, self.of(otherwise)?);
-                Some((then.0.min(otherwise.0), then.1.max(otherwise.1)))
-            }
-            Term::Binary(op, int, left, right) => {
-                self.binary(op, left, right).filter(|&range| fits(range, int))
-            }
-            Term::Carried(counter) => self.counter(counter, id),
-            _ => None,
-        }
-    }
-
-    fn binary(&mut self, op: BinaryOp, left: TermId, right: TermId) -> Option<Range> {
-        let (left, right) = (self.of(left), self.of(right)?);
-        match op {
-            BinaryOp::BitAnd if right.0 >= 0 => Some((0, right.1)),
-            BinaryOp::Rem if right.0 > 0 && left?.0 >= 0 => Some((0, left?.1.min(right.1 - 1))),
-            BinaryOp::Div if right.0 <= 0 => None,
-            // Each of these is monotonic in either operand, so its extremes are at the corners.
-            BinaryOp::Add
-            | BinaryOp::Sub
-            | BinaryOp::Mul
-            | BinaryOp::Div
-            | BinaryOp::Shl
-            | BinaryOp::Shr => {
-                let corner = |left, right| fold_binary(op, left, right);
-                let (low, high) = left?;
-                let corners = [
-                    corner(low, right.0)?,
-                    corner(low, right.1)?,
-                    corner(high, right.0)?,
-                    corner(high, right.1)?,
-                ];
-                Some((*corners.iter().min()?, *corners.iter().max()?))
-            }
-            _ => None,
-        }
-    }
-
-    /// `for (i = start; i < end; i += step)`
-    fn counter(&mut self, counter: CarriedId, id: TermId) -> Option<Range> {
-        let (terms, carried) = (&self.trace.terms, &self.trace.terms[counter]);
-        let Term::Binary(BinaryOp::Add, _, stepped, step) = terms[carried.next] else {
-            return None;
-        };
-        let Term::Binary(BinaryOp::Lt, _, tested, end) =
-            terms[self.trace[carried.of].exits.first()?.passes]
-        else {
-            return None;
-        };
-        let (start, step, end) = (self.of(carried.initial)?, self.of(step)?, self.of(end)?);
-        if stepped != id || tested != id || step.0 <= 0 {
-            return None;
-        }
-        let is_regular = start.0 == start.1 && step.0 == step.1;
-        let shortfall = if is_regular { (end.1 - 1 - start.0).rem_euclid(step.0) } else { 0 };
-        Some((start.0, start.0.max(end.1 - 1 - shortfall)))
+    pub fn of(&mut self, id: TermId) -> Range {
+        self.known.of(&mut self.ranges, id)
     }
 }
 
-fn fits((low, high): Range, int: IntType) -> bool {
-    int.min() <= low && high <= int.max()
+impl Known<'_> {
+    fn of(&self, ranges: &mut Ranges<Symbol>, id: TermId) -> Range {
+        ranges.of(id, &|ranges, id, symbol| self.of_symbol(ranges, id, symbol))
+    }
+
+    fn of_symbol(&self, ranges: &mut Ranges<Symbol>, id: TermId, symbol: &Symbol) -> Range {
+        let size = |known: Option<i64>, most: i64| {
+            known.map_or(Range::between(1, most.into()), Range::exactly)
+        };
+        let below = |range: Range| Range::between(0, range.high - 1);
+        match *symbol {
+            _ if let Some(value) =
+                self.kernel.dependence.leaf_of(id).and_then(|it| self.leaves[it]) =>
+            {
+                Range::exactly(value)
+            }
+            Symbol::Base(region) => Range::exactly(region.base()),
+            Symbol::Builtin(builtin, axis) => {
+                let block = size(self.block[usize::from(axis)], limits::GROUP_THREADS);
+                let grid = size(self.grid[usize::from(axis)], limits::GRID[0]);
+                match builtin {
+                    Builtin::Thread => below(block),
+                    Builtin::Group => below(grid),
+                    Builtin::GroupSize => block,
+                    Builtin::GroupCount => grid,
+                    Builtin::GlobalSize => Range::between(1, block.high * grid.high),
+                    Builtin::SubGroupSize => size(self.sub_group, 2 * limits::WARP),
+                }
+            }
+            Symbol::Load(crate::symbols::Load {
+                number: gpulint_symbolic::Number::Int(int),
+                ..
+            }) if int.bits < 64 => Range::between(int.min(), int.max()),
+            Symbol::Carried(counter) => self.of_counter(ranges, counter, id).unwrap_or(Range::ANY),
+            _ => Range::ANY,
+        }
+    }
+
+    /// `for (i = start; i < end; i += step)`, or the same downwards.
+    fn of_counter(
+        &self,
+        ranges: &mut Ranges<Symbol>,
+        counter: CarriedId,
+        id: TermId,
+    ) -> Option<Range> {
+        let trace = &self.kernel.trace;
+        let (op, step) = self.kernel.dependence.step(trace, counter)?;
+        // A loop that tests last has run its body for a value that it has not tested.
+        let test = trace[trace[counter].of]
+            .exits
+            .first()
+            .filter(|_| trace[trace[counter].of].tests_first)?;
+        let Term::Binary(comparison @ (Op::Lt | Op::Le), _, left, right) = trace.terms[test.passes]
+        else {
+            return None;
+        };
+        let (start, step) = (self.of(ranges, trace[counter].initial), self.of(ranges, step));
+        let (slack, stride) = (i128::from(comparison == Op::Lt), Range::step_of_sums(start, step));
+        match op {
+            _ if step.low <= 0 => None,
+            Op::Add if left == id => Some(Range::stepped(
+                start.low,
+                start.low.max(self.of(ranges, right).high - slack),
+                stride,
+            )),
+            Op::Sub if right == id && slack == 1 => Some(Range::between(
+                (self.of(ranges, left).low + slack).min(start.high),
+                start.high,
+            )),
+            _ => None,
+        }
+    }
 }

@@ -1,215 +1,239 @@
-//! Plays a trace's events in order for a whole group, iterating its loops.
+//! Plays a trace's events in order for whole groups, iterating its loops.
 
-use super::Trace;
-use super::lanes::{Evaluator, Lanes, UNKNOWN};
-use super::terms::{CarriedId, Depends, Term};
-use super::trace::{EventId, EventKind, LoopId};
-use super::worlds::World;
+use super::Kernel;
+use super::dependence::Depends;
+use super::evaluator::Evaluator;
+use super::iterations::LoopPlan;
+use crate::limits;
+use crate::trace::{EventId, EventKind, LoopId};
+use gpulint_symbolic::{Number, TermId, UNKNOWN, Values};
 use std::ops::Range;
 
-/// Operations on single lanes that one replay may do.
-const WORK: usize = 600_000;
-/// Iterations of a loop that only computes a value, such as a power of two.
-const SILENT_ITERATIONS: u32 = 12;
-/// Iterations of a loop that threads may or may not still be in.
-const UNSURE_ITERATIONS: u32 = 2;
-
 pub trait Observer {
-    /// Loops without an event that matters are not iterated for their own sake.
-    fn cares_for(&self, event: EventId) -> bool;
-
-    /// How often a loop with events that matter is iterated, at the most.
-    fn iterations(&self, trace: &Trace, of: LoopId) -> u32;
-
-    /// `active` is 1, 0 or unknown for each thread, and not 0 for all.
-    fn event(&mut self, id: EventId, active: &Lanes, values: &mut Evaluator);
+    /// `active` is 1, 0 or unknown for each lane, and not 0 for all.
+    fn event(&mut self, id: EventId, active: &Values, values: &mut Evaluator);
 
     fn iteration_starts(&mut self, _of: LoopId, _is_first: bool) {}
 
-    /// `is_cut` says that iterations were left out.
-    fn loop_ends(&mut self, _trace: &Trace, _of: LoopId, _is_cut: bool) {}
+    /// Some iterations are left out. The rest of the loop is too, where it `is_cut`.
+    fn iterations_skipped(&mut self, _of: LoopId, _is_cut: bool) {}
+
+    fn loop_ends(&mut self, _of: LoopId) {}
 
     fn is_done(&self) -> bool {
         false
     }
 }
 
-/// Gives false where the replay was too long to finish.
-pub fn replay(trace: &Trace, world: &World, observer: &mut impl Observer) -> bool {
-    let mut cared_for = vec![0];
-    for (event, _) in trace.events() {
-        cared_for.push(cared_for[cared_for.len() - 1] + u32::from(observer.cares_for(event)));
-    }
-    let needs = needs_of_loops(trace, observer);
-    let mut replay = Replay {
-        trace,
-        values: Evaluator::new(trace, world),
-        observer,
-        cared_for,
-        needs: &needs,
-        limit: WORK,
-    };
-    replay.run(0..trace.events.len());
-    replay.values.work <= WORK
+/// What one question needs of a trace.
+pub struct Plan {
+    /// How many of the events before each index are watched.
+    watched_before: Vec<u32>,
+    loops: Vec<LoopPlan>,
 }
 
-/// What the events that matter need from a loop.
-#[derive(Clone, Default)]
-struct Needs {
-    carried: Vec<CarriedId>,
-    is_iterated: bool,
+/// How an event was run, over one or several replays.
+#[derive(Clone, Copy, Default)]
+pub struct Coverage {
+    pub runs: u32,
+    /// The most threads that surely ran it at once, up to two.
+    pub threads: u8,
 }
 
-fn needs_of_loops(trace: &Trace, observer: &impl Observer) -> Vec<Needs> {
-    let mut needs = vec![Needs::default(); trace.loops.len()];
-    let cared_for = trace.events().filter(|(id, _)| observer.cares_for(*id));
-    let mut roots: Vec<_> = cared_for
-        .flat_map(|(_, it)| {
-            it.access().map(|access| access.address).into_iter().chain([trace.guard(it.condition)])
-        })
-        .collect();
-    // Which threads enter a loop that is needed may depend on yet another.
-    while !roots.is_empty() {
-        let mut new_loops = Vec::new();
-        for id in trace.terms.reachable_from(std::mem::take(&mut roots)) {
-            let (of, variable) = match trace.terms[id] {
-                Term::Carried(variable) | Term::AfterLoop(variable) => {
-                    (trace.terms[variable].of, Some(variable))
-                }
-                Term::Iterating(of) | Term::ReturnedIn(of) => (of, None),
-                _ => continue,
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Ending {
+    #[default]
+    Whole,
+    /// Some loop was not run for all its iterations.
+    Shortened,
+    TooLong,
+    /// An assertion failed, so this is no run that the program makes.
+    Aborted,
+}
+
+impl Plan {
+    /// `also` are terms that the observer evaluates, other than the events' own.
+    pub fn new(
+        kernel: &Kernel,
+        is_watched: impl Fn(EventId) -> bool,
+        also: impl IntoIterator<Item = TermId>,
+    ) -> Self {
+        let trace = &kernel.trace;
+        let (mut watched_before, mut roots) = (vec![0], Vec::new());
+        for (id, event) in trace.events() {
+            // What an assertion says of data is for the data to meet.
+            let is_checked = |id| {
+                !kernel.dependence.has(trace.guard_of(id), Depends::THREAD_DATA | Depends::UNKNOWN)
             };
-            let needs = &mut needs[of.0 as usize];
-            needs.carried.extend(variable.filter(|it| !needs.carried.contains(it)));
-            new_loops.extend((!std::mem::replace(&mut needs.is_iterated, true)).then_some(of));
+            let is_watched = if matches!(event.kind, EventKind::Abort) {
+                is_checked(id)
+            } else {
+                is_watched(id)
+            };
+            watched_before.push(watched_before[id.index()] + u32::from(is_watched));
+            roots.extend(trace.control_of(id).filter(|_| is_watched));
         }
-        for of in new_loops {
-            roots.push(trace.guard(trace[of].entry));
-            roots.extend(trace.terms.loop_ends[of.0 as usize]);
+        Self {
+            watched_before,
+            loops: LoopPlan::for_terms(kernel, roots, also.into_iter().collect()),
         }
     }
-    needs
+
+    fn watches(&self, events: &Range<usize>) -> bool {
+        self.watched_before[events.end] > self.watched_before[events.start]
+    }
+
+    pub fn replay(
+        &self,
+        values: &mut Evaluator,
+        observer: &mut impl Observer,
+        coverage: &mut [Coverage],
+    ) -> Ending {
+        let (launched, count) = (values.launched(), values.kernel.trace.events.len());
+        let mut replay = Replay {
+            plan: self,
+            values,
+            observer,
+            coverage,
+            launched,
+            limit: limits::WORK,
+            ending: Ending::Whole,
+        };
+        replay.run(0..count);
+        replay.ending
+    }
 }
 
-struct Replay<'a, O> {
-    trace: &'a Trace,
-    values: Evaluator<'a>,
+struct Replay<'a, 'k, O> {
+    plan: &'a Plan,
+    values: &'a mut Evaluator<'k>,
     observer: &'a mut O,
-    /// How many of the events before each index matter.
-    cared_for: Vec<u32>,
-    needs: &'a [Needs],
+    coverage: &'a mut [Coverage],
+    launched: Values,
     /// The work at which the loops being run are cut short.
     limit: usize,
+    ending: Ending,
 }
 
-impl<O: Observer> Replay<'_, O> {
-    fn matters(&self, events: &Range<usize>) -> bool {
-        self.cared_for[events.end] > self.cared_for[events.start]
+impl<O: Observer> Replay<'_, '_, O> {
+    fn has_ended(&self) -> bool {
+        self.ending >= Ending::TooLong || self.observer.is_done()
     }
 
     fn run(&mut self, events: Range<usize>) {
-        let mut index = events.start;
-        while index < events.end && self.values.work <= WORK && !self.observer.is_done() {
-            let event = &self.trace.events[index];
-            let guard = self.trace.guard(event.condition);
-            if let EventKind::Loop(id) = event.kind {
-                if self.needs[id.0 as usize].is_iterated || self.matters(&self.trace[id].events) {
-                    let entering = self.values.value(guard);
-                    self.run_loop(id, entering);
+        let (trace, mut index) = (&self.values.kernel.trace, events.start);
+        while index < events.end && !self.has_ended() {
+            let (id, kind) = (EventId(index as u32), trace.events[index].kind);
+            let next =
+                if let EventKind::Loop(of) = kind { trace[of].events.end } else { index + 1 };
+            let is_needed =
+                matches!(kind, EventKind::Loop(of) if self.plan.loops[of.0 as usize].is_needed);
+            if is_needed || self.plan.watches(&(index..next)) {
+                let active = self.launched.and(&self.values.value(trace.guard_of(id)));
+                match kind {
+                    EventKind::Loop(of) => self.run_loop(of, active),
+                    EventKind::Abort if active.any(|it| it == 1) => self.ending = Ending::Aborted,
+                    EventKind::Abort => {}
+                    _ if active.any(|it| it != 0) => self.observe(id, &active),
+                    _ => {}
                 }
-                index = self.trace[id].events.end;
-                continue;
             }
-            if self.matters(&(index..index + 1)) {
-                let active = self.values.value(guard);
-                if active.any(|it| it != 0) {
-                    self.observer.event(EventId(index as u32), &active, &mut self.values);
-                }
+            if self.values.work > limits::WORK {
+                self.ending = self.ending.max(Ending::TooLong);
             }
-            index += 1;
+            index = next;
         }
     }
 
-    fn run_loop(&mut self, id: LoopId, entering: Lanes) {
-        let (trace, index) = (self.trace, id.0 as usize);
-        let [goes_on, returns] = trace.terms.loop_ends[index];
-        let allowed = match self.matters(&trace[id].events) {
-            true => self.observer.iterations(trace, id),
+    fn observe(&mut self, id: EventId, active: &Values) {
+        let coverage = &mut self.coverage[id.index()];
+        coverage.runs += 1;
+        if coverage.threads < 2 {
+            let sure = self.values.lanes().filter(|&lane| active.at(lane) == 1).take(2).count();
+            coverage.threads = coverage.threads.max(sure as u8);
+        }
+        self.observer.event(id, active, self.values);
+    }
 
-            false => SILENT_ITERATIONS,
-        };
-        for &variable in &self.needs[index].carried {
-            let initial = self.values.value(trace.terms[variable].initial);
+    fn run_loop(&mut self, id: LoopId, entering: Values) {
+        let (trace, plan) = (&self.values.kernel.trace, &self.plan.loops[id.0 as usize]);
+        for &variable in &plan.carried {
+            let initial = self.values.value(trace[variable].initial);
             self.values.carried[variable.0 as usize] = Some([initial.clone(), initial]);
         }
         // One loop may use half of what is left, so that the code after it is reached.
         let (outer_limit, work) = (self.limit, self.values.work);
         self.limit = work + outer_limit.saturating_sub(work) / 2;
-        let (mut iterating, mut returned, mut count) = (entering, Lanes::Same(0), 0);
-        while iterating.any(|it| it != 0) && count < allowed && !self.observer.is_done() {
-            let is_unsure = !iterating.any(|it| it == 1) || self.is_guessed_long(id, count);
-            if count >= UNSURE_ITERATIONS && (is_unsure || self.values.work > self.limit) {
+        let (mut iterating, mut count, mut margins) = (entering, 0, Vec::new());
+        while iterating.any(|it| it != 0) && count < plan.most_iterations && !self.has_ended() {
+            let is_unsure = !iterating.any(|it| it == 1);
+            if count >= limits::UNSURE_ITERATIONS && (is_unsure || self.values.work > self.limit) {
                 break;
             }
-            self.set_state(id, &iterating, &returned);
+            self.values.set_iterating(id, &iterating);
             self.observer.iteration_starts(id, count == 0);
             self.run(trace[id].events.clone());
-            returned = returned.or(&iterating.and(&self.values.value(returns)));
-            let going_on = iterating.and(&self.values.value(goes_on));
-            self.carry(id, &iterating);
-            (iterating, count) = (going_on, count + 1);
+            let going_on = iterating.and(&self.values.value(trace[id].goes_on));
+            count += 1;
+            let skip = (count <= limits::FIRST_ITERATIONS)
+                .then(|| plan.skip(self.values, &going_on, &mut margins))
+                .flatten();
+            self.carry(plan, &iterating.and(&going_on.negation()), skip.as_ref());
+            if skip.is_some() {
+                self.shorten(id, false);
+            }
+            iterating = going_on;
         }
         self.limit = outer_limit;
-        let is_cut = iterating.any(|it| it != 0);
-        if is_cut {
-            self.forget(id, &iterating, &mut returned);
+        if iterating.any(|it| it != 0) {
+            // What the threads that are still iterating would have done is not known.
+            for variable in &plan.carried {
+                if let Some([_, after]) = &mut self.values.carried[variable.0 as usize] {
+                    *after = iterating.select(&Values::UNKNOWN, after);
+                }
+            }
+            self.shorten(id, true);
         }
-        self.set_state(id, &iterating, &returned);
-        self.observer.loop_ends(trace, id, is_cut);
+        self.values.set_iterating(id, &iterating);
+        self.observer.loop_ends(id);
     }
 
-    /// A loop over a guessed size shows nothing new after a few iterations.
-    fn is_guessed_long(&self, id: LoopId, count: u32) -> bool {
-        let goes_on = self.trace.terms.loop_ends[id.0 as usize][0];
-        let is_guessed = self.trace.terms.has(goes_on, Depends::FREE | Depends::SETTING);
-        count > UNSURE_ITERATIONS && is_guessed && self.values.world.guess.is_large()
-    }
-
-    fn set_state(&mut self, id: LoopId, iterating: &Lanes, returned: &Lanes) {
-        let state = &mut self.values.loops[id.0 as usize];
-        (state.iterating, state.returned) = (iterating.clone(), returned.clone());
-        state.version += 1;
-        self.values.work += 8;
+    fn shorten(&mut self, id: LoopId, is_cut: bool) {
+        self.ending = self.ending.max(Ending::Shortened);
+        self.observer.iterations_skipped(id, is_cut);
     }
 
     /// Moves the loop's variables on, and keeps their last values for the threads that leave.
-    fn carry(&mut self, id: LoopId, iterating: &Lanes) {
-        let (trace, variables) = (self.trace, &self.needs[id.0 as usize].carried);
-        let leaving = iterating.and(&self.values.value(trace[id].fails));
-        let mut updates = Vec::with_capacity(variables.len());
-        for &variable in variables {
-            let carried = &trace.terms[variable];
-            let after = match (carried.last, &self.values.carried[variable.0 as usize].clone()) {
-                (Some(last), Some([_, after])) => leaving.select(&self.values.value(last), after),
-                _ => Lanes::Same(UNKNOWN),
-            };
-            updates.push([self.values.value(carried.next), after]);
-        }
-        for (variable, update) in variables.iter().zip(updates) {
-            self.values.carried[variable.0 as usize] = Some(update);
-        }
-    }
-
-    /// What the threads that are still iterating would have done is not known.
-    fn forget(&mut self, id: LoopId, iterating: &Lanes, returned: &mut Lanes) {
-        let unknown = Lanes::Same(UNKNOWN);
-        for variable in &self.needs[id.0 as usize].carried {
-            if let Some([_, after]) = &mut self.values.carried[variable.0 as usize] {
-                *after = iterating.select(&unknown, after);
+    fn carry(&mut self, plan: &LoopPlan, leaving: &Values, skip: Option<&Values>) {
+        let kernel = self.values.kernel;
+        let mut updates = Vec::with_capacity(plan.carried.len());
+        for &variable in &plan.carried {
+            let carried = &kernel.trace[variable];
+            let mut after = self.values.carried[variable.0 as usize]
+                .as_ref()
+                .map_or(Values::Same(UNKNOWN), |it| it[1].clone());
+            if plan.read_after.contains(&variable) && leaving.any(|it| it != 0) {
+                after = leaving.select(&self.values.value(carried.last), &after);
             }
+            let mut next = self.values.value(carried.next);
+            if let Some((skip, (op, step))) =
+                skip.zip(kernel.dependence.step(&kernel.trace, variable))
+            {
+                // An unsigned step may stand for a negative one.
+                let step = self
+                    .values
+                    .value(step)
+                    .map(|it| if it >> 31 == 1 { it as i32 as i64 } else { it });
+                next = next.binary(
+                    op,
+                    Number::WIDE,
+                    &step.binary(gpulint_symbolic::Op::Mul, Number::WIDE, skip),
+                );
+            }
+            updates.push([next, after]);
         }
-        if self.trace.terms.as_constant(self.trace.terms.loop_ends[id.0 as usize][1]) != Some(0) {
-            *returned = iterating.select(&unknown, returned);
+        for (variable, update) in plan.carried.iter().zip(updates) {
+            self.values.carried[variable.0 as usize] = Some(update);
         }
     }
 }

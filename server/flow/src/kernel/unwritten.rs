@@ -1,32 +1,28 @@
-//! Local memory that is read before anything can have written it.
+//! Local memory that is used before anything can have written it.
 
-use super::Trace;
-use super::terms::Term;
-use super::trace::{AccessKind, EventId, EventKind, RegionId};
+use super::evaluator::Evaluator;
+use super::search::Subject;
+use super::single::{EventTest, Single};
+use super::verdicts::FaultKind;
+use crate::symbols::Symbol;
+use crate::trace::{AccessKind, EventId, EventKind, RegionId, Trace};
+use gpulint_symbolic::Values;
 
-/// The first use of each such region.
-pub fn find(trace: &Trace) -> Vec<EventId> {
-    if trace.has_stray_write {
-        return Vec::new();
-    }
-    let mut is_settled = vec![false; trace.regions.len()];
-    let mut found = Vec::new();
-    for (id, event) in trace.events() {
-        match event.kind {
-            EventKind::Opaque => break,
-            EventKind::Access(access)
-                if trace[access.region].starts_as_garbage
-                    && !is_settled[access.region.0 as usize] =>
-            {
-                is_settled[access.region.0 as usize] = true;
-                if !replaces(event.kind) && !may_be_written(trace, access.region, id) {
-                    found.push(id);
-                }
-            }
-            _ => {}
+pub struct Unwritten;
+
+/// The suspects are the first use of each such region.
+pub fn question<'a>(subject: &'a Subject<'a>) -> Single<'a, Unwritten> {
+    let trace = &subject.kernel.trace;
+    let (mut is_settled, mut suspects) = (vec![false; trace.regions.len()], Vec::new());
+    for (id, access) in trace.accesses().filter(|(_, it)| trace[it.region].starts_as_garbage) {
+        if !std::mem::replace(&mut is_settled[access.region.0 as usize], true)
+            && !replaces(trace[id].kind)
+            && !may_be_written(trace, access.region, id)
+        {
+            suspects.push(id);
         }
     }
-    found
+    Single { subject, suspects, test: Unwritten }
 }
 
 fn replaces(kind: EventKind) -> bool {
@@ -36,17 +32,30 @@ fn replaces(kind: EventKind) -> bool {
 
 /// Later events count within the outermost loop around the use, whose first iteration may skip it.
 fn may_be_written(trace: &Trace, region: RegionId, usage: EventId) -> bool {
-    let around = trace.loops.iter().filter(|it| it.events.contains(&(usage.0 as usize)));
-    let end = around.map(|it| it.events.end).max().unwrap_or(usage.0 as usize);
-    let base = |id: &_| trace.terms[*id] == Term::Base(region);
-    trace.events().any(|(id, event)| match event.kind {
-        EventKind::Escape(escaped) => escaped == region,
-        _ if id.0 as usize >= end => false,
-        EventKind::Opaque => true,
+    let around = trace.loops.iter().filter(|it| it.events.contains(&usage.index()));
+    let end = around.map(|it| it.events.end).max().unwrap_or(usage.index());
+    let is_base = |id: &_| trace.terms.as_symbol(*id) == Some(&Symbol::Base(region));
+    trace.events.iter().take(end).any(|event| match event.kind {
+        EventKind::Obstacle(_) => true,
         // An address that chooses between regions is listed under the first.
         EventKind::Access(access) => {
-            replaces(event.kind) && trace.terms.reachable_from([access.address]).iter().any(base)
+            replaces(event.kind) && trace.cone([access.address]).iter().any(is_base)
         }
         _ => false,
     })
+}
+
+impl EventTest for Unwritten {
+    fn test(
+        &self,
+        _: EventId,
+        active: &Values,
+        values: &mut Evaluator,
+    ) -> Option<(usize, FaultKind)> {
+        values.lanes().find(|&lane| active.at(lane) == 1).map(|lane| (lane, FaultKind::Unwritten))
+    }
+
+    fn is_steered(&self) -> bool {
+        true
+    }
 }

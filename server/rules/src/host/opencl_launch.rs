@@ -3,23 +3,28 @@
 use super::kernel_arguments::KERNEL_ARGUMENT_MISMATCH;
 use super::signatures::Signatures;
 use crate::Context;
-use crate::kernel::OUT_OF_BOUNDS;
 use crate::portability::GROUP_SIZE_MISMATCH;
 use gpulint_analysis::Pass;
 use gpulint_base::Finding;
-use gpulint_flow::host::{ArgumentSet, KernelHandle, Memory, Size};
-use gpulint_flow::kernel::terms::Depends;
-use gpulint_flow::kernel::trace::{Access, Cause, EventId, Exit};
-use gpulint_flow::kernel::{Trace, Tracers, bounds, worlds};
-use gpulint_model::{AddressSpace, Extent, FunctionId, Launch};
+use gpulint_flow::execute::Program;
+use gpulint_flow::host::{ArgumentSet, KernelHandle, Memory};
+use gpulint_flow::kernel::{Depends, Kernel};
+use gpulint_flow::symbols::{Path, Root};
+use gpulint_flow::trace::{Access, Cause, EventId, Test};
+use gpulint_model::{Extent, FunctionId};
 
 pub fn check(context: &Context, handle: &KernelHandle, signatures: &Signatures) -> Option<Finding> {
     handle.first_launch?;
     let (pass, kernel) = signatures.only_definition(handle.name)?;
     handle.group_size.and_then(|size| unequal(context, &size, pass, kernel)).or_else(|| {
-        let trace = Tracers::new(&pass.model, &pass.source.text).trace(kernel);
-        overrun(context, handle, pass, &trace)
-            .or_else(|| write_to_read_only(context, handle, pass, &trace))
+        let is_read_only = |it: &ArgumentSet| {
+            it.buffer
+                .as_ref()
+                .is_some_and(|it| matches!(it.memory, Memory::Buffer { is_read_only: true, .. }))
+        };
+        handle.arguments.iter().any(is_read_only).then_some(())?;
+        let program = Program::new(&pass.model, &pass.source.text, true);
+        write_to_read_only(context, handle, pass, &Kernel::new(&program, kernel, None))
     })
 }
 
@@ -44,11 +49,12 @@ fn write_to_read_only(
     context: &Context,
     handle: &KernelHandle,
     pass: &Pass,
-    trace: &Trace,
+    kernel: &Kernel,
 ) -> Option<Finding> {
+    let trace = &kernel.trace;
     // A flag may turn a write off for this launch.
-    let is_mode = |test: &Exit| {
-        test.cause == Cause::Branch && !trace.terms.has(test.passes, Depends::VARYING)
+    let is_mode = |test: &Test| {
+        test.cause == Cause::Branch && !kernel.dependence.has(test.passes, Depends::THREAD)
     };
     let is_sure_write = |(event, access): &(EventId, &Access)| {
         access.kind.writes() && !trace.tests(trace[*event].condition).any(is_mode)
@@ -56,7 +62,10 @@ fn write_to_read_only(
     let (event, region, buffer) =
         trace.accesses().filter(is_sure_write).find_map(|(event, access)| {
             let region = &trace[access.region];
-            let buffer = argument(handle, region.parameter? as usize)?.buffer.as_ref()?;
+            let Path { root: Root::Parameter(index), .. } = region.path.as_ref()? else {
+                return None;
+            };
+            let buffer = argument(handle, *index as usize)?.buffer.as_ref()?;
             matches!(buffer.memory, Memory::Buffer { is_read_only: true, .. })
                 .then_some((event, region, buffer))
         })?;
@@ -68,94 +77,6 @@ fn write_to_read_only(
     let finding = context.finding(&KERNEL_ARGUMENT_MISMATCH, buffer.span, message);
     let help = "a device may drop the writes: use `CL_MEM_READ_WRITE`";
     Some(finding.with_related(write, "it is written here").with_help(help))
-}
-
-/// The first launch in numbers. The variables in its global size all get one value, and so do the
-/// buffers and the arguments that are made of them alone.
-fn example_launch(
-    context: &Context,
-    handle: &KernelHandle,
-    pass: &Pass,
-    kernel: FunctionId,
-) -> Option<Launch> {
-    const EXAMPLE: u64 = 256;
-    let span = handle.first_launch?.0;
-    let all = handle
-        .items
-        .as_ref()
-        .and_then(|axes| axes.iter().cloned().try_fold(Size::constant(1), Size::times));
-    let bytes = |set: &ArgumentSet| match &set.buffer {
-        Some(buffer) => buffer
-            .size
-            .as_ref()?
-            .expanded(context.model)
-            .filter(|it| Some(&it.symbols) == all.as_ref().map(|all| &all.symbols))?
-            .value_with(EXAMPLE),
-        None => set.bytes.filter(|_| set.is_null == Some(true) && handle.group_size.is_some()),
-    };
-    let is_in_range = |symbol| all.as_ref().is_some_and(|all| all.symbols.contains(symbol));
-    let is_example = all.as_ref().is_some_and(|all| !all.symbols.is_empty());
-    let number = |index| {
-        let number = argument(handle, index)?.number.as_ref()?;
-        let suits =
-            number.symbols.iter().all(is_in_range) && number.symbols.is_empty() != is_example;
-        number.value_with(EXAMPLE).filter(|_| suits).map(i128::from)
-    };
-    let axes = |sizes: &Vec<Size>| {
-        [0, 1, 2].map(|axis| sizes.get(axis).map_or(Some(1), |it| it.value_with(EXAMPLE)))
-    };
-    let indices = 0..pass.model[kernel].parameters.len();
-    Some(Launch {
-        group_size: handle.group_size,
-        items: handle.items.as_ref().map(|sizes| Extent { axes: axes(sizes), span }),
-        arguments: indices.clone().map(number).collect(),
-        argument_bytes: indices.map(|index| bytes(argument(handle, index)?)).collect(),
-        ..Launch::blank(span, kernel)
-    })
-}
-
-fn overrun(
-    context: &Context,
-    handle: &KernelHandle,
-    pass: &Pass,
-    trace: &Trace,
-) -> Option<Finding> {
-    let launch = example_launch(context, handle, pass, trace.kernel)?;
-    let setting = worlds::settings_of(&pass.model, trace, &[&launch]).pop()?;
-    // What is outside whatever the launch, the kernel's own file reports.
-    let overrun = bounds::find(trace, &setting, false).into_iter().find(|overrun| {
-        let (region, varies) =
-            (&trace[overrun.region], |address| trace.terms.has(address, Depends::VARYING));
-        (region.parameter.is_some()
-            || region.space == AddressSpace::Local && handle.group_size.is_some())
-            && trace[overrun.event].access().is_some_and(|access| varies(access.address))
-    })?;
-    let region = &trace[overrun.region];
-    let items = match region.space {
-        AddressSpace::Local => overrun.world.threads() as u64,
-        _ => launch.items?.total()?,
-    };
-    let message = format!(
-        "out of bounds: with {items} work-items, `{}` reaches element {} of `{}`, which has {}",
-        handle.name,
-        overrun.offset.div_euclid(region.element_bytes as i64),
-        region.name,
-        overrun.bytes / region.element_bytes
-    );
-    let (at, help) = match region.parameter.and_then(|index| argument(handle, index as usize)) {
-        Some(ArgumentSet { buffer: Some(buffer), .. }) => (
-            buffer.size_span,
-            "this size counts bytes: make it larger, or test the index in the kernel",
-        ),
-        Some(set) => (set.size_span, "this size counts bytes, for the whole work-group"),
-        None => (
-            handle.group_size?.span,
-            "take the array's length and the local size from one constant",
-        ),
-    };
-    let access = pass.source.locate(trace[overrun.event].span).in_host_file();
-    let finding = context.finding(&OUT_OF_BOUNDS, at, message);
-    Some(finding.with_related(access, "it is accessed here").with_help(help))
 }
 
 #[cfg(test)]
@@ -189,34 +110,6 @@ mod tests {
     }
 
     #[test]
-    fn a_buffer_has_to_hold_the_global_range() {
-        let check = |guard: &str, size: &str| {
-            let kernel = format!(
-                "__kernel void k(__global int *p, int n) {{ int i = get_global_id(0); {guard} p[i] = 0; }}"
-            );
-            launched(&kernel, &with_buffer("0", size), "NULL").check(&OUT_OF_BOUNDS)
-        };
-        check("", "«4000»");
-        check("", "4096");
-        check("if (i < n)", "4000");
-        check("if (i <= n)", "«4000»");
-    }
-
-    #[test]
-    fn sizes_that_are_made_of_one_variable_are_compared() {
-        let check = |element: &str, size: &str| {
-            opencl_host(&format!("void f(cl::Program p, cl::Context c, cl::CommandQueue q, int n, int other) {{
-                cl::Kernel k(p, \"k\"); cl::Buffer b(c, CL_MEM_READ_WRITE, {size}); k.setArg(0, b); k.setArg(1, n);
-                q.enqueueNDRangeKernel(k, cl::NullRange, cl::NDRange(n));
-            }}"), &format!("__kernel void k(__global {element} *p, int n) {{ int i = get_global_id(0); if (i < n) p[i] = 0; }}")).check(&OUT_OF_BOUNDS)
-        };
-        check("float", "«n»");
-        check("float3", "«n * 3 * sizeof(float)»");
-        check("float", "n * sizeof(float)");
-        check("float", "other");
-    }
-
-    #[test]
     fn a_kernel_may_not_write_a_read_only_buffer() {
         let check = |body: &str, setup: &str| {
             launched(
@@ -230,15 +123,5 @@ mod tests {
         check("*p = 0;", &setup.replace("clCreate", "«clCreate").replace("0, 0);", "0, 0)»;"));
         check("n = *p;", &setup);
         check("if (n == 1) *p = 0;", &setup);
-    }
-
-    #[test]
-    fn local_memory_has_to_hold_the_group() {
-        let array = "__kernel void k() { __local float t[64]; t[get_local_id(0)] = 0; }";
-        launched(array, "", "«&large»").check(&OUT_OF_BOUNDS);
-        launched(array, "", "&small").check(&OUT_OF_BOUNDS);
-        let given = "__kernel void k(__local float *t) { t[get_local_id(0)] = 0; }";
-        launched(given, "clSetKernelArg(k, 0, «64», NULL);", "&small").check(&OUT_OF_BOUNDS);
-        launched(given, "clSetKernelArg(k, 0, 256, NULL);", "&small").check(&OUT_OF_BOUNDS);
     }
 }

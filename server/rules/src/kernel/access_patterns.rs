@@ -1,6 +1,7 @@
 use super::traced::Traced;
 use gpulint_base::{Finding, declare_rule};
-use gpulint_flow::kernel::patterns::{self, Pattern};
+use gpulint_flow::kernel::Pattern;
+use gpulint_flow::trace::EventId;
 
 declare_rule! {
     /// Neighbouring threads ask one bank of shared or local memory for different words.
@@ -62,9 +63,9 @@ declare_rule! {
     pub const UNCOALESCED_ACCESS = ("uncoalesced-access", "performance", Hint);
 }
 
-pub fn check(traced: &Traced, findings: &mut Vec<Finding>) {
+pub fn check(traced: &Traced, patterns: &[(EventId, Pattern)], findings: &mut Vec<Finding>) {
     let (mut reported, thread) = (Vec::new(), traced.context.terms().thread);
-    for (event, pattern) in patterns::find(traced.trace, traced.setting) {
+    for &(event, pattern) in patterns {
         let region = traced.trace[event].access().map(|access| access.region);
         if reported.contains(&region) {
             continue;

@@ -1,8 +1,8 @@
 use super::traced::Traced;
 use gpulint_base::{Finding, declare_rule};
-use gpulint_flow::kernel::divergence::{self, Fault};
-use gpulint_flow::kernel::terms::Term;
-use gpulint_flow::kernel::trace::{Cause, EventId, EventKind, Exit, Sync};
+use gpulint_flow::kernel::Shown;
+use gpulint_flow::limits::WARP;
+use gpulint_flow::trace::{Cause, EventKind, Test};
 use gpulint_model::Scope;
 
 declare_rule! {
@@ -77,41 +77,21 @@ declare_rule! {
     pub const WARP_SYNC_MASK = ("warp-sync-mask", "synchronization", Warning);
 }
 
-pub fn check(traced: &Traced, findings: &mut Vec<Finding>) {
-    let (mut causes, mut has_named_a_lane) = (Vec::new(), false);
-    let is_template = !traced.context.model[traced.trace.kernel].template_arguments.is_empty();
-    for (event, fault) in traced.memo.divergences(traced.trace, traced.setting, traced.is_cuda()) {
-        let EventKind::Sync(sync) = traced.trace[event].kind else { continue };
-        match fault {
-            // A template's arguments most often give both the mask and the block's size.
-            Fault::NotInMask(_) if is_template && traced.setting.size_span.is_none() => {}
-            // A ladder of shuffles with shrinking masks is one fault.
-            Fault::NotInMask(_) if has_named_a_lane => {}
-            Fault::NotInMask(lane) => {
-                has_named_a_lane = true;
-                findings.push(not_in_mask(traced, event, lane));
-            }
-            // One condition is one fault, however many barriers stand under it.
-            Fault::Split(test) if causes.contains(&test.span) => {}
-            Fault::Split(test) => {
-                causes.push(test.span);
-                findings.push(with_chain(traced, split(traced, event, &sync, &test), &test));
-            }
-        }
-    }
-}
-
-fn not_in_mask(traced: &Traced, event: EventId, lane: usize) -> Finding {
+pub fn not_in_mask(traced: &Traced, shown: &Shown) -> Finding {
+    let (event, [x, y, z], [width, height, _]) =
+        (shown.fault.event, shown.fault.threads[0].local, shown.execution.block);
     let message = format!(
         "lane {} of the warp makes this call, and the call's mask leaves it out",
-        lane % 32
+        (x + width * (y + height * z)) % WARP
     );
     traced
         .finding(&WARP_SYNC_MASK, event, message)
         .with_help("name every lane that makes the call: `0xffffffff` is the whole warp")
 }
 
-fn split(traced: &Traced, event: EventId, sync: &Sync, test: &Exit) -> Finding {
+pub fn split(traced: &Traced, shown: &Shown, test: &Test) -> Option<Finding> {
+    let event = shown.fault.event;
+    let EventKind::Sync(sync) = traced.trace[event].kind else { return None };
     let (terms, quoted) = (traced.context.terms(), traced.context.quote(test.span));
     let thread = terms.thread;
     let reason = match test.cause {
@@ -121,15 +101,19 @@ fn split(traced: &Traced, event: EventId, sync: &Sync, test: &Exit) -> Finding {
         }
         Cause::Break => "some leave the loop early with `break`".into(),
         Cause::Continue => "some skip it with `continue`".into(),
+        Cause::Goto => "some jump past it with `goto`".into(),
         Cause::KernelReturn | Cause::HelperReturn => "some return early".into(),
     };
     if sync.mask.is_some() {
         let message = format!("not all threads that the mask names reach this call: {reason}");
         let help =
             "make the call outside the condition, or get the mask from `__ballot_sync` before it";
-        return traced.finding(&WARP_SYNC_MASK, event, message).with_help(help);
+        return Some(
+            with_chain(traced, traced.finding(&WARP_SYNC_MASK, event, message), shown, test)
+                .with_help(help),
+        );
     }
-    let group = if sync.scope == Scope::Group { terms.group } else { "sub-group" };
+    let group = if sync.scope == Scope::SubGroup { "sub-group" } else { terms.group };
     let operation = if sync.is_barrier { "barrier" } else { "group operation" };
     let help = match test.cause {
         Cause::LoopCondition | Cause::Iteration(_) | Cause::Break => {
@@ -142,16 +126,21 @@ fn split(traced: &Traced, event: EventId, sync: &Sync, test: &Exit) -> Finding {
         ),
     };
     let message = format!("not all {thread}s of the {group} reach this {operation}: {reason}");
-    traced.finding(&BARRIER_DIVERGENCE, event, message).with_help(help)
+    Some(
+        with_chain(traced, traced.finding(&BARRIER_DIVERGENCE, event, message), shown, test)
+            .with_help(help),
+    )
 }
 
 /// Adds the way from the thread's index to the test.
-fn with_chain(traced: &Traced, finding: Finding, test: &Exit) -> Finding {
+fn with_chain(traced: &Traced, finding: Finding, shown: &Shown, test: &Test) -> Finding {
     let (context, trace, thread) = (traced.context, traced.trace, traced.context.terms().thread);
-    let mut finding =
-        finding.with_related(context.locate(test.span), format!("{thread}s part ways here"));
+    let mut finding = finding.with_related(
+        context.locate(test.span),
+        format!("{} and {} part ways here", traced.thread(shown, 0), traced.thread(shown, 1)),
+    );
     let mut named = Vec::new();
-    for term in divergence::chain(trace, traced.setting, test.passes) {
+    for term in traced.kernel.chain(test.passes) {
         if let Some(&(variable, span)) =
             trace.holders.get(&term).filter(|(it, _)| !named.contains(it))
         {
@@ -160,9 +149,7 @@ fn with_chain(traced: &Traced, finding: Finding, test: &Exit) -> Finding {
             finding = finding.with_related(context.locate(span), message);
         }
         // Where no variable stands between, the test itself names the index.
-        if let (Term::Geometry(_), Some(&span), false) =
-            (&trace.terms[term], trace.origins.get(&term), named.is_empty())
-        {
+        if let Some(&span) = trace.indices.get(&term).filter(|_| !named.is_empty()) {
             finding = finding.with_related(context.locate(span), format!("the {thread}'s index"));
         }
     }

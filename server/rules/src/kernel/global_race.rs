@@ -1,14 +1,16 @@
-use super::traced::Traced;
+use super::race::with_other_access;
+use super::traced::{Traced, verb};
 use gpulint_base::{Finding, declare_rule};
-use gpulint_flow::kernel::races::Conflict;
-use gpulint_flow::kernel::trace::Access;
+use gpulint_flow::kernel::{Conflict, Distance, Shown};
+use gpulint_flow::trace::{Access, AccessKind, EventId};
 
 declare_rule! {
-    /// A thread reads an element of a buffer that another thread of the same launch writes.
+    /// A thread uses an element of a buffer that another thread of the same launch writes.
     ///
     /// Threads run in no fixed order, so a kernel that works in place sees some neighbours' old
-    /// values and some new ones. A barrier orders only the threads of one group. Indices that come
-    /// from data are not judged, nor are atomic and `volatile` accesses.
+    /// values and some new ones, and of two different stores either may win. A barrier orders only
+    /// the threads of one group. A group that hands its result to another through an atomic counter
+    /// needs a fence first. Indices that come from data are not judged.
     ///
     /// ## Example
     ///
@@ -32,23 +34,71 @@ declare_rule! {
     pub const GLOBAL_MEMORY_RACE = ("global-memory-race", "synchronization", Warning);
 }
 
-pub fn finding(traced: &Traced, conflict: &Conflict, later: &Access) -> Finding {
-    let (context, terms) = (traced.context, traced.context.terms());
-    let [first, second] = conflict.events;
-    let (own, other) = if later.kind.writes() { ("writes", "reads") } else { ("reads", "writes") };
+pub fn finding(
+    traced: &Traced,
+    shown: &Shown,
+    conflict: &Conflict,
+    [first, second]: [&Access; 2],
+) -> Finding {
+    let (terms, later, name) =
+        (traced.context.terms(), shown.fault.event, &traced.trace[conflict.region].name);
+    let other = if conflict.distance == Distance::OtherGroup { terms.group } else { terms.thread };
+    if first.kind == AccessKind::Write && second.kind == AccessKind::Write {
+        let message = format!(
+            "race on `{name}`: {} and {} store different values to `{}`",
+            traced.thread(shown, 0),
+            traced.thread(shown, 1),
+            traced.element(conflict.region, conflict.offset)
+        );
+        let finding = traced.finding(&GLOBAL_MEMORY_RACE, later, message);
+        let help = format!("give each {other} elements of its own, or let only one write");
+        return with_other_access(traced, finding, shown, conflict).with_help(help);
+    }
     let message = format!(
-        "race on `{}`: `{}` {own} an element that another {} {other}, with nothing to order them",
-        traced.trace[later.region].name,
-        traced.quote(second),
+        "race on `{name}`: `{}` {} an element that another {} {}, with nothing to order them",
+        traced.quote(later),
+        verb(second.kind),
         terms.thread,
+        verb(first.kind),
     );
-    let witness = format!("the other {} {other} it here", terms.thread);
     let help = format!(
         "write to a second buffer, or put a barrier between the two if both are always in one {}",
         terms.group
     );
-    let finding = traced.finding(&GLOBAL_MEMORY_RACE, second, message);
-    finding.with_related(context.locate(traced.trace[first].span), witness).with_help(help)
+    with_other_access(traced, traced.finding(&GLOBAL_MEMORY_RACE, later, message), shown, conflict)
+        .with_help(help)
+}
+
+pub fn early_signal(
+    traced: &Traced,
+    shown: &Shown,
+    [signal, read]: [EventId; 2],
+    lacks_fence: bool,
+) -> Finding {
+    let (context, write, group) = (traced.context, shown.fault.event, traced.context.terms().group);
+    let fence = if traced.is_cuda() { "`__threadfence()`" } else { "a fence for the whole device" };
+    let (cause, help) = match lacks_fence {
+        true => (
+            "with no fence before it".into(),
+            format!("put {fence} between the write and the atomic"),
+        ),
+        false => (
+            format!("while {} may not have written yet", traced.thread(shown, 0)),
+            format!("put a barrier between {fence} and the atomic"),
+        ),
+    };
+    let message = format!(
+        "race on `{}`: this tells other {group}s that the write is done, {cause}",
+        traced.quote(write)
+    );
+    traced
+        .finding(&GLOBAL_MEMORY_RACE, signal, message)
+        .with_related(context.locate(traced.trace[write].span), "written here")
+        .with_related(
+            context.locate(traced.trace[read].span),
+            format!("the last {group} reads it here"),
+        )
+        .with_help(help)
 }
 
 #[cfg(test)]

@@ -1,9 +1,11 @@
 use super::traced::Traced;
 use gpulint_base::{Finding, declare_rule};
-use gpulint_flow::kernel::overflow;
+use gpulint_flow::kernel::Shown;
+use gpulint_model::{IntType, Type};
+use gpulint_symbolic::{Int, TermId};
 
 declare_rule! {
-    /// An index that overflows 32 bits with the numbers that the kernel is launched with.
+    /// An index that overflows 32 bits for sizes that the host accepts and allocates.
     ///
     /// `int` arithmetic wraps past 2,147,483,647, however wide the variable that takes the result.
     /// The kernel works on small inputs and reads or writes wild addresses on large ones.
@@ -30,30 +32,22 @@ declare_rule! {
     pub const INDEX_OVERFLOW = ("index-overflow", "memory", Warning);
 }
 
-pub fn check(traced: &Traced, findings: &mut Vec<Finding>) {
-    let context = traced.context;
-    for overflow in overflow::find(traced.trace, traced.setting) {
-        let access = traced.trace[overflow.event].span;
-        let span = traced.trace.origins.get(&overflow.term).copied().unwrap_or(access);
-        let ty = context.model.type_name(&gpulint_model::Type::Int(overflow.int));
-        let message = format!(
-            "`{}` reaches {}, which overflows a 32-bit `{ty}`",
-            context.quote(span),
-            overflow.value
-        );
-        let mut finding = context
-            .finding(&INDEX_OVERFLOW, span, message)
-            .with_related(context.locate(access), "used as an index here");
-        if let Some(launch) = traced.setting.launch_span {
-            finding =
-                finding.with_related(context.locate(launch), "with the numbers of this launch");
-        }
-        findings.push(
-            finding.with_help(
-                "cast an operand to a 64-bit type first, and keep the result in 64 bits",
-            ),
-        );
-    }
+pub fn finding(traced: &Traced, shown: &Shown, term: TermId, int: Int, value: i128) -> Finding {
+    let (context, trace) = (traced.context, traced.trace);
+    let access = trace[shown.fault.event].span;
+    let span = trace
+        .origins
+        .get(&term)
+        .or(trace.holders.get(&term).map(|it| &it.1))
+        .copied()
+        .unwrap_or(access);
+    let ty = context.model.type_name(&Type::Int(IntType::new(int.bits, int.is_signed)));
+    let message =
+        format!("`{}` reaches {value}, which overflows a 32-bit `{ty}`", context.quote(span));
+    context
+        .finding(&INDEX_OVERFLOW, span, message)
+        .with_related(context.locate(access), "used as an index here")
+        .with_help("cast an operand to a 64-bit type first, and keep the result in 64 bits")
 }
 
 #[cfg(test)]

@@ -1,6 +1,6 @@
 use super::traced::Traced;
 use gpulint_base::{Finding, declare_rule};
-use gpulint_flow::kernel::alignment;
+use gpulint_flow::kernel::Shown;
 
 declare_rule! {
     /// A pointer is cast to a wider type, and used at an address that the type does not allow.
@@ -29,20 +29,16 @@ declare_rule! {
     pub const MISALIGNED_ACCESS = ("misaligned-access", "memory", Warning);
 }
 
-pub fn check(traced: &Traced, findings: &mut Vec<Finding>) {
-    for witness in alignment::find(traced.trace, traced.setting, traced.is_cuda()) {
-        let Some(access) = traced.trace[witness.event].access() else { continue };
-        let (lane, offset) = witness.fault;
-        let message = format!(
-            "misaligned: this needs a multiple of {} bytes, and {} is {offset} bytes into `{}`",
-            access.alignment,
-            traced.thread(&witness.world, lane),
-            traced.trace[access.region].name
-        );
-        findings.push(traced.finding(&MISALIGNED_ACCESS, witness.event, message).with_help(
-            "keep the offset a multiple of the type's size, or access the elements one by one",
-        ));
-    }
+pub fn finding(traced: &Traced, shown: &Shown, offset: i64) -> Option<Finding> {
+    let access = traced.access(shown.fault.event)?;
+    let message = format!(
+        "misaligned: this needs a multiple of {} bytes, and {} is {offset} bytes into `{}`",
+        access.alignment,
+        traced.thread(shown, 0),
+        traced.trace[access.region].name
+    );
+    let help = "keep the offset a multiple of the type's size, or access the elements one by one";
+    Some(traced.finding(&MISALIGNED_ACCESS, shown.fault.event, message).with_help(help))
 }
 
 #[cfg(test)]

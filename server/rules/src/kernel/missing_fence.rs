@@ -1,7 +1,6 @@
 use super::traced::Traced;
 use gpulint_base::{Finding, Fix, Language, Safety, declare_rule};
-use gpulint_flow::kernel::races::Conflict;
-use gpulint_flow::kernel::trace::{EventId, RegionId};
+use gpulint_flow::trace::{EventId, RegionId};
 use gpulint_model::{AddressSpace, ExprKind, Span};
 
 declare_rule! {
@@ -40,7 +39,7 @@ declare_rule! {
 
 pub fn finding(
     traced: &Traced,
-    conflict: &Conflict,
+    accesses: [EventId; 2],
     barrier: EventId,
     region: RegionId,
 ) -> Finding {
@@ -51,14 +50,14 @@ pub fn finding(
         _ => ("global", "CLK_GLOBAL_MEM_FENCE"),
     };
     let message = format!(
-        "this barrier does not fence {memory} memory, so writes to `{}` may not be visible after it",
+        "this barrier does not fence {memory} memory, so it does not order the accesses to `{}`",
         region.name
     );
-    let [write, read] = conflict.events.map(|event| context.locate(traced.trace[event].span));
+    let [earlier, later] = accesses.map(|event| context.locate(traced.trace[event].span));
     traced
         .finding(&BARRIER_MISSING_FENCE, barrier, message)
-        .with_related(write, "written here")
-        .with_related(read, "and used here, by another work-item")
+        .with_related(earlier, "used here")
+        .with_related(later, "and then here, by another work-item")
         .with_help(format!("give the barrier the flag `{flag}`"))
         .with_fix(add_flag(traced, barrier, flag))
 }

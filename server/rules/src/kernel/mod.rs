@@ -4,28 +4,35 @@ mod access_patterns;
 mod aliased_arrays;
 mod async_copy;
 mod barrier_divergence;
+mod barrier_fix;
+mod doubts;
 mod global_race;
+mod grid_too_small;
 mod index_overflow;
 mod late_widening;
+mod launch_limits;
+mod launches;
 mod misaligned;
 mod missing_fence;
 mod out_of_bounds;
 mod race;
+mod report;
 mod shuffle_width;
 mod traced;
 mod uninitialized;
 mod update_race;
 
-pub use out_of_bounds::OUT_OF_BOUNDS;
-
 use super::{Check, Context, Outcome};
 use gpulint_analysis::Analysis;
-use gpulint_base::{Finding, Location, RuleInfo, Severity, Unchecked, UncheckedKernel};
-use gpulint_flow::kernel::{Memo, Tracers, worlds};
-use gpulint_model::{FunctionId, Launch};
+use gpulint_base::{Finding, Language, Location, RuleInfo};
+use gpulint_flow::execute::Program;
+use gpulint_flow::kernel::Memo;
+use gpulint_flow::launch::{Called, LaunchContext};
+use gpulint_model::FunctionId;
+use report::Reporter;
 use std::cell::LazyCell;
+use std::sync::OnceLock;
 use std::sync::atomic::{AtomicUsize, Ordering};
-use traced::Traced;
 
 pub const TRACE_RULES: &[RuleInfo] = &[
     barrier_divergence::BARRIER_DIVERGENCE,
@@ -36,6 +43,7 @@ pub const TRACE_RULES: &[RuleInfo] = &[
     missing_fence::BARRIER_MISSING_FENCE,
     update_race::UPDATE_RACE,
     out_of_bounds::OUT_OF_BOUNDS,
+    grid_too_small::GRID_TOO_SMALL,
     misaligned::MISALIGNED_ACCESS,
     uninitialized::UNINITIALIZED_LOCAL_MEMORY,
     index_overflow::INDEX_OVERFLOW,
@@ -46,58 +54,105 @@ pub const TRACE_RULES: &[RuleInfo] = &[
 pub const CHECKS: &[Check] =
     &[late_widening::CHECK, shuffle_width::CHECK, aliased_arrays::CHECK, async_copy::CHECK];
 
-/// Traces each kernel once, for all the rules that read traces. `next` counts the functions that
-/// threads have taken.
-pub fn check_traces(context: &Context, memo: &Memo, next: &AtomicUsize, outcome: &mut Outcome) {
-    let Outcome { findings, unchecked } = outcome;
+/// The kernels of one pass, for threads to share.
+#[derive(Default)]
+pub struct Queue {
+    /// How many functions threads have taken.
+    taken: AtomicUsize,
+    launches: OnceLock<Vec<LaunchContext>>,
+}
+
+pub fn check_kernels(context: &Context, memo: &Memo, queue: &Queue, outcome: &mut Outcome) {
+    let (program, model) = (context.program(), context.model);
+    let mut is_first = false;
+    let launches = queue.launches.get_or_init(|| {
+        is_first = true;
+        let is_read = context.audience.is_device || context.is(Language::OpenClHost);
+        if is_read { launches::of_pass(context, &program) } else { Vec::new() }
+    });
+    if is_first {
+        launch_limits::check(context, launches, &mut outcome.findings);
+        check_programs(context, memo, launches, outcome);
+    }
     if !context.audience.is_device {
         return;
     }
-    let tracers = Tracers::new(context.model, &context.source.text);
-    let kernels = context.model.kernels().map(|(id, _)| id);
-    let functions: Vec<_> = kernels.chain(tracers.uncalled_helpers()).collect();
+    let functions: Vec<_> =
+        model.kernels().map(|(id, _)| id).chain(uncalled_helpers(&program)).collect();
     let includer = LazyCell::new(|| context.neighbours.includer());
-    while let Some(&id) = functions.get(next.fetch_add(1, Ordering::Relaxed)) {
-        let kernel = &context.model[id];
-        if !kernel.is_kernel {
-            check_helper(context, memo, &tracers, id, findings);
-            continue;
+    let of_hosts = LazyCell::new(|| {
+        if context.is(Language::OpenCl) { launches::of_hosts(context) } else { Vec::new() }
+    });
+    while let Some(&id) = functions.get(queue.taken.fetch_add(1, Ordering::Relaxed)) {
+        let own: Vec<_> = launches.iter().filter(|it| it.called == Called::Kernel(id)).collect();
+        let reporter = Reporter::new(context, &program, memo, id);
+        let mut found = reporter.report(&own);
+        // The sizes were guessed, and another file may know them.
+        if own.is_empty() && model[id].is_kernel && found.has_faults() {
+            let elsewhere = launches::named(&of_hosts, &model[id].name);
+            if !elsewhere.is_empty() {
+                found = reporter.report(&elsewhere);
+            } else if let Some(includer) = &*includer {
+                found = as_launched_by(includer, memo, &context.locate(model[id].name_span))
+                    .unwrap_or(found);
+            }
         }
-        if kernel.is_damaged {
-            let location = context.locate(kernel.name_span);
-            let name =
-                UncheckedKernel { name: kernel.name.to_string(), location: location.clone() };
-            let reason = "has code that could not be parsed".into();
-            unchecked.push(Unchecked { location, kernel: Some(name), reason });
-        }
-        let mut found = check_kernel(context, memo, &tracers, id);
-        // The sizes were guessed, and the file that includes this one may know them.
-        if found.iter().any(is_fault)
-            && context.model.launches_of(id).next().is_none()
-            && let Some(includer) = &*includer
-            && let Some(known) = as_launched_by(includer, memo, &context.locate(kernel.name_span))
-        {
-            found.retain(|it| !is_fault(it));
-            found.extend(known.into_iter().filter(is_fault));
-        }
-        findings.append(&mut found);
+        outcome.absorb(found);
     }
 }
 
-/// A helper's arguments may differ between threads, which can only add to what diverges.
-fn check_helper<'a>(
-    context: &Context<'a>,
-    memo: &Memo,
-    tracers: &Tracers<'a>,
-    helper: FunctionId,
-    findings: &mut Vec<Finding>,
-) {
-    let trace = tracers.trace(helper);
-    for setting in worlds::settings(context.model, &trace) {
-        barrier_divergence::check(
-            &Traced { context, memo, trace: &trace, setting: &setting },
-            findings,
-        );
+/// The functions with barriers or local memory that nothing in the unit calls, as in a header.
+fn uncalled_helpers<'a>(program: &'a Program) -> impl Iterator<Item = FunctionId> + 'a {
+    let helpers = program
+        .model
+        .functions()
+        .filter(|(_, it)| !it.is_kernel && it.closure.is_none() && it.on_device.is_some());
+    helpers
+        .map(|(id, _)| id)
+        .filter(|&id| program.summaries[id].cooperates && program.summaries.callers(id).is_empty())
+}
+
+/// What the includer's launches show of the kernel of that name, unless it has none.
+fn as_launched_by(includer: &Analysis, memo: &Memo, name: &Location) -> Option<Outcome> {
+    let pass = includer.passes.iter().find(|pass| pass.audience.is_device)?;
+    let context = Context::new(&includer.unit, pass);
+    let (program, mut outcome) = (context.program(), None);
+    let launches = launches::of_pass(&context, &program);
+    for (id, _) in
+        pass.model.kernels().filter(|(_, kernel)| context.locate(kernel.name_span) == *name)
+    {
+        let own: Vec<_> = launches.iter().filter(|it| it.called == Called::Kernel(id)).collect();
+        if !own.is_empty() {
+            outcome
+                .get_or_insert_with(Outcome::default)
+                .absorb(Reporter::new(&context, &program, memo, id).report(&own));
+        }
+    }
+    outcome
+}
+
+/// Checks the OpenCL kernels that a host launches. What they leave unchecked, their own files say.
+fn check_programs(host: &Context, memo: &Memo, launches: &[LaunchContext], outcome: &mut Outcome) {
+    if !launches.iter().any(|it| matches!(it.called, Called::Named(_))) {
+        return;
+    }
+    let programs = host.neighbours.programs().analyses;
+    let passes =
+        programs.iter().flat_map(|it| it.passes.first().map(|pass| Context::new(&it.unit, pass)));
+    let contexts: Vec<_> = passes.collect();
+    let count = |name: &str| {
+        contexts.iter().flat_map(|it| it.model.kernels()).filter(|(_, it)| it.name == name).count()
+    };
+    for context in &contexts {
+        let program = LazyCell::new(|| context.program());
+        for (id, kernel) in context.model.kernels() {
+            let own = launches::named(launches, &kernel.name);
+            if !own.is_empty() && count(&kernel.name) == 1 {
+                let found = Reporter::new(context, &program, memo, id).report(&own);
+                let faults = found.findings.into_iter().filter(|it| it.witness.is_some());
+                outcome.findings.extend(faults.map(Finding::in_host_file));
+            }
+        }
     }
 }
 
@@ -108,44 +163,14 @@ pub fn drop_lesser_races(findings: &mut Vec<Finding>) {
     findings.retain(|it| it.rule != race::LOCKSTEP_RACE.name || !places.contains(&it.location));
 }
 
-fn is_fault(finding: &Finding) -> bool {
-    finding.severity >= Severity::Warning
-}
-
-fn check_kernel<'a>(
-    context: &Context<'a>,
-    memo: &Memo,
-    tracers: &Tracers<'a>,
-    kernel: FunctionId,
-) -> Vec<Finding> {
-    let (trace, mut findings) = (tracers.trace(kernel), Vec::new());
-    for setting in worlds::settings(context.model, &trace) {
-        let traced = Traced { context, memo, trace: &trace, setting: &setting };
-        let checks = [
-            barrier_divergence::check,
-            race::check,
-            update_race::check,
-            out_of_bounds::check,
-            misaligned::check,
-            uninitialized::check,
-            index_overflow::check,
-            access_patterns::check,
-        ];
-        checks.iter().for_each(|check| check(&traced, &mut findings));
-    }
-    findings
-}
-
-/// The findings for the kernel of that name, unless no launch gives it a size.
-fn as_launched_by(includer: &Analysis, memo: &Memo, name: &Location) -> Option<Vec<Finding>> {
-    let pass = includer.passes.iter().find(|pass| pass.audience.is_device)?;
-    let (context, model) = (Context::new(&includer.unit, pass), &pass.model);
-    let is_sized = |launch: &Launch| launch.group_size.is_some_and(|it| it.total().is_some());
-    let tracers = Tracers::new(model, &pass.source.text);
-    let instances = model.kernels().filter(|&(id, kernel)| {
-        context.locate(kernel.name_span) == *name && model.launches_of(id).any(is_sized)
+/// Instances, launches and passes show one fault with different witnesses. One stands for all, and
+/// which must not depend on the thread that got to it first.
+pub fn keep_first_witnesses(findings: &mut Vec<Finding>) {
+    findings.sort_by_cached_key(|it| {
+        it.witness.as_ref().map(|witness| (witness.grid, witness.block, it.message.clone()))
     });
-    let findings: Vec<_> =
-        instances.map(|(id, _)| check_kernel(&context, memo, &tracers, id)).collect();
-    (!findings.is_empty()).then(|| findings.concat())
+    let mut seen = rustc_hash::FxHashSet::default();
+    findings.retain(|it| {
+        it.witness.is_none() || seen.insert((it.rule.clone(), it.location.clone(), it.severity))
+    });
 }

@@ -1,17 +1,16 @@
-use super::traced::Traced;
+use super::traced::{Traced, verb};
 use gpulint_base::{Finding, declare_rule};
-use gpulint_flow::kernel::bounds::{self, Overrun};
-use gpulint_flow::kernel::terms::Depends;
-use gpulint_flow::kernel::witness::Witness;
+use gpulint_flow::kernel::{Depends, Shown};
+use gpulint_flow::trace::RegionId;
 use gpulint_model::AddressSpace;
 
 declare_rule! {
-    /// An index that falls outside its array.
+    /// An index that falls outside its array or its buffer.
     ///
-    /// A GPU checks no bounds. An array in shared or local memory that is smaller than the group
-    /// that indexes it, or a loop that runs one step too far, silently overwrites its neighbours.
-    /// The group's size comes from a launch or from `reqd_work_group_size`; without either, only
-    /// an index that is outside at every usual size is reported.
+    /// A GPU checks no bounds. A grid that is rounded up with no guard in the kernel, an array that
+    /// is smaller than the group that indexes it, or a loop that runs one step too far silently
+    /// overwrites other data. A buffer's size and the group's come from the launch. With no launch in
+    /// sight, only an index that is outside at every usual size is reported.
     ///
     /// ## Example
     ///
@@ -38,88 +37,72 @@ declare_rule! {
     pub const OUT_OF_BOUNDS = ("out-of-bounds", "memory", Warning);
 }
 
-pub fn check(traced: &Traced, findings: &mut Vec<Finding>) {
-    let mut reported = Vec::new();
-    for overrun in bounds::find(traced.trace, traced.setting, traced.is_cuda()) {
-        if !reported.contains(&overrun.region) {
-            reported.push(overrun.region);
-            findings.push(finding(traced, &overrun));
-        }
-    }
-    for witness in bounds::past_rows(traced.trace, traced.setting) {
-        if let Some(access) =
-            traced.trace[witness.event].access().filter(|it| !reported.contains(&it.region))
-        {
-            reported.push(access.region);
-            findings.extend(past_row(traced, &witness));
-        }
-    }
-}
-
-fn past_row(traced: &Traced, witness: &Witness<(usize, i64)>) -> Option<Finding> {
-    let (access, (lane, column)) = (traced.trace[witness.event].access()?, witness.fault);
+pub fn past_row(traced: &Traced, shown: &Shown, column: i64) -> Option<Finding> {
+    let access = traced.access(shown.fault.event)?;
     let region = &traced.trace[access.region];
     let message = format!(
         "out of bounds: {} reaches column {column}, and the rows of `{}` have {} elements",
-        traced.thread(&witness.world, lane),
+        traced.thread(shown, 0),
         region.name,
         access.column?.1
     );
-    let finding = traced
-        .finding(&OUT_OF_BOUNDS, witness.event, message)
-        .with_related(traced.context.locate(region.span), "declared here");
-    Some(
-        traced
-            .with_size(finding, &witness.world)
-            .with_help("it lands in a later row: check the order of the dimensions"),
-    )
+    let finding = traced.finding(&OUT_OF_BOUNDS, shown.fault.event, message);
+    let help = "it lands in a later row: check the order of the dimensions";
+    Some(finding.with_related(traced.context.locate(region.span), "declared here").with_help(help))
 }
 
-fn finding(traced: &Traced, overrun: &Overrun) -> Finding {
-    let (context, region) = (traced.context, &traced.trace[overrun.region]);
-    let access = traced.trace[overrun.event].access();
-    let is_per_thread =
-        access.is_some_and(|it| traced.trace.terms.has(it.address, Depends::VARYING));
-    let who = match (is_per_thread, traced.thread(&overrun.world, overrun.lane)) {
-        (true, thread) if overrun.world.is_last_group => {
-            format!("{thread} of the last {}", context.terms().group)
-        }
-        (true, thread) => thread,
-        (false, _) => "this".into(),
+pub fn overrun(traced: &Traced, shown: &Shown, id: RegionId, offset: i64) -> Option<Finding> {
+    let (context, region, access) =
+        (traced.context, &traced.trace[id], traced.access(shown.fault.event)?);
+    let extent = shown.execution.extents[id.0 as usize];
+    let ((start, end), depends) = (extent.bounds?, traced.kernel.dependence.of(access.address));
+    let who = if depends.intersects(Depends::THREAD | Depends::GROUP) {
+        traced.thread(shown, 0)
+    } else {
+        "this".into()
     };
     // A wide access may start inside.
-    let outside =
-        if overrun.offset < 0 { overrun.offset } else { overrun.offset.max(overrun.bytes as i64) };
+    let outside = if offset < start { offset } else { offset.max(end) };
+    let count = end.max(0) as u64 / region.element_bytes;
+    let limit = match offset < start {
+        true => "before its start".into(),
+        false => format!(
+            "and `{}` has {count} element{}",
+            region.name,
+            if count == 1 { "" } else { "s" }
+        ),
+    };
     let message = format!(
-        "out of bounds: {who} reaches `{}`, and `{}` has {} elements",
-        traced.element(overrun.region, outside),
-        region.name,
-        overrun.bytes / region.element_bytes,
+        "out of bounds: {who} {} `{}`, {limit}",
+        verb(access.kind),
+        traced.element(id, outside)
     );
-    let mut finding = traced
-        .finding(&OUT_OF_BOUNDS, overrun.event, message)
-        .with_related(context.locate(region.span), "declared here");
-    if is_per_thread {
-        finding = traced.with_size(finding, &overrun.world);
-    }
-    let is_of_grid = access.is_some_and(|it| traced.trace.terms.has(it.address, Depends::GROUP));
-    if is_of_grid && region.space == AddressSpace::Local && overrun.world.is_last_group {
-        return finding
-            .with_help("each group has its own array: index it by the place in the group");
-    }
-    let Some(launch) =
-        traced.setting.launch_span.filter(|_| region.bytes.or(region.allocated_bytes).is_none())
-    else {
-        return finding.with_help("test the index before the access, or make the array larger");
-    };
-    let help = match region.parameter {
-        Some(_) => "test the index against the number of elements, as the grid has more threads",
-        None => {
-            "the third launch parameter counts bytes: multiply the number of elements by their size"
+    let finding = traced.finding(&OUT_OF_BOUNDS, shown.fault.event, message);
+    let allocated =
+        extent.allocation.and_then(|it| traced.binding.unknowns[it].allocation.as_ref());
+    let (place, label) = match allocated.filter(|_| region.bytes.is_none()) {
+        Some((_, location)) => {
+            (location.clone(), format!("{} bytes are allocated here", end - start))
         }
+        None => (context.locate(region.span), "declared here".into()),
     };
-    let size = format!("this launch gives it {} bytes", overrun.bytes);
-    finding.with_related(context.locate(launch), size).with_help(help)
+    let terms = context.terms();
+    let help = match (region.space, region.bytes) {
+        _ if offset < start => "test the index before the access".into(),
+        (AddressSpace::Local, _) if depends.intersects(Depends::GROUP) => {
+            format!("each {0} has its own array: index it by the place in the {0}", terms.group)
+        }
+        (AddressSpace::Local, None) => format!(
+            "the size counts bytes, for the whole {}: multiply the number of elements by their size",
+            terms.group
+        ),
+        (_, None) => {
+            "test the index against the number of elements, or allocate more: the size counts bytes"
+                .into()
+        }
+        (_, Some(_)) => "test the index before the access, or make the array larger".into(),
+    };
+    Some(finding.with_related(place, label).with_help(help))
 }
 
 #[cfg(test)]

@@ -1,10 +1,11 @@
-use super::traced::Traced;
-use super::{global_race, missing_fence};
-use gpulint_base::{Finding, Fix, Language, Location, Safety, Severity, declare_rule};
-use gpulint_flow::kernel::divergence::is_uniform;
-use gpulint_flow::kernel::races::{Conflict, Race};
-use gpulint_flow::kernel::trace::{Access, AccessKind, EventKind, Site, SiteId, SiteKind};
-use gpulint_model::{AddressSpace, Scope, Span};
+use super::traced::{Traced, verb};
+use super::{barrier_fix, doubts, global_race, missing_fence, update_race};
+use gpulint_base::{Finding, Severity, Unchecked, declare_rule};
+use gpulint_flow::kernel::{Conflict, Distance, Fault, FaultKind, Shown};
+use gpulint_flow::trace::{Access, AccessKind, EventId, EventKind};
+use gpulint_library::Effect;
+use gpulint_model::{AddressSpace, Scope};
+use gpulint_syntax::preprocess::tokens;
 
 declare_rule! {
     /// Two threads touch the same shared or local memory with no barrier in between.
@@ -84,199 +85,174 @@ declare_rule! {
     pub const LOCKSTEP_RACE = ("lockstep-race", "synchronization", Warning);
 }
 
-pub fn check(traced: &Traced, findings: &mut Vec<Finding>) {
-    if stands_in_for_instances(traced) {
-        return;
-    }
-    let races = traced.memo.races(traced.trace, traced.setting, traced.is_cuda());
-    let mut reported: Vec<&Conflict> = Vec::new();
-    for race @ Race { conflict, .. } in races.iter() {
-        let (Some(first), Some(second)) =
-            (traced.trace[conflict.events[0]].access(), traced.trace[conflict.events[1]].access())
-        else {
-            continue;
-        };
-        let is_global = traced.trace[second.region].space == AddressSpace::Global;
-        // Within one warp, work in place has always been safe in practice.
-        if is_global && conflict.weak_barrier.is_none() && !conflict.crosses_warps
-            || reported.iter().any(|known| has_same_cause(traced, known, conflict))
-            || has_optional_barrier(traced, conflict)
-        {
-            continue;
-        }
-        reported.push(conflict);
-        findings.push(match conflict.weak_barrier {
-            Some(barrier) => missing_fence::finding(traced, conflict, barrier, second.region),
-            None if is_global => global_race::finding(traced, conflict, second),
-            None => finding(traced, race, [first, second]),
-        });
-    }
-}
-
-/// Whether the kernel is a template with unknown arguments, of which the unit has real instances.
-fn stands_in_for_instances(traced: &Traced) -> bool {
-    let (model, kernel) = (traced.context.model, &traced.context.model[traced.trace.kernel]);
-    kernel.is_uninstantiated
-        && model.kernels().any(|(_, it)| it.name_span == kernel.name_span && !it.is_uninstantiated)
-}
-
 /// Whether one barrier would order both conflicts, or both are steps of one lock-step sequence.
-fn has_same_cause(traced: &Traced, known: &Conflict, new: &Conflict) -> bool {
-    if known.weak_barrier.is_some() || new.weak_barrier.is_some() {
-        return known.weak_barrier == new.weak_barrier;
-    }
-    let region =
-        |conflict: &Conflict| traced.trace[conflict.events[1]].access().map(|it| it.region);
-    let ([first, second], barrier) = (new.events, known.events[1]);
-    let is_between = match new.across {
-        Some(_) => known.across == new.across || barrier <= second,
-        None => first < barrier && barrier <= second,
+pub fn has_same_cause(traced: &Traced, known: &Fault, new: &Fault) -> bool {
+    let (FaultKind::Race(settled), FaultKind::Race(conflict)) = (known.kind, new.kind) else {
+        return false;
     };
-    let is_global = region(new).is_some_and(|it| traced.trace[it].space == AddressSpace::Global);
-    is_between || (!new.crosses_warps || is_global) && region(known) == region(new)
+    let is_global = |it: &Conflict| traced.trace[it.region].space == AddressSpace::Global;
+    if is_minor(traced, known, &settled) && !is_minor(traced, new, &conflict) {
+        return false;
+    } else if settled.weak_barrier.is_some() || conflict.weak_barrier.is_some() {
+        return settled.weak_barrier == conflict.weak_barrier;
+    } else if is_global(&settled) || is_global(&conflict) {
+        return settled.region == conflict.region;
+    }
+    let is_between = match conflict.across {
+        Some(_) => settled.across == conflict.across || known.event <= new.event,
+        None => conflict.earlier < known.event && known.event <= new.event,
+    };
+    let is_same_place =
+        known.events().any(|it| it == new.event) && known.events().any(|it| it == conflict.earlier);
+    is_between
+        || is_same_place
+        || (conflict.distance == Distance::SameWarp || known.event == settled.earlier)
+            && settled.region == conflict.region
 }
 
-/// Whether a conditional leaves a barrier out of a function on the way. Its author knows when it
-/// is needed, and the macros that say so may be the host program's.
-fn has_optional_barrier(traced: &Traced, conflict: &Conflict) -> bool {
+/// Whether it is a race only by the letter of the specification: work in place within one warp, or
+/// a write after a read that a barrier has waited for without fencing it.
+fn is_minor(traced: &Traced, fault: &Fault, conflict: &Conflict) -> bool {
+    let kinds = fault.events().filter_map(|it| Some(traced.access(it)?.kind)).collect::<Vec<_>>();
+    match conflict.weak_barrier {
+        Some(_) => kinds[0] == AccessKind::Read,
+        None => {
+            traced.trace[conflict.region].space == AddressSpace::Global
+                && conflict.distance == Distance::SameWarp
+                && kinds.contains(&AccessKind::Read)
+                && !traced.kernel.is_update(conflict.earlier, fault.event)
+        }
+    }
+}
+
+/// A barrier in a function on the way that an undefined macro leaves out. The macro may be the
+/// build's, and the code's author knows when the barrier is needed.
+pub fn optional_barrier(traced: &Traced, shown: &Shown) -> Option<Unchecked> {
     let (context, trace) = (traced.context, traced.trace);
-    let functions = conflict
-        .events
-        .iter()
-        .flat_map(|&event| trace.sites(event))
-        .map(|site| trace[site].function);
-    let mut places = functions.map(|function| context.locate(context.model[function].span));
-    places.any(|function| {
-        context.source.skipped.iter().map(|skipped| &skipped.location).any(|skipped| {
-            skipped.file == function.file
-                && function.range.contains(&skipped.range.start)
-                && ["barrier", "__sync"].iter().any(|word| skipped.text().contains(word))
-        })
-    })
+    let sites = shown.fault.events().flat_map(|event| trace.sites(event));
+    let functions: Vec<_> =
+        sites.map(|site| context.locate(context.model[trace[site].function].span)).collect();
+    let is_barrier = |name: &str| {
+        let language = context.unit.language;
+        let row = gpulint_library::function(language, name)
+            .or_else(|| gpulint_library::method(language, "sycl::nd_item", name));
+        row.is_some_and(|it| matches!(it.effect, Effect::Barrier(..)))
+    };
+    let skipped = context.source.skipped.iter().find(|skipped| {
+        let place = &skipped.location;
+        functions.iter().any(|it| it.file == place.file && it.range.contains(&place.range.start))
+            && skipped.needs.iter().any(|(condition, _)| {
+                condition.undefined().chain(condition.unknown()).next().is_some()
+            })
+            && tokens(place.text()).any(|token| is_barrier(&token))
+    })?;
+    let reason = "has a barrier that it needs under an `#if` on a macro that is not defined".into();
+    Some(doubts::unchecked(context, traced.function, Some(skipped.location.clone()), reason))
 }
 
 /// Whether only a sub-group barrier follows the later access, so that the kernel is written for
 /// a device whose work-group is one sub-group.
-fn is_written_for_one_sub_group(traced: &Traced, conflict: &Conflict) -> bool {
-    let mut later = traced.trace.events[conflict.events[1].0 as usize..].iter();
-    let next_barrier = later.find_map(|event| match event.kind {
-        EventKind::Sync(sync) if sync.is_barrier => Some(sync.scope),
-        _ => None,
-    });
+fn is_written_for_one_sub_group(traced: &Traced, later: EventId) -> bool {
+    let next_barrier =
+        traced.trace.events[later.index()..].iter().find_map(|event| match event.kind {
+            EventKind::Sync(sync) if sync.is_barrier => Some(sync.scope),
+            _ => None,
+        });
     !traced.is_cuda() && next_barrier == Some(Scope::SubGroup)
 }
 
-fn verb(kind: AccessKind) -> &'static str {
-    match kind {
-        AccessKind::Read => "reads",
-        AccessKind::Write => "writes",
-        AccessKind::Update | AccessKind::Atomic => "updates",
-    }
+/// The finding of whichever rule describes the race best.
+pub fn finding(
+    traced: &Traced,
+    shown: &Shown,
+    conflict: &Conflict,
+    offers_fix: bool,
+) -> Option<Finding> {
+    let (earlier, later) = (conflict.earlier, shown.fault.event);
+    let accesses = [traced.access(earlier)?, traced.access(later)?];
+    let is_global = traced.trace[conflict.region].space == AddressSpace::Global;
+    let finding = match conflict.weak_barrier {
+        Some(barrier) => missing_fence::finding(traced, [earlier, later], barrier, conflict.region),
+        None if traced.kernel.is_update(earlier, later) && conflict.across.is_none() => {
+            update_race::finding(traced, shown, conflict)
+        }
+        None if is_global && accesses.iter().any(|it| it.kind == AccessKind::Atomic) => {
+            update_race::cleared_in_place(traced, shown, conflict)?
+        }
+        None if is_global => global_race::finding(traced, shown, conflict, accesses),
+        None => in_local_memory(traced, shown, conflict, accesses)
+            .with_fix(offers_fix.then(|| barrier_fix::insert(traced, shown, conflict)).flatten()),
+    };
+    Some(if is_minor(traced, &shown.fault, conflict) {
+        finding.with_severity(Severity::Info)
+    } else {
+        finding
+    })
 }
 
-fn finding(
+/// Adds the other access, with the two threads and the place that they share.
+pub fn with_other_access(
     traced: &Traced,
-    Race { conflict, world }: &Race,
+    finding: Finding,
+    shown: &Shown,
+    conflict: &Conflict,
+) -> Finding {
+    let verbs: Vec<_> =
+        shown.fault.events().filter_map(|it| Some(verb(traced.access(it)?.kind))).collect();
+    let (element, [first, second]) = (
+        traced.element(conflict.region, conflict.offset),
+        [0, 1].map(|it| traced.thread(shown, it)),
+    );
+    let message =
+        format!("{first} {} `{element}` here, which {second} then {}", verbs[0], verbs[1]);
+    traced.with_calls(
+        finding.with_related(traced.context.locate(traced.trace[conflict.earlier].span), message),
+        conflict.earlier,
+    )
+}
+
+fn in_local_memory(
+    traced: &Traced,
+    shown: &Shown,
+    conflict: &Conflict,
     [first, second]: [&Access; 2],
 ) -> Finding {
-    let (context, terms) = (traced.context, traced.context.terms());
-    let name = &traced.trace[second.region].name;
+    let (terms, later, name) =
+        (traced.context.terms(), shown.fault.event, &traced.trace[conflict.region].name);
+    if conflict.earlier == later && conflict.across.is_none() {
+        let message = format!(
+            "race on `{name}`: {} and {} store different values to `{}`",
+            traced.thread(shown, 0),
+            traced.thread(shown, 1),
+            traced.element(conflict.region, conflict.offset)
+        );
+        let help = format!(
+            "give each {} an element of its own, let one write it, or use an atomic operation",
+            terms.thread
+        );
+        return traced.finding(&LOCAL_MEMORY_RACE, later, message).with_help(help);
+    }
     let when = if conflict.across.is_some() { " in the previous iteration" } else { "" };
     let message = format!(
         "race on `{name}`: `{}` {} {} memory that another {} {}{when}, with no barrier in between",
-        traced.quote(conflict.events[1]),
+        traced.quote(later),
         verb(second.kind),
         terms.local,
         terms.thread,
         verb(first.kind),
     );
-    let is_on_purpose = is_written_for_one_sub_group(traced, conflict);
+    let is_on_purpose = is_written_for_one_sub_group(traced, later);
     let is_lockstep = is_on_purpose
-        || !conflict.crosses_warps && (traced.is_cuda() || first.is_volatile || second.is_volatile);
+        || conflict.distance == Distance::SameWarp
+            && (traced.is_cuda() || first.is_volatile || second.is_volatile);
     let (rule, help) = match (is_lockstep, traced.is_cuda()) {
-        _ if conflict.events[0] == conflict.events[1] && conflict.across.is_none() => {
-            (&LOCAL_MEMORY_RACE, format!("let one {} write it, or use an atomic operation", terms.thread))
-        }
         (true, true) => (&LOCKSTEP_RACE, "a warp does not run in lock-step from sm_70 on: put `__syncwarp()` between the two, or use shuffles".into()),
         (true, false) => (&LOCKSTEP_RACE, "no device has to run work-items in lock-step: put a barrier between the two, or use a sub-group operation".into()),
         (false, _) => (&LOCAL_MEMORY_RACE, format!("put a barrier between the two, where every {} reaches it", terms.thread)),
     };
-    let witness = match conflict.offset {
-        Some(offset) if traced.trace[second.region].bytes.is_some() => format!(
-            "{} {} `{}` here, which {} then {}",
-            traced.thread(world, conflict.lanes[0]),
-            verb(first.kind),
-            traced.element(second.region, offset),
-            traced.thread(world, conflict.lanes[1]),
-            verb(second.kind),
-        ),
-        _ => format!("the other {} {} it here", terms.thread, verb(first.kind)),
-    };
-    let finding = context.finding(rule, traced.trace[conflict.events[1]].span, message);
-    let finding =
-        finding.with_related(context.locate(traced.trace[conflict.events[0]].span), witness);
-    conflict
-        .events
-        .iter()
-        .fold(finding, |finding, &event| traced.with_calls(finding, event))
+    with_other_access(traced, traced.finding(rule, later, message), shown, conflict)
         .with_severity(if is_on_purpose { Severity::Info } else { rule.severity })
         .with_help(help)
-        .with_fix(insert_barrier(traced, conflict))
-}
-
-/// The outermost statement that holds the second access and comes after the first.
-fn statement_between<'a>(traced: &Traced<'a, '_>, conflict: &Conflict) -> Option<&'a Site> {
-    let trace = traced.trace;
-    let [of_first, of_second] = conflict.events.map(|event| trace.sites(event).collect::<Vec<_>>());
-    let is_between = |id: &&SiteId| match (trace[**id].kind, conflict.across) {
-        (SiteKind::Statement { within, .. }, Some(_)) => within == conflict.across,
-        (SiteKind::Statement { .. }, None) => !of_first.contains(id),
-        (SiteKind::Call(_), _) => false,
-    };
-    of_second.iter().rev().find(is_between).map(|&id| &trace[id])
-}
-
-fn insert_barrier(traced: &Traced, conflict: &Conflict) -> Option<Fix> {
-    let (context, site) = (traced.context, statement_between(traced, conflict)?);
-    let SiteKind::Statement { condition, .. } = site.kind else { return None };
-    // Another caller of a helper may be under a condition.
-    if site.function != traced.trace.kernel
-        || !is_uniform(traced.trace, condition, traced.is_cuda())
-    {
-        return None;
-    }
-    let barrier = match context.unit.language {
-        Language::Cuda => "__syncthreads();".to_owned(),
-        Language::OpenCl => "barrier(CLK_LOCAL_MEM_FENCE);".to_owned(),
-        Language::Sycl | Language::OpenClHost => {
-            let parameters =
-                context.model[site.function].parameters.iter().map(|&it| &context.model[it]);
-            let mut items = parameters
-                .filter(|it| it.ty.library_name() == Some("sycl::nd_item") && !it.name.is_empty());
-            format!("{}.barrier();", items.next()?.name)
-        }
-    };
-    let statement = context.locate(site.span);
-    if context.source.spelling(Span { end: site.span.start + 1, ..site.span })?.range.start
-        != statement.range.start
-    {
-        return None;
-    }
-    let (file, line) = (&statement.file, statement.start().line);
-    // A `#pragma unroll` has to stay next to its loop.
-    let first_line = (1..line)
-        .rev()
-        .take_while(|&it| file.line_text(it).trim_start().starts_with("#pragma"))
-        .last();
-    let indentation = statement.indentation();
-    let is_first_on_line = file.line_range(line).start + indentation.len() == statement.range.start;
-    let (at, text) = match is_first_on_line {
-        true => {
-            (file.line_range(first_line.unwrap_or(line)).start, format!("{indentation}{barrier}\n"))
-        }
-        false => (statement.range.start, format!("{barrier} ")),
-    };
-    Some(Fix::new("Insert a barrier", Safety::Safe, Location::new(file, at..at), &text))
 }
 
 #[cfg(test)]

@@ -1,21 +1,65 @@
-//! A kernel's trace in one setting, and how findings speak of it.
+//! A kernel with one launch, and how findings speak of it.
 
 use crate::Context;
-use gpulint_base::{Finding, Language, RuleInfo};
-use gpulint_flow::kernel::trace::{EventId, RegionId, SiteKind};
-use gpulint_flow::kernel::worlds::{Setting, World};
-use gpulint_flow::kernel::{Memo, Trace};
+use gpulint_base::{Finding, Language, RuleInfo, Witness, WitnessThread};
+use gpulint_flow::execute::Program;
+use gpulint_flow::kernel::{Binding, Kernel, Memo, Shown, Thread};
+use gpulint_flow::launch::{LaunchContext, Role};
+use gpulint_flow::symbols::Origin;
+use gpulint_flow::trace::{Access, AccessKind, EventId, RegionId, SiteKind, Trace};
+use gpulint_model::FunctionId;
+use std::collections::BTreeMap;
 
 pub struct Traced<'a, 'pass> {
     pub context: &'a Context<'pass>,
+    pub program: &'a Program<'pass>,
     pub memo: &'a Memo,
+    pub function: FunctionId,
+    pub kernel: &'a Kernel,
     pub trace: &'a Trace,
-    pub setting: &'a Setting,
+    pub launch: Option<&'a LaunchContext>,
+    pub binding: &'a Binding,
 }
 
-impl Traced<'_, '_> {
+pub fn verb(kind: AccessKind) -> &'static str {
+    match kind {
+        AccessKind::Read => "reads",
+        AccessKind::Write => "writes",
+        AccessKind::Update | AccessKind::Atomic => "updates",
+    }
+}
+
+/// `5`, or `(5, 1)`, with as many axes as the size has.
+fn place(index: [i64; 3], size: [i64; 3]) -> String {
+    match (index, size) {
+        ([x, 0, 0], [_, 1, 1]) => x.to_string(),
+        ([x, y, 0], [_, _, 1]) => format!("({x}, {y})"),
+        ([x, y, z], _) => format!("({x}, {y}, {z})"),
+    }
+}
+
+/// `256`, or `16 x 16`.
+fn size(axes: [i64; 3]) -> String {
+    let count = axes.iter().rposition(|&it| it != 1).unwrap_or(0) + 1;
+    axes[..count].iter().map(i64::to_string).collect::<Vec<_>>().join(" x ")
+}
+
+/// `n = 257 and m = 3`
+pub fn list_inputs(inputs: &BTreeMap<String, i64>) -> String {
+    let each: Vec<_> = inputs.iter().map(|(name, value)| format!("{name} = {value}")).collect();
+    match each.split_last() {
+        Some((last, others @ [_, ..])) => format!("{} and {last}", others.join(", ")),
+        _ => each.concat(),
+    }
+}
+
+impl<'a> Traced<'a, '_> {
     pub fn is_cuda(&self) -> bool {
         self.context.is(Language::Cuda)
+    }
+
+    pub fn access(&self, event: EventId) -> Option<&'a Access> {
+        self.trace[event].access()
     }
 
     /// A finding at an event, with the calls that lead there.
@@ -33,28 +77,78 @@ impl Traced<'_, '_> {
         finding
     }
 
-    /// Adds where the group's size comes from.
-    pub fn with_size(&self, finding: Finding, world: &World) -> Finding {
-        let Some(span) = self.setting.size_span else { return finding };
-        let terms = self.context.terms();
-        let message = format!("a {} has {} {}s", terms.group, world.threads(), terms.thread);
-        self.context.with_caller(
-            finding.with_related(self.context.locate(span), message),
-            self.setting.caller,
-        )
+    /// The named numbers that a fault rests on.
+    pub fn inputs(&self, shown: &Shown) -> BTreeMap<String, i64> {
+        let unknowns = self.binding.unknowns.all().filter(|(variable, it)| {
+            let is_needed = it.origin == Origin::User && it.path.is_none()
+                || shown.variables.contains(variable);
+            is_needed && it.is_number() && it.role != Role::UnusedAxis && !it.name.is_empty()
+        });
+        unknowns
+            .map(|(variable, it)| {
+                (it.name.to_string(), shown.execution.assignment[variable.index()])
+            })
+            .collect()
+    }
+
+    /// Adds the execution that shows the fault, and the launch that makes it.
+    pub fn with_witness(&self, mut finding: Finding, shown: &Shown) -> Finding {
+        let (execution, terms, inputs) =
+            (&shown.execution, self.context.terms(), self.inputs(shown));
+        if let Some(launch) = self.launch {
+            let given = if inputs.is_empty() {
+                String::new()
+            } else {
+                format!("with {}, ", list_inputs(&inputs))
+            };
+            let shape = match (self.binding.is_plain_range, execution.group_count()) {
+                (true, _) => format!("{} {}s", size(execution.items), terms.thread),
+                (false, count) => {
+                    let plural = if count == 1 { "" } else { "s" };
+                    format!(
+                        "{} {}{plural} of {} {}s",
+                        size(execution.grid),
+                        terms.group,
+                        size(execution.block),
+                        terms.thread
+                    )
+                }
+            };
+            finding = finding
+                .with_related(launch.location.clone(), format!("{given}this launches {shape}"));
+            for caller in &launch.callers {
+                finding = finding.with_related(caller.clone(), "through this call");
+            }
+        }
+        let unsigned = |axes: [i64; 3]| axes.map(i64::unsigned_abs);
+        let threads = shown
+            .fault
+            .threads
+            .iter()
+            .map(|it| WitnessThread { block: unsigned(it.group), thread: unsigned(it.local) });
+        let (grid, block) = (unsigned(execution.grid), unsigned(execution.block));
+        Finding {
+            witness: Some(Witness { inputs, grid, block, threads: threads.collect() }.into()),
+            ..finding
+        }
     }
 
     pub fn quote(&self, event: EventId) -> String {
         self.context.quote(self.trace[event].span)
     }
 
-    /// `thread 5`, or `work-item (5, 1)`.
-    pub fn thread(&self, world: &World, lane: usize) -> String {
-        let ([x, y, z], thread) = (world.coordinates(lane), self.context.terms().thread);
-        match world.size {
-            [_, 1, 1] => format!("{thread} {x}"),
-            [_, _, 1] => format!("{thread} ({x}, {y})"),
-            _ => format!("{thread} ({x}, {y}, {z})"),
+    /// `thread 5`, or `work-item (5, 1) of work-group 2`.
+    pub fn thread(&self, shown: &Shown, which: usize) -> String {
+        let (terms, execution) = (self.context.terms(), &shown.execution);
+        let Thread { group, local } = shown.fault.threads[which];
+        if self.binding.is_plain_range {
+            let global = [0, 1, 2].map(|axis| group[axis] * execution.block[axis] + local[axis]);
+            return format!("{} {}", terms.thread, place(global, execution.items));
+        }
+        let thread = format!("{} {}", terms.thread, place(local, execution.block));
+        match shown.fault.threads.iter().all(|it| it.group == [0; 3]) {
+            true => thread,
+            false => format!("{thread} of {} {}", terms.group, place(group, execution.grid)),
         }
     }
 
@@ -67,8 +161,8 @@ impl Traced<'_, '_> {
         let mut index = offset.div_euclid(region.element_bytes as i64);
         let mut subscripts = String::new();
         for &length in region.lengths.iter().skip(1).rev().filter(|&&length| length > 0) {
-            subscripts = format!("[{}]{subscripts}", index % length as i64);
-            index /= length as i64;
+            subscripts = format!("[{}]{subscripts}", index.rem_euclid(length as i64));
+            index = index.div_euclid(length as i64);
         }
         format!("{}[{index}]{subscripts}", region.name)
     }

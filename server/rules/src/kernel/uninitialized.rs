@@ -1,6 +1,6 @@
 use super::traced::Traced;
 use gpulint_base::{Finding, declare_rule};
-use gpulint_flow::kernel::unwritten;
+use gpulint_flow::kernel::Shown;
 
 declare_rule! {
     /// Shared or local memory is read or added to before anything has written it.
@@ -36,20 +36,16 @@ declare_rule! {
     pub const UNINITIALIZED_LOCAL_MEMORY = ("uninitialized-local-memory", "memory", Warning);
 }
 
-pub fn check(traced: &Traced, findings: &mut Vec<Finding>) {
-    for event in unwritten::find(traced.trace) {
-        let Some(access) = traced.trace[event].access() else { continue };
-        let region = &traced.trace[access.region];
-        let message = format!(
-            "`{}` is used before it is written, and {} memory does not start as zero",
-            region.name,
-            traced.context.terms().local
-        );
-        let finding = traced
-            .finding(&UNINITIALIZED_LOCAL_MEMORY, event, message)
-            .with_related(traced.context.locate(region.span), "declared here");
-        findings.push(finding.with_help("give it a value first, and put a barrier after that"));
-    }
+pub fn finding(traced: &Traced, shown: &Shown) -> Option<Finding> {
+    let region = &traced.trace[traced.access(shown.fault.event)?.region];
+    let message = format!(
+        "`{}` is used before it is written, and {} memory does not start as zero",
+        region.name,
+        traced.context.terms().local
+    );
+    let finding = traced.finding(&UNINITIALIZED_LOCAL_MEMORY, shown.fault.event, message);
+    let help = "give it a value first, and put a barrier after that";
+    Some(finding.with_related(traced.context.locate(region.span), "declared here").with_help(help))
 }
 
 #[cfg(test)]

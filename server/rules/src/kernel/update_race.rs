@@ -1,7 +1,7 @@
 use super::traced::Traced;
 use gpulint_base::{Finding, Language, declare_rule};
-use gpulint_flow::kernel::terms::Depends;
-use gpulint_flow::kernel::updates;
+use gpulint_flow::kernel::{Conflict, Depends, Distance, Shown};
+use gpulint_flow::trace::AccessKind;
 
 declare_rule! {
     /// Several threads update one address with plain reads and writes, such as `+=`.
@@ -33,52 +33,49 @@ declare_rule! {
     pub const UPDATE_RACE = ("update-race", "synchronization", Warning);
 }
 
-pub fn check(traced: &Traced, findings: &mut Vec<Finding>) {
-    let thread = traced.context.terms().thread;
+pub fn finding(traced: &Traced, shown: &Shown, conflict: &Conflict) -> Finding {
+    let (terms, event) = (traced.context.terms(), shown.fault.event);
     let atomic = match traced.context.unit.language {
         Language::Cuda => "`atomicAdd`",
         Language::OpenCl => "`atomic_add`",
         Language::Sycl | Language::OpenClHost => "a `sycl::atomic_ref`",
     };
-    findings.extend(cleared_in_place(traced));
-    let within = updates::find(traced.trace, traced.setting);
-    let across = updates::across_groups(traced.trace, traced.setting)
-        .into_iter()
-        .filter(|it| !within.contains(it));
-    for event in within.iter().copied().chain(across) {
-        let is_bin = traced.trace[event]
-            .access()
-            .is_some_and(|it| traced.trace.terms.has(it.address, Depends::DATA));
-        let who = match (within.contains(&event), is_bin) {
-            (false, _) => format!("several {}s", traced.context.terms().group),
-            (true, true) => format!("{thread}s whose data picks the same element"),
-            (true, false) => format!("several {thread}s"),
-        };
-        let message = format!(
-            "race on `{}`: {who} update it at once, so updates are lost",
-            traced.quote(event)
-        );
-        let help = format!("use an atomic operation such as {atomic}, or a reduction");
-        findings.push(traced.finding(&UPDATE_RACE, event, message).with_help(help));
-    }
+    let is_bin = traced
+        .access(event)
+        .is_some_and(|it| traced.kernel.dependence.has(it.address, Depends::THREAD_DATA));
+    let who = match conflict.distance {
+        Distance::OtherGroup if !traced.binding.is_plain_range => {
+            format!("several {}s", terms.group)
+        }
+        _ if is_bin => format!("{}s whose data picks the same element", terms.thread),
+        _ => format!("several {}s", terms.thread),
+    };
+    let message =
+        format!("race on `{}`: {who} update it at once, so updates are lost", traced.quote(event));
+    let help = format!("use an atomic operation such as {atomic}, or a reduction");
+    traced.finding(&UPDATE_RACE, event, message).with_help(help)
 }
 
-fn cleared_in_place(traced: &Traced) -> Option<Finding> {
-    let (context, [store, atomic]) =
-        (traced.context, updates::cleared_in_place(traced.trace, traced.setting)?);
-    // A barrier of the whole grid does order them.
-    if context.source.text.contains("this_grid") || context.source.text.contains("root_group") {
-        return None;
+/// A plain store to global memory meets other threads' atomic updates.
+pub fn cleared_in_place(traced: &Traced, shown: &Shown, conflict: &Conflict) -> Option<Finding> {
+    let (context, mut events) = (traced.context, [conflict.earlier, shown.fault.event]);
+    if traced.access(events[0])?.kind == AccessKind::Atomic {
+        events.reverse();
     }
+    let [store, atomic] = events;
     let message = format!(
-        "race on `{}`: other {}s may have added to it already, so their updates are lost",
+        "race on `{}`: other {}s update it atomically in the same launch, and this store may undo that",
         traced.quote(store),
-        context.terms().group
+        context.terms().thread
     );
-    let finding = traced
-        .finding(&UPDATE_RACE, store, message)
-        .with_related(context.locate(traced.trace[atomic].span), "they add to it here");
-    Some(finding.with_help("a barrier orders only one group: set it before the launch"))
+    let finding = traced.finding(&UPDATE_RACE, store, message);
+    let help =
+        format!("a barrier orders only one {}: set it before the launch", context.terms().group);
+    Some(
+        finding
+            .with_related(context.locate(traced.trace[atomic].span), "they update it here")
+            .with_help(help),
+    )
 }
 
 #[cfg(test)]

@@ -34,7 +34,7 @@ declare_rule! {
     ///     fill<<<dim3(100000, 1), 1>>>(values);
     /// }
     /// ```
-    const RULE = ("grid-size-over-limit", "portability", Error);
+    pub const RULE = ("grid-size-over-limit", "portability", Error);
 }
 
 pub const CHECK: Check = Check { rules: &[RULE], run };

@@ -38,7 +38,7 @@ declare_rule! {
     ///     fill<<<16, 256>>>(values);
     /// }
     /// ```
-    const RULE = ("group-size-over-limit", "portability", Error);
+    pub const RULE = ("group-size-over-limit", "portability", Error);
 }
 
 pub const CHECK: Check = Check { rules: &[RULE], run };

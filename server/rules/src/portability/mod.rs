@@ -29,8 +29,12 @@ mod queries;
 mod scalars;
 mod sub_group_size_unsupported;
 
+pub use grid_and_block_swapped::is_swapped;
+pub use grid_size_over_limit::RULE as GRID_SIZE_OVER_LIMIT;
 pub use group_size_mismatch::RULE as GROUP_SIZE_MISMATCH;
+pub use group_size_over_limit::RULE as GROUP_SIZE_OVER_LIMIT;
 pub use group_size_over_limit::opencl_group_over_limit;
+pub use limits::grouped;
 pub use nd_range_not_divisible::not_divisible;
 
 use super::Check;

@@ -1,0 +1,116 @@
+//! The libraries' operations that a group or a warp runs together.
+
+use super::{Executor, layout, operations};
+use crate::limits::WARP;
+use crate::symbols::Symbol;
+use crate::trace::{AccessKind, EventKind, Obstacle, Sync};
+use gpulint_base::Language;
+use gpulint_model::{Axis, Call, Expr, Geometry, Intrinsic, Quantity, Scope, Span};
+use gpulint_symbolic::{FALSE, Op, TermId};
+
+impl<'a> Executor<'a> {
+    pub(super) fn collective(&mut self, call: &'a Call, expr: &'a Expr) -> TermId {
+        if let Some(object) =
+            call.object.as_ref().filter(|it| operations::is_block_collective(&it.ty))
+        {
+            return self.block_collective(object, call, expr.span);
+        }
+        let (name, values) = (call.short_name(), self.values(&call.arguments));
+        let mask = values.first().copied().filter(|_| {
+            self.model.language == Language::Cuda
+                && name.starts_with("__")
+                && name.ends_with("_sync")
+        });
+        let (sync, is_uniform) = match call.intrinsic {
+            Some(Intrinsic::Barrier { scope, fences_local, fences_global }) => {
+                (Sync { fences_local, fences_global, ..Sync::barrier(scope) }, true)
+            }
+            Some(Intrinsic::Collective { scope, is_uniform }) => {
+                let partner = values.get(2).copied().filter(|_| name == "__shfl_xor_sync");
+                (Sync { is_barrier: false, mask, partner, ..Sync::barrier(scope) }, is_uniform)
+            }
+            _ => return self.unknown(),
+        };
+        self.emit(EventKind::Sync(sync), expr.span);
+        for &value in &values {
+            self.give_away(value);
+            if let Some(region) = self.local_region_of(value) {
+                self.give_up(Obstacle::LibraryAccess { callee: name.into(), region }, expr.span);
+            }
+        }
+        match (name, &values[..]) {
+            ("__shfl_sync", &[_, value, lane]) | ("sub_group_broadcast", &[value, lane]) => {
+                self.symbol(Symbol::Broadcast { value, lane })
+            }
+            _ if is_uniform && sync.scope != Scope::SubGroup => {
+                self.shared_result(layout::number_of(&expr.ty))
+            }
+            _ => self.unknown(),
+        }
+    }
+
+    /// Later warps write the storage before a barrier and the first reads it after, so it must not
+    /// be used again until all have passed one more.
+    fn block_collective(&mut self, object: &'a Expr, call: &'a Call, span: Span) -> TermId {
+        let storage = self.value(object);
+        self.give_arguments(&call.arguments);
+        self.touch_as(WARP, AccessKind::Write, storage, span);
+        self.emit(EventKind::Sync(Sync { is_barrier: false, ..Sync::barrier(Scope::Group) }), span);
+        self.touch_as(0, AccessKind::Read, storage, span);
+        self.give_away(storage);
+        self.unknown()
+    }
+
+    fn touch_as(&mut self, thread: i64, kind: AccessKind, address: TermId, span: Span) {
+        let own = self.geometry(Geometry { quantity: Quantity::LocalId, axis: Axis::Linear }, span);
+        let is_it = self.terms().wide_by(Op::Eq, own, thread);
+        self.branch_if(is_it, span, |this| this.move_data(kind, address, 1, None, span));
+    }
+
+    pub(super) fn lane(&mut self, span: Span) -> TermId {
+        self.geometry(Geometry { quantity: Quantity::Lane, axis: Axis::Linear }, span)
+    }
+
+    /// A warp's load or store of a matrix, of which only a corner is followed: whatever its shape,
+    /// it has eight rows of four elements.
+    pub(super) fn matrix_transfer(&mut self, is_load: bool, call: &'a Call, span: Span) -> TermId {
+        let values = self.give_arguments(&call.arguments[..2]);
+        let stride = self.value(&call.arguments[2]);
+        let (kind, index) = if is_load { (AccessKind::Read, 1) } else { (AccessKind::Write, 0) };
+        let pointer = &call.arguments[index];
+        self.emit(EventKind::Sync(Sync::WARP_OPERATION), span);
+        if let Some(element) = pointer.ty.pointee() {
+            let (lane, terms) = (self.lane(span), &mut self.trace.terms);
+            let [row, column] = [Op::Div, Op::Rem].map(|op| terms.wide_by(op, lane, 4));
+            let row_start = terms.wide(Op::Mul, row, stride);
+            let position = terms.wide(Op::Add, row_start, column);
+            let address = self.advanced(Op::Add, values[index], position, element);
+            self.move_data(
+                kind,
+                address,
+                layout::bytes_of(self.model, element),
+                None,
+                pointer.span,
+            );
+            self.emit(EventKind::Sync(Sync::WARP_OPERATION), span);
+        }
+        FALSE
+    }
+
+    pub(super) fn rank_in_group(&mut self, call: &Call, span: Span) -> Option<TermId> {
+        let class = call.object.as_ref()?.ty.as_library()?;
+        let (op, quantity, operand) = match (class.name.as_str(), call.short_name()) {
+            ("sycl::group", "leader") => (Op::Eq, Quantity::LocalId, 0),
+            ("sycl::sub_group", "leader") => (Op::Eq, Quantity::Lane, 0),
+            ("cooperative_groups::thread_block_tile", "thread_rank") => {
+                (Op::Rem, Quantity::LocalId, class.value_argument(0)?)
+            }
+            ("cooperative_groups::thread_block_tile", "meta_group_rank") => {
+                (Op::Div, Quantity::LocalId, class.value_argument(0)?)
+            }
+            _ => return None,
+        };
+        let rank = self.geometry(Geometry { quantity, axis: Axis::Linear }, span);
+        Some(self.terms().wide_by(op, rank, operand as i64))
+    }
+}

@@ -1,0 +1,377 @@
+//! What a run of host code records: allocations, and launches with all that they give a kernel.
+
+use super::records::{LANES, Part};
+use super::{Executor, geometry, layout};
+use crate::limits;
+use crate::symbols::{Origin, Path, Root, Symbol};
+use crate::trace::{InputId, RegionId, SiteKind, Trace};
+use gpulint_model::{Call, Callee, ClosureId, Expr, ExprKind, FunctionId, Span, Type, VariableId};
+use gpulint_symbolic::{FALSE, TRUE, TermId};
+use rustc_hash::FxHashMap;
+use smol_str::SmolStr;
+
+pub struct HostRun {
+    pub trace: Trace,
+    pub launches: Vec<RecordedLaunch>,
+    /// By region.
+    pub allocations: Vec<Allocation>,
+    /// The functions that were called and not entered.
+    pub skipped: Vec<FunctionId>,
+}
+
+#[derive(Clone, Copy)]
+pub struct Allocation {
+    pub bytes: TermId,
+    pub span: Span,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Called {
+    Kernel(FunctionId),
+    /// An OpenCL kernel, or a function whose body is in another file.
+    Named(SmolStr),
+}
+
+/// A launch's sizes, the fastest axis first.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Shape {
+    /// CUDA counts groups. OpenCL and SYCL count work-items.
+    pub groups: Option<[TermId; 3]>,
+    pub items: Option<[TermId; 3]>,
+    /// `None` where the runtime chooses.
+    pub group_size: Option<[TermId; 3]>,
+}
+
+pub struct RecordedLaunch {
+    pub called: Called,
+    pub span: Span,
+    /// The function that it is written in, and the calls that lead there, the innermost first.
+    pub host: FunctionId,
+    pub callers: Vec<Span>,
+    pub shape: Shape,
+    /// Where the grid and the group's size are written.
+    pub size_spans: [Span; 2],
+    pub arguments: Vec<(Path, TermId)>,
+    pub condition: TermId,
+    pub is_in_loop: bool,
+}
+
+/// The state that only a run of host code has.
+#[derive(Default)]
+pub struct Host<'a> {
+    /// The functions of other files whose calls are recorded.
+    watched: &'a [&'a str],
+    /// What each cell of the heap holds until it is written, and each one's slot by its address.
+    pub initial_heap: Vec<TermId>,
+    pub cells: FxHashMap<TermId, u32>,
+    /// The slots of the globals that other code may change.
+    pub globals: Vec<u32>,
+    pub has_skipped_code: bool,
+    /// Those that no variable has held yet.
+    pub unnamed_inputs: Vec<InputId>,
+    pub loop_depth: u32,
+    pub launches: Vec<RecordedLaunch>,
+    pub skipped: Vec<FunctionId>,
+    allocations: Vec<Allocation>,
+}
+
+impl<'a> Host<'a> {
+    pub fn new(watched: &'a [&'a str]) -> Self {
+        Self { watched, ..Self::default() }
+    }
+}
+
+impl<'a> Executor<'a> {
+    pub(super) fn into_host_run(self) -> HostRun {
+        let Host { launches, allocations, skipped, .. } = self.host.unwrap_or_default();
+        HostRun { trace: self.trace, launches, allocations, skipped }
+    }
+
+    /// Gives the memory's address.
+    pub(super) fn allocate(&mut self, bytes: TermId, span: Span) -> TermId {
+        self.host.iter_mut().for_each(|host| host.allocations.push(Allocation { bytes, span }));
+        self.trace.regions.push(Default::default());
+        self.symbol(Symbol::Base(RegionId(self.trace.regions.len() as u32 - 1)))
+    }
+
+    pub(super) fn record_launch(
+        &mut self,
+        called: Called,
+        span: Span,
+        shape: Shape,
+        size_spans: [Span; 2],
+        arguments: Vec<(Path, TermId)>,
+    ) {
+        let Some(host) = self.frames.last().map(|it| it.function).filter(|_| !self.state.is_dead)
+        else {
+            return;
+        };
+        let condition = self.current_condition();
+        let sites =
+            std::iter::successors(self.site, |&it| self.trace[it].outer).map(|it| &self.trace[it]);
+        let is_named = |function: FunctionId| self.model[function].closure.is_none();
+        let callers = sites
+            .filter(|it| matches!(it.kind, SiteKind::Call(callee) if is_named(callee)))
+            .map(|it| it.span)
+            .collect();
+        let condition = self.trace.guard(condition);
+        if let Some(state) = &mut self.host {
+            let is_in_loop = state.loop_depth > 0;
+            state.launches.push(RecordedLaunch {
+                called,
+                span,
+                host,
+                callers,
+                shape,
+                size_spans,
+                arguments,
+                condition,
+                is_in_loop,
+            });
+        }
+    }
+
+    pub(super) fn is_watching(&self) -> bool {
+        self.host.as_ref().is_some_and(|host| !host.watched.is_empty())
+    }
+
+    /// A call of a function in another file, where that was asked for.
+    pub(super) fn record_call(
+        &mut self,
+        id: FunctionId,
+        bindings: &[(Option<VariableId>, TermId)],
+        span: Span,
+    ) {
+        let function = &self.model[id];
+        if self
+            .host
+            .as_ref()
+            .is_none_or(|host| !host.watched.contains(&function.qualified_name.as_str()))
+        {
+            return;
+        }
+        let mut arguments = Vec::new();
+        for (index, parameter) in (0..).zip(&function.parameters) {
+            if let Some(&(_, value)) = bindings.iter().find(|it| it.0 == Some(*parameter)) {
+                self.list_parts(
+                    Path::new(Root::Parameter(index)),
+                    value,
+                    &self.model[*parameter].ty,
+                    &mut arguments,
+                );
+            }
+        }
+        self.record_launch(
+            Called::Named(function.qualified_name.clone()),
+            span,
+            Shape::default(),
+            [span; 2],
+            arguments,
+        );
+    }
+
+    /// Lists each number and pointer in a value under the path by which a kernel names it.
+    pub(super) fn list_parts(
+        &mut self,
+        path: Path,
+        value: TermId,
+        ty: &Type,
+        listed: &mut Vec<(Path, TermId)>,
+    ) {
+        let model = self.model;
+        let parts: Vec<Part> = match ty {
+            _ if listed.len() >= limits::LAUNCH_VALUES
+                || path.fields.len() > limits::PATH_BYTES =>
+            {
+                return;
+            }
+            Type::Reference(target) => {
+                let place = self.pointed_at(value);
+                let value = self.read(&place, target);
+                return self.list_parts(path, value, target, listed);
+            }
+            Type::Closure(closure) => return self.list_captures(*closure, listed),
+            Type::Record(id) => {
+                let is_other = |base: &&Type| *base != ty;
+                model[*id]
+                    .bases
+                    .iter()
+                    .filter(is_other)
+                    .for_each(|base| self.list_parts(path.clone(), value, base, listed));
+                model[*id]
+                    .fields
+                    .iter()
+                    .map(|it| Part::new(it.name.clone(), it.ty.clone()))
+                    .collect()
+            }
+            Type::Vector(element, lanes) => LANES
+                .iter()
+                .take((*lanes).into())
+                .map(|&it| Part::new(it, (**element).clone()))
+                .collect(),
+            Type::Array(element, Some(length)) if *length as usize <= limits::FOLLOWED_ELEMENTS => {
+                (0..*length as i64).map(|it| Part::element(it, (**element).clone())).collect()
+            }
+            _ if ty.library_name() == Some("dim3") || geometry::dimensions(ty) > Some(1) => {
+                LANES[..3].iter().map(|&it| Part::new(it, Type::UINT)).collect()
+            }
+            _ => return listed.push((path, value)),
+        };
+        for part in parts {
+            let value = self.field(value, &part);
+            self.list_parts(path.field(&part.name), value, &part.ty, listed);
+        }
+    }
+
+    fn list_captures(&mut self, closure: ClosureId, listed: &mut Vec<(Path, TermId)>) {
+        for capture in &self.model[closure].captures {
+            let (ty, place) = (
+                self.model[capture.variable].ty.without_reference(),
+                self.variable_place(capture.variable),
+            );
+            let value = self.read(&place, ty);
+            self.list_parts(Path::new(Root::Captured(capture.variable)), value, ty, listed);
+        }
+    }
+
+    fn axes_of(&mut self, size: &'a Expr) -> [TermId; 3] {
+        let value = match &size.kind {
+            // `<<<{x, y}, ...>>>`
+            ExprKind::Construct { arguments, .. } if size.ty == Type::Unknown => {
+                self.library_object(arguments, &Type::library("dim3", Vec::new()), size.span)
+            }
+            _ => self.value(size),
+        };
+        self.axes(value, &size.ty)
+    }
+
+    /// Runs the grid, the block and the dynamic shared memory, and lists the last.
+    fn configure(
+        &mut self,
+        sizes: [Option<&'a Expr>; 3],
+        span: Span,
+    ) -> Option<(Shape, [Span; 2], Vec<(Path, TermId)>)> {
+        let [grid, block] = [sizes[0]?, sizes[1]?];
+        let shape = Shape {
+            groups: Some(self.axes_of(grid)),
+            items: None,
+            group_size: Some(self.axes_of(block)),
+        };
+        let bytes = sizes[2].map_or(FALSE, |bytes| self.argument(bytes, &Type::SIZE));
+        let memory = self.allocate(bytes, sizes[2].map_or(span, |it| it.span));
+        // Another rule reports a launch that gives none at all.
+        let listed = (bytes != FALSE).then(|| (Path::new(Root::DynamicLocal), memory));
+        Some((shape, [grid.span, block.span], listed.into_iter().collect()))
+    }
+
+    pub(super) fn cuda_launch(
+        &mut self,
+        call: &'a Call,
+        configuration: &'a [Expr],
+        span: Span,
+    ) -> TermId {
+        let kernel = match &call.callee {
+            Callee::Indirect(pointer) => self.function_behind(pointer),
+            _ => call.function().filter(|_| !call.is_uncertain),
+        };
+        let sizes = [0, 1, 2].map(|index| configuration.get(index));
+        let (Some(kernel), true) = (kernel, self.is_on_host()) else {
+            self.values(&call.arguments);
+            return FALSE;
+        };
+        let Some((shape, size_spans, mut listed)) = self.configure(sizes, span) else {
+            return FALSE;
+        };
+        let function = &self.model[kernel];
+        let count = function.parameters.len()
+            - usize::from(function.is_variadic && !function.parameters.is_empty());
+        self.scoped(|this| {
+            for ((index, argument), &parameter) in
+                (0..).zip(&call.arguments).zip(&function.parameters[..count])
+            {
+                let ty = &this.model[parameter].ty;
+                let value = this.argument(argument, ty);
+                this.list_parts(Path::new(Root::Parameter(index)), value, ty, &mut listed);
+            }
+        });
+        self.record_launch(Called::Kernel(kernel), span, shape, size_spans, listed);
+        FALSE
+    }
+
+    /// `cudaLaunchKernel`, whose arguments are behind an array of pointers.
+    pub(super) fn runtime_launch(&mut self, call: &'a Call, span: Span) -> Option<TermId> {
+        let kernel =
+            self.function_behind(call.arguments.first()?).filter(|&it| self.model[it].is_kernel)?;
+        let (shape, size_spans, mut listed) =
+            self.configure([1, 2, 4].map(|index| call.arguments.get(index)), span)?;
+        let first = self.value(call.arguments.get(3)?);
+        for (index, &parameter) in (0..).zip(&self.model[kernel].parameters) {
+            let position = self.constant(index.into());
+            let entry = self.advanced(gpulint_symbolic::Op::Add, first, position, &Type::SIZE);
+            let place = self.pointed_at(entry);
+            let pointer = self.read(&place, &Type::SIZE);
+            let ty = Type::Reference(self.model[parameter].ty.clone().into());
+            self.list_parts(Path::new(Root::Parameter(index)), pointer, &ty, &mut listed);
+        }
+        self.record_launch(Called::Kernel(kernel), span, shape, size_spans, listed);
+        Some(FALSE)
+    }
+
+    /// `parallel_for` or `single_task`.
+    pub(super) fn sycl_launch(&mut self, kernel: FunctionId, call: &'a Call) -> Option<TermId> {
+        let (body, others) = call.arguments.split_last()?;
+        let is_range = |it: &&Expr| it.ty.library_name().is_none_or(|name| name.ends_with("range"));
+        let (mut shape, mut size_spans) =
+            (Shape { items: Some([TRUE; 3]), ..Shape::default() }, [call.name_span; 2]);
+        if call.short_name() == "parallel_for_work_group" {
+            return None;
+        } else if call.short_name() != "single_task" {
+            let range = others.iter().take(2).find(is_range)?;
+            let (value, class) = (self.value(range), range.ty.as_library());
+            let part = Type::Library(
+                gpulint_model::LibraryType {
+                    name: "sycl::range".into(),
+                    arguments: class.map(|it| it.arguments.clone()).unwrap_or_default(),
+                }
+                .into(),
+            );
+            size_spans = [range.span; 2];
+            if range.ty.library_name() == Some("sycl::nd_range") {
+                [shape.items, shape.group_size] = ["global", "local"].map(|name| {
+                    let size = self.field(value, &Part::new(name, part.clone()));
+                    Some(self.axes(size, &part))
+                });
+            } else if range.ty == Type::Unknown {
+                return None;
+            } else {
+                shape.items = Some(self.axes(value, &range.ty));
+            }
+        }
+        let (value, mut listed) = (self.value(body), Vec::new());
+        self.list_parts(Path::new(Root::This), value, &body.ty, &mut listed);
+        self.record_launch(Called::Kernel(kernel), call.name_span, shape, size_spans, listed);
+        Some(self.unknown())
+    }
+
+    /// Code that is not followed may have tested these values, so no witness may choose them.
+    pub(super) fn hide(&mut self, values: impl IntoIterator<Item = TermId>) {
+        for id in self.trace.terms.cone(values) {
+            if let Some(&Symbol::Input(input)) = self.as_symbol(id) {
+                self.trace[input].origin = Origin::Hidden;
+            }
+        }
+    }
+
+    /// The size of a number of elements, as a term.
+    pub(super) fn bytes_for(&mut self, count: TermId, element: Option<&Type>) -> TermId {
+        let size = match element.and_then(|it| self.model.size_of(it)) {
+            Some(size) => self.constant(size as i64),
+            None => self.unknown(),
+        };
+        self.product(&[count, size])
+    }
+
+    pub(super) fn element_bytes_for(&mut self, count: TermId, container: &Type) -> TermId {
+        self.bytes_for(count, layout::element_of(container))
+    }
+}

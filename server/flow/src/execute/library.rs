@@ -1,0 +1,395 @@
+//! Calls of the libraries' functions.
+
+use super::control::Jump;
+use super::expressions::Typed;
+use super::memory::Place;
+use super::operations::{self, Operation};
+use super::{Executor, geometry, layout};
+use crate::symbols::Symbol;
+use crate::trace::{AccessKind, EventKind, Obstacle};
+use gpulint_base::Language;
+use gpulint_model::{AddressSpace, AtomicKind, Axis, BinaryOp, Call, Expr, ExprKind, Geometry};
+use gpulint_model::{Intrinsic, Quantity, Span, TemplateArgument, Type};
+use gpulint_symbolic::{FALSE, Function, Number, Op, TRUE, TermId};
+use std::sync::Arc;
+
+impl<'a> Executor<'a> {
+    /// An `atomic_ref`, a `multi_ptr` or a collective of CUB is followed as the address that it holds.
+    pub(super) fn library_object(
+        &mut self,
+        arguments: &'a [Expr],
+        ty: &Type,
+        span: Span,
+    ) -> TermId {
+        let class = ty.library_name().unwrap_or_default();
+        match arguments {
+            [target]
+                if operations::is_atomic_reference(ty) || operations::is_block_collective(ty) =>
+            {
+                let place = self.place(target);
+                self.address_of(place)
+            }
+            [only] if class.ends_with("_ptr") || only.ty.library_name() == Some(class) => {
+                self.value(only)
+            }
+            [only] if geometry::dimensions(ty).is_some() && only.ty.as_int().is_none() => {
+                self.value_as(only, ty)
+            }
+            [..] if arguments.len() <= 3
+                && (matches!(class, "dim3" | "cl::NDRange")
+                    || geometry::dimensions(ty).is_some()) =>
+            {
+                let axis = if class == "dim3" { &Type::UINT } else { &Type::SIZE };
+                let mut axes: Vec<_> = arguments.iter().map(|it| self.argument(it, axis)).collect();
+                if class.starts_with("sycl::") {
+                    axes.reverse();
+                }
+                self.extent(&axes, ty)
+            }
+            _ if self.is_on_host() => self.host_object(arguments, ty, span),
+            _ => {
+                let values = self.give_arguments(arguments);
+                self.computed(class, &values, ty)
+            }
+        }
+    }
+
+    pub(super) fn library_call(&mut self, call: &'a Call, expr: &'a Expr) -> TermId {
+        if let Some(result) =
+            operations::operation(call).and_then(|it| self.operate(it, call, expr))
+        {
+            return result;
+        }
+        match call.intrinsic {
+            Some(Intrinsic::Pure) => {
+                let values = self.values(&call.arguments);
+                self.computed(call.short_name(), &values, &expr.ty)
+            }
+            Some(Intrinsic::Exit) => {
+                self.abort(expr.span);
+                FALSE
+            }
+            _ if self.is_on_host() => self.host_call(call, expr),
+            Some(Intrinsic::Barrier { .. } | Intrinsic::Collective { .. }) => {
+                self.collective(call, expr)
+            }
+            Some(Intrinsic::Atomic(kind)) => self.atomic(kind, call, expr),
+            Some(Intrinsic::Fence) => {
+                self.emit(EventKind::Fence, expr.span);
+                FALSE
+            }
+            Some(_) => self.inert_call(call, expr),
+            None => self.unknown_call(Obstacle::UnknownCall(call.short_name().into()), call, expr),
+        }
+    }
+
+    pub(super) fn values(&mut self, arguments: &'a [Expr]) -> Vec<TermId> {
+        arguments.iter().map(|argument| self.value(argument)).collect()
+    }
+
+    fn abort(&mut self, span: Span) {
+        if self.is_on_host() {
+            return self.jump(Jump::Exit, FALSE, span);
+        }
+        self.emit(EventKind::Abort, span);
+        self.state.is_dead = true;
+    }
+
+    /// `None` where the call is not the one that its name suggests. Nothing has been run then.
+    fn operate(&mut self, operation: Operation, call: &'a Call, expr: &'a Expr) -> Option<TermId> {
+        let (arguments, span) = (&call.arguments[..], expr.span);
+        let linear = |quantity| Geometry { quantity, axis: Axis::Linear };
+        Some(match (operation, arguments) {
+            (Operation::Convert, [value, ..]) if expr.ty.is_arithmetic() => {
+                self.argument(value, &expr.ty)
+            }
+            (Operation::Convert, [value, ..]) => self.value(value),
+            (Operation::Swap, [left, right]) => {
+                let [left, right] = [left, right].map(|side| (self.place(side), side));
+                let [first, second] = [&left, &right].map(|(place, side)| self.load(place, side));
+                self.store(&left.0, second, left.1);
+                self.store(&right.0, first, right.1);
+                FALSE
+            }
+            (Operation::Load, [pointer]) => {
+                let address = self.value(pointer);
+                let place = self.pointed_at(address);
+                self.load(&place, expr)
+            }
+            (Operation::VectorLoad(lanes), [offset, pointer]) => {
+                self.vector_access(None, [offset, pointer], lanes, span)
+            }
+            (Operation::VectorStore(lanes), [value, offset, pointer]) => {
+                let value = Some(self.value(value));
+                self.vector_access(value, [offset, pointer], lanes, span)
+            }
+            (Operation::MakeVector, _) if matches!(expr.ty, Type::Vector(..)) => {
+                self.construct(None, arguments, &expr.ty, span)
+            }
+            (Operation::Place(quantity), _) => self.geometry(linear(quantity), span),
+            (Operation::SubGroupCount, _) => {
+                let [threads, width] = [Quantity::GroupSize, Quantity::SubGroupSize]
+                    .map(|it| self.geometry(linear(it), span));
+                self.divided_up(threads, width)
+            }
+            (Operation::Rank, _) => self.rank_in_group(call, span)?,
+            (Operation::Data, _) if !self.is_on_host() => {
+                let object = call.object.as_ref()?;
+                let is_handle = layout::space_behind(&object.ty).is_some()
+                    || object.ty.library_name()?.ends_with("_ptr");
+                is_handle.then(|| self.value(object))?
+            }
+            (Operation::LocalMemory { is_cleared }, _)
+                if let [TemplateArgument::Type(ty)] = &call.template_arguments[..] =>
+            {
+                let address = self.new_region(
+                    call.short_name(),
+                    call.name_span,
+                    AddressSpace::Local,
+                    ty,
+                    None,
+                );
+                self.trace.regions.last_mut()?.starts_as_garbage &= !is_cleared;
+                address
+            }
+            (Operation::MatrixLoad | Operation::MatrixStore, _) => {
+                self.matrix_transfer(operation == Operation::MatrixLoad, call, span)
+            }
+            (Operation::Assert, [condition, ..]) => {
+                let holds = self.value(condition);
+                let fails = self.terms().not(holds);
+                // An assertion that always fails marks code that is not meant to run.
+                self.branch_if(fails, condition.span, |this| this.abort(span));
+                FALSE
+            }
+            (Operation::Print, _) => {
+                self.values(arguments);
+                FALSE
+            }
+            _ => return self.calculate(operation, call, expr),
+        })
+    }
+
+    pub(super) fn divided_up(&mut self, count: TermId, by: TermId) -> TermId {
+        let terms = self.terms();
+        let sum = terms.wide(Op::Add, count, by);
+        let padded = terms.wide(Op::Sub, sum, TRUE);
+        terms.wide(Op::Div, padded, by)
+    }
+
+    /// The arithmetic functions, on scalars.
+    fn calculate(&mut self, operation: Operation, call: &'a Call, expr: &Expr) -> Option<TermId> {
+        use Operation as Do;
+        let types = call.arguments.iter().map(|it| it.ty.clone());
+        let is_scalar = |ty: &Type| ty.is_arithmetic() || *ty == Type::Unknown;
+        let common = types.reduce(|left, right| gpulint_model::typing::common(&left, &right))?;
+        let ty = match operation {
+            _ if !call.arguments.iter().all(|it| is_scalar(&it.ty)) => return None,
+            Do::Pow | Do::OnFloat(_) => Type::DOUBLE,
+            Do::Min | Do::Max | Do::Clamp | Do::Multiply if expr.ty.is_arithmetic() => {
+                expr.ty.clone()
+            }
+            Do::Min | Do::Max | Do::Clamp | Do::Multiply | Do::Abs | Do::DivideUp => common,
+            Do::PopCount | Do::LeadingZeros if common.as_int().is_some() => common,
+            _ => return None,
+        };
+        let values: Vec<_> = call.arguments.iter().map(|it| self.argument(it, &ty)).collect();
+        let number = layout::number_of(&ty);
+        let mut pick = |smaller: TermId, larger: TermId, then: TermId, otherwise: TermId| {
+            let is_less = self.trace.terms.binary(Op::Lt, number, smaller, larger);
+            self.trace.terms.select(is_less, then, otherwise)
+        };
+        let result = match (operation, &values[..], number) {
+            (Do::Min, &[left, right], _) => pick(left, right, left, right),
+            (Do::Max, &[left, right], _) => pick(left, right, right, left),
+            (Do::Clamp, &[value, low, high], _) => {
+                let raised = pick(value, low, low, value);
+                pick(raised, high, raised, high)
+            }
+            (Do::Abs, &[value], _) => {
+                let terms = self.terms();
+                let (is_negative, negated) = (
+                    terms.binary(Op::Lt, number, value, FALSE),
+                    terms.binary(Op::Sub, number, FALSE, value),
+                );
+                terms.select(is_negative, negated, value)
+            }
+            (Do::Multiply, &[left, right, ref addend @ ..], _) => {
+                let product =
+                    self.arithmetic(BinaryOp::Mul, Typed(left, &ty), Typed(right, &ty), expr.span);
+                addend
+                    .iter()
+                    .fold(product, |sum, &it| self.terms().binary(Op::Add, number, sum, it))
+            }
+            (Do::DivideUp, &[count, by], _) => self.divided_up(count, by),
+            (Do::Pow, &[base, exponent], _) => self.terms().binary(Op::Pow, number, base, exponent),
+            (Do::OnFloat(function), &[value], _) => self.terms().unary(function, value),
+            (Do::PopCount, &[value], Number::Int(int)) => {
+                self.terms().unary(Function::PopCount(int), value)
+            }
+            (Do::LeadingZeros, &[value], Number::Int(int)) => {
+                self.terms().unary(Function::LeadingZeros(int), value)
+            }
+            _ => self.unknown(),
+        };
+        // Where the result's type is unknown, it is held as an integer.
+        let wanted = if expr.ty == Type::Unknown { &Type::SIZE } else { &expr.ty };
+        let is_whole = matches!(
+            operation,
+            Do::OnFloat(Function::Floor | Function::Ceil | Function::Round) | Do::Pow
+        );
+        Some(match number == Number::Float && expr.ty == Type::Unknown {
+            true if is_whole => self.converted(result, &ty, wanted),
+            true => self.computed(call.short_name(), &values, &expr.ty),
+            false => result,
+        })
+    }
+
+    /// OpenCL's `vloadN`, or `vstoreN` where there is a value.
+    fn vector_access(
+        &mut self,
+        stored: Option<TermId>,
+        [offset, pointer]: [&'a Expr; 2],
+        lanes: u8,
+        span: Span,
+    ) -> TermId {
+        let (count, base) = (self.value(offset), self.value(pointer));
+        let ty = Type::Array(
+            Arc::new(pointer.ty.pointee().cloned().unwrap_or_default()),
+            Some(lanes.into()),
+        );
+        let address = self.advanced(Op::Add, base, count, &ty);
+        let kind = if stored.is_some() { AccessKind::Write } else { AccessKind::Read };
+        self.move_data(kind, address, layout::bytes_of(self.model, &ty), stored, span);
+        self.content(address, &Type::Unknown, false)
+    }
+
+    fn atomic(&mut self, kind: AtomicKind, call: &'a Call, expr: &'a Expr) -> TermId {
+        let mut operands = call.object.iter().chain(&call.arguments);
+        let Some(target) = operands.next() else { return self.unknown() };
+        let address = match target.ty.pointee().is_some()
+            || operations::is_atomic_reference(&target.ty)
+            || call.object.is_none()
+        {
+            true => self.value(target),
+            false => {
+                let place = self.place(target);
+                self.address_of(place)
+            }
+        };
+        let values: Vec<_> = operands.map(|it| self.value(it)).collect();
+        values.iter().for_each(|&value| self.forget_pointee(value));
+        let ty = layout::element_of(&target.ty).cloned().unwrap_or_default();
+        let element = Expr { kind: ExprKind::Null, ty, span: expr.span, constant: None };
+        let replacement = values
+            .first()
+            .copied()
+            .filter(|_| matches!(kind, AtomicKind::Store | AtomicKind::Exchange));
+        // Adding nothing is how older code loads.
+        let is_load = kind == AtomicKind::Load || kind == AtomicKind::Update && values == [FALSE];
+        let result = if is_load { self.content(address, &element.ty, true) } else { self.ticket() };
+        // The atomics of C11 and C++ can order other accesses too. The older ones cannot.
+        if call.object.is_some() || call.short_name().starts_with("atomic_fetch") {
+            self.emit(EventKind::Fence, expr.span);
+        }
+        self.access(AccessKind::Atomic, address, replacement, &element);
+        self.forget_pointee(address);
+        result
+    }
+
+    /// `=`, `+=` and their kin on an `atomic_ref`.
+    pub(super) fn atomic_operator(
+        &mut self,
+        reference: &'a Expr,
+        stored: Option<TermId>,
+    ) -> TermId {
+        let address = self.value(reference);
+        let ty = layout::element_of(&reference.ty).cloned().unwrap_or_default();
+        let element = Expr { kind: ExprKind::Null, ty, span: reference.span, constant: None };
+        self.emit(EventKind::Fence, reference.span);
+        self.access(AccessKind::Atomic, address, stored, &element);
+        self.ticket()
+    }
+
+    /// Runs the arguments of a function that may change them, and gives their values.
+    pub(super) fn give_arguments(
+        &mut self,
+        arguments: impl IntoIterator<Item = &'a Expr>,
+    ) -> Vec<TermId> {
+        let mut values = Vec::new();
+        for argument in arguments {
+            let place = self.place(argument);
+            let value = self.load(&place, argument);
+            self.give_away(value);
+            values.push(value);
+            let mut whole = argument;
+            while let ExprKind::Field(object, _) | ExprKind::Index(object, _) = &whole.kind {
+                whole = object;
+            }
+            let may_change = whole.as_variable().is_some_and(|it| self.model[it].is_modified);
+            let is_handle = argument.ty.pointee().is_some() || self.region_of(value).is_some();
+            if may_change
+                && !is_handle
+                && self.model.language != Language::OpenCl
+                && !matches!(place, Place::Memory(_))
+            {
+                let unknown = self.unknown();
+                self.write(&place, unknown);
+            }
+        }
+        values
+    }
+
+    /// A function that makes no thread wait.
+    fn inert_call(&mut self, call: &'a Call, expr: &'a Expr) -> TermId {
+        let first_event = self.trace.events.len();
+        let object = self.give_arguments(&call.object);
+        // A method may be what first gives its object a value.
+        if let Some(region) =
+            self.trace.events[first_event..].last().and_then(|it| Some(it.access()?.region))
+        {
+            self.trace[region].starts_as_garbage = false;
+        }
+        let takes_references = call.arguments.iter().any(|it| {
+            it.as_variable().is_some_and(|it| self.model[it].is_modified) && !it.ty.is_arithmetic()
+        });
+        let mut values = if takes_references {
+            self.give_arguments(&call.arguments)
+        } else {
+            self.values(&call.arguments)
+        };
+        for &value in &values {
+            self.give_away(value);
+            if let Some(region) = self.local_region_of(value) {
+                self.give_up(
+                    Obstacle::LibraryAccess { callee: call.short_name().into(), region },
+                    expr.span,
+                );
+            }
+        }
+        // An image or a texture is data. What else takes no number may be a clock or a mask of lanes.
+        values.extend(object);
+        let is_place = |id: &TermId| matches!(self.as_symbol(*id), Some(Symbol::Slot(_)));
+        match values.is_empty() || values.iter().any(is_place) || call.object.is_some() {
+            true => self.unknown(),
+            false => {
+                let address = self.computed(call.short_name(), &values, &Type::SIZE);
+                self.content(address, &expr.ty, false)
+            }
+        }
+    }
+
+    pub(super) fn unknown_call(
+        &mut self,
+        obstacle: Obstacle,
+        call: &'a Call,
+        expr: &'a Expr,
+    ) -> TermId {
+        if self.is_on_host() {
+            return self.host_call(call, expr);
+        }
+        self.give_arguments(call.object.iter().chain(&call.arguments));
+        self.give_up(obstacle, expr.span);
+        self.unknown()
+    }
+}

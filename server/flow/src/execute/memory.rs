@@ -1,0 +1,360 @@
+//! Places: what an expression that can be assigned to stands for, and how it is read and written.
+
+use super::records::Part;
+use super::{Executor, layout};
+use crate::symbols::{Path, Symbol};
+use crate::trace::{AccessKind, Region, RegionId};
+use gpulint_model::{AddressSpace, Expr, ExprKind, Span, Type, UnaryOp};
+use gpulint_symbolic::{Op, Term, TermId};
+
+#[derive(Clone)]
+pub enum Place {
+    Slot(u32),
+    Field(Box<Place>, Part),
+    /// Some part of a followed variable, which this value selects.
+    Inside(Box<Place>, TermId),
+    Memory(TermId),
+    /// A value that has no place that is followed.
+    Value(TermId),
+}
+
+impl<'a> Executor<'a> {
+    /// Gives the region's address.
+    pub(super) fn new_region(
+        &mut self,
+        name: &str,
+        span: Span,
+        space: AddressSpace,
+        ty: &Type,
+        path: Option<Path>,
+    ) -> TermId {
+        let (element, lengths) = (ty.without_arrays(), layout::lengths(ty));
+        // An array of an unknown type still has its number of elements.
+        let is_counted = std::iter::successors(Some(ty), |it| {
+            it.pointee().filter(|_| matches!(it, Type::Array(..)))
+        })
+        .all(|it| !matches!(it, Type::Array(_, None)));
+        let is_sized = self.model.size_of(ty).is_some() || is_counted && !lengths.is_empty();
+        self.trace.regions.push(Region {
+            name: name.into(),
+            span,
+            space,
+            bytes: is_sized.then(|| layout::bytes_of(self.model, ty)),
+            element_bytes: layout::bytes_of(self.model, element).max(1),
+            lengths,
+            path,
+            starts_as_garbage: space == AddressSpace::Local && element.scalar().is_arithmetic(),
+            has_assumed_layout: self.model.size_of(element).is_none() && *element != Type::Void,
+            ..Region::default()
+        });
+        self.symbol(Symbol::Base(RegionId(self.trace.regions.len() as u32 - 1)))
+    }
+
+    /// The region that a pointer points into, or the first of several.
+    pub(super) fn region_of(&mut self, pointer: TermId) -> Option<RegionId> {
+        for index in self.pointees.len()..=pointer.index() {
+            let of = |id: TermId| self.pointees[id.index()];
+            self.pointees.push(match self.trace.terms[TermId(index as u32)] {
+                Term::Symbol(Symbol::Base(region)) => Some(region),
+                Term::Binary(Op::Add, _, left, right) | Term::Select(_, left, right) => {
+                    of(left).or(of(right))
+                }
+                Term::Binary(Op::Sub, _, left, right) if of(right).is_none() => of(left),
+                Term::Symbol(Symbol::Carried(id) | Symbol::AfterLoop(id)) => {
+                    of(self.trace[id].initial)
+                }
+                Term::Symbol(Symbol::With { whole, value, .. }) => of(value).or(of(whole)),
+                _ => None,
+            });
+        }
+        self.pointees[pointer.index()]
+    }
+
+    pub(super) fn local_region_of(&mut self, value: TermId) -> Option<RegionId> {
+        self.region_of(value).filter(|&region| self.trace[region].space == AddressSpace::Local)
+    }
+
+    /// The value that a variable or a parameter of type `ty` starts with.
+    pub(super) fn argument(&mut self, expr: &'a Expr, ty: &Type) -> TermId {
+        let Type::Reference(target) = ty else {
+            if matches!((ty, &expr.kind), (Type::Array(..), ExprKind::Construct { .. })) {
+                return self.value(expr);
+            }
+            let value = self.value_as(expr, ty);
+            return self.converted(value, &expr.ty, ty);
+        };
+        // An accessor with no dimensions converts to a reference to its one element.
+        let is_accessor = layout::space_behind(&expr.ty).is_some() && expr.ty.pointee().is_none();
+        if is_accessor && target.is_arithmetic() {
+            return self.value(expr);
+        }
+        let is_temporary = target.is_arithmetic() && expr.ty.is_arithmetic() && **target != expr.ty
+            || target.as_library().is_some() && expr.ty.as_library().is_none();
+        let place = match is_temporary {
+            true => Place::Value(self.argument(expr, target)),
+            false => self.place(expr),
+        };
+        self.address_of(place)
+    }
+
+    pub(super) fn address_of(&mut self, place: Place) -> TermId {
+        match place {
+            Place::Memory(address) => address,
+            Place::Slot(slot) => self.symbol(Symbol::Slot(slot)),
+            Place::Value(value) => self.address_of_copy(value),
+            Place::Field(whole, part) => {
+                let whole = self.address_of(*whole);
+                self.symbol(Symbol::Member(whole, part.name))
+            }
+            Place::Inside(whole, _) => {
+                let whole = self.address_of(*whole);
+                self.let_escape(whole);
+                self.unknown()
+            }
+        }
+    }
+
+    pub(super) fn pointed_at(&mut self, pointer: TermId) -> Place {
+        match self.as_symbol(pointer).cloned() {
+            Some(Symbol::Slot(slot)) => Place::Slot(slot),
+            Some(Symbol::Member(whole, name)) => {
+                Place::Field(Box::new(self.pointed_at(whole)), Part::new(name, Type::Unknown))
+            }
+            Some(Symbol::Input(id)) if self.is_on_host() => {
+                Place::Slot(self.cell(pointer, |this| {
+                    let name = this.trace[id].name.clone();
+                    this.stored_value(&name, &Type::Unknown)
+                }))
+            }
+            Some(Symbol::Unknown(_) | Symbol::Computed { .. }) if self.is_on_host() => {
+                Place::Slot(self.cell(pointer, Self::unknown))
+            }
+            _ => Place::Memory(pointer),
+        }
+    }
+
+    pub(super) fn place(&mut self, expr: &'a Expr) -> Place {
+        match &expr.kind {
+            _ if expr.constant.is_some() => Place::Value(self.value(expr)),
+            ExprKind::Variable(id) => self.variable_place(*id),
+            ExprKind::Unary(UnaryOp::Deref, pointer) => {
+                let pointer = self.value(pointer);
+                self.pointed_at(pointer)
+            }
+            ExprKind::Index(object, index) => self.element_place(object, index, expr),
+            ExprKind::Field(object, name) => {
+                let offset = self.model.offset_of(&object.ty, name);
+                match (self.place(object), self.separate_field(&object.ty, name)) {
+                    (Place::Memory(whole), _) => {
+                        let offset = offset.or_else(|| {
+                            self.assume_layout(whole);
+                            layout::assumed_offset(self.model, &object.ty, name, 0)
+                        });
+                        let offset = match offset {
+                            Some(offset) => self.constant(offset as i64),
+                            None => self.unknown(),
+                        };
+                        Place::Memory(self.terms().wide(Op::Add, whole, offset))
+                    }
+                    (whole, Some(name)) => {
+                        let part = Part { name, ty: expr.ty.clone(), offset, span: expr.span };
+                        Place::Field(Box::new(whole), part)
+                    }
+                    (whole, None) => {
+                        Place::Inside(Box::new(whole), self.computed(name, &[], &Type::INT))
+                    }
+                }
+            }
+            // Only a cast to a reference keeps a value where it is, and the model drops the `&`.
+            ExprKind::Cast { operand, .. }
+                if !expr.ty.is_arithmetic() && expr.ty.pointee().is_none() =>
+            {
+                match self.place(operand) {
+                    place @ Place::Memory(_) => place,
+                    place if matches!(expr.ty, Type::Record(_)) || expr.ty == operand.ty => place,
+                    place => Place::Inside(Box::new(place), gpulint_symbolic::FALSE),
+                }
+            }
+            ExprKind::Call(call)
+                if call
+                    .function()
+                    .is_some_and(|it| matches!(self.model[it].result, Type::Reference(_))) =>
+            {
+                let address = self.call(call, expr);
+                self.pointed_at(address)
+            }
+            _ => Place::Value(self.value(expr)),
+        }
+    }
+
+    fn element_place(&mut self, object: &'a Expr, index: &'a Expr, whole: &Expr) -> Place {
+        if let Some(coordinate) = self.range_coordinate(object, index) {
+            return Place::Value(coordinate);
+        }
+        let holder = self.place(object);
+        let is_handle = matches!(object.ty, Type::Pointer(..) | Type::Unknown)
+            || layout::space_behind(&object.ty).is_some()
+            || object.ty.library_name().is_some_and(|it| it.ends_with("_ptr"));
+        let base = match holder {
+            _ if is_handle => self.load(&holder, object),
+            Place::Memory(address) if object.ty.pointee().is_some() => address,
+            Place::Value(address)
+                if object.ty.pointee().is_some() && self.region_of(address).is_some() =>
+            {
+                address
+            }
+            _ => {
+                let position = self.value(index);
+                return match (self.trace.terms.as_constant(position), &object.ty) {
+                    _ if let Place::Memory(address) = holder => {
+                        Place::Memory(self.advanced(Op::Add, address, position, &whole.ty))
+                    }
+                    (Some(position), Type::Array(..)) => {
+                        let part =
+                            Part { span: whole.span, ..Part::element(position, whole.ty.clone()) };
+                        Place::Field(Box::new(holder), part)
+                    }
+                    _ => Place::Inside(Box::new(holder), position),
+                };
+            }
+        };
+        let position = self.index_value(index, base);
+        let address = self.advanced(Op::Add, base, position, &whole.ty);
+        if let (ExprKind::Index(_, row), &Type::Array(_, Some(length))) = (&object.kind, &object.ty)
+            && row.constant.is_none()
+        {
+            self.last_column = Some((address, (position, length)));
+        }
+        self.pointed_at(address)
+    }
+
+    pub(super) fn assume_layout(&mut self, pointer: TermId) {
+        if let Some(region) = self.region_of(pointer) {
+            self.trace[region].has_assumed_layout = true;
+        }
+    }
+
+    /// A pointer, moved by a number of elements.
+    pub(super) fn advanced(
+        &mut self,
+        op: Op,
+        pointer: TermId,
+        count: TermId,
+        element: &Type,
+    ) -> TermId {
+        match (self.as_symbol(pointer).cloned(), self.trace.terms.as_constant(count)) {
+            (_, Some(0)) => return pointer,
+            (Some(Symbol::Member(array, name)), Some(count))
+                if op == Op::Add
+                    && let Ok(index) = name.parse::<i64>() =>
+            {
+                let name = Part::element(index.wrapping_add(count), Type::Unknown).name;
+                return self.symbol(Symbol::Member(array, name));
+            }
+            (Some(Symbol::Slot(_) | Symbol::Member(..)), _) => {
+                self.let_escape(pointer);
+                return self.unknown();
+            }
+            _ => {}
+        }
+        if self.model.size_of(element).is_none() && *element != Type::Void {
+            self.assume_layout(pointer);
+        }
+        let size = layout::bytes_of(self.model, element) as i64;
+        let offset = self.terms().wide_by(Op::Mul, count, size);
+        self.terms().wide(op, pointer, offset)
+    }
+
+    /// An array gives the address of its first element.
+    pub(super) fn load(&mut self, place: &Place, expr: &Expr) -> TermId {
+        match (place, &expr.ty) {
+            (Place::Memory(address), Type::Array(..)) => *address,
+            (Place::Slot(_) | Place::Field(..) | Place::Inside(..), Type::Array(..)) => {
+                let first = Place::Field(Box::new(place.clone()), Part::element(0, Type::Unknown));
+                self.address_of(first)
+            }
+            (Place::Memory(address), _) => {
+                let is_volatile = self.is_volatile(expr);
+                self.access(AccessKind::Read, *address, None, expr);
+                self.content(*address, &expr.ty, is_volatile)
+            }
+            _ => self.read(place, &expr.ty),
+        }
+    }
+
+    /// What a place holds, with no event.
+    pub(super) fn read(&mut self, place: &Place, ty: &Type) -> TermId {
+        match place {
+            Place::Value(value) => *value,
+            Place::Slot(slot) => self.slot_value(*slot),
+            Place::Field(whole, part) => {
+                let whole = self.read(whole, &Type::Unknown);
+                let ty = if part.ty == Type::Unknown { ty } else { &part.ty }.clone();
+                self.field(whole, &Part { ty, ..part.clone() })
+            }
+            Place::Inside(whole, selector) => {
+                let whole = self.read(whole, &Type::Unknown);
+                self.computed("part", &[whole, *selector], ty)
+            }
+            Place::Memory(address) => self.content(*address, ty, false),
+        }
+    }
+
+    pub(super) fn store(&mut self, place: &Place, value: TermId, target: &Expr) {
+        if let Some(variable) = target.as_variable() {
+            self.note_holder(value, variable, target.span);
+        }
+        match place {
+            Place::Memory(address) => {
+                self.let_escape(value);
+                self.access(AccessKind::Write, *address, Some(value), target);
+            }
+            _ => self.write(place, value),
+        }
+    }
+
+    /// Changes a followed variable.
+    pub(super) fn write(&mut self, place: &Place, value: TermId) {
+        match place {
+            Place::Slot(slot) => self.set_slot(*slot, value),
+            Place::Field(object, part) => {
+                let whole = self.read(object, &Type::Unknown);
+                let whole = self.with(whole, &part.name, value);
+                self.write(object, whole);
+            }
+            Place::Inside(object, selector) => {
+                self.let_escape(value);
+                let whole = self.read(object, &Type::Unknown);
+                let whole = self.computed("with part", &[whole, *selector, value], &Type::Unknown);
+                self.write(object, whole);
+            }
+            Place::Memory(_) | Place::Value(_) => {}
+        }
+    }
+
+    /// Code that is not followed has written through a pointer.
+    pub(super) fn forget_pointee(&mut self, pointer: TermId) {
+        let pointer = match self.as_symbol(pointer) {
+            Some(Symbol::Member(array, name)) if name.parse::<i64>().is_ok() => *array,
+            Some(Symbol::Slot(_) | Symbol::Member(..)) => pointer,
+            _ if self.host.as_ref().is_some_and(|host| host.cells.contains_key(&pointer)) => {
+                pointer
+            }
+            _ => return,
+        };
+        let (place, unknown) = (self.pointed_at(pointer), self.unknown());
+        self.write(&place, unknown);
+    }
+
+    /// A variable's address goes where it is not followed, so any later write may change it.
+    pub(super) fn let_escape(&mut self, pointer: TermId) {
+        match self.as_symbol(pointer) {
+            Some(&Symbol::Member(whole, _)) => self.let_escape(whole),
+            Some(&Symbol::Slot(slot)) => {
+                let escaped = self.symbol(Symbol::Escaped);
+                self.set_slot(slot, escaped);
+            }
+            _ => {}
+        }
+    }
+}

@@ -1,0 +1,257 @@
+//! Runs code once, symbolically and with its helpers inlined.
+//!
+//! Control flow stays structured, and becomes the conditions that guard each event. A kernel's run
+//! leaves its [`Trace`]. A host function's run leaves its launches: there, memory is followed as
+//! variables are, and a loop is unrolled or forgotten.
+
+mod accesses;
+mod assembly;
+mod calls;
+mod collectives;
+mod control;
+mod expressions;
+mod geometry;
+mod host_calls;
+mod host_loops;
+mod launches;
+mod layout;
+mod library;
+mod loops;
+mod memory;
+mod opencl_host;
+mod operations;
+mod ptx;
+mod records;
+mod statements;
+mod summaries;
+mod variables;
+
+pub use launches::{Allocation, Called, HostRun, RecordedLaunch, Shape};
+pub use summaries::Summaries;
+
+use crate::limits;
+use crate::symbols::{Input, InputKind, Origin, Path, Root, Symbol};
+use crate::trace::{
+    ConditionId, Event, EventKind, InputId, LoopId, Obstacle, ObstacleId, RegionId, Site, SiteId,
+    SiteKind, Trace,
+};
+use control::{Frame, Label, State, Taken};
+use gpulint_model::{FunctionId, Model, Span, Type, VariableId};
+use gpulint_symbolic::{Number, TermId, Terms};
+use rustc_hash::{FxBuildHasher, FxHashMap};
+use smallvec::SmallVec;
+use smol_str::SmolStr;
+use std::hash::BuildHasher;
+
+/// A model, with what every run of its functions needs.
+pub struct Program<'a> {
+    pub model: &'a Model,
+    /// What the model's spans point into.
+    text: &'a str,
+    /// A header was not read, so an undeclared name may be a variable or stand for any code.
+    has_unread_text: bool,
+    pub summaries: Summaries,
+}
+
+impl<'a> Program<'a> {
+    pub fn new(model: &'a Model, text: &'a str, has_unread_text: bool) -> Self {
+        Self { model, text, has_unread_text, summaries: Summaries::new(model) }
+    }
+
+    /// `added_barrier` is a statement before which a fix would put one.
+    pub fn trace(&self, kernel: FunctionId, added_barrier: Option<Span>) -> Trace {
+        let steps = match self.summaries[kernel].cooperates {
+            true => limits::KERNEL_STEPS,
+            false => limits::KERNEL_STEPS_WITHOUT_SHARING,
+        };
+        let mut executor = Executor { added_barrier, ..Executor::new(self, None, steps) };
+        executor.run_root(kernel, Origin::Caller);
+        executor.trace
+    }
+
+    /// `origin` is that of the function's parameters. Calls of the functions that `watched` names
+    /// are recorded as launches are.
+    pub fn run_host(&self, function: FunctionId, origin: Origin, watched: &[&str]) -> HostRun {
+        let host = launches::Host::new(watched);
+        let mut executor = Executor::new(self, Some(host), limits::HOST_STEPS);
+        executor.run_root(function, origin);
+        executor.into_host_run()
+    }
+}
+
+struct Executor<'a> {
+    program: &'a Program<'a>,
+    model: &'a Model,
+    /// Set where host code is run.
+    host: Option<launches::Host<'a>>,
+    trace: Trace,
+    state: State,
+    /// The functions being run, the outermost first.
+    frames: Vec<Frame>,
+    /// The labels ahead, in the blocks being run.
+    labels: Vec<Label<'a>>,
+    /// Where in the state each variable of those functions is, and whose each slot is now.
+    slots: FxHashMap<VariableId, u32>,
+    owners: Vec<Option<VariableId>>,
+    /// Variables from outside: globals, and what a kernel captures.
+    outer_values: FxHashMap<VariableId, TermId>,
+    /// Constants and the fields of inputs, which must be the same term at each mention.
+    named_values: FxHashMap<(Option<TermId>, SmolStr), TermId>,
+    /// The region that each term points into, as far as they have been asked for.
+    pointees: Vec<Option<RegionId>>,
+    /// The last address that was made by a column, with that and the length of its row.
+    last_column: Option<(TermId, (TermId, u64))>,
+    /// The branches and loops around the code being run.
+    condition: Option<ConditionId>,
+    cached_condition: Option<(Option<ConditionId>, SmallVec<[Taken; 2]>, Option<ConditionId>)>,
+    site: Option<SiteId>,
+    /// The loops around the code being run, the outermost first.
+    loops: Vec<LoopId>,
+    added_barrier: Option<Span>,
+    serial: u32,
+    steps_left: u32,
+}
+
+impl<'a> Executor<'a> {
+    fn new(program: &'a Program<'a>, host: Option<launches::Host<'a>>, steps_left: u32) -> Self {
+        Self {
+            program,
+            model: program.model,
+            host,
+            trace: Trace::default(),
+            state: State::default(),
+            frames: Vec::new(),
+            labels: Vec::new(),
+            slots: FxHashMap::default(),
+            owners: Vec::new(),
+            outer_values: FxHashMap::default(),
+            named_values: FxHashMap::default(),
+            pointees: Vec::new(),
+            last_column: None,
+            condition: None,
+            cached_condition: None,
+            site: None,
+            loops: Vec::new(),
+            added_barrier: None,
+            serial: 0,
+            steps_left,
+        }
+    }
+
+    fn is_on_host(&self) -> bool {
+        self.host.is_some()
+    }
+
+    fn run_root(&mut self, root: FunctionId, origin: Origin) {
+        let function = &self.model[root];
+        // The language gives `main` its meaning.
+        let origin = if function.qualified_name == "main" { Origin::User } else { origin };
+        for (index, &parameter) in (0..).zip(&function.parameters) {
+            let variable = &self.model[parameter];
+            let (ty, span) = (variable.ty.without_reference(), variable.name_span);
+            let path = Some(Path::new(Root::Parameter(index)));
+            let mut value = (self.item_value(ty, span))
+                .unwrap_or_else(|| self.outer_value(ty, &variable.name, span, path, origin));
+            if matches!(variable.ty, Type::Reference(_)) {
+                value = self.address_of_copy(value);
+            }
+            self.bind(parameter, value);
+        }
+        if let Some(this) = function.this {
+            let path = Some(Path::new(Root::This));
+            let origin = if self.is_on_host() { Origin::Stored } else { origin };
+            let object = self.outer_value(&Type::Unknown, "", function.name_span, path, origin);
+            let address = self.address_of_copy(object);
+            self.bind(this, address);
+        }
+        self.run_body(root, function.is_kernel);
+    }
+
+    fn terms(&mut self) -> &mut Terms<Symbol> {
+        &mut self.trace.terms
+    }
+
+    fn symbol(&mut self, symbol: Symbol) -> TermId {
+        self.trace.terms.symbol(symbol)
+    }
+
+    fn as_symbol(&self, id: TermId) -> Option<&Symbol> {
+        self.trace.terms.as_symbol(id)
+    }
+
+    fn constant(&mut self, value: i64) -> TermId {
+        self.trace.terms.constant(value)
+    }
+
+    fn next_serial(&mut self) -> u32 {
+        self.serial += 1;
+        self.serial
+    }
+
+    fn unknown(&mut self) -> TermId {
+        let serial = self.next_serial();
+        self.symbol(Symbol::Unknown(serial))
+    }
+
+    fn input(&mut self, name: &str, path: Option<Path>, kind: InputKind, origin: Origin) -> TermId {
+        self.trace.inputs.push(Input { name: name.into(), path, kind, origin });
+        self.symbol(Symbol::Input(InputId(self.trace.inputs.len() as u32 - 1)))
+    }
+
+    /// The result of a function that is known only by its name.
+    fn computed(&mut self, name: impl std::hash::Hash, operands: &[TermId], ty: &Type) -> TermId {
+        let (tag, number) = (FxBuildHasher.hash_one(name), layout::number_of(ty));
+        let mut parts = operands.iter().copied();
+        let mut result = parts.next().unwrap_or(gpulint_symbolic::FALSE);
+        for operand in parts.chain((operands.len() < 2).then_some(gpulint_symbolic::FALSE)) {
+            result = self.symbol(Symbol::Computed { operands: [result, operand], tag, number });
+        }
+        result
+    }
+
+    /// A value that all threads of a group share, and that equals no other.
+    fn shared_result(&mut self, number: Number) -> TermId {
+        let (tag, operands) = (self.next_serial().into(), [gpulint_symbolic::FALSE; 2]);
+        self.symbol(Symbol::Computed { operands, tag, number })
+    }
+
+    fn named(
+        &mut self,
+        owner: Option<TermId>,
+        name: &str,
+        make: impl FnOnce(&mut Self) -> TermId,
+    ) -> TermId {
+        let key = (owner, SmolStr::from(name));
+        if let Some(&known) = self.named_values.get(&key) {
+            return known;
+        }
+        let value = make(self);
+        self.named_values.insert(key, value);
+        value
+    }
+
+    fn emit(&mut self, kind: EventKind, span: Span) {
+        if !self.state.is_dead && !self.is_on_host() {
+            let condition = self.current_condition();
+            self.trace.events.push(Event { kind, span, condition, site: self.site });
+        }
+    }
+
+    fn give_up(&mut self, obstacle: Obstacle, span: Span) {
+        self.trace.obstacles.push(obstacle);
+        self.emit(EventKind::Obstacle(ObstacleId(self.trace.obstacles.len() as u32 - 1)), span);
+    }
+
+    /// Runs `work` inside a statement or a call.
+    fn at_site<T>(&mut self, span: Span, kind: SiteKind, work: impl FnOnce(&mut Self) -> T) -> T {
+        let (outer, id) = (self.site, SiteId(self.trace.sites.len() as u32));
+        let Some(function) = self.frames.last().map(|frame| frame.function) else {
+            return work(self);
+        };
+        self.trace.sites.push(Site { outer, span, function, kind });
+        self.site = Some(id);
+        let result = work(self);
+        self.site = outer;
+        result
+    }
+}

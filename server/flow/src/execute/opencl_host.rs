@@ -1,0 +1,258 @@
+//! OpenCL's host API: buffers, kernel objects with their arguments, and launches.
+
+use super::Executor;
+use super::launches::{Called, Shape};
+use super::memory::Place;
+use super::records::Part;
+use crate::symbols::{Path, Root, Symbol};
+use gpulint_model::{Call, Expr, ExprKind, Node, Span, Type};
+use gpulint_symbolic::{FALSE, Op, TRUE, TermId};
+use smol_str::{SmolStr, format_smolstr};
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Step {
+    CreateBuffer,
+    CreateKernel,
+    SetArgument,
+    Enqueue,
+}
+
+pub fn step(call: &Call) -> Option<Step> {
+    match (call.short_name(), call.object.is_some()) {
+        ("clCreateBuffer", false) => Some(Step::CreateBuffer),
+        ("clCreateKernel", false) => Some(Step::CreateKernel),
+        ("clSetKernelArg", false) | ("setArg", true) => Some(Step::SetArgument),
+        ("clEnqueueNDRangeKernel", false) | ("enqueueNDRangeKernel", true) => Some(Step::Enqueue),
+        _ => None,
+    }
+}
+
+/// The field of a kernel object that holds its name. Each argument is under its path.
+const NAME: &str = "name()";
+
+impl<'a> Executor<'a> {
+    pub(super) fn opencl_call(&mut self, call: &'a Call, expr: &'a Expr) -> Option<TermId> {
+        let result = match (step(call)?, &call.object, &call.arguments[..]) {
+            (Step::CreateBuffer, _, [_, _, bytes, _, status]) => {
+                self.succeed(status);
+                self.opencl_buffer(bytes, expr.span)
+            }
+            (Step::CreateKernel, _, [_, name, status]) => {
+                self.succeed(status);
+                self.opencl_kernel(name)
+            }
+            (Step::SetArgument, None, [kernel, index, bytes, pointer])
+            | (Step::SetArgument, Some(kernel), [index, bytes, pointer]) => {
+                let ty = pointer.without_casts().ty.pointee().cloned().unwrap_or_default();
+                let value = match self.value(pointer) {
+                    FALSE => self.opencl_buffer(bytes, bytes.span),
+                    address => {
+                        let place = self.pointed_at(address);
+                        self.read(&place, &ty)
+                    }
+                };
+                self.set_argument(kernel, index, value, &ty)
+            }
+            (Step::SetArgument, Some(kernel), [index, given]) => {
+                let value = match given.as_call().map(|it| (it.library_name(), &it.arguments[..])) {
+                    Some((Some("cl::Local"), [bytes])) => self.opencl_buffer(bytes, bytes.span),
+                    _ => self.value(given),
+                };
+                self.set_argument(kernel, index, value, &given.ty)
+            }
+            (Step::Enqueue, None, [_, kernel, count, offset, global, local, ..]) => {
+                let count = self.value(count);
+                let count =
+                    self.trace.terms.as_constant(count).filter(|it| (1..=3).contains(it))?;
+                let sizes = [global, local].map(|sizes| self.sizes_behind(sizes, count));
+                self.enqueue(kernel, offset, sizes, [global.span, local.span], call.name_span)?
+            }
+            (Step::Enqueue, Some(_), [kernel, offset, global, rest @ ..]) => {
+                let given =
+                    [Some(global), rest.first()].map(|it| it.filter(|it| !is_null_range(it)));
+                let sizes = given.map(|size| {
+                    size.map(|size| {
+                        let value = self.value(size);
+                        self.axes(value, &size.ty)
+                    })
+                });
+                self.enqueue(
+                    kernel,
+                    offset,
+                    sizes,
+                    [global.span, given[1].unwrap_or(global).span],
+                    call.name_span,
+                )?
+            }
+            _ => return None,
+        };
+        Some(result)
+    }
+
+    pub(super) fn opencl_object(
+        &mut self,
+        arguments: &'a [Expr],
+        ty: &Type,
+        span: Span,
+    ) -> Option<TermId> {
+        match (ty.library_name()?, arguments) {
+            ("cl::Buffer", [_, _, bytes, ..]) if bytes.ty.as_int().is_some() => {
+                Some(self.opencl_buffer(bytes, span))
+            }
+            ("cl::Kernel", [_, name, ..]) => Some(self.opencl_kernel(name)),
+            _ => None,
+        }
+    }
+
+    fn succeed(&mut self, status: &'a Expr) {
+        let pointer = self.value(status);
+        let place = self.pointed_at(pointer);
+        self.write(&place, FALSE);
+    }
+
+    fn opencl_buffer(&mut self, bytes: &'a Expr, span: Span) -> TermId {
+        let bytes = self.argument(bytes, &Type::SIZE);
+        self.allocate(bytes, span)
+    }
+
+    fn opencl_kernel(&mut self, name: &'a Expr) -> TermId {
+        let (name, handle) = (self.value(name), self.unknown());
+        self.cell(handle, |this| this.record([(NAME, name)]));
+        handle
+    }
+
+    fn kernel_object(&mut self, kernel: &'a Expr) -> Place {
+        let handle = self.value(kernel);
+        Place::Slot(self.cell(handle, Self::unknown))
+    }
+
+    fn set_argument(
+        &mut self,
+        kernel: &'a Expr,
+        index: &'a Expr,
+        value: TermId,
+        ty: &Type,
+    ) -> TermId {
+        let (object, index) = (self.kernel_object(kernel), self.value(index));
+        let held = self.read(&object, &Type::Unknown);
+        let changed = match self.trace.terms.as_constant(index) {
+            Some(index) => {
+                let mut listed = Vec::new();
+                self.list_parts(Path::new(Root::Parameter(0)), value, ty, &mut listed);
+                let fields = listed
+                    .into_iter()
+                    .map(|(path, value)| (format_smolstr!("{index}{}", path.fields), value));
+                fields.fold(held, |whole, (field, value)| self.with(whole, &field, value))
+            }
+            // It may replace any of them.
+            None => {
+                let name = self.field(held, &Part::new(NAME, Type::Unknown));
+                self.record([(NAME, name)])
+            }
+        };
+        self.write(&object, changed);
+        FALSE
+    }
+
+    /// `None` for a null pointer.
+    fn sizes_behind(&mut self, pointer: &'a Expr, count: i64) -> Option<[TermId; 3]> {
+        let first = Some(self.value(pointer)).filter(|&it| it != FALSE)?;
+        Some([0, 1, 2].map(|axis| {
+            if axis >= count {
+                return TRUE;
+            }
+            let axis = self.constant(axis);
+            let address = self.advanced(Op::Add, first, axis, &Type::SIZE);
+            let place = self.pointed_at(address);
+            self.read(&place, &Type::SIZE)
+        }))
+    }
+
+    fn enqueue(
+        &mut self,
+        kernel: &'a Expr,
+        offset: &Expr,
+        [items, group_size]: [Option<[TermId; 3]>; 2],
+        size_spans: [Span; 2],
+        span: Span,
+    ) -> Option<TermId> {
+        // An offset moves every index, which a launch's shape cannot say.
+        (offset.is_null() || is_null_range(offset)).then_some(())?;
+        let object = self.kernel_object(kernel);
+        let held = self.read(&object, &Type::Unknown);
+        let name = self.field(held, &Part::new(NAME, Type::Unknown));
+        let name = match self.as_symbol(name) {
+            Some(Symbol::Text(name)) => name.clone(),
+            _ => self.created_elsewhere(kernel)?,
+        };
+        let (mut fields, cone) = (
+            Vec::new(),
+            self.trace.terms.cone_through([held], |it| match it {
+                Symbol::With { whole, .. } => [*whole].into_iter().collect(),
+                _ => Default::default(),
+            }),
+        );
+        for id in cone {
+            if let Some(Symbol::With { field, .. }) = self.as_symbol(id)
+                && !fields.contains(field)
+            {
+                fields.push(field.clone());
+            }
+        }
+        let arguments = fields.into_iter().filter_map(|field| {
+            let (index, rest) = field.split_at(field.find('.').unwrap_or(field.len()));
+            let path = Path { root: Root::Parameter(index.parse().ok()?), fields: rest.into() };
+            Some((path, self.field(held, &Part::new(field, Type::Unknown))))
+        });
+        let arguments = arguments.collect();
+        self.record_launch(
+            Called::Named(name),
+            span,
+            Shape { groups: None, items: Some(items?), group_size },
+            size_spans,
+            arguments,
+        );
+        Some(FALSE)
+    }
+
+    /// The one name that a global or a member is ever created with, in any function.
+    fn created_elsewhere(&self, kernel: &Expr) -> Option<SmolStr> {
+        let is_same = |target: &Expr| match (&target.kind, &self.model.definition_of(kernel).kind) {
+            (ExprKind::Variable(left), ExprKind::Variable(right)) => left == right,
+            (ExprKind::Field(left, name), ExprKind::Field(right, other)) => {
+                name == other && left.ty == right.ty
+            }
+            _ => false,
+        };
+        let mut names = Vec::new();
+        let creators =
+            self.model.functions().filter(|(id, _)| self.program.summaries[*id].reaches_device);
+        for body in creators.filter_map(|(_, function)| function.body.as_ref()) {
+            self.model.any_expr(Node::Stmt(body), |expr| {
+                if let ExprKind::Assign(None, target, value) = &expr.kind
+                    && is_same(target)
+                    && !value.is_null()
+                {
+                    let arguments = match &value.without_casts().kind {
+                        ExprKind::Call(call) if step(call) == Some(Step::CreateKernel) => {
+                            &call.arguments[..]
+                        }
+                        ExprKind::Construct { arguments, .. } => arguments,
+                        _ => &[],
+                    };
+                    names.push(arguments.get(1).and_then(|name| match &name.kind {
+                        ExprKind::String(name) => Some(name.as_str()),
+                        _ => None,
+                    }));
+                }
+                false
+            });
+        }
+        names.dedup();
+        if let [Some(name)] = names[..] { Some(name.into()) } else { None }
+    }
+}
+
+fn is_null_range(size: &Expr) -> bool {
+    matches!(&size.kind, ExprKind::Library(name) if name == "cl::NullRange")
+}

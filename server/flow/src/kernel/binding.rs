@@ -1,0 +1,370 @@
+//! A kernel's inputs and sizes as terms over one set of unknowns: a launch's, or its own.
+
+use super::Kernel;
+use super::dependence::Depends;
+use super::probe::Probe;
+use crate::launch::{LaunchContext, Role, Shape, Unknown, Unknowns};
+use crate::limits;
+use crate::symbols::{Builtin, InputKind, Origin, Path, Symbol};
+use crate::trace::{EventKind, RegionId};
+use gpulint_model::AddressSpace;
+use gpulint_symbolic::{FALSE, Formula, Int, Op, TRUE, Term, TermId, Variable};
+use rustc_hash::FxHashMap;
+
+#[derive(Clone, Hash)]
+pub struct Binding {
+    pub unknowns: Unknowns,
+    pub conditions: Vec<TermId>,
+    pub grid: [TermId; 3],
+    pub block: [TermId; 3],
+    pub items: [TermId; 3],
+    pub sub_group: TermId,
+    /// By the trace's leaves, and by its regions.
+    pub leaves: Vec<TermId>,
+    pub pointers: Vec<TermId>,
+    pub is_launched: bool,
+    /// The range has no groups that the kernel can tell, and its last may be cut short.
+    pub is_plain_range: bool,
+    pub may_be_partial: bool,
+}
+
+/// One launch in numbers.
+#[derive(Clone, Debug)]
+pub struct Execution {
+    pub assignment: Vec<i64>,
+    pub grid: [i64; 3],
+    pub block: [i64; 3],
+    pub items: [i64; 3],
+    pub sub_group: i64,
+    pub leaves: Vec<i64>,
+    /// By region.
+    pub extents: Vec<Extent>,
+    /// A group that gets to the code in question.
+    pub focus: [i64; 3],
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Extent {
+    pub is_null: bool,
+    /// The offsets from the region's base at which its memory starts and ends.
+    pub bounds: Option<(i64, i64)>,
+    pub allocation: Option<Variable>,
+}
+
+const SIZE: InputKind = InputKind::Int(Int { bits: 32, is_signed: true });
+
+impl Execution {
+    pub fn threads(&self) -> usize {
+        self.block.iter().product::<i64>() as usize
+    }
+
+    pub fn group_count(&self) -> i64 {
+        self.grid.iter().fold(1, |all, &it| all.saturating_mul(it))
+    }
+
+    pub fn last_group(&self) -> [i64; 3] {
+        self.grid.map(|count| count - 1)
+    }
+
+    pub fn coordinates(&self, thread: usize) -> [i64; 3] {
+        let ([width, height, _], thread) = (self.block, thread as i64);
+        [thread % width, thread / width % height, thread / (width * height)]
+    }
+}
+
+impl Binding {
+    pub fn new(kernel: &Kernel, launch: Option<&LaunchContext>) -> Self {
+        let (trace, mut unknowns, mut copied) =
+            (&kernel.trace, Unknowns::default(), FxHashMap::default());
+        let mut given = |unknowns: &mut Unknowns, path: &Option<Path>| {
+            let (launch, path) = launch.zip(path.as_ref())?;
+            Some(unknowns.import(
+                &launch.unknowns,
+                launch.arguments.iter().find(|it| it.0 == *path)?.1,
+                &mut copied,
+            ))
+        };
+        let mut leaves = Vec::new();
+        for leaf in &kernel.dependence.leaves {
+            let input = match trace.terms.as_symbol(leaf.term) {
+                Some(Symbol::Input(id)) => Some(&trace[*id]),
+                _ => None,
+            };
+            let origin =
+                if launch.is_some() && input.is_some() { Origin::Hidden } else { leaf.origin };
+            let own = || {
+                Unknown::new(input.map(|it| it.name.clone()).unwrap_or_default(), leaf.kind, origin)
+            };
+            leaves.push(
+                input
+                    .and_then(|it| given(&mut unknowns, &it.path))
+                    .unwrap_or_else(|| unknowns.add(own())),
+            );
+        }
+        let mut pointers = Vec::new();
+        for (id, region) in (0..).map(RegionId).zip(&trace.regions) {
+            let may_be_null = region.path.is_some() && kernel.is_tested_for_null(id);
+            let own = |unknowns: &mut Unknowns| match may_be_null {
+                true => unknowns.add(Unknown::new("", InputKind::Flag, Origin::Caller)),
+                false => TRUE,
+            };
+            // Of a pointer from elsewhere, only whether it is null can matter.
+            let is_allocated = launch.is_some_and(|launch| {
+                let value = launch.arguments.iter().find(|it| Some(&it.0) == region.path.as_ref());
+                launch
+                    .unknowns
+                    .variables_of(value.map(|it| it.1))
+                    .iter()
+                    .any(|&it| launch.unknowns[it].allocation.is_some())
+            });
+            let pointer =
+                (is_allocated || may_be_null).then(|| given(&mut unknowns, &region.path)).flatten();
+            pointers.push(pointer.unwrap_or_else(|| own(&mut unknowns)));
+        }
+        let shape = launch.map(|launch| {
+            launch.shape.map(|id| unknowns.import(&launch.unknowns, id, &mut copied))
+        });
+        let conditions =
+            launch.map(|it| unknowns.import_conditions(&it.unknowns, &it.conditions, &mut copied));
+        let mut conditions = conditions.unwrap_or_default();
+        conditions.extend(unknowns.well_formed());
+        let asks_width = trace.terms.iter().any(|(_, it)| *it == Term::Symbol(Symbol::Builtin(Builtin::SubGroupSize, 0)))
+            || trace.events.iter().any(|it| matches!(it.kind, EventKind::Sync(sync) if sync.scope == gpulint_model::Scope::SubGroup));
+        let sub_group = match kernel.declared.sub_group {
+            None if asks_width => unknowns
+                .add(Unknown { role: Role::SubGroup, ..Unknown::new("", SIZE, Origin::Hidden) }),
+            width => unknowns.terms.constant(width.unwrap_or(limits::WARP)),
+        };
+        let (is_launched, may_be_partial) =
+            (launch.is_some(), launch.is_some_and(|it| it.may_be_partial));
+        let (grid, block, items) = ([TRUE; 3], [TRUE; 3], [TRUE; 3]);
+        let mut binding = Self {
+            unknowns,
+            conditions,
+            grid,
+            block,
+            items,
+            sub_group,
+            leaves,
+            pointers,
+            is_launched,
+            is_plain_range: false,
+            may_be_partial,
+        };
+        binding.bind_shape(kernel, shape.unwrap_or_default());
+        binding.assign_roles(kernel);
+        binding.assume_assertions(kernel);
+        binding
+    }
+
+    fn bind_shape(&mut self, kernel: &Kernel, shape: Shape) {
+        let used = kernel.block_axes();
+        self.is_plain_range =
+            shape.items.is_some() && shape.group_size.is_none() && !kernel.tells_groups_apart();
+        for axis in 0..3 {
+            let (terms, items) = (&mut self.unknowns.terms, shape.items.map(|it| it[axis]));
+            let required =
+                kernel.declared.group_size.and_then(|it| it[axis]).map(|it| terms.constant(it));
+            self.block[axis] = match (shape.group_size.map(|it| it[axis]).or(required), items) {
+                (Some(size), _) => size,
+                (None, Some(items)) if self.is_plain_range => {
+                    let is_flat = shape.items.is_some_and(|it| it[1..] == [TRUE; 2]);
+                    let most = terms.constant(if is_flat { 2 * limits::WARP } else { 4 });
+                    let is_small = terms.wide(Op::Lt, items, most);
+                    terms.select(is_small, items, most)
+                }
+                (None, _) if used.contains(&axis) && items != Some(TRUE) => {
+                    self.unknowns.add(Unknown::new("", SIZE, Origin::Hidden))
+                }
+                (None, _) => TRUE,
+            };
+            let (block, terms) = (self.block[axis], &mut self.unknowns.terms);
+            self.conditions
+                .extend(required.filter(|&it| it != block).map(|it| terms.wide(Op::Eq, block, it)));
+            self.grid[axis] = match (shape.groups, items) {
+                (Some(groups), _) => groups[axis],
+                (None, Some(items)) => {
+                    let rest = terms.wide(Op::Rem, items, block);
+                    let [whole, has_rest] = [terms.wide(Op::Div, items, block), terms.truth(rest)];
+                    self.conditions.extend((!self.is_plain_range).then(|| terms.not(has_rest)));
+                    terms.wide(Op::Add, whole, has_rest)
+                }
+                (None, None) if kernel.least_groups(axis).is_some() => {
+                    self.unknowns.add(Unknown::new("", SIZE, Origin::Hidden))
+                }
+                (None, None) => TRUE,
+            };
+            let (grid, terms) = (self.grid[axis], &mut self.unknowns.terms);
+            self.items[axis] = items.unwrap_or_else(|| terms.wide(Op::Mul, grid, block));
+            let most_groups = limits::GRID[if shape.groups.is_some() { axis } else { 0 }];
+            for (size, most) in [(block, limits::GROUP_THREADS), (grid, most_groups)] {
+                self.conditions
+                    .extend([terms.wide(Op::Le, TRUE, size), terms.wide_by(Op::Le, size, most)]);
+            }
+        }
+        let terms = &mut self.unknowns.terms;
+        let threads = self.block.iter().fold(TRUE, |all, &it| terms.wide(Op::Mul, all, it));
+        let most = kernel.declared.most_threads.filter(|_| terms.as_constant(threads).is_none());
+        self.conditions.push(terms.wide_by(
+            Op::Le,
+            threads,
+            most.unwrap_or(limits::GROUP_THREADS).min(limits::GROUP_THREADS),
+        ));
+        self.conditions.retain(|&it| it != TRUE);
+    }
+
+    fn assign_roles(&mut self, kernel: &Kernel) {
+        let (used, unknowns) = (kernel.block_axes(), &mut self.unknowns);
+        let is_buffer =
+            |(_, region): &(&TermId, &crate::trace::Region)| region.space != AddressSpace::Local;
+        let buffers = unknowns.variables_of(
+            self.pointers.iter().zip(&kernel.trace.regions).filter(is_buffer).map(|it| *it.0),
+        );
+        let in_extents = unknowns.variables_of(
+            buffers.iter().filter_map(|&it| Some(unknowns[it].allocation.as_ref()?.0)),
+        );
+        for axis in 0..3 {
+            let is_asked = kernel.least_groups(axis).is_some() || used.contains(&axis);
+            for variable in unknowns
+                .variables_of([self.block[axis]])
+                .into_iter()
+                .filter(|_| !self.is_plain_range)
+            {
+                let is_whole_size = unknowns.as_variable(self.block[axis]) == Some(variable);
+                let unknown = &mut unknowns[variable];
+                if unknown.role == Role::Size
+                    && unknown.is_number()
+                    && (is_whole_size || !in_extents.contains(&variable))
+                {
+                    unknown.role = if is_whole_size
+                        && !used.contains(&axis)
+                        && unknown.origin > Origin::User
+                    {
+                        Role::UnusedAxis
+                    } else {
+                        Role::Block(axis as u8)
+                    };
+                }
+            }
+            for (size, is_grid) in [(self.grid[axis], true), (self.items[axis], false)] {
+                let Some(variable) =
+                    unknowns.as_variable(size).filter(|&it| unknowns[it].origin > Origin::User)
+                else {
+                    continue;
+                };
+                let is_read =
+                    unknowns.variables_of(self.leaves.iter().copied()).contains(&variable)
+                        || in_extents.contains(&variable);
+                unknowns[variable].role = match (unknowns[variable].role, kernel.least_groups(axis))
+                {
+                    (Role::Size, None) if !is_read && !is_asked => Role::UnusedAxis,
+                    (Role::Size, least) if !is_read && is_grid => Role::Grid(least.unwrap_or(1)),
+                    (role, _) => role,
+                };
+            }
+        }
+        // A host that divides a size to get its grid expects any size, wherever it keeps it.
+        let cone = unknowns.terms.cone(self.grid.into_iter().filter(|_| self.is_launched));
+        let dividend = |id: &TermId| match unknowns.terms[*id] {
+            Term::Binary(Op::Div | Op::Shr, _, dividend, _) if !self.items.contains(&dividend) => {
+                Some(dividend)
+            }
+            _ => None,
+        };
+        for variable in unknowns.variables_of(cone.iter().filter_map(dividend)) {
+            if unknowns[variable].origin == Origin::Stored {
+                unknowns[variable].origin = Origin::Caller;
+            }
+        }
+    }
+
+    /// What a kernel asserts of its arguments and sizes holds in every run that matters.
+    fn assume_assertions(&mut self, kernel: &Kernel) {
+        let (trace, dependence) = (&kernel.trace, &kernel.dependence);
+        let guards = trace
+            .events()
+            .filter(|(_, it)| matches!(it.kind, EventKind::Abort))
+            .map(|(id, _)| trace.guard_of(id));
+        let is_of_launch = |&guard: &TermId| {
+            !dependence.has(guard, Depends::VARYING | Depends::GROUP)
+                && dependence.changes_with(guard).is_none()
+        };
+        for guard in guards.filter(is_of_launch).collect::<Vec<_>>() {
+            let fails = Probe::project_into(self, kernel, guard);
+            self.conditions.push(self.unknowns.terms.not(fails));
+        }
+    }
+
+    /// No launch can meet the conditions.
+    pub fn is_impossible(&self) -> bool {
+        self.conditions.contains(&FALSE)
+    }
+
+    pub fn execution(&self, kernel: &Kernel, assignment: Vec<i64>) -> Execution {
+        let sizes = self.unknowns.variables.iter().filter_map(|it| Some(it.allocation.as_ref()?.0));
+        let shape = [self.grid, self.block, self.items].into_iter().flatten();
+        let roots = shape
+            .chain([self.sub_group])
+            .chain(self.leaves.iter().chain(&self.pointers).copied())
+            .chain(sizes);
+        let mut formula = Formula::new(&self.unknowns.terms, roots);
+        let values = formula.evaluate(&assignment);
+        let of = |id: TermId| values[id.index()];
+        let extent = |(&pointer, region): (&TermId, &crate::trace::Region)| {
+            let allocated = RegionId::split(of(pointer)).and_then(|(id, offset)| {
+                let bytes = self.unknowns.variables.get(id.0 as usize)?.allocation.as_ref()?.0;
+                Some((Variable(id.0), (-offset, of(bytes).checked_sub(offset)?)))
+                    .filter(|_| !region.has_assumed_layout)
+            });
+            let declared = region.bytes.and_then(|bytes| Some((0, i64::try_from(bytes).ok()?)));
+            Extent {
+                is_null: of(pointer) == 0,
+                bounds: declared.or(allocated.map(|it| it.1)),
+                allocation: allocated.map(|it| it.0),
+            }
+        };
+        Execution {
+            grid: self.grid.map(of),
+            block: self.block.map(of),
+            items: self.items.map(of),
+            sub_group: of(self.sub_group),
+            leaves: self.leaves.iter().map(|&it| of(it)).collect(),
+            extents: self.pointers.iter().zip(&kernel.trace.regions).map(extent).collect(),
+            focus: [0; 3],
+            assignment,
+        }
+    }
+
+    /// The unknowns that terms of the trace rest on, through its leaves alone.
+    pub fn variables_behind(
+        &self,
+        kernel: &Kernel,
+        roots: impl IntoIterator<Item = TermId>,
+    ) -> Vec<Variable> {
+        let cone = kernel.dependence.cone(&kernel.trace, roots);
+        self.unknowns.variables_of(
+            cone.into_iter().filter_map(|id| Some(self.leaves[kernel.dependence.leaf_of(id)?])),
+        )
+    }
+
+    /// Those that give a region's place and size.
+    pub fn variables_of_extent(&self, region: RegionId) -> Vec<Variable> {
+        let pointer = self.pointers[region.0 as usize];
+        let sizes = self
+            .unknowns
+            .variables_of([pointer])
+            .into_iter()
+            .filter_map(|it| Some(self.unknowns[it].allocation.as_ref()?.0));
+        self.unknowns.variables_of(sizes.chain([pointer]))
+    }
+
+    pub fn variables_of_grid(&self) -> Vec<Variable> {
+        self.unknowns.variables_of(self.grid)
+    }
+
+    /// Whether the launch leaves the group's size to values that no witness may choose.
+    pub fn has_open_block(&self) -> bool {
+        let mut variables = self.unknowns.variables_of(self.block).into_iter();
+        !self.is_plain_range && variables.any(|it| self.unknowns[it].origin > Origin::User)
+    }
+}

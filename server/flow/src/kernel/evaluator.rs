@@ -1,0 +1,237 @@
+//! The value of a term in each thread of some groups.
+
+use super::Kernel;
+use super::binding::Execution;
+use super::dependence::Depends;
+use super::verdicts::Thread;
+use crate::limits;
+use crate::symbols::{Builtin, InputKind, Load, Symbol};
+use crate::trace::{CarriedId, LoopId};
+use gpulint_model::AddressSpace;
+use gpulint_symbolic::{Number, Op, Term, TermId, UNKNOWN, Values, from_float};
+
+/// A lane is one thread of one of the groups, which follow each other.
+pub struct Evaluator<'a> {
+    pub kernel: &'a Kernel,
+    pub execution: &'a Execution,
+    pub groups: &'a [[i64; 3]],
+    pub threads: usize,
+    /// Selects the content of memory.
+    pub seed: u64,
+    known: Vec<Option<(u32, Values)>>,
+    /// For each loop, who is still in it, and a number that changes whenever its variables do.
+    loops: Vec<(Values, u32)>,
+    /// Each carried variable now, and after its loop. Outside a replay, loops stand at their start.
+    pub carried: Vec<Option<[Values; 2]>>,
+    /// Operations on single lanes so far.
+    pub work: usize,
+}
+
+fn mix(left: u64, right: u64) -> u64 {
+    let mixed =
+        (left ^ right.rotate_left(29)).wrapping_add(right).wrapping_mul(0x9e37_79b9_7f4a_7c15);
+    (mixed ^ mixed >> 31).wrapping_mul(0xbf58_476d_1ce4_e5b9) >> 16
+}
+
+impl<'a> Evaluator<'a> {
+    pub fn new(kernel: &'a Kernel, execution: &'a Execution, groups: &'a [[i64; 3]]) -> Self {
+        Self {
+            kernel,
+            execution,
+            groups,
+            threads: execution.threads(),
+            seed: 0,
+            known: vec![None; kernel.trace.terms.count()],
+            loops: vec![(Values::Same(1), 0); kernel.trace.loops.len()],
+            carried: vec![None; kernel.trace.carried.len()],
+            work: 0,
+        }
+    }
+
+    pub fn lanes(&self) -> std::ops::Range<usize> {
+        0..self.threads * self.groups.len()
+    }
+
+    pub fn thread(&self, lane: usize) -> Thread {
+        Thread {
+            group: self.groups[lane / self.threads],
+            local: self.execution.coordinates(lane % self.threads),
+        }
+    }
+
+    /// The lanes that exist: a plain range may end inside its last group.
+    pub fn launched(&self) -> Values {
+        let Execution { block, items, grid, .. } = self.execution;
+        if (0..3).all(|axis| block[axis].saturating_mul(grid[axis]) <= items[axis]) {
+            return Values::Same(1);
+        }
+        let exists = |it: Thread| {
+            (0..3).all(|axis| it.group[axis] * block[axis] + it.local[axis] < items[axis])
+        };
+        self.lanes().map(|lane| exists(self.thread(lane)).into()).collect()
+    }
+
+    pub fn set_iterating(&mut self, id: LoopId, iterating: &Values) {
+        let (known, version) = &mut self.loops[id.0 as usize];
+        (*known, *version) = (iterating.clone(), *version + 1);
+    }
+
+    pub fn value(&mut self, id: TermId) -> Values {
+        let version =
+            self.kernel.dependence.changes_with(id).map_or(0, |it| self.loops[it.0 as usize].1);
+        if let Some((known_version, values)) = &self.known[id.index()]
+            && *known_version == version
+        {
+            return values.clone();
+        }
+        let values = self.compute(id);
+        self.work += if let Values::Each(each) = &values { each.len() } else { 8 };
+        self.known[id.index()] = Some((version, values.clone()));
+        values
+    }
+
+    fn compute(&mut self, id: TermId) -> Values {
+        let kernel = self.kernel;
+        match &kernel.trace.terms[id] {
+            Term::Const(value) => Values::Same(*value),
+            Term::Unary(function, operand) => self.value(*operand).unary(*function),
+            Term::Binary(op, number, left, right) => match (op, self.value(*left)) {
+                (Op::And, Values::Same(0)) => Values::Same(0),
+                (_, left) => left.binary(*op, *number, &self.value(*right)),
+            },
+            Term::Select(condition, then, otherwise) => match self.value(*condition) {
+                Values::Same(0) => self.value(*otherwise),
+                Values::Same(1) => self.value(*then),
+                condition => condition.select(&self.value(*then), &self.value(*otherwise)),
+            },
+            _ if let Some(leaf) = kernel.dependence.leaf_of(id) => {
+                Values::Same(self.execution.leaves[leaf])
+            }
+            Term::Symbol(symbol) => self.symbol(id, symbol),
+        }
+    }
+
+    fn symbol(&mut self, id: TermId, symbol: &Symbol) -> Values {
+        let (trace, execution) = (&self.kernel.trace, self.execution);
+        match *symbol {
+            Symbol::Base(region) => Values::Same(if execution.extents[region.0 as usize].is_null {
+                0
+            } else {
+                region.base()
+            }),
+            Symbol::Builtin(builtin, axis) => self.builtin(builtin, axis.into()),
+            Symbol::Carried(variable) => {
+                self.carried(variable, 0).unwrap_or_else(|| self.value(trace[variable].initial))
+            }
+            Symbol::AfterLoop(variable) => self.carried(variable, 1).unwrap_or(Values::UNKNOWN),
+            Symbol::Iterating(of) => self.loops[of.0 as usize].0.clone(),
+            Symbol::Broadcast { value, lane } => {
+                let (values, sources, width) =
+                    (self.value(value), self.value(lane), execution.sub_group as usize);
+                let read = |lane: usize| {
+                    let first = lane - lane % self.threads % width;
+                    let source = usize::try_from(sources.at(lane)).ok()? % width + first;
+                    (source / self.threads == lane / self.threads).then(|| values.at(source))
+                };
+                self.lanes().map(|lane| read(lane).unwrap_or(UNKNOWN)).collect()
+            }
+            _ if self.kernel.dependence.has(id, Depends::UNKNOWN) => Values::UNKNOWN,
+            // The threads of a counter that starts at zero get their turns in order.
+            Symbol::Ticket(_) => self.lanes().map(|lane| lane as i64).collect(),
+            Symbol::Input(input) => {
+                let is_float = trace[input].kind == InputKind::Float;
+                Values::Same(if is_float {
+                    from_float(1.25 + f64::from(input.0))
+                } else {
+                    3 + i64::from(input.0)
+                })
+            }
+            Symbol::Load(load) => self.load(id, &load),
+            Symbol::Computed { operands: [left, right], tag, number } => {
+                self.opaque(id, [left, right], tag, number)
+            }
+            Symbol::With { whole, value, .. } => self.opaque(id, [whole, value], 0, Number::WIDE),
+            _ => Values::UNKNOWN,
+        }
+    }
+
+    fn carried(&self, variable: CarriedId, which: usize) -> Option<Values> {
+        Some(self.carried[variable.0 as usize].as_ref()?[which].clone())
+    }
+
+    fn builtin(&self, builtin: Builtin, axis: usize) -> Values {
+        let execution = self.execution;
+        match builtin {
+            Builtin::Thread if execution.block[axis] == 1 => Values::Same(0),
+            Builtin::Thread => {
+                let (run, size) = (
+                    execution.block[..axis].iter().product::<i64>() as usize,
+                    execution.block[axis],
+                );
+                let indices = (0..size).flat_map(|index| std::iter::repeat_n(index, run));
+                Values::Each(indices.cycle().take(self.lanes().len()).collect())
+            }
+            Builtin::Group if self.groups.iter().all(|it| it[axis] == self.groups[0][axis]) => {
+                Values::Same(self.groups[0][axis])
+            }
+            Builtin::Group => self
+                .groups
+                .iter()
+                .flat_map(|it| std::iter::repeat_n(it[axis], self.threads))
+                .collect(),
+            Builtin::GroupSize => Values::Same(execution.block[axis]),
+            Builtin::GroupCount => Values::Same(execution.grid[axis]),
+            Builtin::GlobalSize => Values::Same(execution.items[axis]),
+            Builtin::SubGroupSize => Values::Same(execution.sub_group),
+        }
+    }
+
+    /// Memory holds a number of its own at each address. Local memory does so in each group, as
+    /// far as what is stored there depends on the group.
+    fn load(&mut self, id: TermId, load: &Load) -> Values {
+        let mut places = self.value(load.address);
+        if load.region.is_some_and(|it| self.kernel.trace[it].space != AddressSpace::Global) {
+            for axis in (0..3).filter(|&axis| self.kernel.dependence.has(id, Depends::group(axis)))
+            {
+                let is_of_address = self.kernel.dependence.has(load.address, Depends::group(axis));
+                let group = if is_of_address {
+                    Values::Same(0)
+                } else {
+                    self.builtin(Builtin::Group, axis)
+                };
+                places = places.zip(&group, |place, group| {
+                    if place == UNKNOWN { place } else { mix(place as u64, group as u64) as i64 }
+                });
+            }
+        }
+        let is_index = load
+            .region
+            .map_or(self.kernel.data.is_index(id), |it| self.kernel.data.holds_indices(it));
+        places.map(|place| self.datum(place, load.number, is_index))
+    }
+
+    fn opaque(&mut self, id: TermId, operands: [TermId; 2], tag: u64, number: Number) -> Values {
+        let ([left, right], is_index) =
+            (operands.map(|it| self.value(it)), self.kernel.data.is_index(id));
+        left.zip(&right, |left, right| match left == UNKNOWN || right == UNKNOWN {
+            true => UNKNOWN,
+            false => self.datum(mix(mix(tag, left as u64), right as u64) as i64, number, is_index),
+        })
+    }
+
+    /// Half of all data is what the kernel compares it with, and the rest is all different.
+    fn datum(&self, key: i64, number: Number, is_index: bool) -> i64 {
+        let hash = mix(key as u64, self.seed + 1);
+        let (pick, rest) = (hash % 2 == 0, hash / 2);
+        let from = |pool: &[i64]| pool[rest as usize % pool.len()];
+        match number {
+            _ if key == UNKNOWN => UNKNOWN,
+            Number::Float if is_index => from_float((rest % limits::DATA_INDICES) as f64),
+            Number::Int(int) if is_index => int.wrap((rest % limits::DATA_INDICES) as i64),
+            Number::Float if pick => from(&self.kernel.data.floats),
+            Number::Float => from_float((rest % 4001) as f64 / 1000.0 - 2.0),
+            Number::Int(int) if pick => int.wrap(from(&self.kernel.data.ints)),
+            Number::Int(int) => int.wrap((rest % 4001) as i64),
+        }
+    }
+}

@@ -1,0 +1,49 @@
+//! Who last touched each part of a region.
+
+use rustc_hash::FxHashMap;
+
+/// A group's local memory has no more cells than this, as a rule.
+const MAX_PACKED: usize = 1 << 14;
+
+#[derive(Clone, Copy, Default)]
+pub struct Touch {
+    /// Which run of an event it was, from 1. 0 is none.
+    pub time: u32,
+    pub lane: u32,
+}
+
+/// Each list has the latest touch, and the earlier one that is likeliest to race with the next.
+#[derive(Clone, Copy, Default)]
+pub struct Cell {
+    pub writes: [Touch; 2],
+    pub reads: [Touch; 2],
+}
+
+#[derive(Clone, Default)]
+pub struct Cells {
+    /// Those near the region's start, where threads crowd. A list is much faster than a map.
+    packed: Vec<Cell>,
+    /// By offset.
+    scattered: FxHashMap<i64, Cell>,
+}
+
+impl Cells {
+    /// `cell_bytes` is a power of two, and the same in every call.
+    #[inline]
+    pub fn at(&mut self, offset: i64, cell_bytes: u64) -> &mut Cell {
+        let index = offset >> cell_bytes.trailing_zeros();
+        match usize::try_from(index) {
+            Ok(index) if index < MAX_PACKED => {
+                if index >= self.packed.len() {
+                    self.packed.resize((index + 1).next_multiple_of(256), Cell::default());
+                }
+                &mut self.packed[index]
+            }
+            _ => self.scattered.entry(index).or_default(),
+        }
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = &Cell> {
+        self.packed.iter().chain(self.scattered.values())
+    }
+}

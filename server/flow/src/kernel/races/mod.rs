@@ -1,0 +1,185 @@
+//! Accesses by different threads to one place, with nothing to order them.
+
+mod cells;
+mod conflicts;
+mod shadow;
+
+use super::Kernel;
+use super::binding::Execution;
+use super::dependence::Depends;
+use super::evaluator::Evaluator;
+use super::replay::Plan;
+use super::search::{Demands, Misfit, Question, Subject, Trial, all_groups};
+use super::verdicts::{Distance, Fault, FaultKind, Reason};
+use crate::limits;
+use crate::symbols::InputKind;
+use crate::trace::{AccessKind, EventId, EventKind};
+use gpulint_model::AddressSpace;
+use shadow::Shadow;
+
+/// Local memory is replayed for one group at a time, and global memory for neighbours together.
+pub struct Races<'a> {
+    subject: &'a Subject<'a>,
+    space: AddressSpace,
+    suspects: Vec<EventId>,
+    plan: Plan,
+}
+
+fn plan(kernel: &Kernel, suspects: &[EventId], valued: &[EventId]) -> Plan {
+    let is_watched = |id: EventId| match kernel.trace[id].kind {
+        EventKind::Access(_) => suspects.binary_search(&id).is_ok(),
+        EventKind::Sync(_) | EventKind::Obstacle(_) => !suspects.is_empty(),
+        _ => false,
+    };
+    Plan::new(kernel, is_watched, valued.iter().filter_map(|&it| kernel.trace[it].access()?.value))
+}
+
+impl<'a> Races<'a> {
+    pub fn new(subject: &'a Subject<'a>, space: AddressSpace) -> Self {
+        let trace = &subject.kernel.trace;
+        let mut is_written = vec![false; trace.regions.len()];
+        for (_, access) in trace.accesses().filter(|(_, it)| trace[it.region].space == space) {
+            is_written[access.region.0 as usize] |= match access.kind {
+                AccessKind::Atomic => space == AddressSpace::Local,
+                kind => kind.writes(),
+            };
+        }
+        let accesses = trace.accesses().filter(|(_, it)| is_written[it.region.0 as usize]);
+        let suspects: Vec<_> = accesses.map(|(id, _)| id).collect();
+        Self { subject, space, plan: plan(subject.kernel, &suspects, &[]), suspects }
+    }
+
+    /// How well an execution suits the kernel's use of this memory.
+    pub fn misfit(&self, execution: &Execution) -> Misfit {
+        let mut trial = Trial::new(self.subject.kernel, execution.clone());
+        self.watch(&mut trial, &self.plan, &[execution.focus], &[], 0);
+        trial.misfit
+    }
+
+    fn sets_of_groups(&self, execution: &mut Execution) -> Vec<Vec<[i64; 3]>> {
+        let is_launched = self.subject.binding.is_launched;
+        if self.space == AddressSpace::Local {
+            let groups = if is_launched {
+                self.subject.telling_groups(execution, &self.suspects)
+            } else {
+                vec![execution.focus]
+            };
+            let count =
+                if execution.group_count() <= limits::GROUPS as i64 { limits::GROUPS } else { 2 };
+            return groups.into_iter().take(count).map(|it| vec![it]).collect();
+        } else if is_launched && execution.group_count() <= limits::GROUPS as i64 {
+            return vec![all_groups(execution)];
+        }
+        let neighbour = |axis: usize| {
+            let mut group = execution.focus;
+            group[axis] += if group[axis] + 1 < execution.grid[axis] { 1 } else { -1 };
+            (group[axis] >= 0).then_some(group)
+        };
+        vec![[execution.focus].into_iter().chain((0..3).filter_map(neighbour)).collect()]
+    }
+
+    /// Gives the writes whose values have to be compared.
+    fn watch(
+        &self,
+        trial: &mut Trial,
+        plan: &Plan,
+        groups: &[[i64; 3]],
+        valued: &[EventId],
+        seed: u64,
+    ) -> Vec<EventId> {
+        let kernel = self.subject.kernel;
+        let mut values = Evaluator::new(kernel, &trial.execution, groups);
+        values.seed = seed;
+        let mut shadow =
+            Shadow::new(&values, self.space, valued, self.subject.binding.has_open_block());
+        trial.ending = trial.ending.max(plan.replay(&mut values, &mut shadow, &mut trial.coverage));
+        let outcome = shadow.finish();
+        trial.misfit = trial.misfit.max(outcome.misfit);
+        outcome.doubts.into_iter().for_each(|it| trial.add_doubt(it));
+        for fault in outcome.faults {
+            if !trial.faults.iter().any(|it| it.is_same(&fault)) {
+                trial.faults.push(fault);
+            }
+        }
+        outcome.overlapping
+    }
+}
+
+fn conflict(fault: &Fault) -> Option<&super::verdicts::Conflict> {
+    if let FaultKind::Race(conflict) = &fault.kind { Some(conflict) } else { None }
+}
+
+impl Question for Races<'_> {
+    fn suspects(&self) -> &[EventId] {
+        &self.suspects
+    }
+
+    fn examine(&self, mut execution: Execution) -> Trial {
+        let (kernel, sets) = (self.subject.kernel, self.sets_of_groups(&mut execution));
+        let mut trial = Trial::new(kernel, execution);
+        for groups in &sets {
+            let valued = self.watch(&mut trial, &self.plan, groups, &[], 0);
+            let is_data = |&id: &EventId| {
+                kernel.trace[id]
+                    .access()
+                    .and_then(|it| it.value)
+                    .is_some_and(|it| kernel.dependence.has(it, Depends::DATA))
+            };
+            if !valued.is_empty() {
+                let (plan, coverage) =
+                    (plan(kernel, &self.suspects, &valued), trial.coverage.clone());
+                // Two data can be equal by chance.
+                for seed in 0..=u64::from(valued.iter().any(is_data)) {
+                    self.watch(&mut trial, &plan, groups, &valued, seed);
+                }
+                trial.coverage = coverage;
+            }
+        }
+        trial.faults.sort_by_key(|it| {
+            (conflict(it).map(|it| it.distance == Distance::SameWarp), it.event, it.earlier())
+        });
+        trial
+    }
+
+    fn demands(&self, fault: &Fault) -> Demands {
+        let (subject, trace) = (self.subject, &self.subject.kernel.trace);
+        let accesses: Vec<_> = fault.events().filter_map(|it| trace[it].access()).collect();
+        let mut variables = subject.variables_of(fault.events());
+        let in_addresses =
+            subject.binding.variables_behind(subject.kernel, accesses.iter().map(|it| it.address));
+        // Where threads share out memory between them, only the right sizes keep them apart.
+        let is_of_layout =
+            self.space == AddressSpace::Global || accesses.iter().all(|it| it.kind.writes());
+        let is_constant = |it: &_| subject.binding.unknowns[*it].kind == InputKind::Constant;
+        let is_computed = |it: &_| {
+            subject.is_hidden(*it)
+                && !is_constant(it)
+                && subject.binding.unknowns[*it].name.is_empty()
+        };
+        if is_of_layout && variables.iter().any(|&it| subject.is_hidden(it))
+            || in_addresses.iter().any(is_computed)
+        {
+            return Demands::Undecided(Reason::HiddenValue);
+        }
+        if self.space == AddressSpace::Global {
+            variables.extend(subject.binding.variables_of_grid());
+        }
+        Demands::Variations { variables, allows_multiples: true, allows_tiny_groups: is_of_layout }
+    }
+
+    fn excuses(&self, rival: &Trial, witness: &Trial, fault: &Fault) -> bool {
+        let is_repeated = conflict(fault).is_some_and(|it| it.across.is_some());
+        let runs_enough = |event: EventId| {
+            let [own, theirs] = [rival, witness].map(|it| it.coverage[event.index()]);
+            let threads = if fault.earlier() == Some(fault.event) { 1 } else { theirs.threads };
+            let is_same_size = rival.execution.block == witness.execution.block;
+            let runs = if is_repeated && is_same_size {
+                theirs.runs.min(limits::FIRST_ITERATIONS as u32 + 1)
+            } else {
+                theirs.runs.min(1 + u32::from(is_repeated))
+            };
+            own.threads >= threads && own.runs >= runs
+        };
+        rival.misfit <= witness.misfit && fault.events().all(runs_enough)
+    }
+}

@@ -1,0 +1,403 @@
+//! Asks one question of a kernel: finds executions that show a fault, and decides whether the
+//! fault is the kernel's, or that of values which no caller in sight passes.
+//!
+//! The user's inputs may take any value, so one execution is enough. Every other unknown has to
+//! be harmless to choose: the fault must also show with each variation of it that runs the code.
+
+use super::Kernel;
+use super::binding::{Binding, Execution};
+use super::dependence::Depends;
+use super::evaluator::Evaluator;
+use super::probe::{Probe, Steered};
+use super::replay::{Coverage, Ending, Observer, Plan};
+use super::variations::Variations;
+use super::verdicts::{Doubt, Fault, Reason, Shown, Verdicts};
+use crate::launch::{Chooser, Family, Role};
+use crate::limits;
+use crate::symbols::Origin;
+use crate::trace::EventId;
+use gpulint_symbolic::{TermId, Variable};
+use rustc_hash::FxHashMap;
+use std::cell::{OnceCell, RefCell};
+use std::rc::Rc;
+
+/// A kernel with one launch, or with none in sight.
+pub struct Subject<'a> {
+    pub kernel: &'a Kernel,
+    pub binding: &'a Binding,
+    pub chooser: Chooser<'a>,
+    pub shapes: Vec<[i64; 3]>,
+    /// The first choice of values, and those at the edges of what the user may choose.
+    pub starts: Vec<Vec<i64>>,
+    probe: OnceCell<RefCell<Probe>>,
+}
+
+pub trait Question {
+    /// The events that may go wrong.
+    fn suspects(&self) -> &[EventId];
+
+    fn examine(&self, execution: Execution) -> Trial;
+
+    fn demands(&self, fault: &Fault) -> Demands;
+
+    /// Further assignments that may show a fault.
+    fn starts(&self) -> Vec<Vec<i64>> {
+        Vec::new()
+    }
+
+    /// Whether code that no execution reaches leaves the question open.
+    fn needs_every_suspect(&self) -> bool {
+        true
+    }
+
+    /// Whether a variation in which the fault does not show is a fair use of the kernel.
+    fn excuses(&self, rival: &Trial, witness: &Trial, fault: &Fault) -> bool {
+        rival.covers(witness, fault)
+    }
+}
+
+/// What a fault has to withstand.
+pub enum Demands {
+    /// These unknowns are varied, and the group's size where no launch fixes it.
+    Variations {
+        variables: Vec<Variable>,
+        allows_multiples: bool,
+        allows_tiny_groups: bool,
+    },
+    /// It shows only for particular values of these.
+    Latent(Vec<Variable>),
+    Undecided(Reason),
+}
+
+/// Signs that an execution does not suit the kernel, the gravest first.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Misfit {
+    pub leaves_bounds: bool,
+    pub writes_overlap: bool,
+    pub reads_unwritten: bool,
+}
+
+/// What one execution showed.
+pub struct Trial {
+    pub execution: Execution,
+    pub faults: Vec<Fault>,
+    pub doubts: Vec<Doubt>,
+    pub coverage: Vec<Coverage>,
+    pub ending: Ending,
+    pub misfit: Misfit,
+    /// The tests that some whole groups passed and others failed.
+    pub went_both_ways: Vec<TermId>,
+}
+
+impl Trial {
+    pub fn new(kernel: &Kernel, execution: Execution) -> Self {
+        let (faults, doubts, ending, misfit, went_both_ways) = Default::default();
+        let coverage = vec![Coverage::default(); kernel.trace.events.len()];
+        Self { execution, faults, doubts, coverage, ending, misfit, went_both_ways }
+    }
+
+    pub fn replay(
+        &mut self,
+        kernel: &Kernel,
+        plan: &Plan,
+        groups: &[[i64; 3]],
+        observer: &mut impl Observer,
+    ) {
+        let mut values = Evaluator::new(kernel, &self.execution, groups);
+        self.ending = self.ending.max(plan.replay(&mut values, observer, &mut self.coverage));
+    }
+
+    /// Whether it ran a fault's events by as many threads as it takes, and suits the kernel as well.
+    pub fn covers(&self, witness: &Self, fault: &Fault) -> bool {
+        let runs_as_much = |event: EventId| {
+            let [own, theirs] = [self, witness].map(|it| it.coverage[event.index()]);
+            own.runs >= theirs.runs.min(2) && own.threads >= theirs.threads
+        };
+        self.misfit <= witness.misfit && fault.events().all(runs_as_much)
+    }
+
+    pub fn reaches(&self, event: EventId) -> bool {
+        self.coverage[event.index()].runs > 0
+    }
+
+    pub fn add_doubt(&mut self, doubt: Doubt) {
+        if !self.doubts.contains(&doubt) {
+            self.doubts.push(doubt);
+        }
+    }
+}
+
+impl<'a> Subject<'a> {
+    /// `None` where no values were found with which the launch is made.
+    pub fn new(kernel: &'a Kernel, binding: &'a Binding) -> Option<Self> {
+        let chooser = binding.unknowns.chooser(&binding.conditions);
+        let has_shape =
+            binding.unknowns.variables.iter().any(|it| matches!(it.role, Role::Block(_)));
+        let shapes = if has_shape { kernel.usual_shapes() } else { Vec::new() };
+        let mut blank = chooser.blank();
+        shapes.first().into_iter().for_each(|&shape| chooser.set_shape(&mut blank, shape));
+        let first = chooser.vary(&blank, Family::Rising, &chooser.sizes(), |_| false)?;
+        let starts = [first.clone()].into_iter().chain(chooser.edges(&first)).collect();
+        Some(Self { kernel, binding, chooser, shapes, starts, probe: OnceCell::new() })
+    }
+
+    fn probe(&self) -> std::cell::RefMut<'_, Probe> {
+        self.probe.get_or_init(|| Probe::new(self.binding).into()).borrow_mut()
+    }
+
+    pub fn is_open(&self, variable: Variable) -> bool {
+        let unknown = &self.binding.unknowns[variable];
+        unknown.origin > Origin::User
+            && unknown.allocation.is_none()
+            && unknown.role != Role::UnusedAxis
+    }
+
+    pub fn is_hidden(&self, variable: Variable) -> bool {
+        let unknown = &self.binding.unknowns[variable];
+        self.is_open(variable)
+            && unknown.origin >= Origin::Stored
+            && unknown.role == Role::Size
+            && unknown.is_number()
+    }
+
+    /// The unknowns that decide whether these events happen, and where.
+    pub fn variables_of(&self, events: impl IntoIterator<Item = EventId>) -> Vec<Variable> {
+        self.binding.variables_behind(
+            self.kernel,
+            events.into_iter().flat_map(|it| self.kernel.trace.control_of(it)),
+        )
+    }
+
+    /// The groups in which these events may go otherwise than in the first. A grid that no launch
+    /// gives grows to hold them.
+    pub fn telling_groups(&self, execution: &mut Execution, events: &[EventId]) -> Vec<[i64; 3]> {
+        let mut control = events.iter().flat_map(|&it| self.kernel.trace.control_of(it));
+        let mut groups = vec![execution.focus];
+        if !control.any(|it| self.kernel.dependence.has(it, Depends::GROUP)) {
+            return groups;
+        } else if self.binding.is_launched && execution.group_count() <= limits::GROUPS as i64 {
+            return all_groups(execution);
+        }
+        let last = self.binding.is_launched.then(|| execution.last_group());
+        for group in
+            last.into_iter().chain(self.probe().edge_groups(self.kernel, execution, events))
+        {
+            if !groups.contains(&group) && groups.len() < limits::GROUPS {
+                groups.push(group);
+                for axis in
+                    (0..3).filter(|&axis| group[axis] >= execution.grid[axis]).collect::<Vec<_>>()
+                {
+                    execution.grid[axis] = group[axis] + 1;
+                    execution.items[axis] = execution.grid[axis] * execution.block[axis];
+                }
+            }
+        }
+        groups
+    }
+
+    pub fn ask(&self, question: &impl Question, verdicts: &mut Verdicts) {
+        if question.suspects().is_empty() {
+            return;
+        }
+        let mut inquiry = Inquiry {
+            subject: self,
+            question,
+            verdicts,
+            trials: FxHashMap::default(),
+            judged: Vec::new(),
+            examined: Vec::new(),
+        };
+        for start in self.starts.iter().cloned().chain(question.starts()) {
+            inquiry.start_from(start, [0; 3]);
+        }
+        inquiry.steer();
+    }
+}
+
+pub fn all_groups(execution: &Execution) -> Vec<[i64; 3]> {
+    let [width, height, _] = execution.grid;
+    (0..execution.group_count())
+        .map(|it| [it % width, it / width % height, it / (width * height)])
+        .collect()
+}
+
+struct Inquiry<'a, Q> {
+    subject: &'a Subject<'a>,
+    question: &'a Q,
+    verdicts: &'a mut Verdicts,
+    trials: FxHashMap<(Vec<i64>, [i64; 3]), Rc<Trial>>,
+    /// The faults that have been decided on, each with whether it was reported.
+    judged: Vec<(Fault, bool)>,
+    /// The trials that may be witnesses.
+    examined: Vec<Rc<Trial>>,
+}
+
+impl<Q: Question> Inquiry<'_, Q> {
+    fn trial(&mut self, assignment: Vec<i64>, focus: [i64; 3]) -> Option<Rc<Trial>> {
+        let key = (assignment, focus);
+        if !self.trials.contains_key(&key) && self.trials.len() < limits::TRIALS {
+            let mut execution = self.subject.binding.execution(self.subject.kernel, key.0.clone());
+            execution.focus = [0, 1, 2].map(|axis| focus[axis].min(execution.grid[axis] - 1));
+            self.trials.insert(key.clone(), self.question.examine(execution).into());
+        }
+        self.trials.get(&key).cloned()
+    }
+
+    fn doubt(&mut self, doubt: Doubt) {
+        if !self.verdicts.doubts.contains(&doubt) {
+            self.verdicts.doubts.push(doubt);
+        }
+    }
+
+    /// Examines an assignment or, where it does not suit the kernel, the nearest that does.
+    fn start_from(&mut self, start: Vec<i64>, focus: [i64; 3]) {
+        let Some(first) = self.trial(start.clone(), focus) else { return };
+        let (subject, mut best) = (self.subject, Rc::clone(&first));
+        let rank = |it: &Trial| (it.ending == Ending::Aborted, it.misfit);
+        if rank(&first) != Default::default() {
+            let (variables, mut in_bounds) =
+                (subject.variables_of(self.question.suspects().iter().copied()), 0);
+            let variations = Variations::new(subject, &first.execution, &variables, true, false);
+            for assignment in variations.of_shapes() {
+                let Some(trial) = self.trial(assignment, focus) else { break };
+                in_bounds += usize::from(!trial.misfit.leaves_bounds);
+                // One warp hides most missing barriers, so it counts only where nothing larger stays in bounds.
+                let is_fair =
+                    trial.execution.threads() > limits::WARP as usize || best.misfit.leaves_bounds;
+                if rank(&trial) < rank(&best)
+                    && is_fair
+                    && self.question.suspects().iter().any(|&it| trial.reaches(it))
+                {
+                    best = trial;
+                }
+                if rank(&best) == Default::default() || in_bounds >= limits::FITTING_TRIALS {
+                    break;
+                }
+            }
+        }
+        if !self.examined.iter().any(|it| Rc::ptr_eq(it, &best)) {
+            self.examined.push(Rc::clone(&best));
+            self.conclude(&best);
+        }
+    }
+
+    fn conclude(&mut self, trial: &Trial) {
+        if trial.ending == Ending::Aborted {
+            return;
+        } else if trial.misfit.leaves_bounds && self.subject.binding.has_open_block() {
+            return self.doubt(Doubt { event: None, reason: Reason::NoSuitableSize });
+        } else if trial.ending == Ending::TooLong {
+            self.doubt(Doubt { event: None, reason: Reason::TooLong });
+        }
+        trial.doubts.iter().for_each(|&doubt| self.doubt(doubt));
+        for fault in &trial.faults {
+            let known = self.judged.iter().find(|it| it.0.is_same(fault)).map(|it| it.1);
+            // Other values of the user's may show it beyond doubt.
+            if known.is_none_or(|is_reported| !is_reported && self.subject.starts.len() > 1) {
+                let is_reported = self.judge(trial, fault, known.is_none());
+                self.judged.insert(0, (fault.clone(), is_reported));
+            }
+        }
+    }
+
+    fn judge(&mut self, witness: &Trial, fault: &Fault, is_new: bool) -> bool {
+        let shown = |variables| Shown {
+            fault: fault.clone(),
+            execution: witness.execution.clone(),
+            variables,
+        };
+        let (variables, is_manifest) = match self.question.demands(fault) {
+            Demands::Undecided(reason) => {
+                self.doubt(Doubt::at(fault.event, reason));
+                return false;
+            }
+            Demands::Latent(variables) => (variables, false),
+            Demands::Variations { variables, allows_multiples, allows_tiny_groups } => {
+                let variations = Variations::new(
+                    self.subject,
+                    &witness.execution,
+                    &variables,
+                    allows_multiples,
+                    allows_tiny_groups,
+                );
+                let mut is_excused = false;
+                for assignment in variations.to_judge() {
+                    let Some(rival) = self.trial(assignment, witness.execution.focus) else {
+                        self.doubt(Doubt::at(fault.event, Reason::TooLong));
+                        return false;
+                    };
+                    let is_fair = allows_tiny_groups
+                        || rival.execution.threads()
+                            >= witness.execution.threads().min(limits::WARP as usize + 1);
+                    let is_clean = rival.ending < Ending::TooLong
+                        && !rival.faults.iter().any(|it| it.is_same(fault));
+                    is_excused =
+                        is_fair && is_clean && self.question.excuses(&rival, witness, fault);
+                    if is_excused {
+                        break;
+                    }
+                }
+                (variables, !is_excused)
+            }
+        };
+        if is_manifest {
+            self.verdicts.preconditions.retain(|it| !it.fault.is_same(fault));
+            self.verdicts.faults.push(shown(variables));
+        } else if variables.iter().any(|&it| self.subject.is_hidden(it)) {
+            self.doubt(Doubt::at(fault.event, Reason::HiddenValue));
+        } else if is_new {
+            self.verdicts.preconditions.push(shown(variables));
+        }
+        is_manifest
+    }
+
+    /// Looks for values that lead to the suspects which no execution has reached.
+    fn steer(&mut self) {
+        let (subject, trace) = (self.subject, &self.subject.kernel.trace);
+        let Some(from) =
+            self.examined.first().cloned().filter(|_| self.question.needs_every_suspect())
+        else {
+            return;
+        };
+        let (mut goals, mut tried) = (0, Vec::new());
+        for &goal in self.question.suspects() {
+            let is_reached = |this: &Self| {
+                this.examined.iter().any(|it| it.reaches(goal) && it.ending != Ending::Aborted)
+            };
+            if is_reached(self)
+                || tried.contains(&trace.guard_of(goal))
+                || from.ending == Ending::TooLong
+            {
+                continue;
+            }
+            tried.push(trace.guard_of(goal));
+            // Values that place things in memory make them overlap when they shrink.
+            let addresses =
+                self.question.suspects().iter().filter_map(|&it| Some(trace[it].access()?.address));
+            let kept = subject.binding.variables_behind(subject.kernel, addresses);
+            let steered = subject.probe().steer(subject.kernel, &from.execution, goal, &kept);
+            match steered {
+                Steered::Unreachable => continue,
+                Steered::To(assignment, focus) if goals < limits::GOALS => {
+                    goals += 1;
+                    self.start_from(assignment, focus);
+                }
+                _ => {}
+            }
+            // A launch in numbers that has been replayed in full leaves nothing open.
+            let guard = trace.guard_of(goal);
+            let is_whole = |it: &Rc<Trial>| {
+                it.ending == Ending::Whole
+                    && (it.execution.group_count() <= limits::GROUPS as i64
+                        || !subject.kernel.dependence.has(guard, Depends::GROUP))
+            };
+            let is_settled = self.examined.iter().all(is_whole)
+                && !subject.binding.has_open_block()
+                && !subject.kernel.dependence.has(guard, Depends::DATA)
+                && subject.binding.variables_behind(subject.kernel, [guard]).is_empty();
+            if !is_reached(self) && !is_settled {
+                self.doubt(Doubt::at(goal, Reason::NotReached));
+            }
+        }
+    }
+}

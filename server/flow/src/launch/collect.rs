@@ -1,0 +1,200 @@
+//! Runs the host code from its entry points, and turns what it records into launch contexts.
+
+use super::{LaunchContext, Unknown, Unknowns};
+use crate::execute::{Called, HostRun, Program, RecordedLaunch};
+use crate::symbols::{InputKind, Origin, Path, Root, Symbol};
+use gpulint_base::Location;
+use gpulint_model::{FunctionId, Span};
+use gpulint_symbolic::{FALSE, Int, Number, TermId, Variable};
+use rustc_hash::{FxHashMap, FxHashSet};
+use std::sync::Arc;
+
+type Locate<'a> = &'a dyn Fn(Span) -> Location;
+
+/// Every launch of the unit, once for each way in which it is reached.
+pub fn launches(program: &Program, locate: Locate) -> Vec<LaunchContext> {
+    let leads_there = |id: FunctionId| program.summaries[id].launches;
+    contexts(program, &leads_there, &[], locate)
+}
+
+/// The same for the calls of a function whose body is in another file.
+pub fn calls_of(
+    program: &Program,
+    name: &str,
+    parameters: usize,
+    locate: Locate,
+) -> Vec<LaunchContext> {
+    let named = || program.model.functions().filter(|(_, it)| it.qualified_name == name);
+    // A call of another overload says nothing of this one.
+    let is_only = named().count() == 1;
+    let declared =
+        named().filter(|(_, it)| is_only && it.body.is_none() && it.parameters.len() == parameters);
+    let mut pending: Vec<_> = declared.map(|(id, _)| id).collect();
+    let mut leading = FxHashSet::default();
+    while let Some(callee) = pending.pop() {
+        pending.extend(program.summaries.callers(callee).iter().filter(|&&it| leading.insert(it)));
+    }
+    let mut calls = contexts(program, &|id| leading.contains(&id), &[name], locate);
+    calls.retain(|it| it.called == Called::Named(name.into()));
+    calls
+}
+
+fn contexts(
+    program: &Program,
+    leads_there: &dyn Fn(FunctionId) -> bool,
+    watched: &[&str],
+    locate: Locate,
+) -> Vec<LaunchContext> {
+    let functions = program
+        .model
+        .functions()
+        .filter(|&(id, it)| leads_there(id) && !it.is_kernel && it.closure.is_none());
+    let (entries, mut inner): (Vec<_>, Vec<_>) = functions
+        .map(|(id, _)| id)
+        .partition(|&id| program.summaries.callers(id).iter().all(|&it| it == id));
+    let (mut found, mut missed) = (Vec::new(), Vec::new());
+    for entry in entries {
+        let run = program.run_host(entry, Origin::Caller, watched);
+        missed.extend(&run.skipped);
+        found.extend(export(run, entry, locate));
+    }
+    // A function that was too far in to be entered is run alone, knowing nothing of its callers.
+    while let Some(function) = missed.pop() {
+        if let Some(index) = inner.iter().position(|&it| it == function) {
+            let run = program.run_host(inner.swap_remove(index), Origin::Hidden, watched);
+            missed.extend(&run.skipped);
+            found.extend(export(run, function, locate));
+        }
+    }
+    found
+}
+
+fn export(mut run: HostRun, entry: FunctionId, locate: Locate) -> Vec<LaunchContext> {
+    run.launches.retain(|it| it.condition != FALSE);
+    let conditions: Vec<_> =
+        run.launches.iter().map(|it| run.trace.terms.conjuncts(it.condition)).collect();
+    hide_what_unknown_code_tests(&mut run, conditions.iter().flatten().copied());
+    let mut exporter =
+        Exporter { run: &run, locate, unknowns: Unknowns::default(), copied: FxHashMap::default() };
+    let constants =
+        run.trace.terms.iter().filter_map(|(id, _)| match run.trace.terms.as_symbol(id)? {
+            Symbol::Input(input) => Some((
+                run.trace[*input].path.clone().filter(|it| matches!(it.root, Root::Constant(_)))?,
+                id,
+            )),
+            _ => None,
+        });
+    let constants: Vec<(Path, TermId)> = constants.collect();
+    let mut contexts = Vec::new();
+    for (launch, conditions) in run.launches.iter().zip(conditions) {
+        contexts.push(LaunchContext {
+            called: launch.called.clone(),
+            location: locate(launch.span),
+            callers: launch.callers.iter().map(|&it| locate(it)).collect(),
+            size_locations: launch.size_spans.map(locate),
+            entry,
+            may_be_partial: launch.is_in_loop
+                || run.launches.iter().any(|other| shares_work(&run, launch, other)),
+            unknowns: Arc::default(),
+            shape: launch.shape.map(|id| exporter.copy(id)),
+            arguments: launch
+                .arguments
+                .iter()
+                .chain(&constants)
+                .map(|(path, id)| (path.clone(), exporter.copy(*id)))
+                .collect(),
+            conditions: conditions.into_iter().map(|id| exporter.copy(id)).collect(),
+        });
+    }
+    let unknowns = Arc::new(exporter.unknowns);
+    contexts.iter_mut().for_each(|it| it.unknowns = Arc::clone(&unknowns));
+    contexts
+}
+
+/// `if (!is_supported(n)) return;` says something of `n` that is not known.
+fn hide_what_unknown_code_tests(run: &mut HostRun, conditions: impl Iterator<Item = TermId>) {
+    let trace = &mut run.trace;
+    let results = trace
+        .terms
+        .cone(conditions)
+        .into_iter()
+        .filter(|&id| matches!(trace.terms.as_symbol(id), Some(Symbol::Computed { .. })));
+    let operands = |symbol: &Symbol| match symbol {
+        Symbol::Computed { operands, .. } => operands[..].into(),
+        _ => Default::default(),
+    };
+    for id in trace.terms.cone_through(results, operands) {
+        if let Some(&Symbol::Input(input)) = trace.terms.as_symbol(id) {
+            trace[input].origin = Origin::Hidden;
+        }
+    }
+}
+
+/// Whether another launch from the same function gets the same memory and has another size.
+fn shares_work(run: &HostRun, launch: &RecordedLaunch, other: &RecordedLaunch) -> bool {
+    let pointers = |launch: &RecordedLaunch| {
+        let mut cone = run.trace.terms.cone(launch.arguments.iter().map(|it| it.1));
+        cone.retain(|&id| match run.trace.terms.as_symbol(id) {
+            Some(Symbol::Input(input)) => run.trace[*input].kind == InputKind::Pointer,
+            symbol => matches!(
+                symbol,
+                Some(Symbol::Base(_) | Symbol::Unknown(_) | Symbol::Computed { .. })
+            ),
+        });
+        cone
+    };
+    let is_next = other.host == launch.host
+        && other.span.start > launch.span.start
+        && !launch.shape.terms().eq(other.shape.terms());
+    is_next && {
+        let theirs = pointers(other);
+        pointers(launch).iter().any(|it| theirs.contains(it))
+    }
+}
+
+struct Exporter<'a> {
+    run: &'a HostRun,
+    locate: Locate<'a>,
+    unknowns: Unknowns,
+    copied: FxHashMap<TermId, TermId>,
+}
+
+impl Exporter<'_> {
+    fn copy(&mut self, id: TermId) -> TermId {
+        let (run, variables, mut allocated) = (self.run, &mut self.unknowns.variables, Vec::new());
+        let copy = self.unknowns.terms.import(
+            &run.trace.terms,
+            id,
+            &mut self.copied,
+            &mut |terms, _, symbol, _| {
+                let variable = Variable(variables.len() as u32);
+                let hidden = |kind| Unknown::new("", kind, Origin::Hidden);
+                variables.push(match symbol {
+                    Symbol::Input(id) => {
+                        let input = &run.trace[*id];
+                        Unknown {
+                            path: input.path.clone(),
+                            ..Unknown::new(input.name.clone(), input.kind, input.origin)
+                        }
+                    }
+                    Symbol::Base(region) => {
+                        allocated.push((variable, run.allocations[region.0 as usize]));
+                        hidden(InputKind::Pointer)
+                    }
+                    Symbol::Computed { number, .. } => hidden(InputKind::of(*number)),
+                    Symbol::Slot(_)
+                    | Symbol::Member(..)
+                    | Symbol::Text(_)
+                    | Symbol::Function(_) => hidden(InputKind::Pointer),
+                    _ => hidden(InputKind::of(Number::Int(Int::WIDE))),
+                });
+                terms.symbol(variable)
+            },
+        );
+        for (variable, allocation) in allocated {
+            self.unknowns[variable].allocation =
+                Some((self.copy(allocation.bytes), (self.locate)(allocation.span)));
+        }
+        copy
+    }
+}

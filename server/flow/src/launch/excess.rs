@@ -1,0 +1,97 @@
+//! Launches whose grid or group is past a limit, for inputs that the program accepts.
+
+use super::{Family, LaunchContext, Unknowns};
+use crate::limits;
+use crate::symbols::Origin;
+use gpulint_symbolic::{Formula, Op, TRUE};
+use rustc_hash::FxHashMap;
+use std::collections::BTreeMap;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Limit {
+    /// The threads of one group.
+    GroupSize(i64),
+    /// The groups along an axis.
+    Groups(usize, i64),
+}
+
+pub struct Excess {
+    pub amount: u64,
+    /// No input decides it.
+    pub is_certain: bool,
+    pub inputs: BTreeMap<String, i64>,
+    pub grid: [u64; 3],
+    pub block: [u64; 3],
+}
+
+impl LaunchContext {
+    pub fn excess(&self, limit: Limit) -> Option<Excess> {
+        let sizes = [self.shape.groups?, self.shape.group_size?];
+        let (measured, most) = match limit {
+            Limit::GroupSize(most) => (&sizes[1][..], most),
+            Limit::Groups(axis, most) => (&sizes[0][axis..=axis], most),
+        };
+        // Most launches are settled by their constants.
+        let constant = measured
+            .iter()
+            .try_fold(1i64, |all, &it| all.checked_mul(self.unknowns.terms.as_constant(it)?));
+        let is_open = |it: &_| self.unknowns[*it].origin <= Origin::Tensor;
+        if constant.is_some_and(|it| it <= most)
+            || !self.unknowns.variables_of(measured.iter().copied()).iter().all(is_open)
+        {
+            return None;
+        }
+        let (mut unknowns, mut copied) = (Unknowns::default(), FxHashMap::default());
+        let measured: Vec<_> =
+            measured.iter().map(|&it| unknowns.import(&self.unknowns, it, &mut copied)).collect();
+        let amount = measured.iter().fold(TRUE, |all, &it| unknowns.terms.wide(Op::Mul, all, it));
+        let chosen = unknowns.variables_of([amount]);
+        let mut conditions =
+            unknowns.import_conditions(&self.unknowns, &self.conditions, &mut copied);
+        // A test against a limit that the program asks its device for is no way through.
+        unknowns
+            .variables
+            .iter()
+            .all(|it| it.origin <= Origin::Caller || it.allocation.is_some())
+            .then_some(())?;
+        let sizes =
+            sizes.map(|axes| axes.map(|it| unknowns.import(&self.unknowns, it, &mut copied)));
+        for (_, argument) in &self.arguments {
+            unknowns.import(&self.unknowns, *argument, &mut copied);
+        }
+        // A group's size that the user gives as such is the user's to keep within the limit.
+        let buffers =
+            self.arguments.iter().filter(|it| it.0.root != crate::symbols::Root::DynamicLocal);
+        let pointers = unknowns.variables_of(buffers.filter_map(|it| copied.get(&it.1).copied()));
+        let in_buffers = unknowns.variables_of(
+            pointers.iter().filter_map(|&it| Some(unknowns[it].allocation.as_ref()?.0)),
+        );
+        let sizes_data = |it: &_| unknowns[*it].origin == Origin::Tensor || in_buffers.contains(it);
+        (chosen.is_empty() || chosen.iter().any(sizes_data)).then_some(())?;
+
+        conditions.extend(unknowns.well_formed());
+        let fits = unknowns.terms.wide_by(Op::Le, amount, most);
+        conditions.push(unknowns.terms.not(fits));
+        let mut chooser = unknowns.chooser(&conditions);
+        chosen.iter().for_each(|&it| chooser.limit(it, limits::PLAUSIBLE_LENGTH));
+        let found = chooser.vary(
+            &chooser.blank(),
+            Family::Exactly(limits::WARP),
+            &chooser.sizes(),
+            |_| false,
+        )?;
+        let mut formula =
+            Formula::new(&unknowns.terms, sizes.into_iter().flatten().chain([amount]));
+        let values = formula.evaluate(&found);
+        let [grid, block] = sizes.map(|axes| axes.map(|it| values[it.index()].max(0) as u64));
+        let named = chosen.iter().filter(|&&it| !unknowns[it].name.is_empty());
+        let inputs = named.map(|&it| (unknowns[it].name.to_string(), found[it.index()])).collect();
+        Some(Excess {
+            amount: values[amount.index()] as u64,
+            is_certain: chosen.is_empty(),
+            inputs,
+            grid,
+            block,
+        })
+    }
+}

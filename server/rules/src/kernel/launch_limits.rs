@@ -1,0 +1,79 @@
+//! Launches that fail for sizes which only a launch context shows: computed from an input, or
+//! given by a caller. The rules for portability report those whose constants stand at the launch.
+
+use super::traced::list_inputs;
+use crate::Context;
+use crate::portability::{GRID_SIZE_OVER_LIMIT, GROUP_SIZE_OVER_LIMIT, grouped, is_swapped};
+use gpulint_base::{Finding, Language, Severity, Witness};
+use gpulint_flow::launch::{LaunchContext, Limit};
+use gpulint_flow::limits::{GRID, GROUP_THREADS};
+
+pub fn check(context: &Context, launches: &[LaunchContext], findings: &mut Vec<Finding>) {
+    let limits =
+        [Limit::GroupSize(GROUP_THREADS), Limit::Groups(1, GRID[1]), Limit::Groups(2, GRID[2])];
+    for launch in launches.iter().filter(|_| context.is(Language::Cuda)) {
+        let excess = limits.into_iter().find_map(|limit| Some((limit, launch.excess(limit)?)));
+        let Some((limit, excess)) =
+            excess.filter(|(limit, _)| !is_reported(context, launch, *limit))
+        else {
+            continue;
+        };
+        let (rule, location, what, most, help) = match limit {
+            Limit::GroupSize(most) => (
+                &GROUP_SIZE_OVER_LIMIT,
+                &launch.size_locations[1],
+                "threads a block".into(),
+                most,
+                "keep the block's size fixed and use more blocks; the grid comes first in a launch",
+            ),
+            Limit::Groups(axis, most) => {
+                let what = format!("blocks along {}", ["x", "y", "z"][axis]);
+                (
+                    &GRID_SIZE_OVER_LIMIT,
+                    &launch.size_locations[0],
+                    what,
+                    most,
+                    "put the long dimension along x, or let each block loop over several rows",
+                )
+            }
+        };
+        let given = if excess.inputs.is_empty() {
+            String::new()
+        } else {
+            format!("with {}, ", list_inputs(&excess.inputs))
+        };
+        let message = format!(
+            "{given}this launch has {} {what}, over CUDA's limit of {}",
+            grouped(excess.amount),
+            grouped(most as u64)
+        );
+        let severity = if excess.is_certain { rule.severity } else { Severity::Warning };
+        let finding =
+            Finding::new(rule, location.clone(), message).with_severity(severity).with_help(help);
+        let finding = launch
+            .callers
+            .iter()
+            .fold(finding, |it, call| it.with_related(call.clone(), "through this call"));
+        let witness = Witness {
+            inputs: excess.inputs,
+            grid: excess.grid,
+            block: excess.block,
+            threads: Vec::new(),
+        };
+        findings.push(Finding { witness: Some(witness.into()), ..finding });
+    }
+}
+
+fn is_reported(context: &Context, launch: &LaunchContext, limit: Limit) -> bool {
+    let mut written =
+        context.model.launches.iter().filter(|it| context.locate(it.span) == launch.location);
+    written.any(|it| match limit {
+        Limit::GroupSize(most) => {
+            is_swapped(context, it)
+                || it
+                    .group_size
+                    .is_some_and(|it| it.axes.iter().flatten().product::<u64>() > most as u64)
+        }
+        Limit::Groups(axis, most) => it.groups.and_then(|it| it.axes[axis]) > Some(most as u64),
+    })
+}

@@ -1,0 +1,68 @@
+//! Finds the launches of a pass's kernels: in its own host code, and in other files.
+
+use crate::Context;
+use gpulint_analysis::{Analysis, Pass};
+use gpulint_flow::execute::Program;
+use gpulint_flow::launch::{self, Called, LaunchContext};
+use gpulint_model::Specifiers;
+
+impl<'a> Context<'a> {
+    pub fn program(&self) -> Program<'a> {
+        Program::new(self.model, &self.source.text, self.is_fragment())
+    }
+}
+
+/// The pass's own launches, each once more for every call from another file that leads to it.
+pub fn of_pass(context: &Context, program: &Program) -> Vec<LaunchContext> {
+    let own = launch::launches(program, &|span| context.locate(span));
+    let is_exported = |it: &LaunchContext| {
+        let entry = &context.model[it.entry];
+        !entry.specifiers.intersects(Specifiers::STATIC | Specifiers::INLINE)
+            && entry.template_arguments.is_empty()
+            && context.source.is_in_main_file(entry.name_span.start)
+            && it.takes_sizes_from_callers()
+    };
+    let (open, mut launches): (Vec<_>, Vec<_>) = own.into_iter().partition(is_exported);
+    let mut entries: Vec<_> = open.iter().map(|it| it.entry).collect();
+    entries.dedup();
+    let names: Vec<_> = entries.iter().map(|&it| context.model[it].name.as_str()).collect();
+    let callers = if names.is_empty() { Vec::new() } else { context.neighbours.callers(&names) };
+    let callers: Vec<_> =
+        callers.iter().filter_map(|it| host_context(it)).map(|it| (it.program(), it)).collect();
+    for entry in entries {
+        let function = &context.model[entry];
+        let calls_in = |(program, caller): &(Program, Context)| {
+            launch::calls_of(
+                program,
+                &function.qualified_name,
+                function.parameters.len(),
+                &|span| caller.locate(span),
+            )
+        };
+        let calls: Vec<_> = callers.iter().flat_map(calls_in).collect();
+        for launch in open.iter().filter(|it| it.entry == entry) {
+            launches.extend(calls.iter().map(|call| launch.called_by(call)));
+            launches.extend(calls.is_empty().then(|| launch.clone()));
+        }
+    }
+    launches
+}
+
+fn host_context(analysis: &Analysis) -> Option<Context<'_>> {
+    let pass: &Pass = analysis.passes.iter().find(|pass| pass.audience.is_host)?;
+    Some(Context::new(&analysis.unit, pass))
+}
+
+/// The launches of OpenCL kernels in the files that build the unit's source.
+pub fn of_hosts(context: &Context) -> Vec<LaunchContext> {
+    let hosts = context.neighbours.hosts();
+    let of_host = |host: Context| launch::launches(&host.program(), &|span| host.locate(span));
+    hosts.iter().filter_map(|it| host_context(it)).flat_map(of_host).collect()
+}
+
+pub fn named<'a>(launches: &'a [LaunchContext], name: &str) -> Vec<&'a LaunchContext> {
+    launches
+        .iter()
+        .filter(|it| matches!(&it.called, Called::Named(called) if called == name))
+        .collect()
+}

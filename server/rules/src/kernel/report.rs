@@ -1,0 +1,190 @@
+//! Turns the verdicts on one kernel into findings, preconditions and reasons for giving up.
+
+use super::traced::{Traced, list_inputs};
+use super::{
+    access_patterns, barrier_divergence, doubts, global_race, grid_too_small, index_overflow,
+};
+use super::{misaligned, out_of_bounds, race, uninitialized};
+use crate::{Context, Outcome};
+use gpulint_base::{Finding, Precondition, Unchecked};
+use gpulint_flow::execute::Program;
+use gpulint_flow::kernel::{Binding, FaultKind, Kernel, Key, Memo, Shown};
+use gpulint_flow::launch::LaunchContext;
+use gpulint_flow::limits;
+use gpulint_model::FunctionId;
+use rustc_hash::FxHashSet;
+
+/// Past this many reasons for one kernel, more say nothing new.
+const MAX_REASONS: usize = 3;
+
+pub struct Reporter<'a, 'pass> {
+    context: &'a Context<'pass>,
+    program: &'a Program<'pass>,
+    memo: &'a Memo,
+    function: FunctionId,
+    kernel: Kernel,
+}
+
+impl<'a, 'pass> Reporter<'a, 'pass> {
+    pub fn new(
+        context: &'a Context<'pass>,
+        program: &'a Program<'pass>,
+        memo: &'a Memo,
+        function: FunctionId,
+    ) -> Self {
+        Self { context, program, memo, function, kernel: Kernel::new(program, function, None) }
+    }
+
+    /// With no launch that can succeed, the kernel is judged by itself.
+    pub fn report(&self, launches: &[&LaunchContext]) -> Outcome {
+        let (mut outcome, mut seen) = (Outcome::default(), FxHashSet::default());
+        let bindings = launches.iter().map(|&it| (Some(it), Binding::new(&self.kernel, Some(it))));
+        let mut distinct =
+            bindings.filter(|(_, it)| !it.is_impossible() && seen.insert(Key::of(it))).peekable();
+        if distinct.peek().is_none() {
+            self.report_one(None, &Binding::new(&self.kernel, None), &mut outcome);
+        }
+        for (launch, binding) in distinct.by_ref().take(limits::LAUNCHES) {
+            self.report_one(launch, &binding, &mut outcome);
+        }
+        if let Some((Some(launch), _)) = distinct.next() {
+            let reason = format!(
+                "is launched in more than {} ways, and only those were checked",
+                limits::LAUNCHES
+            );
+            outcome.unchecked.insert(
+                0,
+                doubts::unchecked(
+                    self.context,
+                    self.function,
+                    Some(launch.location.clone()),
+                    reason,
+                ),
+            );
+        }
+        let mut reasons = FxHashSet::default();
+        outcome.unchecked.retain(|it| {
+            self.context.model[self.function].is_kernel && reasons.insert(it.reason.clone())
+        });
+        outcome.unchecked.truncate(MAX_REASONS);
+        outcome
+    }
+
+    fn report_one(&self, launch: Option<&LaunchContext>, binding: &Binding, outcome: &mut Outcome) {
+        let Self { context, program, memo, function, ref kernel } = *self;
+        let traced = &Traced {
+            context,
+            program,
+            memo,
+            function,
+            kernel,
+            trace: &kernel.trace,
+            launch,
+            binding,
+        };
+        let verdicts = kernel.verdicts(binding, memo);
+        outcome.unchecked.extend(verdicts.doubts.iter().map(|&it| doubts::of_doubt(traced, it)));
+        for (shown, finding) in findings(traced, &verdicts.faults, true, &mut outcome.unchecked) {
+            outcome.findings.push(traced.with_witness(finding, shown));
+        }
+        for (shown, finding) in findings(traced, &verdicts.preconditions, false, &mut Vec::new()) {
+            let inputs = list_inputs(&traced.inputs(shown));
+            let given = match inputs.is_empty() {
+                true => format!(
+                    "{} {}s a {}",
+                    shown.execution.threads(),
+                    context.terms().thread,
+                    context.terms().group
+                ),
+                false => inputs,
+            };
+            let (kernel, message) = (
+                context.locate(context.model[function].name_span),
+                format!("with {given}, {}", finding.message),
+            );
+            outcome.preconditions.push(Precondition {
+                kernel,
+                location: finding.location,
+                message,
+            });
+        }
+        access_patterns::check(traced, &verdicts.patterns, &mut outcome.findings);
+    }
+}
+
+/// One finding for each cause.
+fn findings<'s>(
+    traced: &Traced,
+    faults: &'s [Shown],
+    offers_fixes: bool,
+    unchecked: &mut Vec<Unchecked>,
+) -> Vec<(&'s Shown, Finding)> {
+    let mut found: Vec<(&Shown, Finding)> = Vec::new();
+    for shown in faults {
+        if found.iter().any(|(known, _)| has_same_cause(traced, known, shown)) {
+            continue;
+        }
+        let finding = match shown.fault.kind {
+            FaultKind::Race(conflict) => match race::optional_barrier(traced, shown) {
+                Some(reason) => {
+                    unchecked.push(reason);
+                    None
+                }
+                None => race::finding(traced, shown, &conflict, offers_fixes),
+            },
+            FaultKind::Overrun { region, offset } => {
+                out_of_bounds::overrun(traced, shown, region, offset)
+            }
+            FaultKind::PastRow { column } => out_of_bounds::past_row(traced, shown, column),
+            FaultKind::Divergence { condition, exit } => {
+                barrier_divergence::split(traced, shown, traced.trace.test_of(condition, exit))
+            }
+            FaultKind::NotInMask => Some(barrier_divergence::not_in_mask(traced, shown)),
+            FaultKind::Misaligned { offset } => misaligned::finding(traced, shown, offset),
+            FaultKind::Overflow { term, int, value } => {
+                Some(index_overflow::finding(traced, shown, term, int, value))
+            }
+            FaultKind::Uncovered { axis, offset } => {
+                grid_too_small::finding(traced, shown, axis, offset)
+            }
+            FaultKind::Unwritten => uninitialized::finding(traced, shown),
+            FaultKind::EarlySignal { signal, read, lacks_fence } => {
+                Some(global_race::early_signal(traced, shown, [signal, read], lacks_fence))
+            }
+        };
+        found.extend(finding.map(|finding| (shown, finding)));
+    }
+    found
+}
+
+fn has_same_cause(traced: &Traced, known: &Shown, new: &Shown) -> bool {
+    use FaultKind as Kind;
+    let region = |it: &Shown| traced.access(it.fault.event).map(|it| it.region);
+    match (known.fault.kind, new.fault.kind) {
+        (Kind::Race(_), Kind::Race(_)) => race::has_same_cause(traced, &known.fault, &new.fault),
+        // One condition is one fault, however many barriers stand under it.
+        (
+            Kind::Divergence { condition, exit },
+            Kind::Divergence { condition: other, exit: other_exit },
+        ) => {
+            traced.trace.test_of(condition, exit).span
+                == traced.trace.test_of(other, other_exit).span
+        }
+        (Kind::Overflow { term, .. }, Kind::Overflow { term: other, .. }) => term == other,
+        (
+            Kind::Overrun { .. } | Kind::PastRow { .. } | Kind::Overflow { .. },
+            Kind::Overrun { .. } | Kind::PastRow { .. },
+        ) => {
+            // One missing test lets a thread run past every buffer that it indexes.
+            let is_buffer =
+                |it: &Shown| region(it).is_some_and(|it| traced.trace[it].bytes.is_none());
+            region(known) == region(new)
+                || is_buffer(known) && is_buffer(new) && known.fault.threads == new.fault.threads
+        }
+        // So is a ladder of shuffles with shrinking masks, and a grid that is too small.
+        (Kind::NotInMask, Kind::NotInMask)
+        | (Kind::Uncovered { .. }, Kind::Uncovered { .. })
+        | (Kind::EarlySignal { .. }, Kind::EarlySignal { .. }) => true,
+        _ => false,
+    }
+}

@@ -1,0 +1,116 @@
+//! One term's values in many runs at once, which most often agree.
+
+use crate::{Function, Number, Op, UNKNOWN};
+use std::rc::Rc;
+
+#[derive(Clone, Debug)]
+pub enum Values {
+    Same(i64),
+    /// They are not all equal.
+    Each(Rc<[i64]>),
+}
+
+impl FromIterator<i64> for Values {
+    #[inline]
+    fn from_iter<I: IntoIterator<Item = i64>>(values: I) -> Self {
+        let values: Rc<[i64]> = values.into_iter().collect();
+        match values.iter().all(|&value| value == values[0]) {
+            true => Self::Same(values.first().copied().unwrap_or(UNKNOWN)),
+            false => Self::Each(values),
+        }
+    }
+}
+
+impl Values {
+    pub const UNKNOWN: Self = Self::Same(UNKNOWN);
+
+    #[inline]
+    pub fn at(&self, run: usize) -> i64 {
+        match self {
+            Self::Same(value) => *value,
+            Self::Each(values) => values[run],
+        }
+    }
+
+    pub fn any(&self, test: impl Fn(i64) -> bool) -> bool {
+        match self {
+            Self::Same(value) => test(*value),
+            Self::Each(values) => values.iter().any(|&value| test(value)),
+        }
+    }
+
+    #[inline]
+    pub fn map(&self, change: impl Fn(i64) -> i64) -> Self {
+        match self {
+            Self::Same(value) => Self::Same(change(*value)),
+            Self::Each(values) => values.iter().map(|&value| change(value)).collect(),
+        }
+    }
+
+    #[inline]
+    pub fn zip(&self, other: &Self, combine: impl Fn(i64, i64) -> i64) -> Self {
+        match (self, other) {
+            (Self::Same(left), _) => other.map(|right| combine(*left, right)),
+            (_, Self::Same(right)) => self.map(|left| combine(left, *right)),
+            (Self::Each(left), Self::Each(right)) => {
+                left.iter().zip(&**right).map(|(&left, &right)| combine(left, right)).collect()
+            }
+        }
+    }
+
+    pub fn unary(&self, function: Function) -> Self {
+        match function {
+            Function::Wrap(int) => self.map(|value| Function::Wrap(int).apply(value)),
+            _ => self.map(|value| function.apply(value)),
+        }
+    }
+
+    pub fn binary(&self, op: Op, number: Number, other: &Self) -> Self {
+        // The common operators get a loop each, since this is where a replay spends its time.
+        macro_rules! specialised {
+            ($($op:ident)*) => {
+                match (op, number) {
+                    $((Op::$op, Number::Int(int)) => {
+                        self.zip(other, |left, right| Op::$op.apply(Number::Int(int), left, right))
+                    })*
+                    _ => self.zip(other, |left, right| op.apply(number, left, right)),
+                }
+            };
+        }
+        specialised!(Add Sub Mul And Eq Lt Le)
+    }
+
+    /// Both are conditions.
+    pub fn and(&self, other: &Self) -> Self {
+        match (self, other) {
+            (Self::Same(0), _) | (_, Self::Same(0)) => Self::Same(0),
+            (Self::Same(1), only) | (only, Self::Same(1)) => only.clone(),
+            _ => self.binary(Op::And, Number::WIDE, other),
+        }
+    }
+
+    pub fn negation(&self) -> Self {
+        self.binary(Op::Eq, Number::WIDE, &Self::Same(0))
+    }
+
+    pub fn select(&self, then: &Self, otherwise: &Self) -> Self {
+        match self {
+            Self::Same(0) => otherwise.clone(),
+            Self::Same(UNKNOWN) => then.zip(otherwise, |left, right| choose(UNKNOWN, left, right)),
+            Self::Same(_) => then.clone(),
+            Self::Each(conditions) => {
+                let each = conditions.iter().enumerate();
+                each.map(|(run, &it)| choose(it, then.at(run), otherwise.at(run))).collect()
+            }
+        }
+    }
+}
+
+#[inline]
+pub(crate) fn choose(condition: i64, then: i64, otherwise: i64) -> i64 {
+    match condition {
+        0 => otherwise,
+        UNKNOWN if then != otherwise => UNKNOWN,
+        _ => then,
+    }
+}
