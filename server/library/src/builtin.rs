@@ -95,6 +95,8 @@ bitflags::bitflags! {
         const BASE_ATOMIC = 1 << 11;
         const EXTENDED_ATOMIC = 1 << 12;
         const WRITES_IMAGE = 1 << 13;
+        /// Its first argument names the lanes that take part.
+        const MASKED = 1 << 14;
     }
 }
 

@@ -1,5 +1,7 @@
 //! What a call does.
 
+use crate::Operation;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Effect {
     /// The name is known and its effects are not: it may hold a barrier.
@@ -32,15 +34,6 @@ pub enum Effect {
     Submit(Submission),
     /// It is inert, and matters to what the host does with memory and queues.
     Host(Host),
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Operation {
-    Min,
-    Max,
-    Ceil,
-    /// It gives its first argument back.
-    Identity,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]

@@ -10,6 +10,7 @@ mod effect;
 mod headers;
 mod index;
 mod namespaces;
+mod operations;
 mod table;
 
 pub use architectures::{TARGET_MACRO, is_architecture};
@@ -19,6 +20,7 @@ pub use constants::*;
 pub use effect::*;
 pub use headers::is_own_header;
 pub use namespaces::{declares, is_found_by_argument, join};
+pub use operations::{Operation, operation};
 
 use gpulint_base::Language;
 use index::Index;

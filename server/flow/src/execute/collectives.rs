@@ -1,10 +1,11 @@
 //! The libraries' operations that a group or a warp runs together.
 
-use super::{Executor, layout, operations};
+use super::operations::{self, Operation};
+use super::{Executor, layout};
 use crate::limits::WARP;
 use crate::symbols::Symbol;
 use crate::trace::{AccessKind, EventKind, Obstacle, Sync};
-use gpulint_base::Language;
+use gpulint_library::Traits;
 use gpulint_model::{Axis, Call, Expr, Geometry, Intrinsic, Quantity, Scope, Span};
 use gpulint_symbolic::{FALSE, Op, TermId};
 
@@ -16,17 +17,15 @@ impl<'a> Executor<'a> {
             return self.block_collective(object, call, expr.span);
         }
         let (name, values) = (call.short_name(), self.values(&call.arguments));
-        let mask = values.first().copied().filter(|_| {
-            self.model.language == Language::Cuda
-                && name.starts_with("__")
-                && name.ends_with("_sync")
-        });
+        let operation = operations::operation(call);
+        let mask = values.first().copied().filter(|_| call.has(Traits::MASKED));
         let (sync, is_uniform) = match call.intrinsic {
             Some(Intrinsic::Barrier { scope, fences_local, fences_global }) => {
                 (Sync { fences_local, fences_global, ..Sync::barrier(scope) }, true)
             }
             Some(Intrinsic::Collective { scope, is_uniform }) => {
-                let partner = values.get(2).copied().filter(|_| name == "__shfl_xor_sync");
+                let partner =
+                    values.get(2).copied().filter(|_| operation == Some(Operation::Butterfly));
                 (Sync { is_barrier: false, mask, partner, ..Sync::barrier(scope) }, is_uniform)
             }
             _ => return self.unknown(),
@@ -38,8 +37,8 @@ impl<'a> Executor<'a> {
                 self.give_up(Obstacle::LibraryAccess { callee: name.into(), region }, expr.span);
             }
         }
-        match (name, &values[..]) {
-            ("__shfl_sync", &[_, value, lane]) | ("sub_group_broadcast", &[value, lane]) => {
+        match (operation, &values[usize::from(mask.is_some())..]) {
+            (Some(Operation::Broadcast), &[value, lane]) => {
                 self.symbol(Symbol::Broadcast { value, lane })
             }
             _ if is_uniform && sync.scope != Scope::SubGroup => {
@@ -97,17 +96,19 @@ impl<'a> Executor<'a> {
         FALSE
     }
 
-    pub(super) fn rank_in_group(&mut self, call: &Call, span: Span) -> Option<TermId> {
-        let class = call.object.as_ref()?.ty.as_library()?;
-        let (op, quantity, operand) = match (class.name.as_str(), call.short_name()) {
-            ("sycl::group", "leader") => (Op::Eq, Quantity::LocalId, 0),
-            ("sycl::sub_group", "leader") => (Op::Eq, Quantity::Lane, 0),
-            ("cooperative_groups::thread_block_tile", "thread_rank") => {
-                (Op::Rem, Quantity::LocalId, class.value_argument(0)?)
-            }
-            ("cooperative_groups::thread_block_tile", "meta_group_rank") => {
-                (Op::Div, Quantity::LocalId, class.value_argument(0)?)
-            }
+    pub(super) fn rank_in_group(
+        &mut self,
+        operation: Operation,
+        call: &Call,
+        span: Span,
+    ) -> Option<TermId> {
+        let ty = &call.object.as_ref()?.ty;
+        let tile = || ty.as_library()?.value_argument(0);
+        let (op, quantity, operand) = match (operation, ty.class()?.scope?) {
+            (Operation::IsLeader, Scope::Group) => (Op::Eq, Quantity::LocalId, 0),
+            (Operation::IsLeader, Scope::SubGroup) => (Op::Eq, Quantity::Lane, 0),
+            (Operation::RankInTile, Scope::SubGroup) => (Op::Rem, Quantity::LocalId, tile()?),
+            (Operation::RankOfTile, Scope::SubGroup) => (Op::Div, Quantity::LocalId, tile()?),
             _ => return None,
         };
         let rank = self.geometry(Geometry { quantity, axis: Axis::Linear }, span);

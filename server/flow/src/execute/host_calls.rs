@@ -2,9 +2,10 @@
 
 use super::operations::{self, Operation};
 use super::records::Part;
-use super::{Executor, geometry, layout};
+use super::{Executor, geometry};
 use crate::symbols::{InputKind, Origin, Symbol};
 use crate::trace::InputId;
+use gpulint_library::{Allocator, Host, Place};
 use gpulint_model::{Call, Expr, Intrinsic, LibraryType, Span, TemplateArgument, Type};
 use gpulint_symbolic::{FALSE, Int, Op, TRUE, Term, TermId};
 
@@ -16,44 +17,46 @@ impl<'a> Executor<'a> {
     pub(super) fn host_call(&mut self, call: &'a Call, expr: &'a Expr) -> TermId {
         let known = match (operations::operation(call), call.intrinsic) {
             (_, Some(Intrinsic::Submit(Some(kernel)))) => self.sycl_launch(kernel, call),
-            (Some(operation), _) => self.host_operation(operation, call, expr),
+            _ if let Some(Host::Allocates(allocator)) = call.host_effect() => {
+                self.allocation(allocator, call, expr.span)
+            }
+            _ if call.host_effect() == Some(Host::Launches) => self.runtime_launch(call, expr.span),
+            (Some(operation), _) => self.host_operation(operation, call),
             _ => self.opencl_call(call, expr).or_else(|| self.buffer_access(call)),
         };
         known.unwrap_or_else(|| self.other_host_call(call, expr))
     }
 
-    fn host_operation(
-        &mut self,
-        operation: Operation,
-        call: &'a Call,
-        expr: &'a Expr,
-    ) -> Option<TermId> {
+    /// Memory that no kernel can reach is not followed.
+    fn allocation(&mut self, allocator: Allocator, call: &'a Call, span: Span) -> Option<TermId> {
+        let size =
+            call.arguments.get(allocator.size.filter(|_| allocator.place != Place::Host)?)?;
+        let count = self.argument(size, &Type::SIZE);
+        if allocator.is_indirect {
+            let pointer = self.value(&call.arguments[0]);
+            let (place, memory) = (self.pointed_at(pointer), self.allocate(count, span));
+            self.write(&place, memory);
+            return Some(FALSE);
+        }
+        let bytes = match call.template_arguments.first() {
+            Some(TemplateArgument::Type(element)) => self.bytes_for(count, Some(element)),
+            Some(_) => self.bytes_for(count, None),
+            None => count,
+        };
+        Some(self.allocate(bytes, span))
+    }
+
+    fn host_operation(&mut self, operation: Operation, call: &'a Call) -> Option<TermId> {
         Some(match (operation, &call.arguments[..], &call.object) {
-            (Operation::Parse, ..) => {
-                let int = layout::int_of(&operations::parsed_type(call))?;
-                let value = self.input("", None, InputKind::Int(int), Origin::User);
+            (Operation::Parse { bits, is_signed }, ..) => {
+                let value =
+                    self.input("", None, InputKind::Int(Int { bits, is_signed }), Origin::User);
                 self.host
                     .as_mut()?
                     .unnamed_inputs
                     .push(InputId(self.trace.inputs.len() as u32 - 1));
                 value
             }
-            (Operation::AllocateInto, [pointer, bytes, ..], _) => {
-                let (pointer, bytes) = (self.value(pointer), self.argument(bytes, &Type::SIZE));
-                let (place, memory) = (self.pointed_at(pointer), self.allocate(bytes, expr.span));
-                self.write(&place, memory);
-                FALSE
-            }
-            (Operation::Allocate, [count, ..], _) => {
-                let count = self.argument(count, &Type::SIZE);
-                let bytes = match call.template_arguments.first() {
-                    Some(TemplateArgument::Type(element)) => self.bytes_for(count, Some(element)),
-                    Some(_) => self.bytes_for(count, None),
-                    None => count,
-                };
-                self.allocate(bytes, expr.span)
-            }
-            (Operation::LaunchKernel, ..) => self.runtime_launch(call, expr.span)?,
             (Operation::Size, [], Some(object)) if geometry::dimensions(&object.ty).is_some() => {
                 let range = self.value(object);
                 let axes = self.axes(range, &object.ty);
@@ -77,9 +80,7 @@ impl<'a> Executor<'a> {
                     .for_each(|it| it.origin = Origin::Tensor);
                 size
             }
-            (Operation::Data, [], Some(object))
-                if object.ty.library_name().is_some_and(|it| it.ends_with("_ptr")) =>
-            {
+            (Operation::Data, [], Some(object)) if operations::is_pointer_class(&object.ty) => {
                 self.value(object)
             }
             (Operation::Data, [], Some(object)) => {
@@ -92,7 +93,7 @@ impl<'a> Executor<'a> {
 
     /// An accessor of a whole buffer is followed as the buffer's memory.
     fn buffer_access(&mut self, call: &'a Call) -> Option<TermId> {
-        (call.library_method()? == ("sycl::buffer", "get_access")).then_some(())?;
+        (call.host_effect()? == Host::Accessor { is_for_host: false }).then_some(())?;
         self.accessor(call.object.as_ref()?, &call.arguments)
     }
 
@@ -205,7 +206,7 @@ impl<'a> Executor<'a> {
             values.push(value);
             self.run_callback(argument);
         }
-        if operations::returns_status(call) {
+        if operations::returns_status(call, &expr.ty) {
             return FALSE;
         }
         let serial = self.next_serial();

@@ -10,6 +10,9 @@ use gpulint_symbolic::{FALSE, TRUE, TermId};
 use rustc_hash::FxHashMap;
 use smol_str::SmolStr;
 
+/// Each number and pointer that a kernel is given, under the path by which the kernel names it.
+pub type Arguments = Vec<(Path, TermId)>;
+
 pub struct HostRun {
     pub trace: Trace,
     pub launches: Vec<RecordedLaunch>,
@@ -51,7 +54,7 @@ pub struct RecordedLaunch {
     pub shape: Shape,
     /// Where the grid and the group's size are written.
     pub size_spans: [Span; 2],
-    pub arguments: Vec<(Path, TermId)>,
+    pub arguments: Arguments,
     pub condition: TermId,
     pub is_in_loop: bool,
 }
@@ -100,7 +103,7 @@ impl<'a> Executor<'a> {
         span: Span,
         shape: Shape,
         size_spans: [Span; 2],
-        arguments: Vec<(Path, TermId)>,
+        arguments: Arguments,
     ) {
         let Some(host) = self.frames.last().map(|it| it.function).filter(|_| !self.state.is_dead)
         else {
@@ -176,7 +179,7 @@ impl<'a> Executor<'a> {
         path: Path,
         value: TermId,
         ty: &Type,
-        listed: &mut Vec<(Path, TermId)>,
+        listed: &mut Arguments,
     ) {
         let model = self.model;
         let parts: Vec<Part> = match ty {
@@ -223,7 +226,7 @@ impl<'a> Executor<'a> {
         }
     }
 
-    fn list_captures(&mut self, closure: ClosureId, listed: &mut Vec<(Path, TermId)>) {
+    fn list_captures(&mut self, closure: ClosureId, listed: &mut Arguments) {
         for capture in &self.model[closure].captures {
             let (ty, place) = (
                 self.model[capture.variable].ty.without_reference(),
@@ -250,7 +253,7 @@ impl<'a> Executor<'a> {
         &mut self,
         sizes: [Option<&'a Expr>; 3],
         span: Span,
-    ) -> Option<(Shape, [Span; 2], Vec<(Path, TermId)>)> {
+    ) -> Option<(Shape, [Span; 2], Arguments)> {
         let [grid, block] = [sizes[0]?, sizes[1]?];
         let shape = Shape {
             groups: Some(self.axes_of(grid)),

@@ -8,6 +8,7 @@ use super::{Executor, geometry, layout};
 use crate::symbols::Symbol;
 use crate::trace::{AccessKind, EventKind, Obstacle};
 use gpulint_base::Language;
+use gpulint_library::Effect;
 use gpulint_model::{AddressSpace, AtomicKind, Axis, BinaryOp, Call, Expr, ExprKind, Geometry};
 use gpulint_model::{Intrinsic, Quantity, Span, TemplateArgument, Type};
 use gpulint_symbolic::{FALSE, Function, Number, Op, TRUE, TermId};
@@ -29,7 +30,7 @@ impl<'a> Executor<'a> {
                 let place = self.place(target);
                 self.address_of(place)
             }
-            [only] if class.ends_with("_ptr") || only.ty.library_name() == Some(class) => {
+            [only] if operations::is_pointer_class(ty) || only.ty.library_name() == Some(class) => {
                 self.value(only)
             }
             [only] if geometry::dimensions(ty).is_some() && only.ty.as_int().is_none() => {
@@ -73,6 +74,25 @@ impl<'a> Executor<'a> {
             Some(Intrinsic::Barrier { .. } | Intrinsic::Collective { .. }) => {
                 self.collective(call, expr)
             }
+            _ if let (Effect::LocalMemory, [TemplateArgument::Type(ty)]) =
+                (call.effect(), &call.template_arguments[..]) =>
+            {
+                let address = self.new_region(
+                    call.short_name(),
+                    call.name_span,
+                    AddressSpace::Local,
+                    ty,
+                    None,
+                );
+                let is_cleared =
+                    operations::operation(call) != Some(Operation::UnclearedLocalMemory);
+                self.trace
+                    .regions
+                    .last_mut()
+                    .into_iter()
+                    .for_each(|it| it.starts_as_garbage &= !is_cleared);
+                address
+            }
             Some(Intrinsic::Atomic(kind)) => self.atomic(kind, call, expr),
             Some(Intrinsic::Fence) => {
                 self.emit(EventKind::Fence, expr.span);
@@ -100,10 +120,10 @@ impl<'a> Executor<'a> {
         let (arguments, span) = (&call.arguments[..], expr.span);
         let linear = |quantity| Geometry { quantity, axis: Axis::Linear };
         Some(match (operation, arguments) {
-            (Operation::Convert, [value, ..]) if expr.ty.is_arithmetic() => {
+            (Operation::Identity, [value, ..]) if expr.ty.is_arithmetic() => {
                 self.argument(value, &expr.ty)
             }
-            (Operation::Convert, [value, ..]) => self.value(value),
+            (Operation::Identity, [value, ..]) => self.value(value),
             (Operation::Swap, [left, right]) => {
                 let [left, right] = [left, right].map(|side| (self.place(side), side));
                 let [first, second] = [&left, &right].map(|(place, side)| self.load(place, side));
@@ -126,33 +146,22 @@ impl<'a> Executor<'a> {
             (Operation::MakeVector, _) if matches!(expr.ty, Type::Vector(..)) => {
                 self.construct(None, arguments, &expr.ty, span)
             }
-            (Operation::Place(quantity), _) => self.geometry(linear(quantity), span),
+
             (Operation::SubGroupCount, _) => {
                 let [threads, width] = [Quantity::GroupSize, Quantity::SubGroupSize]
                     .map(|it| self.geometry(linear(it), span));
                 self.divided_up(threads, width)
             }
-            (Operation::Rank, _) => self.rank_in_group(call, span)?,
-            (Operation::Data, _) if !self.is_on_host() => {
+            (Operation::IsLeader | Operation::RankInTile | Operation::RankOfTile, []) => {
+                self.rank_in_group(operation, call, span)?
+            }
+            (Operation::Data, []) if !self.is_on_host() => {
                 let object = call.object.as_ref()?;
                 let is_handle = layout::space_behind(&object.ty).is_some()
-                    || object.ty.library_name()?.ends_with("_ptr");
+                    || operations::is_pointer_class(&object.ty);
                 is_handle.then(|| self.value(object))?
             }
-            (Operation::LocalMemory { is_cleared }, _)
-                if let [TemplateArgument::Type(ty)] = &call.template_arguments[..] =>
-            {
-                let address = self.new_region(
-                    call.short_name(),
-                    call.name_span,
-                    AddressSpace::Local,
-                    ty,
-                    None,
-                );
-                self.trace.regions.last_mut()?.starts_as_garbage &= !is_cleared;
-                address
-            }
-            (Operation::MatrixLoad | Operation::MatrixStore, _) => {
+            (Operation::MatrixLoad | Operation::MatrixStore, [_, _, _, ..]) => {
                 self.matrix_transfer(operation == Operation::MatrixLoad, call, span)
             }
             (Operation::Assert, [condition, ..]) => {
@@ -162,7 +171,7 @@ impl<'a> Executor<'a> {
                 self.branch_if(fails, condition.span, |this| this.abort(span));
                 FALSE
             }
-            (Operation::Print, _) => {
+            (Operation::Inspect, _) => {
                 self.values(arguments);
                 FALSE
             }
@@ -185,7 +194,7 @@ impl<'a> Executor<'a> {
         let common = types.reduce(|left, right| gpulint_model::typing::common(&left, &right))?;
         let ty = match operation {
             _ if !call.arguments.iter().all(|it| is_scalar(&it.ty)) => return None,
-            Do::Pow | Do::OnFloat(_) => Type::DOUBLE,
+            Do::Pow | Do::Floor | Do::Ceil | Do::Round | Do::Sqrt | Do::Log2 => Type::DOUBLE,
             Do::Min | Do::Max | Do::Clamp | Do::Multiply if expr.ty.is_arithmetic() => {
                 expr.ty.clone()
             }
@@ -223,7 +232,12 @@ impl<'a> Executor<'a> {
             }
             (Do::DivideUp, &[count, by], _) => self.divided_up(count, by),
             (Do::Pow, &[base, exponent], _) => self.terms().binary(Op::Pow, number, base, exponent),
-            (Do::OnFloat(function), &[value], _) => self.terms().unary(function, value),
+            (Do::Floor, &[value], _) => self.terms().unary(Function::Floor, value),
+            (Do::Ceil, &[value], _) => self.terms().unary(Function::Ceil, value),
+            (Do::Round, &[value], _) => self.terms().unary(Function::Round, value),
+            (Do::Sqrt, &[value], _) => self.terms().unary(Function::Sqrt, value),
+            (Do::Log2, &[value], _) => self.terms().unary(Function::Log2, value),
+
             (Do::PopCount, &[value], Number::Int(int)) => {
                 self.terms().unary(Function::PopCount(int), value)
             }
@@ -234,10 +248,7 @@ impl<'a> Executor<'a> {
         };
         // Where the result's type is unknown, it is held as an integer.
         let wanted = if expr.ty == Type::Unknown { &Type::SIZE } else { &expr.ty };
-        let is_whole = matches!(
-            operation,
-            Do::OnFloat(Function::Floor | Function::Ceil | Function::Round) | Do::Pow
-        );
+        let is_whole = matches!(operation, Do::Floor | Do::Ceil | Do::Round | Do::Pow);
         Some(match number == Number::Float && expr.ty == Type::Unknown {
             true if is_whole => self.converted(result, &ty, wanted),
             true => self.computed(call.short_name(), &values, &expr.ty),

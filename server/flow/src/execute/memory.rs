@@ -194,7 +194,7 @@ impl<'a> Executor<'a> {
         let holder = self.place(object);
         let is_handle = matches!(object.ty, Type::Pointer(..) | Type::Unknown)
             || layout::space_behind(&object.ty).is_some()
-            || object.ty.library_name().is_some_and(|it| it.ends_with("_ptr"));
+            || super::operations::is_pointer_class(&object.ty);
         let base = match holder {
             _ if is_handle => self.load(&holder, object),
             Place::Memory(address) if object.ty.pointee().is_some() => address,

@@ -35,11 +35,10 @@ use crate::trace::{
     ConditionId, Event, EventKind, InputId, LoopId, Obstacle, ObstacleId, RegionId, Site, SiteId,
     SiteKind, Trace,
 };
-use control::{Frame, Label, State, Taken};
+use control::{Frame, Jumps, Label, State};
 use gpulint_model::{FunctionId, Model, Span, Type, VariableId};
 use gpulint_symbolic::{Number, TermId, Terms};
 use rustc_hash::{FxBuildHasher, FxHashMap};
-use smallvec::SmallVec;
 use smol_str::SmolStr;
 use std::hash::BuildHasher;
 
@@ -103,7 +102,8 @@ struct Executor<'a> {
     last_column: Option<(TermId, (TermId, u64))>,
     /// The branches and loops around the code being run.
     condition: Option<ConditionId>,
-    cached_condition: Option<(Option<ConditionId>, SmallVec<[Taken; 2]>, Option<ConditionId>)>,
+    /// The last answer of `current_condition`, after the condition and the jumps that it was for.
+    cached_condition: Option<(Option<ConditionId>, Jumps, Option<ConditionId>)>,
     site: Option<SiteId>,
     /// The loops around the code being run, the outermost first.
     loops: Vec<LoopId>,

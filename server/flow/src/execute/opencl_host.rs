@@ -5,26 +5,16 @@ use super::launches::{Called, Shape};
 use super::memory::Place;
 use super::records::Part;
 use crate::symbols::{Path, Root, Symbol};
+use gpulint_library::Host;
 use gpulint_model::{Call, Expr, ExprKind, Node, Span, Type};
 use gpulint_symbolic::{FALSE, Op, TRUE, TermId};
 use smol_str::{SmolStr, format_smolstr};
 
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Step {
-    CreateBuffer,
-    CreateKernel,
-    SetArgument,
-    Enqueue,
-}
-
-pub fn step(call: &Call) -> Option<Step> {
-    match (call.short_name(), call.object.is_some()) {
-        ("clCreateBuffer", false) => Some(Step::CreateBuffer),
-        ("clCreateKernel", false) => Some(Step::CreateKernel),
-        ("clSetKernelArg", false) | ("setArg", true) => Some(Step::SetArgument),
-        ("clEnqueueNDRangeKernel", false) | ("enqueueNDRangeKernel", true) => Some(Step::Enqueue),
-        _ => None,
-    }
+/// What a call does towards an OpenCL launch.
+pub fn step(call: &Call) -> Option<Host> {
+    use Host::{CreatesBuffer, CreatesKernel, EnqueuesKernel, SetsArgument};
+    call.host_effect()
+        .filter(|it| matches!(it, CreatesBuffer | CreatesKernel | SetsArgument | EnqueuesKernel))
 }
 
 /// The field of a kernel object that holds its name. Each argument is under its path.
@@ -33,16 +23,16 @@ const NAME: &str = "name()";
 impl<'a> Executor<'a> {
     pub(super) fn opencl_call(&mut self, call: &'a Call, expr: &'a Expr) -> Option<TermId> {
         let result = match (step(call)?, &call.object, &call.arguments[..]) {
-            (Step::CreateBuffer, _, [_, _, bytes, _, status]) => {
+            (Host::CreatesBuffer, _, [_, _, bytes, _, status]) => {
                 self.succeed(status);
                 self.opencl_buffer(bytes, expr.span)
             }
-            (Step::CreateKernel, _, [_, name, status]) => {
+            (Host::CreatesKernel, _, [_, name, status]) => {
                 self.succeed(status);
                 self.opencl_kernel(name)
             }
-            (Step::SetArgument, None, [kernel, index, bytes, pointer])
-            | (Step::SetArgument, Some(kernel), [index, bytes, pointer]) => {
+            (Host::SetsArgument, None, [kernel, index, bytes, pointer])
+            | (Host::SetsArgument, Some(kernel), [index, bytes, pointer]) => {
                 let ty = pointer.without_casts().ty.pointee().cloned().unwrap_or_default();
                 let value = match self.value(pointer) {
                     FALSE => self.opencl_buffer(bytes, bytes.span),
@@ -53,21 +43,25 @@ impl<'a> Executor<'a> {
                 };
                 self.set_argument(kernel, index, value, &ty)
             }
-            (Step::SetArgument, Some(kernel), [index, given]) => {
-                let value = match given.as_call().map(|it| (it.library_name(), &it.arguments[..])) {
-                    Some((Some("cl::Local"), [bytes])) => self.opencl_buffer(bytes, bytes.span),
+            (Host::SetsArgument, Some(kernel), [index, given]) => {
+                let value = match given.as_call().map(|it| (it.host_effect(), &it.arguments[..])) {
+                    Some((Some(Host::LocalArgument), [bytes])) => {
+                        self.opencl_buffer(bytes, bytes.span)
+                    }
                     _ => self.value(given),
                 };
                 self.set_argument(kernel, index, value, &given.ty)
             }
-            (Step::Enqueue, None, [_, kernel, count, offset, global, local, ..]) => {
+            (Host::EnqueuesKernel, None, [_, kernel, count, offset, global, local, ..]) => {
                 let count = self.value(count);
                 let count =
                     self.trace.terms.as_constant(count).filter(|it| (1..=3).contains(it))?;
                 let sizes = [global, local].map(|sizes| self.sizes_behind(sizes, count));
                 self.enqueue(kernel, offset, sizes, [global.span, local.span], call.name_span)?
             }
-            (Step::Enqueue, Some(_), [kernel, offset, global, rest @ ..]) => {
+            (Host::EnqueuesKernel, Some(_), [kernel, offset, global, rest @ ..])
+                if global.ty.pointee().is_none() =>
+            {
                 let given =
                     [Some(global), rest.first()].map(|it| it.filter(|it| !is_null_range(it)));
                 let sizes = given.map(|size| {
@@ -234,7 +228,7 @@ impl<'a> Executor<'a> {
                     && !value.is_null()
                 {
                     let arguments = match &value.without_casts().kind {
-                        ExprKind::Call(call) if step(call) == Some(Step::CreateKernel) => {
+                        ExprKind::Call(call) if step(call) == Some(Host::CreatesKernel) => {
                             &call.arguments[..]
                         }
                         ExprKind::Construct { arguments, .. } => arguments,

@@ -2,6 +2,7 @@
 
 use super::operations::{Operation, operation};
 use super::ptx::{self, Effect};
+use gpulint_library::{Host, Place};
 use gpulint_model::{
     AddressSpace, Call, Expr, ExprKind, FunctionId, Intrinsic, Model, Node, Stmt, StmtKind, Type,
     UnaryOp,
@@ -179,15 +180,15 @@ fn summary_of_call(call: &Call) -> Summary {
     }
     let (operation, step) = (operation(call), super::opencl_host::step(call));
     let launches = matches!(call.intrinsic, Some(Intrinsic::Submit(_)))
-        || operation == Some(Operation::LaunchKernel)
-        || step == Some(super::opencl_host::Step::Enqueue);
+        || call.host_effect() == Some(Host::Launches)
+        || step == Some(Host::EnqueuesKernel);
+    let allocates =
+        matches!(call.host_effect(), Some(Host::Allocates(it)) if it.place != Place::Host);
     Summary {
         cooperates: is_sync,
         may_synchronise: is_sync || call.intrinsic.is_none(),
         has_effects: true,
-        reaches_device: launches
-            || step.is_some()
-            || matches!(operation, Some(Operation::Allocate | Operation::AllocateInto)),
+        reaches_device: launches || step.is_some() || allocates,
         launches,
         may_exit: call.intrinsic == Some(Intrinsic::Exit) || operation == Some(Operation::Assert),
         nodes: 0,

@@ -222,7 +222,7 @@ impl<'a> Evaluator<'a> {
     /// Half of all data is what the kernel compares it with, and the rest is all different.
     fn datum(&self, key: i64, number: Number, is_index: bool) -> i64 {
         let hash = mix(key as u64, self.seed + 1);
-        let (pick, rest) = (hash % 2 == 0, hash / 2);
+        let (pick, rest) = (hash.is_multiple_of(2), hash / 2);
         let from = |pool: &[i64]| pool[rest as usize % pool.len()];
         match number {
             _ if key == UNKNOWN => UNKNOWN,

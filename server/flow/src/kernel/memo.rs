@@ -38,8 +38,10 @@ impl Key {
 
 type Keys = (Arc<Key>, Key);
 
+type Cache = LruCache<Keys, Arc<Verdicts>, FxBuildHasher>;
+
 /// With the bytes of its keys.
-pub struct Memo(Mutex<(LruCache<Keys, Arc<Verdicts>, FxBuildHasher>, usize)>);
+pub struct Memo(Mutex<(Cache, usize)>);
 
 impl Default for Memo {
     fn default() -> Self {

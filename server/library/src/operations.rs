@@ -1,0 +1,114 @@
+//! The calls whose values can be worked out, beyond what their rows say of their effects.
+
+use crate::index::Index;
+use std::sync::LazyLock;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Operation {
+    Min,
+    Max,
+    Clamp,
+    Abs,
+    /// With an addend where there is a third argument.
+    Multiply,
+    Pow,
+    Floor,
+    Ceil,
+    Round,
+    Sqrt,
+    Log2,
+    PopCount,
+    LeadingZeros,
+    DivideUp,
+    /// It gives its first argument back, converted to its result's type.
+    Identity,
+    Swap,
+    /// It reads through its pointer.
+    Load,
+    /// With the number of lanes.
+    VectorLoad(u8),
+    VectorStore(u8),
+    MakeVector,
+    SubGroupCount,
+    /// Whether the thread is the first of the group that is its object.
+    IsLeader,
+    /// A thread's rank in the tile that is its object, and that tile's rank in the group.
+    RankInTile,
+    RankOfTile,
+    /// It gives the memory that its object holds.
+    Data,
+    /// It gives the number of elements in its object, or along one of its dimensions.
+    Size,
+    /// It allocates local memory, and does not clear it.
+    UnclearedLocalMemory,
+    MatrixLoad,
+    MatrixStore,
+    /// `(.., value, lane)`: every lane gets that lane's value.
+    Broadcast,
+    /// `(mask, value, bits)`: lanes that differ in those bits swap their values.
+    Butterfly,
+    /// `(destination, source, count, ..)`: a group copies between local and global memory.
+    GroupCopy,
+    /// Its first argument holds, or the program ends.
+    Assert,
+    /// It changes nothing that it is given.
+    Inspect,
+    /// It reads an integer from text.
+    Parse {
+        bits: u8,
+        is_signed: bool,
+    },
+}
+
+use Operation::*;
+
+/// `.name` is a method of any class, also of one that is not known.
+#[rustfmt::skip]
+static ROWS: &[(Operation, &str)] = &[
+    (Min, "{,std::,sycl::}fmin{,f}"),
+    (Max, "{,std::,sycl::}fmax{,f}"),
+    (Clamp, "{,std::,sycl::}clamp"),
+    (Abs, "{,std::,sycl::}{abs,fabs,fabsf,labs,llabs}"),
+    (Multiply, "{,sycl::}{mul24,mad24,mad} __{,u}mul24 {,std::,sycl::}fma{,f}"),
+    (Pow, "{,std::,sycl::}pow{,f}"),
+    (Floor, "{,std::,sycl::}floor{,f}"),
+    (Round, "{,std::,sycl::}round{,f}"),
+    (Sqrt, "{,std::,sycl::}sqrt{,f}"),
+    (Log2, "{,std::,sycl::}log2{,f}"),
+    (PopCount, "{,std::,sycl::}popcount __popc{,ll}"),
+    (LeadingZeros, "{,sycl::}clz __clz{,ll} __builtin_clz"),
+    (DivideUp, "{cuda,at}::ceil_div at::cuda::ATenCeilDiv THCCeilDiv"),
+    (Identity, "std::{move,forward} thrust::raw_pointer_cast __cvta_generic_to_shared
+        convert_{int,uint,long,ulong,float}"),
+    (Swap, "{,std::}swap"),
+    (Load, "__ld{g,ca,cg,cs,lu}"),
+    (VectorLoad(2), "vload2"), (VectorLoad(3), "vload3"), (VectorLoad(4), "vload4"),
+    (VectorLoad(8), "vload8"), (VectorLoad(16), "vload16"),
+    (VectorStore(2), "vstore2"), (VectorStore(3), "vstore3"), (VectorStore(4), "vstore4"),
+    (VectorStore(8), "vstore8"), (VectorStore(16), "vstore16"),
+    (MakeVector, "make_{,u}{char,short,int,long,longlong}{2,3,4} make_{float,double}{2,3,4}"),
+    (SubGroupCount, "get_num_sub_groups"),
+    (IsLeader, ".leader"),
+    (RankInTile, ".thread_rank"),
+    (RankOfTile, ".meta_group_rank"),
+    (Data, ".{get_pointer,get_multi_ptr,get,get_raw,get_decorated,data}"),
+    (Size, ".{size,numel}"),
+    (UnclearedLocalMemory, "sycl::ext::oneapi::group_local_memory_for_overwrite"),
+    (MatrixLoad, "nvcuda::wmma::load_matrix_sync"),
+    (MatrixStore, "nvcuda::wmma::store_matrix_sync"),
+    (Broadcast, "__shfl_sync sub_group_broadcast"),
+    (Butterfly, "__shfl_xor_sync"),
+    (GroupCopy, "{,.}async_work_group_copy"),
+    (Assert, "assert __builtin_assume TORCH_{CHECK,INTERNAL_ASSERT} AT_{ASSERT,ASSERTM,CHECK}"),
+    (Inspect, "{,std::}{printf,fprintf,puts,free} cudaFree prefetch"),
+    (Parse { bits: 32, is_signed: true }, "{,std::}atoi std::stoi"),
+    (Parse { bits: 64, is_signed: true }, "{,std::}{atol,atoll,strtol,strtoll} std::sto{l,ll}"),
+    (Parse { bits: 64, is_signed: false }, "{,std::}strto{ul,ull} std::sto{ul,ull}"),
+];
+
+/// By a function's qualified name, or by a method's with a dot before it.
+pub fn operation(name: &str) -> Option<Operation> {
+    static INDEX: LazyLock<Index<(Operation, &str)>> =
+        LazyLock::new(|| Index::new(ROWS.iter(), |row| row.1));
+    INDEX.exact(name).map(|row| row.0)
+}
