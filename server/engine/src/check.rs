@@ -79,6 +79,7 @@ impl Engine {
             catalogue: self.catalogue(&settings),
             settings,
             dependencies: Vec::new(),
+            preconditions: Vec::new(),
             record: Record { baselines: baseline.into_iter().collect(), ..Record::default() },
             raw: Vec::new(),
         }
@@ -152,6 +153,7 @@ impl Engine {
         match outcome {
             Ok(outcome) => {
                 checked.raw.extend(outcome.findings);
+                checked.preconditions.extend(outcome.preconditions);
                 checked.record.add_kernels(analysis.kernels());
                 checked.record.add_unchecked(outcome.unchecked);
             }

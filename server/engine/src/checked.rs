@@ -2,7 +2,7 @@
 
 use crate::{Catalogue, Record};
 use gpulint_analysis::Analysis;
-use gpulint_base::{Finding, SourceFile, Target};
+use gpulint_base::{Finding, Precondition, SourceFile, Target};
 use gpulint_project::Settings;
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -21,6 +21,8 @@ pub struct Checked {
     pub catalogue: Arc<Catalogue>,
     /// The other files that the findings depend on, also those that were looked for and not found.
     pub dependencies: Vec<PathBuf>,
+    /// The faults of its kernels that need values which no caller in sight passes.
+    pub preconditions: Vec<Precondition>,
     pub record: Record,
     /// Before selection and suppression.
     pub(crate) raw: Vec<Finding>,

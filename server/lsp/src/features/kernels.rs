@@ -55,7 +55,24 @@ pub fn details(view: &View, name: &Location) -> Option<String> {
     let table = (!rows.is_empty()).then(|| format!("| Target | Result |\n|:--|:--|\n{rows}\n"));
     let reasons = reasons(view, &kernel).map(|it| format!("- {}\n", it)).collect::<String>();
     let coverage = if reasons.is_empty() { "Fully checked." } else { "Not fully checked:\n" };
-    Some(table.unwrap_or_default() + coverage + &reasons)
+    Some(table.unwrap_or_default() + &preconditions(view, &kernel) + coverage + &reasons)
+}
+
+/// The values that a kernel's callers have to avoid: one example for each place.
+fn preconditions(view: &View, kernel: &Kernel) -> String {
+    let own =
+        view.checked.preconditions.iter().filter(|it| it.kernel.in_host_file() == kernel.name);
+    let mut lines: Vec<_> =
+        own.map(|it| (place(&it.location.in_host_file()), &it.message)).collect();
+    lines.sort();
+    lines.dedup_by(|a, b| a.0 == b.0);
+    let list: String = lines.iter().map(|(place, text)| format!("- {text} ({place})\n")).collect();
+    if list.is_empty() { list } else { format!("Callers have to rule out:\n{list}\n") }
+}
+
+fn place(location: &Location) -> String {
+    let name = location.file.path().file_name().unwrap_or_default().display();
+    format!("{name}:{}", location.start().line)
 }
 
 /// Why a kernel was not fully checked, each with the obstacle's place.
@@ -63,10 +80,7 @@ fn reasons(view: &View, kernel: &Kernel) -> impl Iterator<Item = String> {
     let unchecked = view.conclusion().unchecked_kernels.iter();
     let own =
         unchecked.filter(|it| it.kernel.as_ref().is_some_and(|it| it.location == kernel.name));
-    own.map(|Unchecked { location, reason, .. }| {
-        let name = location.file.path().file_name().unwrap_or_default().display();
-        format!("{reason} ({name}:{})", location.start().line)
-    })
+    own.map(|Unchecked { location, reason, .. }| format!("{reason} ({})", place(location)))
 }
 
 fn summaries(view: &View) -> Vec<(Location, String)> {
