@@ -202,28 +202,12 @@ pub struct Launch {
     pub group_size: Option<Extent>,
     /// CUDA's third launch parameter, where it is written.
     pub dynamic_local_bytes: Option<(Option<u64>, Span)>,
-    /// The value of each of the kernel's arguments that is a known integer.
-    pub arguments: Vec<Option<i128>>,
-    /// The size of the memory that each argument points at, where that is known.
-    pub argument_bytes: Vec<Option<u64>>,
 }
 
 impl Launch {
     pub fn blank(span: Span, host: FunctionId) -> Self {
-        let (kernel, groups, items, group_size, dynamic_local_bytes, arguments, argument_bytes) =
-            Default::default();
-        Self {
-            span,
-            host,
-            caller: None,
-            kernel,
-            groups,
-            items,
-            group_size,
-            dynamic_local_bytes,
-            arguments,
-            argument_bytes,
-        }
+        let (caller, kernel, groups, items, group_size, dynamic_local_bytes) = Default::default();
+        Self { span, host, caller, kernel, groups, items, group_size, dynamic_local_bytes }
     }
 }
 

@@ -75,7 +75,6 @@ fn a_launch_knows_the_sizes_that_never_change() {
     let launch = &model.launches[0];
     assert_eq!(launch.group_size.unwrap().axes, [Some(16), Some(2), Some(1)]);
     assert_eq!(launch.groups.unwrap().total(), None);
-    assert_eq!(launch.arguments, [Some(32)]);
 }
 
 #[test]

@@ -3,7 +3,6 @@
 use super::calls::LibraryCall;
 use super::results::{ArgumentSet, KernelHandle};
 use super::runner::Runner;
-use super::sizes::Size;
 use super::values::{Memory, Value};
 use gpulint_library::Host;
 use gpulint_model::{AddressSpace, Expr, ExprKind, Extent, Span, Type, assigned_extent};
@@ -61,16 +60,7 @@ impl<'a> Runner<'a, '_> {
         } else {
             Type::Unknown
         };
-        ArgumentSet {
-            index,
-            index_span,
-            bytes,
-            size_span,
-            is_null,
-            pointer,
-            number: None,
-            buffer: None,
-        }
+        ArgumentSet { index, index_span, bytes, size_span, is_null, pointer, buffer: None }
     }
 
     pub fn kernel_handle_call(&mut self, call: &LibraryCall<'a>) -> Option<Value> {
@@ -103,7 +93,7 @@ impl<'a> Runner<'a, '_> {
             return self.escape(kernel);
         };
         let mut set = self.typed_argument(index, &size.ty, [written.span, size.span]);
-        let (mut value, mut given) = (call.value(first + 1).clone(), Some(size));
+        let mut value = call.value(first + 1).clone();
         if let Some(pointer) = call.argument(first + 2) {
             let is_address =
                 matches!(call.value(first + 2), Value::AddressOf(_) | Value::Pointer { .. });
@@ -114,22 +104,20 @@ impl<'a> Runner<'a, '_> {
                 Value::AddressOf(path) => self.state.values.get(path).cloned().unwrap_or_default(),
                 _ => Value::Unknown,
             };
-            given = value_behind(pointer);
             self.check_not_freed(&value, pointer.span);
         } else if let Some((Host::LocalArgument, [bytes])) =
             size.as_call().and_then(|it| Some((it.host_effect()?, &it.arguments[..])))
         {
             (set.bytes, set.is_null) = (self.size_in_bytes(bytes), Some(true));
         }
-        set.number = given.filter(|it| it.ty.as_int().is_some()).and_then(|it| self.number(it));
         set.buffer = value.whole().filter(|it| matches!(it.memory, Memory::Buffer { .. })).cloned();
         self.flow.kernel_handles[handle].arguments.push(set);
     }
 
-    fn number(&self, expr: &Expr) -> Option<Size> {
+    fn number(&self, expr: &Expr) -> Option<u64> {
         match self.path(expr).and_then(|path| self.state.values.get(&path)) {
-            Some(&Value::Int(value)) => u64::try_from(value).ok().map(Size::constant),
-            _ => Size::of(self.model, expr)?.expanded(self.model),
+            Some(&Value::Int(value)) => u64::try_from(value).ok(),
+            _ => u64::try_from(self.model.value_of(expr)?).ok(),
         }
     }
 
@@ -141,7 +129,7 @@ impl<'a> Runner<'a, '_> {
     }
 
     /// A launch's global or local sizes: an array or an address in C, and a `cl::NDRange` in C++.
-    fn sizes(&self, call: &LibraryCall<'a>, index: usize) -> Option<Vec<Option<Size>>> {
+    fn sizes(&self, call: &LibraryCall<'a>, index: usize) -> Option<Vec<Option<u64>>> {
         let argument = call.argument(index)?;
         let count = match call.value(2) {
             _ if call.call.object.is_some() => None,
@@ -176,33 +164,23 @@ impl<'a> Runner<'a, '_> {
     fn enqueue(&mut self, call: &LibraryCall<'a>, kernel: &Value, offset: usize) {
         let [items, group] = [offset + 1, offset + 2].map(|index| {
             let sizes = self.sizes(call, index)?;
-            let axis = |axis: usize| {
-                sizes.get(axis).map_or(Some(1), |size| {
-                    size.as_ref().filter(|it| it.symbols.is_empty()).map(|it| it.factor)
-                })
-            };
-            Some((Extent { axes: [0, 1, 2].map(axis), span: call.argument(index)?.span }, sizes))
+            let axes = [0, 1, 2].map(|axis| sizes.get(axis).copied().unwrap_or(Some(1)));
+            Some(Extent { axes, span: call.argument(index)?.span })
         });
         let handle = if let &Value::KernelHandle(handle) = kernel { Some(handle) } else { None };
-        let size = group.as_ref().map(|it| it.0).or_else(|| self.assigned_size(call, offset + 2));
+        let size = group.or_else(|| self.assigned_size(call, offset + 2));
         let name = handle.map(|handle| self.flow.kernel_handles[handle].name);
         self.flow.group_sizes.extend(size.map(|size| (size, name)));
         let Some(handle) = handle.map(|it| &mut self.flow.kernel_handles[it]) else { return };
-        if let (Some((items, _)), Some((group, _))) = (&items, &group) {
+        if let (Some(items), Some(group)) = (items, group) {
             let sizes = |axis: usize| {
                 Some([(items.axes[axis]?, items.span), (group.axes[axis]?, group.span)])
             };
             handle.ranges.extend((0..3).filter_map(sizes));
         }
         if !handle.is_escaped && handle.first_launch.is_none() {
-            let is_none = |it: &Expr| {
-                it.is_null()
-                    || matches!(&it.kind, ExprKind::Library(name) if name == "cl::NullRange")
-            };
-            let items = items.filter(|_| call.argument(offset).is_some_and(is_none));
             handle.first_launch = Some((call.call.name_span, handle.arguments.len()));
-            handle.group_size = group.map(|(extent, _)| extent).filter(|it| it.total().is_some());
-            handle.items = items.and_then(|(_, sizes)| sizes.into_iter().collect());
+            handle.group_size = group.filter(|it| it.total().is_some());
         }
     }
 }

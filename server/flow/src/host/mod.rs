@@ -29,7 +29,6 @@ mod variables;
 
 pub use gpulint_library::Release;
 pub use results::*;
-pub use sizes::Size;
 pub use values::{Allocation, Memory};
 
 use gpulint_model::{Model, Span};

@@ -1,6 +1,5 @@
 //! What following the host finds.
 
-use super::sizes::Size;
 use super::values::Allocation;
 use gpulint_library::Release;
 use gpulint_model::{Expr, Extent, Span, Type};
@@ -138,8 +137,6 @@ pub struct KernelHandle<'a> {
     pub ranges: Vec<[(u64, Span); 2]>,
     /// The local size of the first launch.
     pub group_size: Option<Extent>,
-    /// The global size on each axis of the first launch, where it has no offset.
-    pub items: Option<Vec<Size>>,
     pub(super) is_escaped: bool,
 }
 
@@ -152,8 +149,6 @@ pub struct ArgumentSet {
     pub is_null: Option<bool>,
     /// The type of the pointer to the value.
     pub pointer: Type,
-    /// The value, where it is an integer.
-    pub number: Option<Size>,
     /// The value, where it is a buffer that was seen to be created.
     pub buffer: Option<Rc<Allocation>>,
 }

@@ -78,23 +78,6 @@ impl Size {
         self.factor.checked_div(other.factor).filter(|&ratio| self.is_multiple(other, ratio))
     }
 
-    /// The same, with each variable that only names another size replaced by that.
-    pub fn expanded(&self, model: &Model) -> Option<Self> {
-        self.symbols.iter().try_fold(Self::constant(self.factor), |product, &symbol| {
-            let named = model[symbol].initializer.as_ref().and_then(|it| Self::of(model, it));
-            let size =
-                named.filter(|it| !it.symbols.is_empty()).unwrap_or(Self::of_variable(symbol));
-            let is_steady =
-                !size.symbols.iter().chain([&symbol]).any(|&it| is_ever_assigned(model, it));
-            product.times(size).filter(|_| is_steady)
-        })
-    }
-
-    /// Its value where every variable is `each`.
-    pub fn value_with(&self, each: u64) -> Option<u64> {
-        self.factor.checked_mul(each.checked_pow(self.symbols.len() as u32)?)
-    }
-
     /// Whether this is `other` multiplied by `ratio`.
     pub fn is_multiple(&self, other: &Self, ratio: u64) -> bool {
         self.symbols == other.symbols && other.factor.checked_mul(ratio) == Some(self.factor)

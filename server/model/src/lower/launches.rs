@@ -1,6 +1,5 @@
 //! Lists the launches, once every variable is known to be fixed or not.
 
-use super::allocated_bytes::allocated_bytes;
 use crate::assigned_extent;
 use crate::thresholds::WRAPPER_CALLERS;
 use crate::{
@@ -97,19 +96,9 @@ fn configured(values: &Within, sizes: [Option<&Expr>; 3], blank: Launch) -> Laun
 
 fn cuda_launch(values: &Within, call: &Call, configuration: &[Expr], blank: Launch) -> Launch {
     let launch = configured(values, [0, 1, 2].map(|index| configuration.get(index)), blank);
-    let is_fixed = [launch.groups, launch.group_size]
-        .iter()
-        .all(|it| it.is_some_and(|it| it.total().is_some()));
-    let pointers = call.arguments.iter().filter(|_| is_fixed);
-    Launch {
-        kernel: call.function().filter(|_| !call.is_uncertain),
-        arguments: call.arguments.iter().map(|argument| values.value_of(argument)).collect(),
-        argument_bytes: pointers.map(|it| allocated_bytes(values.model, launch.host, it)).collect(),
-        ..launch
-    }
+    Launch { kernel: call.function().filter(|_| !call.is_uncertain), ..launch }
 }
 
-/// The kernel's arguments are behind an array of pointers, and are not followed.
 fn runtime_launch(values: &Within, call: &Call, blank: Launch) -> Option<Launch> {
     let model = values.model;
     let kernel = model.function_of(call.arguments.first()?).filter(|&it| model[it].is_kernel);

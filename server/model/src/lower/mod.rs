@@ -3,7 +3,6 @@
 //! Every declaration is first entered into its scope unread. Lowering then starts from the unit's
 //! own functions and follows what they name, so most of a large header costs almost nothing.
 
-mod allocated_bytes;
 mod architectures;
 mod bodies;
 mod calls;
@@ -25,8 +24,6 @@ mod statements;
 mod templates;
 mod types;
 mod variables;
-
-pub use allocated_bytes::captured_bytes;
 
 use crate::thresholds::{DECLARATION_DEPTH, INSTANTIATED_BYTES, INSTANTIATED_FACTOR};
 use crate::{ClosureId, FunctionId, Model, RecordId, Span, TemplateArgument, VariableId};
