@@ -1,6 +1,7 @@
 //! What outlives one check: the options, the files, and the other crates' caches.
 
 use crate::files::Files;
+use crate::launchers::Launchers;
 use crate::{Baseline, Catalogue};
 use dashmap::DashMap;
 use gpulint_analysis::Analyzer;
@@ -55,6 +56,7 @@ pub struct Engine {
     pub(crate) untargeted: Project,
     pub(crate) analyzer: Analyzer,
     pub(crate) memo: Memo,
+    pub(crate) launchers: Launchers,
     pub(crate) compilers: Compilers,
     /// By the plugin files and options that `gpulint.toml` names.
     catalogues: DashMap<(Vec<PathBuf>, PluginOptions), Arc<Catalogue>>,
@@ -75,6 +77,7 @@ impl Engine {
             project: Project::new(options.roots.clone(), options.overrides.clone()),
             analyzer: Analyzer::default(),
             memo: Memo::default(),
+            launchers: Launchers::default(),
             compilers: Compilers::new(options.compilers.clone()),
             catalogues: DashMap::new(),
             baselines: DashMap::new(),

@@ -17,6 +17,7 @@ mod filter;
 mod fixes;
 mod groups;
 mod guesses;
+mod launchers;
 mod merge;
 mod names;
 mod other_files;

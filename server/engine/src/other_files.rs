@@ -33,7 +33,9 @@ impl OtherFiles<'_> {
     }
 
     fn analyse_few(&self, units: Vec<Unit>) -> Vec<Arc<Analysis>> {
-        if units.len() <= MAX_LAUNCHERS { self.analyse(&units, false).analyses } else { Vec::new() }
+        let Engine { launchers, analyzer, .. } = self.engine;
+        let few = units.iter().filter(|_| units.len() <= MAX_LAUNCHERS);
+        few.filter_map(|unit| launchers.analyse(analyzer, unit, self.sources)).collect()
     }
 
     fn analyse(&self, units: &[Unit], is_certain: bool) -> Neighbourhood {

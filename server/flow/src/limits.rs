@@ -27,8 +27,9 @@ pub const PATH_BYTES: usize = 96;
 // What any launch has to respect.
 
 pub const WARP: i64 = 32;
-/// No device runs larger groups.
+/// No GPU runs larger groups. OpenCL and SYCL also run on CPUs.
 pub const GROUP_THREADS: i64 = 1024;
+pub const CPU_GROUP_THREADS: i64 = 4096;
 /// CUDA's limits on the groups along each axis.
 pub const GRID: [i64; 3] = [(1 << 31) - 1, 65_535, 65_535];
 /// One buffer on the largest devices.
@@ -41,8 +42,14 @@ pub const BUFFER_BYTES: i64 = 64 << 30;
 pub const SCALES: [i64; 3] = [1100, 290, 35];
 /// A length along one dimension that real data has. Only overflows are sought past it.
 pub const PLAUSIBLE_LENGTH: i64 = 1_000_000;
+/// The same for a tensor's inner dimensions: an image's side, or a number of channels.
+pub const PLAUSIBLE_WIDTH: i64 = 1 << 15;
 /// Different launches of one kernel that are checked.
 pub const LAUNCHES: usize = 24;
+/// Operations for one question about one launch, and for all the launches of a kernel: about 10
+/// and 50 milliseconds.
+pub const QUESTION_WORK: usize = 12_000_000;
+pub const KERNEL_WORK: usize = 50_000_000;
 /// Replays for one question about one launch. A fault takes about twenty to confirm.
 pub const TRIALS: usize = 96;
 /// Sizes of group tried in search of one that suits a kernel.

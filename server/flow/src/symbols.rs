@@ -1,5 +1,6 @@
 //! The leaves of a trace's terms.
 
+use crate::limits;
 use crate::trace::{CarriedId, InputId, LoopId, RegionId};
 use gpulint_model::{FunctionId, VariableId};
 use gpulint_symbolic::{Int, Number, TermId};
@@ -106,7 +107,11 @@ pub enum InputKind {
 pub enum Origin {
     /// The program's user chooses it, so any value will do.
     User,
-    /// A dimension of a tensor. It may be of any size, and related to others out of sight.
+    /// The number of a tensor's elements, which only memory limits.
+    Elements,
+    /// A tensor's first dimension, which counts its samples.
+    Rows,
+    /// Another of its dimensions. Any of the three may be related to others out of sight.
     Tensor,
     /// A caller that is out of sight passes it. A fault has to show for ordinary values.
     Caller,
@@ -133,6 +138,17 @@ pub enum Root {
     DynamicLocal,
     /// A macro or an enumerator from text that was not read.
     Constant(SmolStr),
+}
+
+impl Origin {
+    /// The most that real data has of a size from here.
+    pub fn plausible_size(self) -> i64 {
+        match self {
+            Self::Elements => limits::BUFFER_BYTES,
+            Self::Tensor => limits::PLAUSIBLE_WIDTH,
+            _ => limits::PLAUSIBLE_LENGTH,
+        }
+    }
 }
 
 impl InputKind {

@@ -24,7 +24,7 @@ pub struct Trace {
     pub asked: Vec<Geometry>,
     /// Where each of those was asked for.
     pub indices: FxHashMap<TermId, Span>,
-    /// Where a sum or a product was computed.
+    /// Where a sum, a product or a conversion on the host was computed.
     pub origins: FxHashMap<TermId, Span>,
     /// The first variable that held a term, and where it got it.
     pub holders: FxHashMap<TermId, (VariableId, Span)>,
@@ -136,12 +136,12 @@ pub struct Access {
     pub region: RegionId,
     pub address: TermId,
     pub bytes: u64,
-    /// What is written. An atomic operation has one where it replaces the old value.
+    /// What is read or written. An atomic operation has one where it replaces the old value.
     pub value: Option<TermId>,
     pub is_volatile: bool,
     /// What its address has to be a multiple of.
     pub alignment: u64,
-    /// In `array[row][column]`, with a row that is no constant: the column, and the row's length.
+    /// In `array[row][column]` or `record.member[column]`: the column, and how many there are.
     pub column: Option<(TermId, u64)>,
 }
 
@@ -303,6 +303,13 @@ impl Trace {
     }
 }
 
+impl TracedLoop {
+    /// The event that starts it.
+    pub fn event(&self) -> EventId {
+        EventId(self.events.start.saturating_sub(1) as u32)
+    }
+}
+
 impl Obstacle {
     /// Whether it may hold a barrier, or make threads wait for each other in another way.
     pub fn may_synchronise(&self) -> bool {
@@ -344,6 +351,13 @@ impl Event {
             EventKind::Access(access) => Some(access),
             _ => None,
         }
+    }
+}
+
+impl Access {
+    /// Whether it sets the content, whatever that was.
+    pub fn replaces(&self) -> bool {
+        self.kind == AccessKind::Write || self.kind == AccessKind::Atomic && self.value.is_some()
     }
 }
 

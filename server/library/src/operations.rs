@@ -47,8 +47,8 @@ pub enum Operation {
     Broadcast,
     /// `(mask, value, bits)`: lanes that differ in those bits swap their values.
     Butterfly,
-    /// `(destination, source, count, ..)`: a group copies between local and global memory.
-    GroupCopy,
+    /// It draws a random number, and so updates the state that it is given.
+    Draw,
     /// Its first argument holds, or the program ends.
     Assert,
     /// It changes nothing that it is given.
@@ -98,7 +98,7 @@ static ROWS: &[(Operation, &str)] = &[
     (MatrixStore, "nvcuda::wmma::store_matrix_sync"),
     (Broadcast, "__shfl_sync sub_group_broadcast"),
     (Butterfly, "__shfl_xor_sync"),
-    (GroupCopy, "{,.}async_work_group_copy"),
+    (Draw, "curand{,4,_poisson} curand_{uniform,normal,log_normal}{,2,4}{,_double}"),
     (Assert, "assert __builtin_assume TORCH_{CHECK,INTERNAL_ASSERT} AT_{ASSERT,ASSERTM,CHECK}"),
     (Inspect, "{,std::}{printf,fprintf,puts,free} cudaFree prefetch"),
     (Parse { bits: 32, is_signed: true }, "{,std::}atoi std::stoi"),

@@ -4,6 +4,7 @@
 //! [`Range`]s discard what cannot happen, and [`Search`] tries the values where conditions flip.
 
 mod arithmetic;
+mod formula;
 mod ranges;
 mod search;
 mod terms;
@@ -12,7 +13,8 @@ mod tests;
 mod values;
 
 pub use arithmetic::{Function, Int, Number, Op, UNKNOWN, float, from_float};
+pub use formula::{Formula, Variable};
 pub use ranges::{Range, Ranges};
-pub use search::{Formula, Search, Variable, first_change};
+pub use search::{Search, first_change};
 pub use terms::{FALSE, TRUE, Term, TermId, Terms};
 pub use values::Values;

@@ -1,7 +1,6 @@
 //! Finds values that meet conditions, by moving one variable at a time to where a test flips.
 
-use crate::values::choose;
-use crate::{Number, Op, Term, TermId, Terms, UNKNOWN};
+use crate::{Formula, Number, Op, Term, TermId, Terms, UNKNOWN, Variable};
 use rustc_hash::FxHashSet;
 use std::ops::RangeInclusive;
 
@@ -9,69 +8,8 @@ use std::ops::RangeInclusive;
 const MAX_MOVES: usize = 40;
 /// Of the tests that fail, this many suggest moves at each step.
 const MAX_TESTS: usize = 4;
-
-/// An assignment is a list of values, by variable.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub struct Variable(pub u32);
-
-impl Variable {
-    pub fn index(self) -> usize {
-        self.0 as usize
-    }
-}
-
-/// Some terms, ready to be evaluated again and again.
-pub struct Formula<'a> {
-    terms: &'a Terms<Variable>,
-    cone: Vec<TermId>,
-    values: Vec<i64>,
-}
-
-impl<'a> Formula<'a> {
-    pub fn new(terms: &'a Terms<Variable>, roots: impl IntoIterator<Item = TermId>) -> Self {
-        Self { terms, cone: terms.cone(roots), values: vec![UNKNOWN; terms.count()] }
-    }
-
-    pub fn variables(&self) -> impl Iterator<Item = Variable> {
-        self.cone.iter().filter_map(|&id| self.terms.as_symbol(id).copied())
-    }
-
-    /// Gives the values of the roots and of their parts, by term.
-    pub fn evaluate(&mut self, assignment: &[i64]) -> &[i64] {
-        for &id in &self.cone {
-            let of = |id: TermId| self.values[id.index()];
-            self.values[id.index()] = match self.terms[id] {
-                Term::Const(value) => value,
-                Term::Symbol(variable) => assignment[variable.index()],
-                Term::Unary(function, operand) => function.apply(of(operand)),
-                Term::Binary(op, number, left, right) => op.apply(number, of(left), of(right)),
-                Term::Select(test, then, otherwise) => choose(of(test), of(then), of(otherwise)),
-            };
-        }
-        &self.values
-    }
-
-    /// The nearest value on the way to `end` at which the two sides of a comparison change their
-    /// order, if only `variable` moves.
-    pub fn crossing(
-        &mut self,
-        comparison: TermId,
-        assignment: &[i64],
-        variable: Variable,
-        end: i64,
-    ) -> Option<i64> {
-        let (number, left, right) = match self.terms[comparison] {
-            Term::Binary(op, number, left, right) if op.is_comparison() => (number, left, right),
-            _ => return None,
-        };
-        let mut moved = assignment.to_vec();
-        first_change(assignment[variable.index()], end, |value| {
-            moved[variable.index()] = value;
-            let values = self.evaluate(&moved);
-            [Op::Lt, Op::Le].map(|op| op.apply(number, values[left.index()], values[right.index()]))
-        })
-    }
-}
+/// Terms evaluated in one search: about a millisecond.
+const MAX_WORK: usize = 400_000;
 
 /// The first value on the way from `start` to `end` for which `outcome` is not that of `start`.
 /// Where the outcome changes back and forth, it is some value at which it changes.
@@ -107,6 +45,41 @@ pub struct Search<'a> {
     all: Formula<'a>,
     /// For each term, how many comparisons have to change for it to be false, and to be true.
     distances: Vec<[u32; 2]>,
+    /// The conditions' connectives and the tests under them, operands first.
+    logic: Vec<(TermId, Logic)>,
+}
+
+#[derive(Clone, Copy)]
+enum Logic {
+    Not(TermId),
+    And(TermId, TermId),
+    Or(TermId, TermId),
+    /// It is unknown whatever the values are.
+    Open,
+    Test,
+}
+
+fn logic(terms: &Terms<Variable>, conditions: &[TermId]) -> Vec<(TermId, Logic)> {
+    let (mut pending, mut seen, mut found) =
+        (conditions.to_vec(), FxHashSet::default(), Vec::new());
+    while let Some(id) = pending.pop() {
+        let logic = match terms[id] {
+            _ if !seen.insert(id) => continue,
+            _ if let Some(inner) = terms.negated(id) => Logic::Not(inner),
+            Term::Binary(Op::And, _, left, right) => Logic::And(left, right),
+            Term::Binary(Op::Or, _, left, right) => Logic::Or(left, right),
+            Term::Const(UNKNOWN) => Logic::Open,
+            _ => Logic::Test,
+        };
+        match logic {
+            Logic::Not(inner) => pending.push(inner),
+            Logic::And(left, right) | Logic::Or(left, right) => pending.extend([left, right]),
+            Logic::Open | Logic::Test => {}
+        }
+        found.push((id, logic));
+    }
+    found.sort_unstable_by_key(|it| it.0);
+    found
 }
 
 impl<'a> Search<'a> {
@@ -116,7 +89,19 @@ impl<'a> Search<'a> {
         domains: &'a [RangeInclusive<i64>],
     ) -> Self {
         let all = Formula::new(terms, conditions.iter().copied());
-        Self { terms, conditions, domains, all, distances: vec![[0; 2]; terms.count()] }
+        Self {
+            terms,
+            conditions,
+            domains,
+            all,
+            distances: vec![[0; 2]; terms.count()],
+            logic: logic(terms, conditions),
+        }
+    }
+
+    /// The terms evaluated so far.
+    pub fn work(&self) -> usize {
+        self.all.work
     }
 
     pub fn holds(&mut self, assignment: &[i64]) -> bool {
@@ -131,10 +116,13 @@ impl<'a> Search<'a> {
         may_move: impl Fn(Variable) -> bool,
     ) -> Option<Vec<i64>> {
         let (mut current, mut tried) = (start.to_vec(), FxHashSet::default());
+        let limit = self.all.work + MAX_WORK;
         for _ in 0..MAX_MOVES {
             let distance = self.distance(&current);
             if distance == 0 {
                 return Some(current);
+            } else if self.all.work > limit {
+                break;
             }
             let mut best = None;
             for (variable, value) in self.moves(&current, &may_move) {
@@ -164,18 +152,18 @@ impl<'a> Search<'a> {
 
     fn distance(&mut self, assignment: &[i64]) -> u32 {
         self.all.evaluate(assignment);
-        for &id in &self.all.cone {
+        for &(id, logic) in &self.logic {
             let of = |id: TermId| self.distances[id.index()];
-            self.distances[id.index()] = match self.terms[id] {
-                _ if let Some(inner) = self.terms.negated(id) => [of(inner)[1], of(inner)[0]],
-                Term::Binary(Op::And, _, left, right) => {
+            self.distances[id.index()] = match logic {
+                Logic::Not(inner) => [of(inner)[1], of(inner)[0]],
+                Logic::And(left, right) => {
                     [of(left)[0].min(of(right)[0]), of(left)[1].saturating_add(of(right)[1])]
                 }
-                Term::Binary(Op::Or, _, left, right) => {
+                Logic::Or(left, right) => {
                     [of(left)[0].saturating_add(of(right)[0]), of(left)[1].min(of(right)[1])]
                 }
-                Term::Const(UNKNOWN) => [0, 0],
-                _ => match self.all.values[id.index()] {
+                Logic::Open => [0, 0],
+                Logic::Test => match self.all.values[id.index()] {
                     UNKNOWN => [1, 1],
                     0 => [0, 1],
                     _ => [1, 0],
@@ -202,7 +190,11 @@ impl<'a> Search<'a> {
         tests
     }
 
-    fn moves(&self, current: &[i64], may_move: &impl Fn(Variable) -> bool) -> Vec<(Variable, i64)> {
+    fn moves(
+        &mut self,
+        current: &[i64],
+        may_move: &impl Fn(Variable) -> bool,
+    ) -> Vec<(Variable, i64)> {
         let mut moves = Vec::new();
         for test in self.failing_tests() {
             let mut formula = Formula::new(self.terms, [test]);
@@ -223,6 +215,7 @@ impl<'a> Search<'a> {
                     values.into_iter().filter(|it| domain.contains(it)).map(|it| (variable, it)),
                 );
             }
+            self.all.work += formula.work;
         }
         moves.sort_unstable();
         moves.dedup();
@@ -231,7 +224,7 @@ impl<'a> Search<'a> {
 
     /// The numbers that a test divides by, now.
     fn moduli(&self, test: &Formula) -> Vec<i64> {
-        let modulus = |&id: &TermId| match self.terms[id] {
+        let modulus = |term: &Term<Variable>| match *term {
             Term::Binary(op, Number::Int(_), _, right) => {
                 match (op, self.all.values[right.index()]) {
                     (Op::Rem | Op::Div, divisor @ 2..) => Some(divisor),
@@ -241,7 +234,7 @@ impl<'a> Search<'a> {
             }
             _ => None,
         };
-        test.cone.iter().filter_map(modulus).collect()
+        test.parts().filter_map(modulus).collect()
     }
 }
 

@@ -50,7 +50,11 @@ impl<'a> Executor<'a> {
             });
             let bindings = this.bindings(function, object, &call.arguments);
             if call.is_uncertain || call.is_virtual {
-                let may_cooperate = call.is_virtual || this.program.summaries[function].has_effects;
+                // Its overloads are taken to be alike: given no memory, they only compute.
+                let is_given_memory = bindings.iter().any(|it| this.region_of(it.1).is_some());
+                let summary = this.program.summaries[function];
+                let may_cooperate =
+                    call.is_virtual || summary.cooperates || summary.has_effects && is_given_memory;
                 return this.skip(
                     function,
                     &bindings,
@@ -154,6 +158,12 @@ impl<'a> Executor<'a> {
         let (function, summary) = (&self.model[id], self.program.summaries[id]);
         if function.body.is_none() {
             self.record_call(id, &bindings, span);
+            if function.attribute("noreturn").is_some() {
+                self.abort(span);
+                return FALSE;
+            } else if function.result == Type::Void {
+                self.may_refuse(bindings.iter().map(|it| it.1));
+            }
             return self.skip(
                 id,
                 &bindings,

@@ -60,10 +60,32 @@ impl<'a> Executor<'a> {
         self.unknown()
     }
 
+    /// cuRAND's Mersenne Twister has one state for a group, and the other generators one for a thread.
+    pub(super) fn draw(&mut self, state: &'a Expr, span: Span) -> TermId {
+        let address = self.value(state);
+        match state
+            .ty
+            .pointee()
+            .and_then(|it| it.library_name())
+            .is_some_and(|it| it.starts_with("curandStateMtgp32"))
+        {
+            true => self.touch_as(0, AccessKind::Update, address, span),
+            false => self.touch(AccessKind::Update, address, span),
+        }
+        self.ticket()
+    }
+
     fn touch_as(&mut self, thread: i64, kind: AccessKind, address: TermId, span: Span) {
         let own = self.geometry(Geometry { quantity: Quantity::LocalId, axis: Axis::Linear }, span);
         let is_it = self.terms().wide_by(Op::Eq, own, thread);
-        self.branch_if(is_it, span, |this| this.move_data(kind, address, 1, None, span));
+        self.branch_if(is_it, span, |this| this.touch(kind, address, span));
+    }
+
+    /// An object's first part stands for all of it.
+    fn touch(&mut self, kind: AccessKind, address: TermId, span: Span) {
+        let region =
+            self.region_of(address).map(|it| &self.trace[it]).filter(|it| it.has_assumed_layout);
+        self.move_data(kind, address, region.map_or(1, |it| it.element_bytes), None, span);
     }
 
     pub(super) fn lane(&mut self, span: Span) -> TermId {

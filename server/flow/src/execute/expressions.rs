@@ -97,7 +97,9 @@ impl<'a> Executor<'a> {
             }
             ExprKind::Cast { operand, .. } => {
                 let value = self.value(operand);
-                self.cast(value, &operand.ty, &expr.ty)
+                let converted = self.cast(value, &operand.ty, &expr.ty);
+                self.note_narrowing(value, converted, expr.span);
+                converted
             }
             ExprKind::Construct { constructor, arguments } => {
                 self.construct(*constructor, arguments, &expr.ty, expr.span)

@@ -6,7 +6,7 @@ use super::{Executor, geometry};
 use crate::symbols::{InputKind, Origin, Symbol};
 use crate::trace::InputId;
 use gpulint_library::{Allocator, Host, Place};
-use gpulint_model::{Call, Expr, Intrinsic, LibraryType, Span, TemplateArgument, Type};
+use gpulint_model::{Call, Expr, ExprKind, Intrinsic, LibraryType, Span, TemplateArgument, Type};
 use gpulint_symbolic::{FALSE, Int, Op, TRUE, Term, TermId};
 
 /// The fields under which a container's memory and its number of elements are kept.
@@ -48,14 +48,20 @@ impl<'a> Executor<'a> {
 
     fn host_operation(&mut self, operation: Operation, call: &'a Call) -> Option<TermId> {
         Some(match (operation, &call.arguments[..], &call.object) {
-            (Operation::Parse { bits, is_signed }, ..) => {
-                let value =
-                    self.input("", None, InputKind::Int(Int { bits, is_signed }), Origin::User);
-                self.host
-                    .as_mut()?
-                    .unnamed_inputs
-                    .push(InputId(self.trace.inputs.len() as u32 - 1));
-                value
+            (Operation::Parse { bits, is_signed }, [text, ..], _) => {
+                let read = |this: &mut Self| {
+                    let id = InputId(this.trace.inputs.len() as u32);
+                    this.host.iter_mut().for_each(|host| host.unnamed_inputs.push(id));
+                    this.input("", None, InputKind::Int(Int { bits, is_signed }), Origin::User)
+                };
+                // One word of the command line is one number, however often it is read.
+                match &text.kind {
+                    ExprKind::Index(words, index) if let Some(index) = index.constant => {
+                        let words = self.value(words);
+                        self.named(Some(words), &format!("{index} in {bits} bits"), read)
+                    }
+                    _ => read(self),
+                }
             }
             (Operation::Size, [], Some(object)) if geometry::dimensions(&object.ty).is_some() => {
                 let range = self.value(object);
@@ -76,8 +82,13 @@ impl<'a> Executor<'a> {
                 let new = self.trace.inputs[first_new..]
                     .iter_mut()
                     .filter(|_| operations::is_tensor(&object.ty));
-                new.filter(|it| it.origin == Origin::Caller)
-                    .for_each(|it| it.origin = Origin::Tensor);
+                new.filter(|it| it.origin == Origin::Caller).for_each(|it| {
+                    it.origin = match dimension.first().map(|it| it.constant) {
+                        None => Origin::Elements,
+                        Some(Some(0)) => Origin::Rows,
+                        Some(_) => Origin::Tensor,
+                    }
+                });
                 size
             }
             (Operation::Data, [], Some(object)) if operations::is_pointer_class(&object.ty) => {
@@ -101,7 +112,7 @@ impl<'a> Executor<'a> {
         let is_range = |it: &Expr| {
             it.ty.is_arithmetic()
                 || geometry::dimensions(&it.ty).is_some()
-                || matches!(it.kind, gpulint_model::ExprKind::Construct { .. })
+                || matches!(it.kind, ExprKind::Construct { .. })
         };
         (buffer.ty.library_name() == Some("sycl::buffer") && !others.iter().any(is_range))
             .then_some(())?;
@@ -196,6 +207,14 @@ impl<'a> Executor<'a> {
             let value =
                 if is_by_value { self.value(argument) } else { self.give_arguments([argument])[0] };
             self.forget_pointee(value);
+            // It may take a pointer by reference, and allocate anew.
+            if !is_known
+                && call.object.is_none()
+                && self.region_of(value).is_some()
+                && let Some(slot) = argument.as_variable().and_then(|it| self.slot_of(it))
+            {
+                self.forget_slot(slot);
+            }
             // A test or a remainder that is handed to unknown code is an assertion of some kind.
             if !is_known
                 && (argument.ty == Type::Bool
@@ -205,6 +224,9 @@ impl<'a> Executor<'a> {
             }
             values.push(value);
             self.run_callback(argument);
+        }
+        if !is_known {
+            self.may_refuse(values.iter().copied());
         }
         if operations::returns_status(call, &expr.ty) {
             return FALSE;

@@ -4,10 +4,10 @@ use super::records::{LANES, Part};
 use super::{Executor, geometry, layout};
 use crate::limits;
 use crate::symbols::{Origin, Path, Root, Symbol};
-use crate::trace::{InputId, RegionId, SiteKind, Trace};
+use crate::trace::{Cause, InputId, RegionId, SiteKind, Trace};
 use gpulint_model::{Call, Callee, ClosureId, Expr, ExprKind, FunctionId, Span, Type, VariableId};
 use gpulint_symbolic::{FALSE, TRUE, TermId};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use smol_str::SmolStr;
 
 /// Each number and pointer that a kernel is given, under the path by which the kernel names it.
@@ -20,6 +20,8 @@ pub struct HostRun {
     pub allocations: Vec<Allocation>,
     /// The functions that were called and not entered.
     pub skipped: Vec<FunctionId>,
+    /// The values that a variable of 64 bits has held.
+    pub widened: FxHashSet<TermId>,
 }
 
 #[derive(Clone, Copy)]
@@ -75,6 +77,7 @@ pub struct Host<'a> {
     pub loop_depth: u32,
     pub launches: Vec<RecordedLaunch>,
     pub skipped: Vec<FunctionId>,
+    pub widened: FxHashSet<TermId>,
     allocations: Vec<Allocation>,
 }
 
@@ -86,8 +89,8 @@ impl<'a> Host<'a> {
 
 impl<'a> Executor<'a> {
     pub(super) fn into_host_run(self) -> HostRun {
-        let Host { launches, allocations, skipped, .. } = self.host.unwrap_or_default();
-        HostRun { trace: self.trace, launches, allocations, skipped }
+        let Host { launches, allocations, skipped, widened, .. } = self.host.unwrap_or_default();
+        HostRun { trace: self.trace, launches, allocations, skipped, widened }
     }
 
     /// Gives the memory's address.
@@ -356,6 +359,12 @@ impl<'a> Executor<'a> {
         Some(self.unknown())
     }
 
+    pub(super) fn note_narrowing(&mut self, value: TermId, converted: TermId, span: Span) {
+        if self.is_on_host() && converted != value {
+            self.trace.origins.entry(converted).or_insert(span);
+        }
+    }
+
     /// Code that is not followed may have tested these values, so no witness may choose them.
     pub(super) fn hide(&mut self, values: impl IntoIterator<Item = TermId>) {
         for id in self.trace.terms.cone(values) {
@@ -363,6 +372,17 @@ impl<'a> Executor<'a> {
                 self.trace[input].origin = Origin::Hidden;
             }
         }
+    }
+
+    /// Unknown code that is given a message may end the program, and so refuse what led here.
+    pub(super) fn may_refuse(&mut self, arguments: impl IntoIterator<Item = TermId>) {
+        let has_message =
+            arguments.into_iter().any(|it| matches!(self.as_symbol(it), Some(Symbol::Text(_))));
+        let test = self
+            .condition
+            .map(|it| self.trace[it].test)
+            .filter(|it| has_message && it.cause == Cause::Branch);
+        self.hide(test.map(|it| it.passes));
     }
 
     /// The size of a number of elements, as a term.

@@ -71,6 +71,13 @@ impl<'a> Executor<'a> {
                 FALSE
             }
             _ if self.is_on_host() => self.host_call(call, expr),
+            // The model leaves those as calls that a target may lack.
+            _ if let Effect::Position { quantity, .. } = call.effect()
+                && call.arguments.is_empty()
+                && call.object.is_none() =>
+            {
+                self.geometry(Geometry { quantity, axis: Axis::Linear }, expr.span)
+            }
             Some(Intrinsic::Barrier { .. } | Intrinsic::Collective { .. }) => {
                 self.collective(call, expr)
             }
@@ -107,7 +114,7 @@ impl<'a> Executor<'a> {
         arguments.iter().map(|argument| self.value(argument)).collect()
     }
 
-    fn abort(&mut self, span: Span) {
+    pub(super) fn abort(&mut self, span: Span) {
         if self.is_on_host() {
             return self.jump(Jump::Exit, FALSE, span);
         }
@@ -170,6 +177,10 @@ impl<'a> Executor<'a> {
                 // An assertion that always fails marks code that is not meant to run.
                 self.branch_if(fails, condition.span, |this| this.abort(span));
                 FALSE
+            }
+            (Operation::Draw, [state, others @ ..]) if !self.is_on_host() => {
+                self.values(others);
+                self.draw(state, span)
             }
             (Operation::Inspect, _) => {
                 self.values(arguments);

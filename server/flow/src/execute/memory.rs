@@ -81,7 +81,9 @@ impl<'a> Executor<'a> {
                 return self.value(expr);
             }
             let value = self.value_as(expr, ty);
-            return self.converted(value, &expr.ty, ty);
+            let converted = self.converted(value, &expr.ty, ty);
+            self.note_narrowing(value, converted, expr.span);
+            return converted;
         };
         // An accessor with no dimensions converts to a reference to its one element.
         let is_accessor = layout::space_behind(&expr.ty).is_some() && expr.ty.pointee().is_none();
@@ -220,8 +222,13 @@ impl<'a> Executor<'a> {
         };
         let position = self.index_value(index, base);
         let address = self.advanced(Op::Add, base, position, &whole.ty);
-        if let (ExprKind::Index(_, row), &Type::Array(_, Some(length))) = (&object.kind, &object.ty)
-            && row.constant.is_none()
+        // A constant row is how an array is walked flat, and a member of one element is open-ended.
+        let is_closed = match &object.kind {
+            ExprKind::Index(_, row) => row.constant.is_none(),
+            kind => matches!(kind, ExprKind::Field(..)),
+        };
+        if let &Type::Array(_, Some(length @ 2..)) = &object.ty
+            && is_closed
         {
             self.last_column = Some((address, (position, length)));
         }
@@ -275,8 +282,9 @@ impl<'a> Executor<'a> {
             }
             (Place::Memory(address), _) => {
                 let is_volatile = self.is_volatile(expr);
-                self.access(AccessKind::Read, *address, None, expr);
-                self.content(*address, &expr.ty, is_volatile)
+                let content = self.content(*address, &expr.ty, is_volatile);
+                self.access(AccessKind::Read, *address, Some(content), expr);
+                content
             }
             _ => self.read(place, &expr.ty),
         }

@@ -40,6 +40,7 @@ use gpulint_model::{FunctionId, Model, Span, Type, VariableId};
 use gpulint_symbolic::{Number, TermId, Terms};
 use rustc_hash::{FxBuildHasher, FxHashMap};
 use smol_str::SmolStr;
+use std::cell::OnceCell;
 use std::hash::BuildHasher;
 
 /// A model, with what every run of its functions needs.
@@ -50,11 +51,18 @@ pub struct Program<'a> {
     /// A header was not read, so an undeclared name may be a variable or stand for any code.
     has_unread_text: bool,
     pub summaries: Summaries,
+    kernel_names: OnceCell<opencl_host::KernelNames>,
 }
 
 impl<'a> Program<'a> {
     pub fn new(model: &'a Model, text: &'a str, has_unread_text: bool) -> Self {
-        Self { model, text, has_unread_text, summaries: Summaries::new(model) }
+        Self {
+            model,
+            text,
+            has_unread_text,
+            summaries: Summaries::new(model),
+            kernel_names: OnceCell::new(),
+        }
     }
 
     /// `added_barrier` is a statement before which a fix would put one.

@@ -1,13 +1,14 @@
 //! OpenCL's host API: buffers, kernel objects with their arguments, and launches.
 
-use super::Executor;
 use super::launches::{Called, Shape};
 use super::memory::Place;
 use super::records::Part;
+use super::{Executor, Program};
 use crate::symbols::{Path, Root, Symbol};
 use gpulint_library::Host;
-use gpulint_model::{Call, Expr, ExprKind, Node, Span, Type};
+use gpulint_model::{Call, Expr, ExprKind, RecordId, Span, Type, VariableId};
 use gpulint_symbolic::{FALSE, Op, TRUE, TermId};
+use rustc_hash::FxHashMap;
 use smol_str::{SmolStr, format_smolstr};
 
 /// What a call does towards an OpenCL launch.
@@ -211,40 +212,56 @@ impl<'a> Executor<'a> {
 
     /// The one name that a global or a member is ever created with, in any function.
     fn created_elsewhere(&self, kernel: &Expr) -> Option<SmolStr> {
-        let is_same = |target: &Expr| match (&target.kind, &self.model.definition_of(kernel).kind) {
-            (ExprKind::Variable(left), ExprKind::Variable(right)) => left == right,
-            (ExprKind::Field(left, name), ExprKind::Field(right, other)) => {
-                name == other && left.ty == right.ty
-            }
-            _ => false,
-        };
-        let mut names = Vec::new();
-        let creators =
-            self.model.functions().filter(|(id, _)| self.program.summaries[*id].reaches_device);
-        for body in creators.filter_map(|(_, function)| function.body.as_ref()) {
-            self.model.any_expr(Node::Stmt(body), |expr| {
-                if let ExprKind::Assign(None, target, value) = &expr.kind
-                    && is_same(target)
-                    && !value.is_null()
-                {
-                    let arguments = match &value.without_casts().kind {
-                        ExprKind::Call(call) if step(call) == Some(Host::CreatesKernel) => {
-                            &call.arguments[..]
-                        }
-                        ExprKind::Construct { arguments, .. } => arguments,
-                        _ => &[],
-                    };
-                    names.push(arguments.get(1).and_then(|name| match &name.kind {
-                        ExprKind::String(name) => Some(name.as_str()),
-                        _ => None,
-                    }));
-                }
-                false
-            });
-        }
-        names.dedup();
-        if let [Some(name)] = names[..] { Some(name.into()) } else { None }
+        let names = self.program.kernel_names.get_or_init(|| kernel_names(self.program));
+        names.get(&Holder::of(self.model.definition_of(kernel))?).cloned().flatten()
     }
+}
+
+/// Where a kernel object is kept.
+#[derive(PartialEq, Eq, Hash)]
+pub enum Holder {
+    Variable(VariableId),
+    Field(RecordId, SmolStr),
+}
+
+/// `None` for a holder that is given several.
+pub type KernelNames = FxHashMap<Holder, Option<SmolStr>>;
+
+impl Holder {
+    fn of(expr: &Expr) -> Option<Self> {
+        match &expr.kind {
+            ExprKind::Variable(id) => Some(Self::Variable(*id)),
+            ExprKind::Field(object, name) if let Type::Record(id) = object.ty => {
+                Some(Self::Field(id, name.clone()))
+            }
+            _ => None,
+        }
+    }
+}
+
+fn kernel_names(program: &Program) -> KernelNames {
+    let mut names = KernelNames::default();
+    for (id, _) in program.model.functions().filter(|(id, _)| program.summaries[*id].reaches_device)
+    {
+        program.model.each_expr(id, |expr| {
+            let ExprKind::Assign(None, target, value) = &expr.kind else { return };
+            let Some(holder) = Holder::of(target).filter(|_| !value.is_null()) else { return };
+            let arguments = match &value.without_casts().kind {
+                ExprKind::Call(call) if step(call) == Some(Host::CreatesKernel) => {
+                    &call.arguments[..]
+                }
+                ExprKind::Construct { arguments, .. } => arguments,
+                _ => &[],
+            };
+            let name = arguments.get(1).and_then(|name| match &name.kind {
+                ExprKind::String(name) => Some(SmolStr::from(name.as_str())),
+                _ => None,
+            });
+            let known = names.entry(holder).or_insert_with(|| name.clone());
+            known.take_if(|it| Some(&*it) != name.as_ref());
+        });
+    }
+    names
 }
 
 fn is_null_range(size: &Expr) -> bool {

@@ -164,7 +164,7 @@ impl<'a> Executor<'a> {
         (0..self.state.variables.stack.len() as u32).for_each(|slot| self.forget_slot(slot));
     }
 
-    /// A pointer stays in its region, and a reference with its variable.
+    /// A kernel's pointer stays in its region, and a reference with its variable.
     pub(super) fn forget_slot(&mut self, slot: u32) {
         let (old, mut new) = (self.slot_value(slot), self.unknown());
         let owner = self.owners.get(slot as usize).copied().flatten().map(|it| &self.model[it]);
@@ -174,7 +174,7 @@ impl<'a> Executor<'a> {
         if owner.is_some_and(|it| it.is_const) {
             return;
         }
-        if self.region_of(old).is_some() {
+        if !self.is_on_host() && self.region_of(old).is_some() {
             new = self.terms().wide(Op::Add, old, new);
         }
         self.set_slot(slot, new);

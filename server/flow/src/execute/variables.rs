@@ -80,6 +80,13 @@ impl Executor<'_> {
     pub(super) fn note_holder(&mut self, value: TermId, variable: VariableId, span: Span) {
         self.trace.holders.entry(value).or_insert((variable, span));
         let Some(host) = &mut self.host else { return };
+        // A wide parameter is a library's habit, and says nothing of this caller's sizes.
+        let holder = &self.model[variable];
+        let is_parameter =
+            holder.function.is_some_and(|it| self.model[it].parameters.contains(&variable));
+        if holder.ty.as_int().is_some_and(|it| it.bits == 64) && !is_parameter {
+            host.widened.insert(value);
+        }
         for input in host.unnamed_inputs.drain(..) {
             self.trace[input].name = self.model[variable].name.clone();
         }

@@ -3,7 +3,7 @@
 use super::Kernel;
 use super::dependence::Depends;
 use super::probe::Probe;
-use crate::launch::{LaunchContext, Role, Shape, Unknown, Unknowns};
+use crate::launch::{LaunchContext, Reach, Role, Shape, Unknown, Unknowns};
 use crate::limits;
 use crate::symbols::{Builtin, InputKind, Origin, Path, Symbol};
 use crate::trace::{EventKind, RegionId};
@@ -41,6 +41,8 @@ pub struct Execution {
     pub extents: Vec<Extent>,
     /// A group that gets to the code in question.
     pub focus: [i64; 3],
+    /// Memory holds only the first few numbers, which pass most tests of a bound.
+    pub has_small_data: bool,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -73,7 +75,7 @@ impl Execution {
 }
 
 impl Binding {
-    pub fn new(kernel: &Kernel, launch: Option<&LaunchContext>) -> Self {
+    pub fn new(kernel: &Kernel, launch: Option<&LaunchContext>, reach: Reach) -> Self {
         let (trace, mut unknowns, mut copied) =
             (&kernel.trace, Unknowns::default(), FxHashMap::default());
         let mut given = |unknowns: &mut Unknowns, path: &Option<Path>| {
@@ -124,8 +126,8 @@ impl Binding {
         let shape = launch.map(|launch| {
             launch.shape.map(|id| unknowns.import(&launch.unknowns, id, &mut copied))
         });
-        let conditions =
-            launch.map(|it| unknowns.import_conditions(&it.unknowns, &it.conditions, &mut copied));
+        let conditions = launch
+            .map(|it| unknowns.import_conditions(&it.unknowns, &it.conditions, reach, &mut copied));
         let mut conditions = conditions.unwrap_or_default();
         conditions.extend(unknowns.well_formed());
         let asks_width = trace.terms.iter().any(|(_, it)| *it == Term::Symbol(Symbol::Builtin(Builtin::SubGroupSize, 0)))
@@ -159,6 +161,15 @@ impl Binding {
 
     fn bind_shape(&mut self, kernel: &Kernel, shape: Shape) {
         let used = kernel.block_axes();
+        let is_fixed = kernel.declared.group_size.is_some()
+            || shape.group_size.is_some_and(|it| {
+                it.iter().all(|&it| self.unknowns.terms.as_constant(it).is_some())
+            });
+        let most_threads = if is_fixed && !kernel.declared.is_cuda {
+            limits::CPU_GROUP_THREADS
+        } else {
+            limits::GROUP_THREADS
+        };
         self.is_plain_range =
             shape.items.is_some() && shape.group_size.is_none() && !kernel.tells_groups_apart();
         for axis in 0..3 {
@@ -197,7 +208,7 @@ impl Binding {
             let (grid, terms) = (self.grid[axis], &mut self.unknowns.terms);
             self.items[axis] = items.unwrap_or_else(|| terms.wide(Op::Mul, grid, block));
             let most_groups = limits::GRID[if shape.groups.is_some() { axis } else { 0 }];
-            for (size, most) in [(block, limits::GROUP_THREADS), (grid, most_groups)] {
+            for (size, most) in [(block, most_threads), (grid, most_groups)] {
                 self.conditions
                     .extend([terms.wide(Op::Le, TRUE, size), terms.wide_by(Op::Le, size, most)]);
             }
@@ -208,7 +219,7 @@ impl Binding {
         self.conditions.push(terms.wide_by(
             Op::Le,
             threads,
-            most.unwrap_or(limits::GROUP_THREADS).min(limits::GROUP_THREADS),
+            most.unwrap_or(most_threads).min(most_threads),
         ));
         self.conditions.retain(|&it| it != TRUE);
     }
@@ -263,10 +274,12 @@ impl Binding {
                 };
             }
         }
-        // A host that divides a size to get its grid expects any size, wherever it keeps it.
+        // A host that rounds a size up to get its grid expects any size, wherever it keeps it.
         let cone = unknowns.terms.cone(self.grid.into_iter().filter(|_| self.is_launched));
         let dividend = |id: &TermId| match unknowns.terms[*id] {
-            Term::Binary(Op::Div | Op::Shr, _, dividend, _) if !self.items.contains(&dividend) => {
+            Term::Binary(Op::Div | Op::Shr, _, dividend, _)
+                if !self.items.contains(&dividend) && unknowns.as_variable(dividend).is_none() =>
+            {
                 Some(dividend)
             }
             _ => None,
@@ -331,6 +344,7 @@ impl Binding {
             leaves: self.leaves.iter().map(|&it| of(it)).collect(),
             extents: self.pointers.iter().zip(&kernel.trace.regions).map(extent).collect(),
             focus: [0; 3],
+            has_small_data: false,
             assignment,
         }
     }

@@ -1,5 +1,6 @@
 //! Accesses that fall outside their array or their buffer.
 
+use super::Kernel;
 use super::binding::Execution;
 use super::dependence::Depends;
 use super::evaluator::Evaluator;
@@ -9,7 +10,7 @@ use super::search::{Demands, Question, Subject, Trial};
 use super::verdicts::{Doubt, Fault, FaultKind, Reason};
 use crate::trace::{Access, Cause, EventId, LoopId, RegionId};
 use gpulint_model::AddressSpace;
-use gpulint_symbolic::{UNKNOWN, Values};
+use gpulint_symbolic::{UNKNOWN, Values, Variable};
 use smallvec::smallvec;
 
 pub struct Bounds<'a> {
@@ -47,6 +48,21 @@ fn is_inside(ranges: &mut TermRanges, access: &Access, bounds: Option<(i64, i64)
     }) && access.column.is_none_or(|(column, length)| ranges.of(column).high < length.into())
 }
 
+/// Whether it indexes local memory by the place in the grid, which others do by that in the group.
+/// Such a kernel is not meant for a single group.
+fn mixes_places(kernel: &Kernel, event: EventId) -> bool {
+    let places =
+        |it: &Access| kernel.dependence.of(it.address) & (Depends::INDEX | Depends::GROUP_X);
+    kernel.trace[event].access().is_some_and(|own| {
+        kernel.trace[own.region].space == AddressSpace::Local
+            && places(own) == Depends::INDEX | Depends::GROUP_X
+            && kernel
+                .trace
+                .accesses()
+                .any(|(_, it)| it.region == own.region && places(it) == Depends::INDEX)
+    })
+}
+
 impl Question for Bounds<'_> {
     fn suspects(&self) -> &[EventId] {
         &self.suspects
@@ -54,7 +70,12 @@ impl Question for Bounds<'_> {
 
     fn examine(&self, mut execution: Execution) -> Trial {
         let (kernel, trace) = (self.subject.kernel, &self.subject.kernel.trace);
-        let groups = self.subject.telling_groups(&mut execution, &self.suspects);
+        let mut groups = self.subject.telling_groups(&mut execution, &self.suspects);
+        let has_second = !self.subject.binding.is_launched && execution.grid[0] > 1;
+        groups.extend(
+            (has_second && self.suspects.iter().any(|&it| mixes_places(kernel, it)))
+                .then_some([1, 0, 0]),
+        );
         let mut trial = Trial::new(kernel, execution);
         let plan = Plan::new(kernel, |id| self.suspects.binary_search(&id).is_ok(), []);
         let mut watcher = Watcher {
@@ -70,7 +91,13 @@ impl Question for Bounds<'_> {
         watcher.doubts.into_iter().for_each(|it| trial.add_doubt(it));
         for fault in watcher.faults {
             // Data may be what stops a thread in time, as a sentinel does.
-            match kernel.dependence.has(trace.guard_of(fault.event), Depends::THREAD_DATA)
+            let has_sentinel = trace.tests(trace[fault.event].condition).any(|it| {
+                kernel.dependence.has(it.passes, Depends::DATA)
+                    && kernel.dependence.changes_with(it.passes).is_some()
+                    && it.cause != Cause::LoopCondition
+            });
+            match (has_sentinel
+                || kernel.dependence.has(trace.guard_of(fault.event), Depends::THREAD_DATA))
                 && watcher.was_inside[fault.event.index()]
             {
                 true => trial.add_doubt(Doubt::at(fault.event, Reason::ConditionNotFollowed)),
@@ -114,9 +141,22 @@ impl Question for Bounds<'_> {
             trace[region].space == AddressSpace::Global
                 || !subject.variables_of([fault.event]).contains(it)
         };
-        variables.extend(
-            binding.variables_of_grid().into_iter().filter(|it| is_of_grid && sizes_grid(it)),
-        );
+        variables.extend(binding.variables_of_grid().into_iter().filter(|it| {
+            is_of_grid
+                && sizes_grid(it)
+                && (binding.is_launched || !mixes_places(kernel, fault.event))
+        }));
+        // A test of a value that is not in sight may be what keeps this launch from the access.
+        let is_untied = |it: &Variable| {
+            subject.is_hidden(*it)
+                && !of_extent.contains(it)
+                && !binding.variables_of_grid().contains(it)
+        };
+        let is_of_launch = trace[region].bytes.is_none()
+            || kernel.dependence.has(access.address, Depends::THREAD | Depends::GROUP);
+        if is_of_launch && variables.iter().any(is_untied) {
+            return Demands::Undecided(Reason::HiddenValue);
+        }
         variables.extend(of_extent);
         Demands::Variations {
             variables,
@@ -125,8 +165,10 @@ impl Question for Bounds<'_> {
         }
     }
 
-    fn excuses(&self, rival: &Trial, _: &Trial, fault: &Fault) -> bool {
-        rival.reaches(fault.event)
+    fn excuses(&self, rival: &Trial, witness: &Trial, fault: &Fault) -> bool {
+        // Code that only an unusual size of group reaches may be dead at the size that is meant.
+        let is_usual = |it: &Trial| self.subject.shapes.contains(&it.execution.block);
+        rival.reaches(fault.event) || is_usual(rival) && !is_usual(witness)
     }
 }
 

@@ -18,8 +18,12 @@ pub fn question<'a>(subject: &'a Subject<'a>, axis: usize) -> Single<'a, Coverag
     // A kernel that asks for the grid's size may stride over it.
     let strides =
         kernel.asks(Quantity::GroupCount, axis) || kernel.asks(Quantity::GlobalSize, axis);
-    let is_judged =
-        binding.is_launched && !binding.may_be_partial && !binding.is_plain_range && !strides;
+    let is_unused = axis > 0 && binding.grid[axis] == gpulint_symbolic::TRUE;
+    let is_judged = !is_unused
+        && binding.is_launched
+        && !binding.may_be_partial
+        && !binding.is_plain_range
+        && !strides;
     let suspects = kernel.trace.accesses().filter(|&(id, access)| {
         let is_placed = |term| {
             let flags = kernel.dependence.of(term);

@@ -3,7 +3,7 @@
 use crate::symbols::{Builtin, InputKind, Load, Origin, Symbol};
 use crate::trace::{CarriedId, LoopId, Trace};
 use gpulint_model::AddressSpace;
-use gpulint_symbolic::{Function, Op, Term, TermId};
+use gpulint_symbolic::{FALSE, Function, Op, Term, TermId};
 use rustc_hash::FxHashMap;
 
 bitflags::bitflags! {
@@ -27,6 +27,8 @@ bitflags::bitflags! {
         const SIGNAL = 1 << 8;
         /// On something that is not followed, and that may differ between threads.
         const UNKNOWN = 1 << 9;
+        /// On what the kernel itself has stored in memory, which a replay does not keep.
+        const RELAYED = 1 << 10;
         const VARYING = Self::THREAD.bits() | Self::UNKNOWN.bits();
     }
 }
@@ -134,7 +136,7 @@ impl Dependence {
             _ if is_itself(trace[variable].next)
                 || trace[variable].next == trace[variable].initial =>
             {
-                Some((Op::Add, gpulint_symbolic::FALSE))
+                Some((Op::Add, FALSE))
             }
             Term::Binary(_, gpulint_symbolic::Number::Float, ..) => None,
             Term::Binary(op @ (Op::Add | Op::Sub), _, left, right)
@@ -195,7 +197,7 @@ impl Dependence {
                     return flags;
                 };
                 let stored = self.stored[region.0 as usize];
-                flags |= stored & (Depends::GROUP | Depends::SIGNAL);
+                flags |= Depends::RELAYED | stored & (Depends::GROUP | Depends::SIGNAL);
                 match trace[region].space {
                     AddressSpace::Private => {
                         flags |= stored & (Depends::VARYING | Depends::THREAD_DATA);
@@ -241,7 +243,7 @@ impl Dependence {
             }
             _ => None,
         }));
-        let mut by_address = FxHashMap::default();
+        let (mut by_address, is_counted) = (FxHashMap::default(), counted(trace));
         for id in self.cone(trace, pending) {
             let (kind, origin, address) = match trace
                 .terms
@@ -258,6 +260,11 @@ impl Dependence {
                     (InputKind::of(*number), Origin::Hidden, None)
                 }
                 _ => continue,
+            };
+            let kind = if matches!(kind, InputKind::Int(_)) && !is_counted[id.index()] {
+                InputKind::Flag
+            } else {
+                kind
             };
             let index = address
                 .map_or(self.leaves.len(), |it| *by_address.entry(it).or_insert(self.leaves.len()));
@@ -284,4 +291,26 @@ impl Dependence {
             }
         })
     }
+}
+
+/// By term: false where it is only ever compared with zero, as a flag is.
+fn counted(trace: &Trace) -> Vec<bool> {
+    let (mut is_tested, mut is_counted) =
+        (vec![false; trace.terms.count()], vec![false; trace.terms.count()]);
+    let of_events = trace.events().flat_map(|(id, _)| trace.control_of(id));
+    of_events.for_each(|id| is_counted[id.index()] = true);
+    for (_, term) in trace.terms.iter() {
+        match term {
+            Term::Binary(Op::Eq | Op::Ne, _, operand, FALSE) => is_tested[operand.index()] = true,
+            Term::Symbol(symbol) => {
+                trace.behind(symbol).iter().for_each(|it| is_counted[it.index()] = true)
+            }
+            _ => term.operands().iter().for_each(|it| is_counted[it.index()] = true),
+        }
+    }
+    is_counted
+        .iter()
+        .zip(is_tested)
+        .map(|(&is_counted, is_tested)| is_counted || !is_tested)
+        .collect()
 }

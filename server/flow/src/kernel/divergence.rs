@@ -37,16 +37,18 @@ impl Kernel {
     /// The terms from a condition back to the thread's index, or to whatever else makes it differ.
     pub fn chain(&self, condition: TermId) -> Vec<TermId> {
         let (trace, mut chain) = (&self.trace, vec![condition]);
-        while let Some(next) = chain.last().and_then(|&last| {
-            let operands = trace
-                .terms
-                .as_symbol(last)
-                .map_or_else(|| trace.terms[last].operands(), |it| trace.behind(it));
-            let varying = operands
-                .into_iter()
-                .filter(|it| self.dependence.has(*it, Depends::THREAD) && !chain.contains(it));
-            varying.min_by_key(|&it| !self.dependence.has(it, Depends::INDEX))
-        }) {
+        while let Some(next) =
+            chain.last().filter(|it| !trace.indices.contains_key(it)).and_then(|&last| {
+                let operands = trace
+                    .terms
+                    .as_symbol(last)
+                    .map_or_else(|| trace.terms[last].operands(), |it| trace.behind(it));
+                let varying = operands
+                    .into_iter()
+                    .filter(|it| self.dependence.has(*it, Depends::THREAD) && !chain.contains(it));
+                varying.min_by_key(|&it| !self.dependence.has(it, Depends::INDEX))
+            })
+        {
             chain.push(next);
         }
         chain
@@ -149,13 +151,7 @@ impl Question for Divergence<'_> {
         variables.extend(
             subject.binding.variables_of_grid().into_iter().filter(|_| subject.binding.is_launched),
         );
-        let is_of_warp = sync_of(&subject.kernel.trace, fault.event)
-            .is_some_and(|it| it.scope == Scope::SubGroup);
-        Demands::Variations {
-            variables,
-            allows_multiples: false,
-            allows_tiny_groups: is_of_warp && matches!(fault.kind, FaultKind::NotInMask),
-        }
+        Demands::Variations { variables, allows_multiples: false, allows_tiny_groups: false }
     }
 
     fn excuses(&self, rival: &Trial, witness: &Trial, fault: &Fault) -> bool {
@@ -165,9 +161,10 @@ impl Question for Divergence<'_> {
         };
         let test = trace.test_of(condition, exit);
         let variables = subject.binding.variables_behind(subject.kernel, [test.passes]);
-        let is_open = variables.iter().any(|&it| {
-            if subject.binding.is_launched { subject.is_open(it) } else { subject.is_hidden(it) }
-        });
+        let of_grid = subject.binding.variables_of_grid();
+        let is_open = variables
+            .iter()
+            .any(|it| subject.is_hidden(*it) || subject.is_open(*it) && of_grid.contains(it));
         let is_loop = test.cause == Cause::LoopCondition;
         // Nobody writes a test that all threads pass, unless a caller out of sight makes it needless.
         let needs_both_ways = !is_open

@@ -226,6 +226,7 @@ impl<'a> Evaluator<'a> {
         let from = |pool: &[i64]| pool[rest as usize % pool.len()];
         match number {
             _ if key == UNKNOWN => UNKNOWN,
+            Number::Int(_) if self.execution.has_small_data => i64::from(rest.is_multiple_of(4)),
             Number::Float if is_index => from_float((rest % limits::DATA_INDICES) as f64),
             Number::Int(int) if is_index => int.wrap((rest % limits::DATA_INDICES) as i64),
             Number::Float if pick => from(&self.kernel.data.floats),

@@ -18,7 +18,7 @@ pub struct LoopPlan {
     /// Where the loop counts: all that can end it.
     bounds: Option<Vec<Bound>>,
     /// It has a barrier, so its threads have to stay in step.
-    is_in_step: bool,
+    pub is_in_step: bool,
 }
 
 /// The loop goes on while `low + least <= high`, or while the two differ.

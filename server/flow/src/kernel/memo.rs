@@ -2,13 +2,14 @@
 //! template often trace alike.
 
 use super::verdicts::Verdicts;
+use crate::launch::LaunchContext;
 use crate::limits;
 use crate::trace::Trace;
 use lru::LruCache;
 use parking_lot::Mutex;
 use rustc_hash::FxBuildHasher;
 use std::hash::{Hash, Hasher};
-use std::sync::Arc;
+use std::sync::{Arc, Weak};
 
 /// All that a value would be hashed from, kept whole so that keys are compared and not their hashes.
 #[derive(Clone, Default, PartialEq, Eq, Hash)]
@@ -40,22 +41,46 @@ type Keys = (Arc<Key>, Key);
 
 type Cache = LruCache<Keys, Arc<Verdicts>, FxBuildHasher>;
 
-/// With the bytes of its keys.
-pub struct Memo(Mutex<(Cache, usize)>);
+type Launches = Arc<[LaunchContext]>;
+
+pub struct Memo {
+    /// With the bytes of its keys.
+    verdicts: Mutex<(Cache, usize)>,
+    /// The launches in each host file that is still in use.
+    launches: Mutex<Vec<(Weak<dyn Send + Sync>, Launches)>>,
+}
 
 impl Default for Memo {
     fn default() -> Self {
-        Self(Mutex::new((LruCache::unbounded_with_hasher(FxBuildHasher), 0)))
+        Self {
+            verdicts: Mutex::new((LruCache::unbounded_with_hasher(FxBuildHasher), 0)),
+            launches: Mutex::default(),
+        }
     }
 }
 
 impl Memo {
+    pub fn launches_in(
+        &self,
+        host: &Arc<impl Send + Sync + 'static>,
+        find: impl FnOnce() -> Launches,
+    ) -> Launches {
+        let host: Weak<dyn Send + Sync> = Arc::<_>::downgrade(host) as _;
+        if let Some((_, known)) = self.launches.lock().iter().find(|it| it.0.ptr_eq(&host)) {
+            return Arc::clone(known);
+        }
+        let (launches, mut all) = (find(), self.launches.lock());
+        all.retain(|it| it.0.strong_count() > 0);
+        all.push((host, Arc::clone(&launches)));
+        launches
+    }
+
     pub(super) fn get_or(&self, keys: Keys, judge: impl FnOnce() -> Verdicts) -> Arc<Verdicts> {
-        if let Some(known) = self.0.lock().0.get(&keys) {
+        if let Some(known) = self.verdicts.lock().0.get(&keys) {
             return Arc::clone(known);
         }
         let (verdicts, weight) = (Arc::new(judge()), |it: &Keys| it.0.0.len() + it.1.0.len());
-        let (cache, bytes) = &mut *self.0.lock();
+        let (cache, bytes) = &mut *self.verdicts.lock();
         let added = weight(&keys);
         *bytes += if cache.put(keys, Arc::clone(&verdicts)).is_none() { added } else { 0 };
         while *bytes > limits::MEMO_BYTES

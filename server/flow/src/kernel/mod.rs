@@ -12,6 +12,7 @@ mod data;
 mod dependence;
 mod divergence;
 mod evaluator;
+mod garbage;
 mod handover;
 mod iterations;
 mod memo;
@@ -35,12 +36,13 @@ pub use patterns::Pattern;
 pub use verdicts::{Conflict, Distance, Doubt, Fault, FaultKind, Reason, Shown, Thread, Verdicts};
 
 use crate::execute::Program;
+use crate::limits;
 use crate::symbols::Symbol;
 use crate::trace::{AccessKind, EventId, EventKind, Trace};
 use data::Data;
 use dependence::Dependence;
 use gpulint_model::{AddressSpace, FunctionId, Span};
-use gpulint_symbolic::{Op, Term, TermId};
+use gpulint_symbolic::{Number, Op, Term, TermId};
 use search::Subject;
 use shapes::Declared;
 use std::sync::Arc;
@@ -78,6 +80,7 @@ impl Kernel {
         let mut verdicts = Verdicts::default();
         let Some(subject) = &Subject::new(self, binding) else {
             verdicts.doubts.push(Doubt { event: None, reason: Reason::NoLaunch });
+            verdicts.work = limits::QUESTION_WORK / 4;
             return verdicts;
         };
         subject.ask(&divergence::Divergence::new(subject), &mut verdicts);
@@ -91,6 +94,7 @@ impl Kernel {
         subject.ask(&bounds::Bounds::new(subject), &mut verdicts);
         subject.ask(&alignment::question(subject), &mut verdicts);
         subject.ask(&unwritten::question(subject), &mut verdicts);
+        subject.ask(&garbage::Garbage::new(subject), &mut verdicts);
         subject.ask(&handover::question(subject), &mut verdicts);
         (0..3).for_each(|axis| subject.ask(&coverage::question(subject, axis), &mut verdicts));
         verdicts.patterns = patterns::find(subject);
@@ -99,7 +103,19 @@ impl Kernel {
         let obstacles: Vec<_> = obstacles.map(|(id, _)| Doubt::at(id, Reason::Obstacle)).collect();
         verdicts.doubts.retain(|it| it.reason != Reason::Obstacle);
         verdicts.doubts.splice(0..0, obstacles);
+        verdicts.work = subject.chooser.work();
         verdicts
+    }
+
+    /// Whether it tests its place in the grid in a type of 64 bits that its author chose.
+    pub fn indexes_in_64_bits(&self) -> bool {
+        self.trace.terms.iter().any(|(id, term)| match *term {
+            Term::Binary(Op::Lt | Op::Le, Number::Int(int), ..) if int.bits == 64 => {
+                // OpenCL and SYCL give every kernel a `size_t`.
+                (int.is_signed || self.declared.is_cuda) && self.dependence.has(id, Depends::GROUP)
+            }
+            _ => false,
+        })
     }
 
     fn why_unplaced(&self, event: EventId) -> Reason {

@@ -4,6 +4,7 @@
 use super::Kernel;
 use super::binding::{Binding, Execution};
 use super::dependence::Depends;
+use super::search::Subject;
 use crate::launch::{Role, Unknown};
 use crate::limits;
 use crate::symbols::{Builtin, InputKind, Origin, Symbol};
@@ -29,13 +30,6 @@ pub struct Probe {
     own: usize,
     place: Place,
     copied: Copied,
-}
-
-pub enum Steered {
-    To(Vec<i64>, [i64; 3]),
-    /// No thread of any launch gets there.
-    Unreachable,
-    NotFound,
 }
 
 fn project(
@@ -125,31 +119,27 @@ impl Probe {
     /// The variables in `kept` move only if nothing else will do.
     pub fn steer(
         &mut self,
-        kernel: &Kernel,
+        subject: &Subject,
         from: &Execution,
         goal: EventId,
         kept: &[Variable],
-    ) -> Steered {
-        let guard = self.project(kernel, kernel.trace.guard_of(goal));
-        if !self.may_hold(guard) {
-            return Steered::Unreachable;
-        }
+    ) -> Option<(Vec<i64>, [i64; 3])> {
+        let guard = self.project(subject.kernel, subject.kernel.trace.guard_of(goal));
         let conditions: Vec<_> = self.binding.conditions.iter().copied().chain([guard]).collect();
         let (chooser, start) =
             (self.binding.unknowns.chooser(&conditions), self.at_first_thread(from));
         let mut search = chooser.search();
-        let found = chooser.repair(&mut search, &start, true, &|it| kept.contains(&it));
-        match found.or_else(|| {
-            chooser.repair(&mut search, &start, true, &|_| false).filter(|_| !kept.is_empty())
-        }) {
-            Some(found) => {
-                Steered::To(found[..self.own].to_vec(), [3, 4, 5].map(|it| found[self.own + it]))
-            }
-            None => Steered::NotFound,
+        let mut found = chooser.repair(&mut search, &start, true, &|it| kept.contains(&it));
+        if found.is_none() && !kept.is_empty() {
+            found = chooser.repair(&mut search, &start, true, &|_| false);
         }
+        subject.chooser.charge(search.work());
+        found.map(|found| (found[..self.own].to_vec(), [3, 4, 5].map(|it| found[self.own + it])))
     }
 
-    fn may_hold(&self, guard: TermId) -> bool {
+    /// False where no thread of any launch gets to the event.
+    pub fn may_reach(&mut self, kernel: &Kernel, goal: EventId) -> bool {
+        let guard = self.project(kernel, kernel.trace.guard_of(goal));
         let unknowns = &self.binding.unknowns;
         let of_variable = |_: &mut Ranges<Variable>, _, variable: &Variable| {
             let sizes = self.binding.block.into_iter().chain(self.binding.grid);

@@ -15,6 +15,9 @@ pub trait Observer {
 
     fn iteration_starts(&mut self, _of: LoopId, _is_first: bool) {}
 
+    /// With the lanes that began the iteration, and those that go on.
+    fn iteration_ends(&mut self, _of: LoopId, _lanes: [&Values; 2], _: &mut Evaluator) {}
+
     /// Some iterations are left out. The rest of the loop is too, where it `is_cut`.
     fn iterations_skipped(&mut self, _of: LoopId, _is_cut: bool) {}
 
@@ -35,6 +38,7 @@ pub struct Plan {
 /// How an event was run, over one or several replays.
 #[derive(Clone, Copy, Default)]
 pub struct Coverage {
+    /// For a loop, the most iterations in a row.
     pub runs: u32,
     /// The most threads that surely ran it at once, up to two.
     pub threads: u8,
@@ -167,13 +171,16 @@ impl<O: Observer> Replay<'_, '_, O> {
         let (mut iterating, mut count, mut margins) = (entering, 0, Vec::new());
         while iterating.any(|it| it != 0) && count < plan.most_iterations && !self.has_ended() {
             let is_unsure = !iterating.any(|it| it == 1);
-            if count >= limits::UNSURE_ITERATIONS && (is_unsure || self.values.work > self.limit) {
+            // A missing barrier shows between two iterations, so a loop with barriers gets both.
+            let is_spent = self.values.work > self.limit && count > i64::from(plan.is_in_step);
+            if is_spent || is_unsure && count >= limits::UNSURE_ITERATIONS {
                 break;
             }
             self.values.set_iterating(id, &iterating);
             self.observer.iteration_starts(id, count == 0);
             self.run(trace[id].events.clone());
             let going_on = iterating.and(&self.values.value(trace[id].goes_on));
+            self.observer.iteration_ends(id, [&iterating, &going_on], self.values);
             count += 1;
             let skip = (count <= limits::FIRST_ITERATIONS)
                 .then(|| plan.skip(self.values, &going_on, &mut margins))
@@ -185,6 +192,8 @@ impl<O: Observer> Replay<'_, '_, O> {
             iterating = going_on;
         }
         self.limit = outer_limit;
+        let most = &mut self.coverage[trace[id].event().index()].runs;
+        *most = (*most).max(count as u32);
         if iterating.any(|it| it != 0) {
             // What the threads that are still iterating would have done is not known.
             for variable in &plan.carried {

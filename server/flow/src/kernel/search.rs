@@ -8,7 +8,7 @@ use super::Kernel;
 use super::binding::{Binding, Execution};
 use super::dependence::Depends;
 use super::evaluator::Evaluator;
-use super::probe::{Probe, Steered};
+use super::probe::Probe;
 use super::replay::{Coverage, Ending, Observer, Plan};
 use super::variations::Variations;
 use super::verdicts::{Doubt, Fault, Reason, Shown, Verdicts};
@@ -84,6 +84,7 @@ pub struct Trial {
     pub doubts: Vec<Doubt>,
     pub coverage: Vec<Coverage>,
     pub ending: Ending,
+    pub work: usize,
     pub misfit: Misfit,
     /// The tests that some whole groups passed and others failed.
     pub went_both_ways: Vec<TermId>,
@@ -93,7 +94,7 @@ impl Trial {
     pub fn new(kernel: &Kernel, execution: Execution) -> Self {
         let (faults, doubts, ending, misfit, went_both_ways) = Default::default();
         let coverage = vec![Coverage::default(); kernel.trace.events.len()];
-        Self { execution, faults, doubts, coverage, ending, misfit, went_both_ways }
+        Self { execution, faults, doubts, coverage, ending, work: 0, misfit, went_both_ways }
     }
 
     pub fn replay(
@@ -105,6 +106,7 @@ impl Trial {
     ) {
         let mut values = Evaluator::new(kernel, &self.execution, groups);
         self.ending = self.ending.max(plan.replay(&mut values, observer, &mut self.coverage));
+        self.work += values.work + kernel.trace.terms.count();
     }
 
     /// Whether it ran a fault's events by as many threads as it takes, and suits the kernel as well.
@@ -204,11 +206,19 @@ impl<'a> Subject<'a> {
             question,
             verdicts,
             trials: FxHashMap::default(),
+            has_small_data: false,
             judged: Vec::new(),
             examined: Vec::new(),
+            limit: self.chooser.work() + limits::QUESTION_WORK,
         };
-        for start in self.starts.iter().cloned().chain(question.starts()) {
-            inquiry.start_from(start, [0; 3]);
+        inquiry.start();
+        let waits_for_data = |&it: &EventId| {
+            !inquiry.has_reached(it)
+                && self.kernel.dependence.has(self.kernel.trace.guard_of(it), Depends::THREAD_DATA)
+        };
+        if question.needs_every_suspect() && question.suspects().iter().any(waits_for_data) {
+            inquiry.has_small_data = true;
+            inquiry.start();
         }
         inquiry.steer();
     }
@@ -225,22 +235,32 @@ struct Inquiry<'a, Q> {
     subject: &'a Subject<'a>,
     question: &'a Q,
     verdicts: &'a mut Verdicts,
-    trials: FxHashMap<(Vec<i64>, [i64; 3]), Rc<Trial>>,
+    trials: FxHashMap<(Vec<i64>, [i64; 3], bool), Rc<Trial>>,
+    has_small_data: bool,
     /// The faults that have been decided on, each with whether it was reported.
     judged: Vec<(Fault, bool)>,
     /// The trials that may be witnesses.
     examined: Vec<Rc<Trial>>,
+    /// The work at which it gives up.
+    limit: usize,
 }
 
 impl<Q: Question> Inquiry<'_, Q> {
     fn trial(&mut self, assignment: Vec<i64>, focus: [i64; 3]) -> Option<Rc<Trial>> {
-        let key = (assignment, focus);
-        if !self.trials.contains_key(&key) && self.trials.len() < limits::TRIALS {
+        let key = (assignment, focus, self.has_small_data);
+        if !self.trials.contains_key(&key) && self.has_time() {
             let mut execution = self.subject.binding.execution(self.subject.kernel, key.0.clone());
             execution.focus = [0, 1, 2].map(|axis| focus[axis].min(execution.grid[axis] - 1));
-            self.trials.insert(key.clone(), self.question.examine(execution).into());
+            execution.has_small_data = self.has_small_data;
+            let trial = self.question.examine(execution);
+            self.subject.chooser.charge(trial.work);
+            self.trials.insert(key.clone(), trial.into());
         }
         self.trials.get(&key).cloned()
+    }
+
+    fn has_time(&self) -> bool {
+        self.trials.len() < limits::TRIALS && self.subject.chooser.work() < self.limit
     }
 
     fn doubt(&mut self, doubt: Doubt) {
@@ -249,9 +269,21 @@ impl<Q: Question> Inquiry<'_, Q> {
         }
     }
 
+    fn has_reached(&self, event: EventId) -> bool {
+        self.examined.iter().any(|it| it.reaches(event) && it.ending != Ending::Aborted)
+    }
+
+    fn start(&mut self) {
+        for start in self.subject.starts.iter().cloned().chain(self.question.starts()) {
+            self.start_from(start, [0; 3]);
+        }
+    }
+
     /// Examines an assignment or, where it does not suit the kernel, the nearest that does.
     fn start_from(&mut self, start: Vec<i64>, focus: [i64; 3]) {
-        let Some(first) = self.trial(start.clone(), focus) else { return };
+        let Some(first) = self.trial(start.clone(), focus) else {
+            return self.doubt(Doubt { event: None, reason: Reason::TooLong });
+        };
         let (subject, mut best) = (self.subject, Rc::clone(&first));
         let rank = |it: &Trial| (it.ending == Ending::Aborted, it.misfit);
         if rank(&first) != Default::default() {
@@ -301,6 +333,8 @@ impl<Q: Question> Inquiry<'_, Q> {
     }
 
     fn judge(&mut self, witness: &Trial, fault: &Fault, is_new: bool) -> bool {
+        // Faults are rare, so the time to confirm one is added.
+        self.limit = self.limit.max(self.subject.chooser.work() + 2 * limits::QUESTION_WORK);
         let shown = |variables| Shown {
             fault: fault.clone(),
             execution: witness.execution.clone(),
@@ -360,29 +394,30 @@ impl<Q: Question> Inquiry<'_, Q> {
             return;
         };
         let (mut goals, mut tried) = (0, Vec::new());
+        // Values that place things in memory make them overlap when they shrink.
+        let addresses =
+            self.question.suspects().iter().filter_map(|&it| Some(trace[it].access()?.address));
+        let kept = std::cell::LazyCell::new(|| {
+            subject.binding.variables_behind(subject.kernel, addresses)
+        });
         for &goal in self.question.suspects() {
-            let is_reached = |this: &Self| {
-                this.examined.iter().any(|it| it.reaches(goal) && it.ending != Ending::Aborted)
-            };
-            if is_reached(self)
+            if self.has_reached(goal)
                 || tried.contains(&trace.guard_of(goal))
                 || from.ending == Ending::TooLong
             {
                 continue;
             }
             tried.push(trace.guard_of(goal));
-            // Values that place things in memory make them overlap when they shrink.
-            let addresses =
-                self.question.suspects().iter().filter_map(|&it| Some(trace[it].access()?.address));
-            let kept = subject.binding.variables_behind(subject.kernel, addresses);
-            let steered = subject.probe().steer(subject.kernel, &from.execution, goal, &kept);
-            match steered {
-                Steered::Unreachable => continue,
-                Steered::To(assignment, focus) if goals < limits::GOALS => {
-                    goals += 1;
-                    self.start_from(assignment, focus);
-                }
-                _ => {}
+
+            if !subject.probe().may_reach(subject.kernel, goal) {
+                continue;
+            }
+            goals += 1;
+            let may_search = goals <= limits::GOALS && self.has_time();
+            let steered =
+                may_search.then(|| subject.probe().steer(subject, &from.execution, goal, &kept));
+            if let Some((assignment, focus)) = steered.flatten() {
+                self.start_from(assignment, focus);
             }
             // A launch in numbers that has been replayed in full leaves nothing open.
             let guard = trace.guard_of(goal);
@@ -395,7 +430,7 @@ impl<Q: Question> Inquiry<'_, Q> {
                 && !subject.binding.has_open_block()
                 && !subject.kernel.dependence.has(guard, Depends::DATA)
                 && subject.binding.variables_behind(subject.kernel, [guard]).is_empty();
-            if !is_reached(self) && !is_settled {
+            if !self.has_reached(goal) && !is_settled {
                 self.doubt(Doubt::at(goal, Reason::NotReached));
             }
         }

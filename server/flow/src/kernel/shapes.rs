@@ -1,11 +1,11 @@
 //! What a kernel's own text says of the launches that it is meant for.
 
-use super::Kernel;
+use super::{Depends, Kernel};
 use crate::limits;
 use crate::symbols::{Builtin, Symbol};
-use crate::trace::{EventKind, RegionId};
+use crate::trace::{Event, EventKind, RegionId};
 use gpulint_base::Language;
-use gpulint_model::{AddressSpace, Axis, FunctionId, Model, Quantity};
+use gpulint_model::{AddressSpace, Axis, FunctionId, Model, Quantity, Scope};
 use gpulint_symbolic::{FALSE, Op, Term};
 
 /// What its language and its attributes fix.
@@ -44,13 +44,24 @@ impl Kernel {
         self.trace.asked.iter().any(|it| it.quantity == quantity && is_axis(it.axis))
     }
 
-    /// A kernel that asks for its group is meant for several. One that asks only for its place in
-    /// the grid may be meant for one. `None` where it asks for neither.
+    /// A kernel that asks for its group is meant for several, along one axis at least. One that asks
+    /// only for its place in the grid may be meant for one. `None` where it asks for neither.
     pub(super) fn least_groups(&self, axis: usize) -> Option<i64> {
-        [(Quantity::GroupId, 2), (Quantity::GlobalId, 1)]
-            .into_iter()
-            .find(|it| self.asks(it.0, axis))
-            .map(|it| it.1)
+        let used: Depends = self
+            .trace
+            .events()
+            .flat_map(|(id, it)| {
+                self.trace.control_of(id).chain(it.access().and_then(|it| it.value))
+            })
+            .map(|it| self.dependence.of(it))
+            .collect();
+        let is_asked = |axis| {
+            used.contains(Depends::group(axis))
+                && (self.asks(Quantity::GroupId, axis) || self.asks(Quantity::GlobalId, axis))
+        };
+        let is_only_axis = (0..3).all(|other| other == axis || !is_asked(other));
+        is_asked(axis)
+            .then(|| if self.asks(Quantity::GroupId, axis) && is_only_axis { 2 } else { 1 })
     }
 
     /// The axes along which the kernel tells a group's threads apart. Along the others a group can
@@ -65,7 +76,11 @@ impl Kernel {
             self.asks(Quantity::GlobalId, axis)
                 && cone.iter().any(|&id| trace.terms.as_symbol(id) == Some(&index))
         };
-        let has_lanes = self.asks(Quantity::Lane, 0) || self.asks(Quantity::SubGroupId, 0);
+        let is_of_sub_group =
+            |it: &Event| matches!(it.kind, EventKind::Sync(sync) if sync.scope == Scope::SubGroup);
+        let has_lanes = self.asks(Quantity::Lane, 0)
+            || self.asks(Quantity::SubGroupId, 0)
+            || self.asks(Quantity::GlobalId, 0) && trace.events.iter().any(is_of_sub_group);
         let is_used = |&axis: &usize| {
             self.asks(Quantity::LocalId, axis)
                 || indexes_local_memory(axis)
@@ -73,7 +88,11 @@ impl Kernel {
         };
         let mut axes: Vec<_> = (0..3).filter(is_used).collect();
         if axes.is_empty() {
-            axes.extend((0..3).find(|&axis| self.asks(Quantity::GlobalId, axis)));
+            // Local memory is of no use to a group of one.
+            let shares = trace.regions.iter().any(|it| it.space == AddressSpace::Local);
+            axes.extend(
+                (0..3).find(|&axis| self.asks(Quantity::GlobalId, axis)).or(shares.then_some(0)),
+            );
         }
         axes
     }

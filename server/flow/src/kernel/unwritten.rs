@@ -5,7 +5,7 @@ use super::search::Subject;
 use super::single::{EventTest, Single};
 use super::verdicts::FaultKind;
 use crate::symbols::Symbol;
-use crate::trace::{AccessKind, EventId, EventKind, RegionId, Trace};
+use crate::trace::{EventId, EventKind, RegionId, Trace};
 use gpulint_symbolic::Values;
 
 pub struct Unwritten;
@@ -16,18 +16,13 @@ pub fn question<'a>(subject: &'a Subject<'a>) -> Single<'a, Unwritten> {
     let (mut is_settled, mut suspects) = (vec![false; trace.regions.len()], Vec::new());
     for (id, access) in trace.accesses().filter(|(_, it)| trace[it.region].starts_as_garbage) {
         if !std::mem::replace(&mut is_settled[access.region.0 as usize], true)
-            && !replaces(trace[id].kind)
+            && !access.replaces()
             && !may_be_written(trace, access.region, id)
         {
             suspects.push(id);
         }
     }
     Single { subject, suspects, test: Unwritten }
-}
-
-fn replaces(kind: EventKind) -> bool {
-    let EventKind::Access(access) = kind else { return false };
-    access.kind == AccessKind::Write || access.kind == AccessKind::Atomic && access.value.is_some()
 }
 
 /// Later events count within the outermost loop around the use, whose first iteration may skip it.
@@ -39,7 +34,7 @@ fn may_be_written(trace: &Trace, region: RegionId, usage: EventId) -> bool {
         EventKind::Obstacle(_) => true,
         // An address that chooses between regions is listed under the first.
         EventKind::Access(access) => {
-            replaces(event.kind) && trace.cone([access.address]).iter().any(is_base)
+            access.replaces() && trace.cone([access.address]).iter().any(is_base)
         }
         _ => false,
     })

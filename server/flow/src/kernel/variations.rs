@@ -91,8 +91,11 @@ impl<'a> Variations<'a> {
     }
 
     pub fn to_judge(&self) -> impl Iterator<Item = Vec<i64>> {
-        use Family::{Aligned, Equal, Exactly, Falling, Huge, Rising, Small, Vectors};
+        use Family::{Aligned, Equal, Exactly, Falling, Huge, Rising, Small, Vast, Vectors};
         let unknowns = &self.subject.binding.unknowns;
+        let in_extents = unknowns.variables_of(
+            unknowns.variables.iter().filter_map(|it| Some(it.allocation.as_ref()?.0)),
+        );
         let rounded = if self.allows_multiples { &self.sizes } else { &self.hidden };
         let mut changes: Vec<(Family, &[Variable])> =
             [Small, Falling, Equal, Rising].map(|it| (it, &self.sizes[..])).to_vec();
@@ -103,6 +106,7 @@ impl<'a> Variations<'a> {
         {
             let families = [Small, Huge]
                 .into_iter()
+                .chain(in_extents.contains(variable).then_some(Vast))
                 .chain(self.hidden.contains(variable).then_some(Exactly(1)));
             changes.extend(families.map(|it| (it, std::slice::from_ref(variable))));
         }

@@ -15,6 +15,8 @@ pub struct Verdicts {
     pub doubts: Vec<Doubt>,
     /// What is slow, and no fault.
     pub patterns: Vec<(EventId, super::Pattern)>,
+    /// The operations that they took.
+    pub work: usize,
 }
 
 /// A fault with the execution that shows it.
@@ -74,6 +76,11 @@ pub enum FaultKind {
     },
     /// Local memory is used before it is written.
     Unwritten,
+    /// The same for one element, whose content a later event stores in a buffer.
+    Garbage {
+        offset: i64,
+        stored: EventId,
+    },
     /// A group announces by an atomic that its write is done, before others can see the write.
     EarlySignal {
         signal: EventId,

@@ -4,6 +4,7 @@ use super::{Role, Unknowns};
 use crate::limits;
 use crate::symbols::{InputKind, Origin};
 use gpulint_symbolic::{Search, TermId, Variable, from_float};
+use std::cell::Cell;
 use std::ops::RangeInclusive;
 
 /// A way to give values to several variables at once.
@@ -15,6 +16,8 @@ pub enum Family {
     Equal,
     /// Far larger than the others.
     Huge,
+    /// As a count of bytes may be, next to a count of records.
+    Vast,
     /// As small as a radius is.
     Small,
     /// Multiples of any vector's width, and of no group's size.
@@ -37,6 +40,7 @@ impl Family {
             Self::Falling => ragged(count - 1 - rank),
             Self::Equal => ragged(0),
             Self::Huge => (ragged(rank) << 6) + 3,
+            Self::Vast => (ragged(rank) << 16) + 3,
             Self::Small => 3,
             Self::Vectors => (ragged(rank) & !15) + 8,
             Self::Aligned => ((scale as u64).next_power_of_two() as i64) * (rank + 1),
@@ -50,6 +54,8 @@ pub struct Chooser<'a> {
     unknowns: &'a Unknowns,
     conditions: &'a [TermId],
     domains: Vec<RangeInclusive<i64>>,
+    /// What the searches and the replays for this launch have cost so far.
+    work: Cell<usize>,
 }
 
 impl Unknowns {
@@ -58,6 +64,7 @@ impl Unknowns {
             unknowns: self,
             conditions,
             domains: self.all().map(|(it, _)| self.domain(it)).collect(),
+            work: Cell::new(0),
         }
     }
 }
@@ -65,6 +72,14 @@ impl Unknowns {
 impl Chooser<'_> {
     pub fn search(&self) -> Search<'_> {
         Search::new(&self.unknowns.terms, self.conditions, &self.domains)
+    }
+
+    pub fn work(&self) -> usize {
+        self.work.get()
+    }
+
+    pub fn charge(&self, work: usize) {
+        self.work.set(self.work.get() + work);
     }
 
     pub fn limit(&mut self, variable: Variable, most: i64) {
@@ -135,11 +150,16 @@ impl Chooser<'_> {
         };
         let mut search = self.search();
         let scaled = limits::SCALES.into_iter().map(at_scale).find(|it| search.holds(it));
-        scaled.or_else(|| {
-            [limits::SCALES[0], limits::SCALES[2]].into_iter().find_map(|scale| {
-                self.repair(&mut search, &at_scale(scale), family != Family::Aligned, &is_fixed)
-            })
-        })
+        let found = scaled.or_else(|| {
+            // With no size to scale, a second try would be the first again.
+            let scales = [limits::SCALES[0], limits::SCALES[2]].map(at_scale);
+            let starts = &scales[..if scales[0] == scales[1] { 1 } else { 2 }];
+            starts
+                .iter()
+                .find_map(|it| self.repair(&mut search, it, family != Family::Aligned, &is_fixed))
+        });
+        self.charge(search.work());
+        found
     }
 
     /// A repair stops at a limit, which is most often a round number. `is_ragged` steps back from it.
@@ -154,8 +174,12 @@ impl Chooser<'_> {
         // A group's size is kept where anything else can give way.
         let keeps_shape =
             |it: Variable| is_open(it) && !matches!(self.unknowns[it].role, Role::Block(_));
-        let mut found =
-            search.satisfy(start, keeps_shape).or_else(|| search.satisfy(start, is_open))?;
+        let mut found = search.satisfy(start, keeps_shape).or_else(|| {
+            self.unknowns
+                .all()
+                .any(|(it, _)| is_open(it) && !keeps_shape(it))
+                .then(|| search.satisfy(start, is_open))?
+        })?;
         for variable in self.sizes().into_iter().filter(|_| is_ragged) {
             let (value, index) = (found[variable.index()], variable.index());
             if value != start[index] && value > 8 && value % 2 == 0 {

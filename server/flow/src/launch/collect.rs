@@ -1,11 +1,12 @@
 //! Runs the host code from its entry points, and turns what it records into launch contexts.
 
+use super::narrowing::Narrow;
 use super::{LaunchContext, Unknown, Unknowns};
 use crate::execute::{Called, HostRun, Program, RecordedLaunch};
 use crate::symbols::{InputKind, Origin, Path, Root, Symbol};
 use gpulint_base::Location;
 use gpulint_model::{FunctionId, Span};
-use gpulint_symbolic::{FALSE, Int, Number, TermId, Variable};
+use gpulint_symbolic::{FALSE, Function, Int, Number, Op, Term, TermId, Variable};
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::sync::Arc;
 
@@ -96,6 +97,7 @@ fn export(mut run: HostRun, entry: FunctionId, locate: Locate) -> Vec<LaunchCont
             may_be_partial: launch.is_in_loop
                 || run.launches.iter().any(|other| shares_work(&run, launch, other)),
             unknowns: Arc::default(),
+            narrow: Arc::default(),
             shape: launch.shape.map(|id| exporter.copy(id)),
             arguments: launch
                 .arguments
@@ -106,8 +108,10 @@ fn export(mut run: HostRun, entry: FunctionId, locate: Locate) -> Vec<LaunchCont
             conditions: conditions.into_iter().map(|id| exporter.copy(id)).collect(),
         });
     }
-    let unknowns = Arc::new(exporter.unknowns);
-    contexts.iter_mut().for_each(|it| it.unknowns = Arc::clone(&unknowns));
+    let (narrow, unknowns) = (exporter.narrow_terms(), Arc::new(exporter.unknowns));
+    contexts
+        .iter_mut()
+        .for_each(|it| (it.unknowns, it.narrow) = (Arc::clone(&unknowns), Arc::clone(&narrow)));
     contexts
 }
 
@@ -160,6 +164,25 @@ struct Exporter<'a> {
 }
 
 impl Exporter<'_> {
+    /// Of the terms that have been copied.
+    fn narrow_terms(&self) -> Arc<[Narrow]> {
+        let (trace, mut narrow) = (&self.run.trace, Vec::new());
+        for (id, term) in trace.terms.iter() {
+            if let Term::Binary(Op::Mul, Number::Int(int), ..) | Term::Unary(Function::Wrap(int), _) =
+                term
+                && int.bits == 32
+                && let (Some(&term), Some(&span)) = (self.copied.get(&id), trace.origins.get(&id))
+            {
+                narrow.push(Narrow {
+                    term,
+                    location: (self.locate)(span),
+                    is_widened: self.run.widened.contains(&id),
+                });
+            }
+        }
+        narrow.into()
+    }
+
     fn copy(&mut self, id: TermId) -> TermId {
         let (run, variables, mut allocated) = (self.run, &mut self.unknowns.variables, Vec::new());
         let copy = self.unknowns.terms.import(

@@ -1,6 +1,6 @@
 //! Launches whose grid or group is past a limit, for inputs that the program accepts.
 
-use super::{Family, LaunchContext, Unknowns};
+use super::{Family, LaunchContext, Reach, Unknowns};
 use crate::limits;
 use crate::symbols::Origin;
 use gpulint_symbolic::{Formula, Op, TRUE};
@@ -47,7 +47,7 @@ impl LaunchContext {
         let amount = measured.iter().fold(TRUE, |all, &it| unknowns.terms.wide(Op::Mul, all, it));
         let chosen = unknowns.variables_of([amount]);
         let mut conditions =
-            unknowns.import_conditions(&self.unknowns, &self.conditions, &mut copied);
+            unknowns.import_conditions(&self.unknowns, &self.conditions, Reach::Whole, &mut copied);
         // A test against a limit that the program asks its device for is no way through.
         unknowns
             .variables
@@ -66,14 +66,33 @@ impl LaunchContext {
         let in_buffers = unknowns.variables_of(
             pointers.iter().filter_map(|&it| Some(unknowns[it].allocation.as_ref()?.0)),
         );
-        let sizes_data = |it: &_| unknowns[*it].origin == Origin::Tensor || in_buffers.contains(it);
-        (chosen.is_empty() || chosen.iter().any(sizes_data)).then_some(())?;
+        let sizes_data: Vec<_> = chosen
+            .iter()
+            .copied()
+            .filter(|it| unknowns[*it].origin > Origin::User || in_buffers.contains(it))
+            .collect();
+        (chosen.is_empty() || !sizes_data.is_empty()).then_some(())?;
+        // A count that is divided by dimensions is related to them in a way that is not followed.
+        (chosen.len() <= 1 || chosen.iter().all(|&it| unknowns[it].origin != Origin::Elements))
+            .then_some(())?;
 
         conditions.extend(unknowns.well_formed());
         let fits = unknowns.terms.wide_by(Op::Le, amount, most);
         conditions.push(unknowns.terms.not(fits));
+        // More is a negative number that was converted.
+        conditions.extend(
+            (!chosen.is_empty()).then(|| unknowns.terms.wide_by(Op::Le, amount, limits::GRID[0])),
+        );
         let mut chooser = unknowns.chooser(&conditions);
-        chosen.iter().for_each(|&it| chooser.limit(it, limits::PLAUSIBLE_LENGTH));
+        for &variable in &chosen {
+            // Any other number is a setting, which its user keeps sensible.
+            let most = if sizes_data.contains(&variable) {
+                unknowns[variable].origin.plausible_size()
+            } else {
+                4
+            };
+            chooser.limit(variable, most);
+        }
         let found = chooser.vary(
             &chooser.blank(),
             Family::Exactly(limits::WARP),

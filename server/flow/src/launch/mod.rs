@@ -3,13 +3,15 @@
 mod assignments;
 mod collect;
 mod excess;
+mod narrowing;
 mod unknowns;
 
 pub use crate::execute::{Called, Shape};
 pub use assignments::{Chooser, Family};
 pub use collect::{calls_of, launches};
 pub use excess::{Excess, Limit};
-pub use unknowns::{Role, Unknown, Unknowns};
+pub use narrowing::Overflow;
+pub use unknowns::{Reach, Role, Unknown, Unknowns};
 
 use crate::symbols::{Path, Root};
 use gpulint_base::Location;
@@ -37,6 +39,8 @@ pub struct LaunchContext {
     pub(crate) arguments: Vec<(Path, TermId)>,
     /// They all hold where the host gets here.
     pub(crate) conditions: Vec<TermId>,
+    /// Operands first.
+    narrow: Arc<[narrowing::Narrow]>,
 }
 
 impl Shape {
@@ -79,6 +83,9 @@ impl LaunchContext {
             .map(|&id| import(id))
             .chain(call.conditions.iter().copied())
             .collect();
+        let own =
+            self.narrow.iter().map(|it| narrowing::Narrow { term: import(it.term), ..it.clone() });
+        let narrow = call.narrow.iter().cloned().chain(own).collect();
         let callers =
             self.callers.iter().chain([&call.location]).chain(&call.callers).cloned().collect();
         let may_be_partial = self.may_be_partial || call.may_be_partial;
@@ -89,6 +96,7 @@ impl LaunchContext {
             conditions,
             callers,
             may_be_partial,
+            narrow,
             ..self.clone()
         }
     }

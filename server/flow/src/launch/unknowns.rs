@@ -43,6 +43,24 @@ pub enum Role {
     Status,
 }
 
+/// Which of the host's conditions are taken along with some terms.
+#[derive(Clone, Copy)]
+pub enum Reach {
+    /// Those on their own unknowns alone. Launches that differ only in the others are then alike.
+    Near,
+    /// All that can restrict those unknowns, also through others.
+    Whole,
+}
+
+impl Reach {
+    fn bears(self, mut is_known: impl Iterator<Item = bool>) -> bool {
+        match self {
+            Self::Near => is_known.all(|it| it),
+            Self::Whole => is_known.any(|it| it),
+        }
+    }
+}
+
 impl Unknown {
     pub fn new(name: impl Into<SmolStr>, kind: InputKind, origin: Origin) -> Self {
         Self { name: name.into(), kind, origin, role: Role::Size, path: None, allocation: None }
@@ -115,6 +133,7 @@ impl Unknowns {
         &mut self,
         from: &Self,
         conditions: &[TermId],
+        reach: Reach,
         copied: &mut FxHashMap<TermId, TermId>,
     ) -> Vec<TermId> {
         let symbols = |&id: &TermId| {
@@ -127,10 +146,9 @@ impl Unknowns {
         let (mut pending, mut found): (Vec<_>, _) =
             (conditions.iter().map(symbols).collect(), Vec::new());
         let first_status = self.variables.len();
-        while let Some(index) = pending
-            .iter()
-            .position(|(_, it)| it.is_empty() || it.iter().any(|it| copied.contains_key(it)))
-        {
+        while let Some(index) = pending.iter().position(|(_, it)| {
+            it.is_empty() || reach.bears(it.iter().map(|it| copied.contains_key(it)))
+        }) {
             found.push(self.import(from, pending.remove(index).0, copied));
         }
         self.variables[first_status..]

@@ -307,8 +307,11 @@ mod tests {
 
     fn check_masks(body: &str) {
         let head = "__global__ void k(int *p, int n) { int t = threadIdx.x, i = blockIdx.x * blockDim.x + t;";
-        cuda(&format!("{head} {body} }} void run(int *p, int n) {{ k<<<n, 64>>>(p, n); }}"))
-            .check(&WARP_SYNC_MASK);
+        cuda(&format!(
+            "{head} {body} }}
+            int main(int, char **words) {{ int n = atoi(words[1]); k<<<n, 64>>>(data(), n); }}"
+        ))
+        .check(&WARP_SYNC_MASK);
     }
 
     #[test]
@@ -322,10 +325,10 @@ mod tests {
 
     #[test]
     fn what_is_rounded_to_whole_warps_keeps_them_together() {
-        check_masks("if (t >> n == 0) p[t] = __any_sync(~0u, t);");
+        check_masks("if (t >> 5 == n) p[t] = __any_sync(~0u, t);");
         check_masks("for (int i = t; i < p[0] / 32 * 32; i += 64) p[i] = __any_sync(~0u, t);");
         check_masks("for (int i = t; i < (p[0] & ~31); i += 64) p[i] = __any_sync(~0u, t);");
-        check_masks("for (int i = t; i < p[0] / 8 * 8; i += 64) p[i] = «__any_sync(~0u, t)»;");
+        check_masks("for (int i = t; i < n / 8 * 8; i += 64) p[i] = «__any_sync(~0u, t)»;");
     }
 
     #[test]

@@ -3,6 +3,7 @@
 use super::traced::Traced;
 use gpulint_base::{Fix, Language, Location, Safety};
 use gpulint_flow::kernel::{Binding, Conflict, Fault, Kernel, Shown};
+use gpulint_flow::launch::Reach;
 use gpulint_flow::trace::{Site, SiteId, SiteKind};
 use gpulint_model::Span;
 use gpulint_syntax::preprocess::token_ranges;
@@ -56,7 +57,7 @@ fn safety(traced: &Traced, race: &Fault, statement: Span) -> Option<Safety> {
     };
     let fixed = Kernel::new(traced.program, traced.function, Some(statement));
     let before = traced.kernel.verdicts(traced.binding, traced.memo);
-    let after = fixed.verdicts(&Binding::new(&fixed, traced.launch), traced.memo);
+    let after = fixed.verdicts(&Binding::new(&fixed, traced.launch, Reach::Whole), traced.memo);
     let others: Vec<_> = before
         .faults
         .iter()

@@ -136,4 +136,22 @@ mod tests {
         convert("real", "q[t]");
         convert("float", "«q[t]»");
     }
+
+    #[test]
+    fn groups_that_store_to_one_place_race() {
+        check("«p[t]» = order[blockIdx.x * blockDim.x + t];");
+        check("p[t] = order[t] + 0 * blockIdx.x;");
+    }
+
+    #[test]
+    fn the_last_group_needs_a_fence_before_the_count() {
+        let check = |between: &str, count: &str| {
+            check(&format!(
+                "if (t) return; p[blockIdx.x + 1] = n; {between}
+            if ({count} == gridDim.x - 1) for (int b = 0; b < gridDim.x; b++) p[0] += p[b + 1];"
+            ))
+        };
+        check("", "«atomicAdd(order, 1)»");
+        check("__threadfence();", "atomicAdd(order, 1)");
+    }
 }

@@ -1,6 +1,8 @@
-use super::traced::Traced;
-use gpulint_base::{Finding, declare_rule};
+use super::traced::{Traced, list_inputs};
+use gpulint_base::{Finding, Severity, declare_rule};
 use gpulint_flow::kernel::Shown;
+use gpulint_flow::launch::LaunchContext;
+use gpulint_flow::symbols::{InputKind, Origin};
 use gpulint_model::{IntType, Type};
 use gpulint_symbolic::{Int, TermId};
 
@@ -9,6 +11,8 @@ declare_rule! {
     ///
     /// `int` arithmetic wraps past 2,147,483,647, however wide the variable that takes the result.
     /// The kernel works on small inputs and reads or writes wild addresses on large ones.
+    /// Where the sizes are inputs, it is a warning if the program holds them or the result in 64 bits,
+    /// and otherwise info.
     ///
     /// ## Example
     ///
@@ -44,10 +48,61 @@ pub fn finding(traced: &Traced, shown: &Shown, term: TermId, int: Int, value: i1
     let ty = context.model.type_name(&Type::Int(IntType::new(int.bits, int.is_signed)));
     let message =
         format!("`{}` reaches {value}, which overflows a 32-bit `{ty}`", context.quote(span));
+    let chosen: Vec<_> = shown
+        .variables
+        .iter()
+        .map(|&it| &traced.binding.unknowns[it])
+        .filter(|it| it.origin == Origin::User)
+        .collect();
+    let is_widened = trace.holders.iter().any(|(&held, &(variable, _))| {
+        context.model[variable].ty.as_int().is_some_and(|it| it.bits == 64)
+            && trace.terms.cone([held]).contains(&term)
+    });
+    let is_meant = chosen.is_empty()
+        || is_widened
+        || chosen.iter().any(|it| matches!(it.kind, InputKind::Int(Int { bits: 64, .. })));
     context
         .finding(&INDEX_OVERFLOW, span, message)
+        .with_severity(severity(is_meant))
         .with_related(context.locate(access), "used as an index here")
         .with_help("cast an operand to a 64-bit type first, and keep the result in 64 bits")
+}
+
+/// A warning where the program's own types show that it is meant for such sizes.
+fn severity(is_meant: bool) -> Severity {
+    if is_meant { Severity::Warning } else { Severity::Info }
+}
+
+pub fn on_host(traced: &Traced, launch: &LaunchContext) -> Option<Finding> {
+    let overflow = launch.overflow()?;
+    let ty = traced.context.model.type_name(&Type::Int(IntType::new(32, overflow.int.is_signed)));
+    let quoted = overflow.location.text().split_whitespace().collect::<Vec<_>>().join(" ");
+    let (message, help) = match overflow.is_product {
+        true => (
+            format!(
+                "with {}, `{quoted}` is {}, which overflows a 32-bit `{ty}`",
+                list_inputs(&overflow.inputs),
+                overflow.value
+            ),
+            "cast an operand to a 64-bit type first, and keep the result in 64 bits",
+        ),
+        false => (
+            format!(
+                "`{quoted}` is narrowed to a 32-bit `{ty}`, and overflows from {} elements on",
+                overflow.int.max() + 1
+            ),
+            "keep the count in 64 bits, or refuse larger inputs",
+        ),
+    };
+    // Data of more than 2^32 elements is still rare.
+    let is_meant =
+        overflow.int.is_signed && (overflow.is_widened || traced.kernel.indexes_in_64_bits());
+    let finding = Finding::new(&INDEX_OVERFLOW, overflow.location, message).with_help(help);
+    Some(
+        finding
+            .with_related(launch.location.clone(), "it reaches this launch")
+            .with_severity(severity(is_meant)),
+    )
 }
 
 #[cfg(test)]
@@ -75,5 +130,38 @@ mod tests {
         check("p[(size_t)n * 4096] = 0;", "k<<<1, 1>>>(p, 600000)");
         check("p[(n * 1103515245u) % 1024] = 0;", "k<<<1, 1>>>(p, 600000)");
         check("if (n < 1000) p[n * 4096] = 0;", "k<<<1, 1>>>(p, 600000)");
+    }
+
+    fn check_host(index: &str, host: &str) -> Vec<Severity> {
+        let findings = cuda(&format!("__global__ void k(char *p, {index} n) {{
+                for ({index} i = ({index})blockIdx.x * 256 + threadIdx.x; i < n; i += 256 * 64) p[i] = 0; }}
+            {host} k<<<64, 256>>>(p, count); }}"))
+        .check(&INDEX_OVERFLOW);
+        findings.iter().map(|it| it.severity).collect()
+    }
+
+    #[test]
+    fn a_count_that_the_host_narrows_is_found() {
+        let run = "void run(torch::Tensor x, char *p) {";
+        assert_eq!(
+            check_host("long", &format!("{run} int count = «x.numel()»;")),
+            [Severity::Warning]
+        );
+        assert_eq!(check_host("int", &format!("{run} int count = «x.numel()»;")), [Severity::Info]);
+        check_host(
+            "long",
+            &format!("{run} TORCH_CHECK(x.numel() <= INT_MAX); int count = x.numel();"),
+        );
+        check_host("long", &format!("{run} int count = x.size(0);"));
+    }
+
+    #[test]
+    fn a_product_that_is_widened_too_late_is_found() {
+        let main = "int main(int, char **words) { char *p; int rows = atoi(words[1]), columns = atoi(words[2]);";
+        let check =
+            |rest: &str| check_host("size_t", &format!("{main} {rest} cudaMalloc(&p, count);"));
+        assert_eq!(check("size_t count = «rows * columns»;"), [Severity::Warning]);
+        check("size_t count = (size_t)rows * columns;");
+        check("if (rows > 9999 || columns > 9999) return 1; size_t count = rows * columns;");
     }
 }

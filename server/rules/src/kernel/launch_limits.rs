@@ -77,3 +77,30 @@ fn is_reported(context: &Context, launch: &LaunchContext, limit: Limit) -> bool 
         Limit::Groups(axis, most) => it.groups.and_then(|it| it.axes[axis]) > Some(most as u64),
     })
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::testing::cuda;
+
+    fn program(host: &str) -> crate::testing::Snippet {
+        cuda(&format!("__global__ void k(float *p) {{}}
+            int main(int, char **words) {{ int rows = atoi(words[1]); float *p; cudaMalloc(&p, rows * sizeof(float)); {host} }}"))
+    }
+
+    #[test]
+    fn a_size_that_nothing_bounds_does_not_fit_the_slow_axes() {
+        program("k<<<«dim3(1, rows)», 64>>>(p);").check(&GRID_SIZE_OVER_LIMIT);
+        program("k<<<dim3(rows, 1), 64>>>(p);").check(&GRID_SIZE_OVER_LIMIT);
+        program("k<<<dim3(1, min(rows, 65535)), 64>>>(p);").check(&GRID_SIZE_OVER_LIMIT);
+        program("if (rows > 60000) return 1; k<<<dim3(1, rows), 64>>>(p);")
+            .check(&GRID_SIZE_OVER_LIMIT);
+    }
+
+    #[test]
+    fn a_block_that_grows_with_the_data_passes_the_limit() {
+        program("k<<<1, «rows»>>>(p);").check(&GROUP_SIZE_OVER_LIMIT);
+        program("int threads = 32; while (threads < rows && threads < 1024) threads *= 2; k<<<1, threads>>>(p);").check(&GROUP_SIZE_OVER_LIMIT);
+        program("k<<<1, atoi(words[2])>>>(p);").check(&GROUP_SIZE_OVER_LIMIT);
+    }
+}

@@ -3,8 +3,10 @@
 use crate::Context;
 use gpulint_analysis::{Analysis, Pass};
 use gpulint_flow::execute::Program;
+use gpulint_flow::kernel::Memo;
 use gpulint_flow::launch::{self, Called, LaunchContext};
 use gpulint_model::Specifiers;
+use std::sync::Arc;
 
 impl<'a> Context<'a> {
     pub fn program(&self) -> Program<'a> {
@@ -54,10 +56,12 @@ fn host_context(analysis: &Analysis) -> Option<Context<'_>> {
 }
 
 /// The launches of OpenCL kernels in the files that build the unit's source.
-pub fn of_hosts(context: &Context) -> Vec<LaunchContext> {
-    let hosts = context.neighbours.hosts();
-    let of_host = |host: Context| launch::launches(&host.program(), &|span| host.locate(span));
-    hosts.iter().filter_map(|it| host_context(it)).flat_map(of_host).collect()
+pub fn of_hosts(context: &Context, memo: &Memo) -> Vec<LaunchContext> {
+    let find = |host: Context| launch::launches(&host.program(), &|span| host.locate(span));
+    let of_host = |host: &Arc<Analysis>| {
+        memo.launches_in(host, || host_context(host).map(find).unwrap_or_default().into()).to_vec()
+    };
+    context.neighbours.hosts().iter().flat_map(of_host).collect()
 }
 
 pub fn named<'a>(launches: &'a [LaunchContext], name: &str) -> Vec<&'a LaunchContext> {

@@ -81,7 +81,7 @@ pub fn check_kernels(context: &Context, memo: &Memo, queue: &Queue, outcome: &mu
         model.kernels().map(|(id, _)| id).chain(uncalled_helpers(&program)).collect();
     let includer = LazyCell::new(|| context.neighbours.includer());
     let of_hosts = LazyCell::new(|| {
-        if context.is(Language::OpenCl) { launches::of_hosts(context) } else { Vec::new() }
+        if context.is(Language::OpenCl) { launches::of_hosts(context, memo) } else { Vec::new() }
     });
     while let Some(&id) = functions.get(queue.taken.fetch_add(1, Ordering::Relaxed)) {
         let own: Vec<_> = launches.iter().filter(|it| it.called == Called::Kernel(id)).collect();

@@ -40,14 +40,24 @@ declare_rule! {
 pub fn past_row(traced: &Traced, shown: &Shown, column: i64) -> Option<Finding> {
     let access = traced.access(shown.fault.event)?;
     let region = &traced.trace[access.region];
-    let message = format!(
-        "out of bounds: {} reaches column {column}, and the rows of `{}` have {} elements",
-        traced.thread(shown, 0),
-        region.name,
-        access.column?.1
-    );
+    let (who, length) = (traced.thread(shown, 0), access.column?.1);
+    let (message, help) = match region.lengths.len() {
+        0 | 1 => (
+            format!(
+                "out of bounds: {who} reaches element {column} of a member of `{}` that has {length}",
+                region.name
+            ),
+            "it lands in the next member: test the index, or make this one larger",
+        ),
+        _ => (
+            format!(
+                "out of bounds: {who} reaches column {column}, and the rows of `{}` have {length} elements",
+                region.name
+            ),
+            "it lands in a later row: check the order of the dimensions",
+        ),
+    };
     let finding = traced.finding(&OUT_OF_BOUNDS, shown.fault.event, message);
-    let help = "it lands in a later row: check the order of the dimensions";
     Some(finding.with_related(traced.context.locate(region.span), "declared here").with_help(help))
 }
 
@@ -156,7 +166,7 @@ mod tests {
         check(&format!("{index} if (i <= n) «p[i]» = 0;"), &launch("1000"));
         check(&format!("{index} if (i < n) p[i] = 0;"), &launch("1000"));
         check(&format!("{index} if (i < n) p[i] = 0;"), &launch("n"));
-        check(&format!("{index} p[i] = 0;"), &format!("{} grow(d);", launch("1000")));
+        check(&format!("{index} p[i] = 0;"), &launch("1000").replace("k<<<", "grow(d); k<<<"));
     }
 
     #[test]
@@ -177,7 +187,7 @@ mod tests {
         check(&body("«s[i]»"), "k<<<(n + 63) / 64, 64>>>(p, n);");
         check(&body("s[i % 64]"), "k<<<(n + 63) / 64, 64>>>(p, n);");
         check(&body("s[i]"), "k<<<1, 64>>>(p, n);");
-        check(&body("s[i]"), "");
+        check(&body("«s[i]»"), "");
         opencl("__kernel void k(__global int *p) { __local int s[64]; «s[get_global_id(0)]» = 0; *p = s[get_local_id(0)]; }").check(&OUT_OF_BOUNDS);
     }
 
@@ -226,5 +236,56 @@ mod tests {
             }",
         )
         .check(&OUT_OF_BOUNDS);
+    }
+
+    #[test]
+    fn a_member_ends_before_the_next() {
+        let tile = "struct Tile { int a[64], b[64]; }; __shared__ Tile tile;";
+        check(&format!("{tile} «tile.a[t + 1]» = 0;"), "k<<<1, 64>>>(p, n);");
+        check(&format!("{tile} tile.a[t] = 0;"), "k<<<1, 64>>>(p, n);");
+    }
+
+    #[test]
+    fn an_array_is_overrun_whatever_else_is_unknown() {
+        check("int b[4]; if (n > 0) «b[5]» = 0;", "");
+        cuda("template <class T> __global__ void k(T *p) { __shared__ T s[256]; «s[threadIdx.x]» = *p; }
+            void run(scalar_t *p, int g) { k<scalar_t><<<g, 512>>>(p); }").check(&OUT_OF_BOUNDS);
+    }
+
+    /// `width` and `height` are the user's, and `p` has an element for each pixel.
+    fn check_image(body: &str, before: &str) {
+        cuda(&format!("__global__ void k(float *p, int width, int height) {{
+                int x = blockIdx.x * blockDim.x + threadIdx.x, y = blockIdx.y * blockDim.y + threadIdx.y; {body} }}
+            int main(int, char **words) {{
+                int width = atoi(words[1]), height = atoi(words[2]); float *p; {before}
+                cudaMalloc(&p, sizeof(float) * width * height);
+                k<<<dim3((width + 15) / 16, (height + 15) / 16), dim3(16, 16)>>>(p, width, height); }}"))
+        .check(&OUT_OF_BOUNDS);
+    }
+
+    #[test]
+    fn the_sizes_that_the_user_gives_are_free() {
+        let guard = "if (x >= width || y >= height) return;";
+        check_image(&format!("{guard} p[y * width + x] = 0;"), "");
+        check_image("if (x >= width && y >= height) return; «p[y * width + x]» = 0;", "");
+        check_image(&format!("{guard} «p[y * height + x]» = 0;"), "");
+        check_image(&format!("{guard} float v = «p[y * width + x - 1]»;"), "");
+        check_image(
+            &format!("{guard} if (x % 4 == 0) float4 v = «*(float4 *)(p + y * width + x)»;"),
+            "",
+        );
+    }
+
+    #[test]
+    fn what_the_host_rules_out_is_not_reported() {
+        let unguarded = "p[y * width + x] = 0;";
+        check_image(unguarded, "assert(width % 16 == 0 && height % 16 == 0);");
+        check_image(unguarded, "width = width / 16 * 16; height &= ~15;");
+        check_image(unguarded, r#"if (width % 16 || height % 16) fail("ragged");"#);
+        check_image(unguarded, "if (!is_supported(width, height)) return 1;");
+        check_image(
+            "if (x < width && y < height) p[y * height + x] = 0;",
+            "height = atoi(words[1]);",
+        );
     }
 }

@@ -468,4 +468,58 @@ mod tests {
             "__shared__ int s; if (t == 0) s = atomicAdd(p, 1); __syncthreads(); p[t + threadIdx.y] = s;",
         );
     }
+
+    #[test]
+    fn a_witness_meets_every_condition_on_its_way() {
+        check("__shared__ float s[256]; if (n != 0) return; s[t] = p[t]; p[t] = s[t ^ n];");
+        check("__shared__ float s[256]; if (n != 64) return; s[t] = p[t]; p[t] = «s[t ^ n]»;");
+    }
+
+    #[test]
+    fn stores_race_where_their_values_differ() {
+        check("__shared__ float s[256]; «s[t / 2]» = p[t];");
+        check("__shared__ float s[256]; s[t / 2] = p[t / 2];");
+        check("__shared__ struct { int a, b; } s; if (t == 0) s.a = 1; if (t == 64) «s.a» = 2;");
+        check("__shared__ struct { int a, b; } s; if (t == 0) s.a = 1; if (t == 64) s.b = 2;");
+    }
+
+    #[test]
+    fn only_a_barrier_is_taken_for_one() {
+        let write = "__shared__ float s[256]; s[t] = p[t];";
+        check(&format!(
+            "{write}\n#ifdef DEBUG\nprintf(\"barrier\");\n#endif\np[t] = «s[255 - t]»;"
+        ));
+        check(&format!("{write} if (n) goto last; p[t] = 0; last: p[t] = «s[255 - t]»;"));
+    }
+
+    #[test]
+    fn a_fifth_launch_is_checked_as_the_first_is() {
+        cuda(
+            "__global__ void k(float *p, int mode) { __shared__ float s[256]; int t = threadIdx.x;
+                s[t] = p[t]; if (mode < 5) __syncthreads(); p[t] = «s[255 - t]»; }
+            void run(float *p) { k<<<1, 256>>>(p, 1); k<<<1, 256>>>(p, 2); k<<<1, 256>>>(p, 3);
+                k<<<1, 256>>>(p, 4); k<<<1, 256>>>(p, 5); }",
+        )
+        .check(&LOCAL_MEMORY_RACE);
+    }
+
+    #[test]
+    fn the_fix_leaves_a_pragma_with_its_loop() {
+        for above in [
+            "  #pragma unroll\n  // each column\n",
+            "#ifdef __CUDACC__\n  #pragma unroll\n#endif\n",
+            "  UNROLL\n",
+        ] {
+            let fixed = cuda(&format!(
+                "#define UNROLL _Pragma(\"unroll\")
+__global__ void k(float *p) {{\n  __shared__ float s[256]; int t = threadIdx.x;
+  s[t] = p[t];\n{above}  for (int i = 0; i < 4; i++) p[t] += «s[255 - t]»;\n}}"
+            ))
+            .fix(&LOCAL_MEMORY_RACE);
+            assert!(
+                fixed.contains(&format!("s[t] = p[t];\n  __syncthreads();\n{above}  for")),
+                "{fixed}"
+            );
+        }
+    }
 }

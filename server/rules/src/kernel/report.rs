@@ -9,7 +9,7 @@ use crate::{Context, Outcome};
 use gpulint_base::{Finding, Precondition, Unchecked};
 use gpulint_flow::execute::Program;
 use gpulint_flow::kernel::{Binding, FaultKind, Kernel, Key, Memo, Shown};
-use gpulint_flow::launch::LaunchContext;
+use gpulint_flow::launch::{LaunchContext, Reach};
 use gpulint_flow::limits;
 use gpulint_model::FunctionId;
 use rustc_hash::FxHashSet;
@@ -37,30 +37,30 @@ impl<'a, 'pass> Reporter<'a, 'pass> {
 
     /// With no launch that can succeed, the kernel is judged by itself.
     pub fn report(&self, launches: &[&LaunchContext]) -> Outcome {
-        let (mut outcome, mut seen) = (Outcome::default(), FxHashSet::default());
-        let bindings = launches.iter().map(|&it| (Some(it), Binding::new(&self.kernel, Some(it))));
-        let mut distinct =
-            bindings.filter(|(_, it)| !it.is_impossible() && seen.insert(Key::of(it))).peekable();
-        if distinct.peek().is_none() {
-            self.report_one(None, &Binding::new(&self.kernel, None), &mut outcome);
+        let (mut outcome, mut seen, mut work) = (Outcome::default(), FxHashSet::default(), 0);
+        for &launch in launches {
+            let mut binding = Binding::new(&self.kernel, Some(launch), Reach::Near);
+            if binding.is_impossible() || seen.contains(&Key::of(&binding)) {
+                continue;
+            } else if seen.len() == limits::LAUNCHES || work > limits::KERNEL_WORK {
+                let reason =
+                    "is launched in too many ways, and the later ones were not checked".into();
+                let at = Some(launch.location.clone());
+                outcome
+                    .unchecked
+                    .insert(0, doubts::unchecked(self.context, self.function, at, reason));
+                break;
+            }
+            // A witness has to meet every condition of the host.
+            if !self.kernel.verdicts(&binding, self.memo).faults.is_empty() {
+                binding = Binding::new(&self.kernel, Some(launch), Reach::Whole);
+            }
+            if seen.insert(Key::of(&binding)) {
+                work += self.report_one(Some(launch), &binding, &mut outcome);
+            }
         }
-        for (launch, binding) in distinct.by_ref().take(limits::LAUNCHES) {
-            self.report_one(launch, &binding, &mut outcome);
-        }
-        if let Some((Some(launch), _)) = distinct.next() {
-            let reason = format!(
-                "is launched in more than {} ways, and only those were checked",
-                limits::LAUNCHES
-            );
-            outcome.unchecked.insert(
-                0,
-                doubts::unchecked(
-                    self.context,
-                    self.function,
-                    Some(launch.location.clone()),
-                    reason,
-                ),
-            );
+        if seen.is_empty() {
+            self.report_one(None, &Binding::new(&self.kernel, None, Reach::Whole), &mut outcome);
         }
         let mut reasons = FxHashSet::default();
         outcome.unchecked.retain(|it| {
@@ -70,7 +70,13 @@ impl<'a, 'pass> Reporter<'a, 'pass> {
         outcome
     }
 
-    fn report_one(&self, launch: Option<&LaunchContext>, binding: &Binding, outcome: &mut Outcome) {
+    /// Gives the work that it took.
+    fn report_one(
+        &self,
+        launch: Option<&LaunchContext>,
+        binding: &Binding,
+        outcome: &mut Outcome,
+    ) -> usize {
         let Self { context, program, memo, function, ref kernel } = *self;
         let traced = &Traced {
             context,
@@ -108,7 +114,9 @@ impl<'a, 'pass> Reporter<'a, 'pass> {
                 message,
             });
         }
+        outcome.findings.extend(launch.and_then(|it| index_overflow::on_host(traced, it)));
         access_patterns::check(traced, &verdicts.patterns, &mut outcome.findings);
+        verdicts.work
     }
 }
 
@@ -148,6 +156,9 @@ fn findings<'s>(
                 grid_too_small::finding(traced, shown, axis, offset)
             }
             FaultKind::Unwritten => uninitialized::finding(traced, shown),
+            FaultKind::Garbage { offset, stored } => {
+                uninitialized::in_part(traced, shown, offset, stored)
+            }
             FaultKind::EarlySignal { signal, read, lacks_fence } => {
                 Some(global_race::early_signal(traced, shown, [signal, read], lacks_fence))
             }
@@ -171,8 +182,11 @@ fn has_same_cause(traced: &Traced, known: &Shown, new: &Shown) -> bool {
                 == traced.trace.test_of(other, other_exit).span
         }
         (Kind::Overflow { term, .. }, Kind::Overflow { term: other, .. }) => term == other,
+        (Kind::Overflow { .. }, Kind::Overrun { .. }) => {
+            known.execution.assignment == new.execution.assignment
+        }
         (
-            Kind::Overrun { .. } | Kind::PastRow { .. } | Kind::Overflow { .. },
+            Kind::Overrun { .. } | Kind::PastRow { .. },
             Kind::Overrun { .. } | Kind::PastRow { .. },
         ) => {
             // One missing test lets a thread run past every buffer that it indexes.
@@ -180,6 +194,9 @@ fn has_same_cause(traced: &Traced, known: &Shown, new: &Shown) -> bool {
                 |it: &Shown| region(it).is_some_and(|it| traced.trace[it].bytes.is_none());
             region(known) == region(new)
                 || is_buffer(known) && is_buffer(new) && known.fault.threads == new.fault.threads
+        }
+        (Kind::Unwritten | Kind::Garbage { .. }, Kind::Garbage { .. }) => {
+            region(known) == region(new)
         }
         // So is a ladder of shuffles with shrinking masks, and a grid that is too small.
         (Kind::NotInMask, Kind::NotInMask)

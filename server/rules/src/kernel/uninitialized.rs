@@ -1,12 +1,14 @@
 use super::traced::Traced;
 use gpulint_base::{Finding, declare_rule};
 use gpulint_flow::kernel::Shown;
+use gpulint_flow::trace::EventId;
 
 declare_rule! {
     /// Shared or local memory is read or added to before anything has written it.
     ///
     /// It starts with whatever an earlier group left there. That is often zero in a first small
-    /// test, so a histogram or a counter that is never cleared can seem to work.
+    /// test, so a histogram or a counter that is never cleared can seem to work. An array that
+    /// is written only in part is reported where the rest of it reaches a result.
     ///
     /// ## Example
     ///
@@ -48,6 +50,26 @@ pub fn finding(traced: &Traced, shown: &Shown) -> Option<Finding> {
     Some(finding.with_related(traced.context.locate(region.span), "declared here").with_help(help))
 }
 
+pub fn in_part(traced: &Traced, shown: &Shown, offset: i64, stored: EventId) -> Option<Finding> {
+    let (context, element) =
+        (traced.context, traced.element(traced.access(shown.fault.event)?.region, offset));
+    let message = format!(
+        "`{element}` is uninitialized where {} uses it, and {} memory does not start as zero",
+        traced.thread(shown, 0),
+        context.terms().local
+    );
+    let finding = traced.finding(&UNINITIALIZED_LOCAL_MEMORY, shown.fault.event, message);
+    let help = "write every element that is used, with a neutral value where there is no data";
+    Some(
+        finding
+            .with_related(
+                context.locate(traced.trace[stored].span),
+                "its content reaches this result",
+            )
+            .with_help(help),
+    )
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -83,7 +105,7 @@ mod tests {
             "atomicExch(&s[t], 0);",
             "fill(s);",
             "Scan(*(Storage *)s).sum(t);",
-            "(n ? other : s)[t] = 0;",
+            "(n ? other : s)[t] = 0; if (n) return;",
             "*any = s; any[0][t] = 0;",
         ] {
             check(&format!("{write} p[t] = s[t];"));
@@ -104,5 +126,46 @@ mod tests {
         check("sycl::float2", "*p = «s[0].x()»;");
         check("sycl::float2", "s[0].s0() = 1;");
         check("std::complex<float>", "s[0].real(1);");
+    }
+
+    fn check_launched(body: &str) {
+        cuda(&format!(
+            "__global__ void k(float *p, float *out, int n) {{
+                __shared__ float s[128]; int t = threadIdx.x, i = blockIdx.x * 64 + t; {body} }}
+            void run(float *p, float *out, int n) {{ k<<<(n + 63) / 64, 64>>>(p, out, n); }}"
+        ))
+        .check(&UNINITIALIZED_LOCAL_MEMORY);
+    }
+
+    #[test]
+    fn a_part_that_is_left_out_counts_where_it_reaches_a_result() {
+        let sum = |other: &str| {
+            format!(
+                "__syncthreads();
+            for (int gap = 32; gap; gap /= 2) {{ if (t < gap) s[t] += {other}; __syncthreads(); }}
+            if (t == 0) out[blockIdx.x] = s[0];"
+            )
+        };
+        check_launched(&format!(
+            "if (i < n) s[t] = p[i]; {}",
+            sum("s[t + gap]").replace("s[t] +=", "«s[t]» +=")
+        ));
+        check_launched(&format!("s[t] = i < n ? p[i] : 0; {}", sum("s[t + gap]")));
+        check_launched(&format!("if (i < n) s[t] = p[i]; {}", sum("i + gap < n ? s[t + gap] : 0")));
+        check_launched("s[t] = 0; «s[t + 64]» += p[t]; out[i] = s[t] + s[t + 64];");
+        check_launched(
+            "s[t] = p[t]; __syncthreads(); float sum = 0; for (int j = 0; j < 3; j++) sum += «s[t + j]»; out[i] = sum;",
+        );
+    }
+
+    #[test]
+    fn garbage_that_is_dropped_is_harmless() {
+        check_launched("if (i < n) s[t] = p[i]; float v = s[t] * 2; if (i < n) out[i] = v;");
+        check_launched(
+            "s[t] = p[t]; __syncthreads(); float v = s[t + 1]; out[i] = t < 63 ? v : 0;",
+        );
+        check_launched(
+            "if (p[t] > 0) s[t] = p[t]; __syncthreads(); if (p[63 - t] > 0) out[i] = s[63 - t];",
+        );
     }
 }

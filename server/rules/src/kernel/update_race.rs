@@ -104,7 +104,8 @@ mod tests {
         let check =
             |rest: &str| check(&format!("int x = blockIdx.x * 16 + t, y = threadIdx.y; {rest}"));
         check("if (x < n) «total[y]» += p[y * n + x];");
-        check("if (t == 0) total[y] += p[y * n + x];");
+        check("if (t == 0) «total[y]» += p[y * n + x];");
+        check("if (x == 0) total[y] += p[y * n + x];");
         check("total[y * n + x] += p[y * n + x];");
         check("total[y] += p[y];");
     }
@@ -145,5 +146,18 @@ mod tests {
             crate::testing::sycl(&format!("void f(sycl::queue q, int *p, int n) {{ q.parallel_for(n, [=]({item}) {{ p[i] -= 1; }}); }}"))
                 .check(&UPDATE_RACE);
         }
+    }
+
+    #[test]
+    fn each_thread_needs_a_random_state_of_its_own() {
+        let check = |state: &str, draw: &str| {
+            cuda(&format!(
+                "__global__ void k({state} *states, float *p) {{ p[threadIdx.x] = {draw}; }}"
+            ))
+            .check(&UPDATE_RACE)
+        };
+        check("curandState", "«curand_uniform(states)»");
+        check("curandState", "curand_uniform(states + threadIdx.x)");
+        check("curandStateMtgp32", "curand_uniform(states)");
     }
 }

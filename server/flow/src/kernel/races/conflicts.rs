@@ -152,10 +152,23 @@ impl Shadow<'_> {
         let values = [0, 1]
             .map(|it| runs[it].stored.as_ref().map(|stored| stored.at(touches[it].lane as usize)));
         let events = runs.map(|it| it.event);
+        // Values of different widths cannot be compared, but data is never bound to hold a constant.
+        let kinds = [first, second].map(|it| {
+            it.value.map(|it| {
+                (
+                    self.kernel.trace.terms.as_constant(it).is_some(),
+                    dependence.has(it, Depends::DATA),
+                )
+            })
+        });
+        let is_data_over_constant =
+            kinds.contains(&Some((true, false))) && kinds.contains(&Some((false, true)));
         match values {
             _ if is_one_value => Ruling::Harmless,
             [Some(left), Some(right)]
-                if left == UNKNOWN || right == UNKNOWN || first.bytes != second.bytes =>
+                if left == UNKNOWN
+                    || right == UNKNOWN
+                    || first.bytes != second.bytes && !is_data_over_constant =>
             {
                 Ruling::Doubtful(events[1], Reason::ValueNotFollowed)
             }

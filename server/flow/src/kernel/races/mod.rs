@@ -8,11 +8,12 @@ use super::Kernel;
 use super::binding::Execution;
 use super::dependence::Depends;
 use super::evaluator::Evaluator;
-use super::replay::Plan;
+use super::replay::{Ending, Plan};
 use super::search::{Demands, Misfit, Question, Subject, Trial, all_groups};
 use super::verdicts::{Distance, Fault, FaultKind, Reason};
+use crate::launch::Family;
 use crate::limits;
-use crate::symbols::InputKind;
+use crate::symbols::{Builtin, InputKind, Symbol};
 use crate::trace::{AccessKind, EventId, EventKind};
 use gpulint_model::AddressSpace;
 use shadow::Shadow;
@@ -93,6 +94,7 @@ impl<'a> Races<'a> {
         let mut shadow =
             Shadow::new(&values, self.space, valued, self.subject.binding.has_open_block());
         trial.ending = trial.ending.max(plan.replay(&mut values, &mut shadow, &mut trial.coverage));
+        trial.work += values.work + kernel.trace.terms.count();
         let outcome = shadow.finish();
         trial.misfit = trial.misfit.max(outcome.misfit);
         outcome.doubts.into_iter().for_each(|it| trial.add_doubt(it));
@@ -114,10 +116,30 @@ impl Question for Races<'_> {
         &self.suspects
     }
 
+    /// A flag may choose the memory as well as the code.
+    fn starts(&self) -> Vec<Vec<i64>> {
+        let (subject, trace) = (self.subject, &self.subject.kernel.trace);
+        let addresses = self.suspects.iter().filter_map(|&it| Some(trace[it].access()?.address));
+        let mut flags = subject.binding.variables_behind(subject.kernel, addresses);
+        flags.retain(|&it| subject.binding.unknowns[it].kind == InputKind::Flag);
+        (!flags.is_empty())
+            .then(|| {
+                subject.chooser.vary(&subject.starts[0], Family::Exactly(0), &flags, |_| false)
+            })
+            .flatten()
+            .into_iter()
+            .collect()
+    }
+
     fn examine(&self, mut execution: Execution) -> Trial {
         let (kernel, sets) = (self.subject.kernel, self.sets_of_groups(&mut execution));
         let mut trial = Trial::new(kernel, execution);
         for groups in &sets {
+            // The groups after the first differ from it only at the edges.
+            if trial.work > limits::WORK / 2 {
+                trial.ending = trial.ending.max(Ending::Shortened);
+                break;
+            }
             let valued = self.watch(&mut trial, &self.plan, groups, &[], 0);
             let is_data = |&id: &EventId| {
                 kernel.trace[id]
@@ -164,22 +186,57 @@ impl Question for Races<'_> {
         if self.space == AddressSpace::Global {
             variables.extend(subject.binding.variables_of_grid());
         }
-        Demands::Variations { variables, allows_multiples: true, allows_tiny_groups: is_of_layout }
+        Demands::Variations {
+            variables,
+            allows_multiples: true,
+            allows_tiny_groups: self.space == AddressSpace::Global,
+        }
     }
 
     fn excuses(&self, rival: &Trial, witness: &Trial, fault: &Fault) -> bool {
-        let is_repeated = conflict(fault).is_some_and(|it| it.across.is_some());
+        let (kernel, [own, theirs]) =
+            (self.subject.kernel, [rival, witness].map(|it| &it.execution));
         let runs_enough = |event: EventId| {
             let [own, theirs] = [rival, witness].map(|it| it.coverage[event.index()]);
-            let threads = if fault.earlier() == Some(fault.event) { 1 } else { theirs.threads };
-            let is_same_size = rival.execution.block == witness.execution.block;
-            let runs = if is_repeated && is_same_size {
-                theirs.runs.min(limits::FIRST_ITERATIONS as u32 + 1)
-            } else {
-                theirs.runs.min(1 + u32::from(is_repeated))
-            };
-            own.threads >= threads && own.runs >= runs
+            own.runs > 0
+                && own.threads
+                    >= if fault.earlier() == Some(fault.event) { 1 } else { theirs.threads }
         };
-        rival.misfit <= witness.misfit && fault.events().all(runs_enough)
+        let repeats_enough = conflict(fault).and_then(|it| it.across).is_none_or(|id| {
+            let needed = limits::FIRST_ITERATIONS as u32 + u32::from(own.block == theirs.block);
+            let runs = |event: EventId| [rival, witness].map(|it| it.coverage[event.index()].runs);
+            fault
+                .events()
+                .chain([kernel.trace[id].event()])
+                .map(runs)
+                .all(|[own, theirs]| own >= theirs.min(needed))
+        });
+        // A kernel that indexes local memory by row is meant for several rows.
+        let is_flattened =
+            self.space == AddressSpace::Local && own.block[1] == 1 && theirs.block[1] > 1 && {
+                let cone = kernel
+                    .trace
+                    .cone(fault.events().filter_map(|it| Some(kernel.trace[it].access()?.address)));
+                cone.iter().any(|&it| {
+                    kernel.trace.terms.as_symbol(it) == Some(&Symbol::Builtin(Builtin::Thread, 1))
+                })
+            };
+        // One that stores by its place in the group, and knows its place in the grid, is meant for several groups.
+        let stores_by_local_place = |it: EventId| {
+            kernel.trace[it].access().is_some_and(|it| {
+                it.kind == AccessKind::Write
+                    && kernel.dependence.of(it.address) & (Depends::INDEX | Depends::GROUP)
+                        == Depends::INDEX
+            })
+        };
+        let is_alone = !self.subject.binding.is_launched
+            && own.group_count() == 1
+            && theirs.group_count() > 1
+            && fault.events().all(stores_by_local_place);
+        !is_flattened
+            && !is_alone
+            && repeats_enough
+            && rival.misfit <= witness.misfit
+            && fault.events().all(runs_enough)
     }
 }

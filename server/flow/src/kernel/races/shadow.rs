@@ -304,8 +304,14 @@ impl<'a> Shadow<'a> {
             bounds => bounds.unwrap_or((i64::MIN, i64::MAX)),
         };
         if offset < start || offset.saturating_add_unsigned(access.bytes) > end {
+            // What data decides says nothing of the group's size.
+            let (dependence, guard) = (
+                &self.kernel.dependence,
+                self.kernel.trace.guard_of(self.runs[touch.time as usize].event),
+            );
             let is_own = self.space == AddressSpace::Local
-                && !self.kernel.dependence.has(access.address, Depends::THREAD_DATA);
+                && !dependence.has(access.address, Depends::DATA)
+                && !dependence.has(guard, Depends::RELAYED);
             self.outcome.misfit.leaves_bounds |= is_own && self.is_sure(touch);
             return 1;
         }
@@ -313,8 +319,11 @@ impl<'a> Shadow<'a> {
         if writes && state.first_write_time == 0 {
             state.first_write_time = touch.time;
         }
-        let (cell_bytes, count) =
-            (state.cell_bytes, access.bytes >> state.cell_bytes.trailing_zeros());
+        let cell_bytes = state.cell_bytes;
+        // The caller keeps an offset of its own aligned, whichever is tried here.
+        let is_callers = self.kernel.dependence.has(access.address, Depends::INPUT | Depends::DATA);
+        let skew = if is_callers { 0 } else { offset as u64 & (cell_bytes - 1) };
+        let count = (access.bytes + skew + cell_bytes - 1) >> cell_bytes.trailing_zeros();
         state.is_incomplete |= count > limits::CELLS_PER_ACCESS;
         let count = count.clamp(1, limits::CELLS_PER_ACCESS);
         for offset in (0..count).map(|part| offset + (part * cell_bytes) as i64) {
@@ -342,7 +351,12 @@ impl<'a> Shadow<'a> {
         let rank = |it: Touch| {
             let is_plain = self.access_of(it).is_some_and(|it| it.kind != AccessKind::Atomic);
             let exposure = self.exposure(it, lane);
-            (is_plain && exposure.is_some(), exposure)
+            // What a barrier orders for this group still races with the others.
+            (
+                is_plain
+                    && (exposure.is_some() || self.groups.len() > 1 && it.time > self.grid_barrier),
+                exposure,
+            )
         };
         rank(older) > rank(latest)
     }
