@@ -169,3 +169,28 @@ fn concise_gives_a_line_for_each_finding_and_nothing_else() {
     assert_eq!(run.stdout.lines().count(), 1);
     assert!(run.stderr.contains("Checked 1 file"));
 }
+
+#[test]
+fn json_gives_the_execution_that_shows_a_fault_and_the_reason_for_giving_up() {
+    let text = "__global__ void fill(int *out) { out[blockIdx.x * blockDim.x + threadIdx.x] = 1; }
+__global__ void scan(int *out) { checksum(out); }
+int main(int, char **words) {
+    int *out, n = atoi(words[1]);
+    if (n != 257) return 1;
+    cudaMalloc(&out, n * sizeof(int));
+    fill<<<(n + 255) / 256, 256>>>(out);
+}";
+    let sandbox = Sandbox::with(&[("k.cu", text)]);
+    let arguments = ["check", "--no-compile", "--select", "out-of-bounds", "--format", "json"];
+    let report = sandbox.run(&arguments).json();
+    let threads = json!([{ "block": [1, 0, 0], "thread": [1, 0, 0] }]);
+    assert_eq!(
+        report["diagnostics"][0]["witness"],
+        json!({ "inputs": { "n": 257 }, "grid": [2, 1, 1], "block": [256, 1, 1], "threads": threads })
+    );
+    let reason = "calls `checksum`, whose body was not found";
+    assert_eq!(
+        report["unchecked"],
+        json!([{ "file": "k.cu", "line": 2, "kernel": "scan", "reason": reason }])
+    );
+}

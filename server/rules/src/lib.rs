@@ -25,7 +25,7 @@ pub use gpulint_flow::kernel::Memo;
 pub use neighbours::{Neighbourhood, Neighbours};
 
 use gpulint_analysis::Analysis;
-use gpulint_base::{Finding, Precondition, RuleInfo, Severity, Unchecked};
+use gpulint_base::{Finding, Precondition, RuleInfo, Unchecked};
 
 /// Some rules and the one pass over the model that serves them.
 pub struct Check {
@@ -58,7 +58,7 @@ impl Outcome {
     }
 
     fn has_faults(&self) -> bool {
-        self.findings.iter().any(|it| it.severity >= Severity::Warning)
+        self.findings.iter().any(|it| it.witness.is_some())
     }
 }
 

@@ -93,7 +93,7 @@ impl Snippet {
         analysis
     }
 
-    fn findings(&self, rule: &RuleInfo) -> Vec<Finding> {
+    pub fn findings(&self, rule: &RuleInfo) -> Vec<Finding> {
         super::check(&self.analysis(), self, &Default::default())
             .findings
             .into_iter()

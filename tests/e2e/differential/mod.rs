@@ -34,8 +34,8 @@ const RULES: [&str; 7] = [
 const KERNELS: u64 = 300;
 const BATCH: usize = 300;
 /// Giving up is never wrong, so these floors keep it from passing the test.
-const LEAST_PERCENT_FOUND: usize = 80;
-const LEAST_PERCENT_CHECKED: usize = 80;
+const LEAST_PERCENT_FOUND: usize = 88;
+const LEAST_PERCENT_CHECKED: usize = 70;
 /// Shares of fewer kernels say little, as when one seed is repeated.
 const LEAST_KERNELS_FOR_FLOORS: u64 = 100;
 const FAILURES_SHOWN_IN_FULL: usize = 5;

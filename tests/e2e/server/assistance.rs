@@ -126,6 +126,18 @@ fn a_kernel_that_was_not_fully_checked_says_so() {
 }
 
 #[test]
+fn hover_shows_what_a_kernel_s_callers_have_to_rule_out() {
+    let text = "__global__ void fill(int n) { int a[8]; for (int i = 0; i < n; i++) a[i] = i; }\n";
+    let project = Sandbox::with(&[("k.cu", text)]);
+    let mut editor = Editor::linting(&project);
+    editor.open("k.cu");
+    let hover = editor.request("textDocument/hover", editor.at("k.cu", "fi|ll"));
+    let words = hover["contents"]["value"].as_str().unwrap();
+    assert!(words.contains("- with n = ") && words.contains("`a` has 8 elements"), "{words}");
+    assert_eq!(project.lint(&[]).status, Some(0));
+}
+
+#[test]
 fn a_kernel_s_summary_counts_the_errors_that_a_baseline_accepts() {
     let project = project_lacking_fp64();
     project.run(&["check", "--no-compile", "--write-baseline", "b.json"]).expect_status(0);

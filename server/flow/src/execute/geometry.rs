@@ -37,6 +37,29 @@ impl<'a> Executor<'a> {
         value
     }
 
+    /// An index that decides nothing says nothing of the launches that the kernel is meant for.
+    pub(super) fn drop_unused_indices(&mut self) {
+        let trace = &self.trace;
+        let roots = trace
+            .events()
+            .flat_map(|(id, it)| trace.control_of(id).chain(it.access().and_then(|it| it.value)));
+        let cone = trace.cone(roots);
+        let is_used = |it: &Geometry| {
+            let index = match (it.quantity, it.axis) {
+                (Quantity::LocalId, Axis::Number(axis)) => Symbol::Builtin(Builtin::Thread, axis),
+                (Quantity::GroupId | Quantity::GlobalId, Axis::Number(axis)) => {
+                    Symbol::Builtin(Builtin::Group, axis)
+                }
+                _ => return true,
+            };
+            trace.terms.find(index).is_some_and(|id| cone.binary_search(&id).is_ok())
+        };
+        // What is not followed may use any.
+        if trace.obstacles.is_empty() {
+            self.trace.asked = trace.asked.iter().copied().filter(is_used).collect();
+        }
+    }
+
     fn along(&mut self, quantity: Quantity, axis: u8) -> TermId {
         let mut builtin = |builtin| self.symbol(Symbol::Builtin(builtin, axis));
         match quantity {

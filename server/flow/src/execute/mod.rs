@@ -73,6 +73,7 @@ impl<'a> Program<'a> {
         };
         let mut executor = Executor { added_barrier, ..Executor::new(self, None, steps) };
         executor.run_root(kernel, Origin::Caller);
+        executor.drop_unused_indices();
         executor.trace
     }
 

@@ -8,6 +8,7 @@ use super::ranges::TermRanges;
 use super::replay::{Observer, Plan};
 use super::search::{Demands, Question, Subject, Trial};
 use super::verdicts::{Doubt, Fault, FaultKind, Reason};
+use crate::limits;
 use crate::trace::{Access, Cause, EventId, LoopId, RegionId};
 use gpulint_model::AddressSpace;
 use gpulint_symbolic::{UNKNOWN, Values, Variable};
@@ -71,11 +72,13 @@ impl Question for Bounds<'_> {
     fn examine(&self, mut execution: Execution) -> Trial {
         let (kernel, trace) = (self.subject.kernel, &self.subject.kernel.trace);
         let mut groups = self.subject.telling_groups(&mut execution, &self.suspects);
-        let has_second = !self.subject.binding.is_launched && execution.grid[0] > 1;
-        groups.extend(
-            (has_second && self.suspects.iter().any(|&it| mixes_places(kernel, it)))
-                .then_some([1, 0, 0]),
-        );
+        if !self.subject.binding.is_launched
+            && self.suspects.iter().any(|&it| mixes_places(kernel, it))
+        {
+            // Far enough for the smallest group to pass the end of any array.
+            execution.grid[0] = execution.grid[0].max(limits::PLAUSIBLE_WIDTH);
+            groups.push([execution.grid[0] - 1, 0, 0]);
+        }
         let mut trial = Trial::new(kernel, execution);
         let plan = Plan::new(kernel, |id| self.suspects.binary_search(&id).is_ok(), []);
         let mut watcher = Watcher {

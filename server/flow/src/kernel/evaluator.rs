@@ -8,7 +8,8 @@ use crate::limits;
 use crate::symbols::{Builtin, InputKind, Load, Symbol};
 use crate::trace::{CarriedId, LoopId};
 use gpulint_model::AddressSpace;
-use gpulint_symbolic::{Number, Op, Term, TermId, UNKNOWN, Values, from_float};
+use gpulint_symbolic::{FALSE, Number, Op, Term, TermId, UNKNOWN, Values, from_float};
+use rustc_hash::FxHashMap;
 
 /// A lane is one thread of one of the groups, which follow each other.
 pub struct Evaluator<'a> {
@@ -88,6 +89,37 @@ impl<'a> Evaluator<'a> {
         self.work += if let Values::Each(each) = &values { each.len() } else { 8 };
         self.known[id.index()] = Some((version, values.clone()));
         values
+    }
+
+    /// A condition, where each test of a thread's own data may go either way.
+    pub fn for_any_data(&mut self, condition: TermId) -> Values {
+        fn open(
+            values: &mut Evaluator,
+            id: TermId,
+            known: &mut FxHashMap<TermId, Values>,
+        ) -> Values {
+            let (terms, dependence) = (&values.kernel.trace.terms, &values.kernel.dependence);
+            let result = match terms[id] {
+                _ if let Some(result) = known.get(&id) => return result.clone(),
+                _ if !dependence.has(id, Depends::THREAD_DATA) => return values.value(id),
+                _ if let Some(inner) = terms.negated(id) => open(values, inner, known).negation(),
+                Term::Binary(op @ (Op::And | Op::Or), number, left, right) => {
+                    open(values, left, known).binary(op, number, &open(values, right, known))
+                }
+                // A loop is replayed for the data at hand.
+                Term::Binary(Op::Ne, _, inner, FALSE)
+                    if matches!(terms.as_symbol(inner), Some(Symbol::Iterating(_))) =>
+                {
+                    values.value(id)
+                }
+                Term::Symbol(Symbol::Iterating(_)) => values.value(id),
+                _ => Values::UNKNOWN,
+            };
+            values.work += values.threads;
+            known.insert(id, result.clone());
+            result
+        }
+        open(self, condition, &mut FxHashMap::default())
     }
 
     fn compute(&mut self, id: TermId) -> Values {

@@ -25,6 +25,8 @@ mod replay;
 mod search;
 mod shapes;
 mod single;
+#[cfg(test)]
+mod tests;
 mod unwritten;
 mod variations;
 mod verdicts;

@@ -133,7 +133,7 @@ impl<O: Observer> Replay<'_, '_, O> {
             let is_needed =
                 matches!(kind, EventKind::Loop(of) if self.plan.loops[of.0 as usize].is_needed);
             if is_needed || self.plan.watches(&(index..next)) {
-                let active = self.launched.and(&self.values.value(trace.guard_of(id)));
+                let active = self.active(id);
                 match kind {
                     EventKind::Loop(of) => self.run_loop(of, active),
                     EventKind::Abort if active.any(|it| it == 1) => self.ending = Ending::Aborted,
@@ -147,6 +147,22 @@ impl<O: Observer> Replay<'_, '_, O> {
             }
             index = next;
         }
+    }
+
+    /// A thread that only this data keeps from an access may make it with other data.
+    fn active(&mut self, id: EventId) -> Values {
+        let kernel = self.values.kernel;
+        let guard = kernel.trace.guard_of(id);
+        let mut active = self.values.value(guard);
+        if kernel.trace[id].access().is_some() && kernel.dependence.has(guard, Depends::THREAD_DATA)
+        {
+            active =
+                active.zip(
+                    &self.values.for_any_data(guard),
+                    |now, ever| if now == 0 { ever } else { now },
+                );
+        }
+        self.launched.and(&active)
     }
 
     fn observe(&mut self, id: EventId, active: &Values) {

@@ -1,6 +1,6 @@
 //! What a kernel's own text says of the launches that it is meant for.
 
-use super::{Depends, Kernel};
+use super::Kernel;
 use crate::limits;
 use crate::symbols::{Builtin, Symbol};
 use crate::trace::{Event, EventKind, RegionId};
@@ -47,18 +47,8 @@ impl Kernel {
     /// A kernel that asks for its group is meant for several, along one axis at least. One that asks
     /// only for its place in the grid may be meant for one. `None` where it asks for neither.
     pub(super) fn least_groups(&self, axis: usize) -> Option<i64> {
-        let used: Depends = self
-            .trace
-            .events()
-            .flat_map(|(id, it)| {
-                self.trace.control_of(id).chain(it.access().and_then(|it| it.value))
-            })
-            .map(|it| self.dependence.of(it))
-            .collect();
-        let is_asked = |axis| {
-            used.contains(Depends::group(axis))
-                && (self.asks(Quantity::GroupId, axis) || self.asks(Quantity::GlobalId, axis))
-        };
+        let is_asked =
+            |axis| self.asks(Quantity::GroupId, axis) || self.asks(Quantity::GlobalId, axis);
         let is_only_axis = (0..3).all(|other| other == axis || !is_asked(other));
         is_asked(axis)
             .then(|| if self.asks(Quantity::GroupId, axis) && is_only_axis { 2 } else { 1 })

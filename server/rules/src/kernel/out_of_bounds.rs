@@ -271,7 +271,7 @@ mod tests {
         check_image(&format!("{guard} «p[y * height + x]» = 0;"), "");
         check_image(&format!("{guard} float v = «p[y * width + x - 1]»;"), "");
         check_image(
-            &format!("{guard} if (x % 4 == 0) float4 v = «*(float4 *)(p + y * width + x)»;"),
+            &format!("{guard} if (x % 4) return; float4 v = «*(float4 *)(p + y * width + x)»;"),
             "",
         );
     }
@@ -287,5 +287,41 @@ mod tests {
             "if (x < width && y < height) p[y * height + x] = 0;",
             "height = atoi(words[1]);",
         );
+    }
+
+    #[test]
+    fn an_opencl_host_gives_its_sizes_through_its_helpers() {
+        let check = |bytes: &str, local: &str, count: usize| {
+            let host = format!("template <class T> void set(cl_kernel k, int at, const T &value) {{ clSetKernelArg(k, at, sizeof(T), &value); }}
+                void run(cl_context c, cl_command_queue q, cl_program program, int n) {{
+                    cl_kernel k = clCreateKernel(program, \"k\", NULL);
+                    cl_mem p = clCreateBuffer(c, 0, {bytes}, NULL, NULL);
+                    set(k, 0, p); set(k, 1, n); clSetKernelArg(k, 2, {local}, NULL);
+                    size_t group = 64, all = (n + 63) / 64 * 64;
+                    clEnqueueNDRangeKernel(q, k, 1, NULL, &all, &group, 0, NULL, NULL); }}");
+            let program = "kernel void k(global int *p, int n, local int *s) {
+                s[get_local_id(0)] = 0; if (get_global_id(0) < n) p[get_global_id(0)] = 0; }";
+            let findings = crate::testing::opencl_host(&host, program).findings(&OUT_OF_BOUNDS);
+            assert_eq!(findings.len(), count, "{bytes} and {local}: {findings:#?}");
+            assert!(findings.iter().all(|it| it.location.file.path().ends_with("main.cl")));
+        };
+        check("n * sizeof(int)", "64 * sizeof(int)", 0);
+        check("n", "64 * sizeof(int)", 1);
+        check("n * sizeof(int)", "64", 1);
+    }
+
+    #[test]
+    fn a_caller_in_another_file_gives_its_sizes() {
+        let check = |element: &str, threads: u32| {
+            let caller = cuda(&format!("void run(int threads); int main() {{ run({threads}); }}"));
+            cuda(&format!(
+                "__global__ void k() {{ __shared__ int s[64]; {element} = 0; }}
+                void run(int threads) {{ k<<<1, threads>>>(); }}"
+            ))
+            .with_neighbour(&caller)
+            .check(&OUT_OF_BOUNDS);
+        };
+        check("«s[threadIdx.x]»", 128);
+        check("s[threadIdx.x]", 64);
     }
 }

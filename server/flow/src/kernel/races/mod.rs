@@ -14,7 +14,7 @@ use super::verdicts::{Distance, Fault, FaultKind, Reason};
 use crate::launch::Family;
 use crate::limits;
 use crate::symbols::{Builtin, InputKind, Symbol};
-use crate::trace::{AccessKind, EventId, EventKind};
+use crate::trace::{AccessKind, Cause, EventId, EventKind};
 use gpulint_model::AddressSpace;
 use shadow::Shadow;
 
@@ -57,11 +57,17 @@ impl<'a> Races<'a> {
         trial.misfit
     }
 
+    fn barriers(&self) -> impl Iterator<Item = EventId> {
+        let events = self.subject.kernel.trace.events();
+        events.filter(|(_, it)| matches!(it.kind, EventKind::Sync(_))).map(|(id, _)| id)
+    }
+
     fn sets_of_groups(&self, execution: &mut Execution) -> Vec<Vec<[i64; 3]>> {
         let is_launched = self.subject.binding.is_launched;
         if self.space == AddressSpace::Local {
             let groups = if is_launched {
-                self.subject.telling_groups(execution, &self.suspects)
+                let events: Vec<_> = self.suspects.iter().copied().chain(self.barriers()).collect();
+                self.subject.telling_groups(execution, &events)
             } else {
                 vec![execution.focus]
             };
@@ -116,12 +122,19 @@ impl Question for Races<'_> {
         &self.suspects
     }
 
-    /// A flag may choose the memory as well as the code.
+    /// A flag may choose the memory as well as the code, and data may switch a barrier off.
     fn starts(&self) -> Vec<Vec<i64>> {
         let (subject, trace) = (self.subject, &self.subject.kernel.trace);
         let addresses = self.suspects.iter().filter_map(|&it| Some(trace[it].access()?.address));
         let mut flags = subject.binding.variables_behind(subject.kernel, addresses);
         flags.retain(|&it| subject.binding.unknowns[it].kind == InputKind::Flag);
+        let tests = self
+            .barriers()
+            .filter_map(|it| Some(trace[trace[it].condition?].test))
+            .filter(|it| it.cause == Cause::Branch);
+        let loads = subject.kernel.dependence.cone(trace, tests.map(|it| it.passes)).into_iter();
+        let loads = loads.filter(|&it| matches!(trace.terms.as_symbol(it), Some(Symbol::Load(load)) if subject.kernel.dependence.is_initial(trace, load)));
+        flags.extend(subject.binding.variables_behind(subject.kernel, loads));
         (!flags.is_empty())
             .then(|| {
                 subject.chooser.vary(&subject.starts[0], Family::Exactly(0), &flags, |_| false)

@@ -355,6 +355,7 @@ impl<'a> Shadow<'a> {
             (
                 is_plain
                     && (exposure.is_some() || self.groups.len() > 1 && it.time > self.grid_barrier),
+                exposure.is_some() && self.is_sure(it),
                 exposure,
             )
         };
