@@ -105,9 +105,11 @@ pub enum EventKind {
 /// Code that is not followed.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Obstacle {
-    UnknownCall(SmolStr),
-    /// Through a pointer or a table of methods, or to one of several overloads.
-    UncertainCall,
+    /// With no name, it is through a pointer or a table of methods, or to one of several overloads.
+    Call {
+        callee: Option<SmolStr>,
+        may_synchronise: bool,
+    },
     /// A recursive call, or one past the limits on the size of a trace.
     TooLarge {
         callee: SmolStr,
@@ -314,9 +316,9 @@ impl Obstacle {
     /// Whether it may hold a barrier, or make threads wait for each other in another way.
     pub fn may_synchronise(&self) -> bool {
         match self {
-            Self::TooLarge { may_synchronise, .. } | Self::Assembly { may_synchronise } => {
-                *may_synchronise
-            }
+            Self::Call { may_synchronise, .. }
+            | Self::TooLarge { may_synchronise, .. }
+            | Self::Assembly { may_synchronise } => *may_synchronise,
             Self::StrayWrite => false,
             _ => true,
         }

@@ -14,7 +14,10 @@ impl Executor<'_> {
         value: Option<TermId>,
         expr: &Expr,
     ) {
-        let bytes = layout::bytes_of(self.model, &expr.ty);
+        // A type of unknown size covers at least its first byte.
+        let is_foreign = self.model.size_of(&expr.ty).is_none()
+            && self.region_of(address).is_some_and(|it| !self.trace[it].has_assumed_layout);
+        let bytes = if is_foreign { 1 } else { layout::bytes_of(self.model, &expr.ty) };
         let Some(access) = self.plain_access(kind, address, bytes, value, expr.span) else {
             return;
         };

@@ -38,7 +38,7 @@ impl<'a> Executor<'a> {
             Callee::Function(function) => *function,
             Callee::Indirect(pointer) => match self.function_behind(pointer) {
                 Some(function) => function,
-                None => return self.unknown_call(Obstacle::UncertainCall, call, expr),
+                None => return self.unknown_call(None, call, expr),
             },
             Callee::Library(_) | Callee::Method(_) => return self.library_call(call, expr),
         };
@@ -58,7 +58,10 @@ impl<'a> Executor<'a> {
                 return this.skip(
                     function,
                     &bindings,
-                    may_cooperate.then_some(Obstacle::UncertainCall),
+                    may_cooperate.then_some(Obstacle::Call {
+                        callee: None,
+                        may_synchronise: call.is_virtual || summary.may_synchronise,
+                    }),
                     expr.span,
                 );
             }
@@ -167,7 +170,7 @@ impl<'a> Executor<'a> {
             return self.skip(
                 id,
                 &bindings,
-                Some(Obstacle::UnknownCall(function.name.clone())),
+                Some(Obstacle::Call { callee: Some(function.name.clone()), may_synchronise: true }),
                 span,
             );
         }

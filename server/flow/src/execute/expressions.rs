@@ -176,6 +176,12 @@ impl<'a> Executor<'a> {
             from.pointee().zip(to.pointee()).is_some_and(|(from, to)| from != to);
         if is_reinterpreted && !self.is_on_host() {
             self.let_escape(value);
+            // A size that is a guess holds only for the region's own elements.
+            if let Some(region) =
+                self.region_of(value).filter(|&it| self.trace[it].has_assumed_layout)
+            {
+                self.trace[region].bytes = None;
+            }
         }
         self.converted(value, from, to)
     }

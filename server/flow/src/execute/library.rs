@@ -5,11 +5,13 @@ use super::expressions::Typed;
 use super::memory::Place;
 use super::operations::{self, Operation};
 use super::{Executor, geometry, layout};
-use crate::symbols::Symbol;
+use crate::symbols::{Path, Root, Symbol};
 use crate::trace::{AccessKind, EventKind, Obstacle};
 use gpulint_base::Language;
 use gpulint_library::Effect;
-use gpulint_model::{AddressSpace, AtomicKind, Axis, BinaryOp, Call, Expr, ExprKind, Geometry};
+use gpulint_model::{
+    AddressSpace, AtomicKind, Axis, BinaryOp, Call, Callee, Expr, ExprKind, Geometry,
+};
 use gpulint_model::{Intrinsic, Quantity, Span, TemplateArgument, Type};
 use gpulint_symbolic::{FALSE, Function, Number, Op, TRUE, TermId};
 use std::sync::Arc;
@@ -106,7 +108,7 @@ impl<'a> Executor<'a> {
                 FALSE
             }
             Some(_) => self.inert_call(call, expr),
-            None => self.unknown_call(Obstacle::UnknownCall(call.short_name().into()), call, expr),
+            None => self.unknown_call(Some(call.short_name().into()), call, expr),
         }
     }
 
@@ -403,15 +405,33 @@ impl<'a> Executor<'a> {
 
     pub(super) fn unknown_call(
         &mut self,
-        obstacle: Obstacle,
+        callee: Option<smol_str::SmolStr>,
         call: &'a Call,
         expr: &'a Expr,
     ) -> TermId {
         if self.is_on_host() {
             return self.host_call(call, expr);
         }
-        self.give_arguments(call.object.iter().chain(&call.arguments));
-        self.give_up(obstacle, expr.span);
+        let values = self.give_arguments(call.object.iter().chain(&call.arguments));
+        // An object that the host hands to every thread is a view or an operator. It has no
+        // local memory, and a barrier with none orders nothing that its caller could rely on.
+        let object = match &call.callee {
+            Callee::Indirect(object) => Some(&**object),
+            _ => call.object.as_ref(),
+        };
+        let is_named = |it: &&Expr| matches!(it.kind, ExprKind::Variable(_) | ExprKind::Field(..));
+        let is_hosts = object.filter(is_named).is_some_and(|object| {
+            let place = self.place(object);
+            let value = self.read(&place, &object.ty);
+            // A parameter of a SYCL kernel is the thread's item, whatever its type is taken for.
+            let is_item = self.model.language == Language::Sycl && matches!(self.as_symbol(value), Some(&Symbol::Input(id)) if matches!(self.trace[id].path, Some(Path { root: Root::Parameter(_), .. })));
+            !is_item && object.ty.class().is_none_or(|it| it.scope.is_none()) && matches!(self.as_symbol(value), Some(Symbol::Input(_)))
+        });
+        let takes_group =
+            call.arguments.iter().any(|it| it.ty.class().is_some_and(|it| it.scope.is_some()));
+        let may_synchronise =
+            !is_hosts || takes_group || values.iter().any(|&it| self.local_region_of(it).is_some());
+        self.give_up(Obstacle::Call { callee, may_synchronise }, expr.span);
         self.unknown()
     }
 }

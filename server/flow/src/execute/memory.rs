@@ -208,6 +208,11 @@ impl<'a> Executor<'a> {
             _ => {
                 let position = self.value(index);
                 return match (self.trace.terms.as_constant(position), &object.ty) {
+                    _ if matches!(holder, Place::Memory(_))
+                        && self.model.size_of(&object.ty).is_none() =>
+                    {
+                        Place::Inside(Box::new(holder), position)
+                    }
                     _ if let Place::Memory(address) = holder => {
                         Place::Memory(self.advanced(Op::Add, address, position, &whole.ty))
                     }
@@ -237,7 +242,10 @@ impl<'a> Executor<'a> {
 
     pub(super) fn assume_layout(&mut self, pointer: TermId) {
         if let Some(region) = self.region_of(pointer) {
-            self.trace[region].has_assumed_layout = true;
+            let region = &mut self.trace[region];
+            // Its size in bytes says nothing of steps whose length is a guess.
+            region.bytes = region.bytes.filter(|_| region.has_assumed_layout);
+            region.has_assumed_layout = true;
         }
     }
 
@@ -311,6 +319,8 @@ impl<'a> Executor<'a> {
     pub(super) fn store(&mut self, place: &Place, value: TermId, target: &Expr) {
         if let Some(variable) = target.as_variable() {
             self.note_holder(value, variable, target.span);
+        } else {
+            self.name_inputs(self.program.text.get(target.span.range()).unwrap_or_default());
         }
         match place {
             Place::Memory(address) => {
@@ -336,7 +346,8 @@ impl<'a> Executor<'a> {
                 let whole = self.computed("with part", &[whole, *selector, value], &Type::Unknown);
                 self.write(object, whole);
             }
-            Place::Memory(_) | Place::Value(_) => {}
+            Place::Memory(address) => self.give_away(*address),
+            Place::Value(_) => {}
         }
     }
 

@@ -87,8 +87,13 @@ impl Executor<'_> {
         if holder.ty.as_int().is_some_and(|it| it.bits == 64) && !is_parameter {
             host.widened.insert(value);
         }
-        for input in host.unnamed_inputs.drain(..) {
-            self.trace[input].name = self.model[variable].name.clone();
+        self.name_inputs(&holder.name);
+    }
+
+    /// A number that the user gives is called after the first place that holds it.
+    pub(super) fn name_inputs(&mut self, name: &str) {
+        for input in self.host.iter_mut().flat_map(|host| host.unnamed_inputs.drain(..)) {
+            self.trace[input].name = name.into();
         }
     }
 

@@ -149,6 +149,10 @@ impl Question for Bounds<'_> {
                 && sizes_grid(it)
                 && (binding.is_launched || !mixes_places(kernel, fault.event))
         }));
+        let is_used = |it: &Variable| variables.contains(it);
+        if of_extent.iter().any(|it| subject.is_hidden(*it) && !is_used(it)) {
+            return Demands::Undecided(Reason::HiddenValue);
+        }
         // A test of a value that is not in sight may be what keeps this launch from the access.
         let is_untied = |it: &Variable| {
             subject.is_hidden(*it)

@@ -245,22 +245,23 @@ impl Dependence {
         }));
         let (mut by_address, is_counted) = (FxHashMap::default(), counted(trace));
         for id in self.cone(trace, pending) {
-            let (kind, origin, address) = match trace
-                .terms
-                .as_symbol(id)
-                .filter(|_| is_given(id, self))
-            {
-                Some(Symbol::Input(input)) => (trace[*input].kind, trace[*input].origin, None),
-                Some(Symbol::Load(load))
-                    if self.is_initial(trace, load) && !load.is_synchronising =>
-                {
-                    (InputKind::of(load.number), Origin::Caller, Some((load.address, load.number)))
-                }
-                Some(Symbol::Load(Load { number, .. }) | Symbol::Computed { number, .. }) => {
-                    (InputKind::of(*number), Origin::Hidden, None)
-                }
-                _ => continue,
-            };
+            let (kind, origin, address) =
+                match trace.terms.as_symbol(id).filter(|_| is_given(id, self)) {
+                    Some(Symbol::Input(input)) => (trace[*input].kind, trace[*input].origin, None),
+                    Some(Symbol::Load(load))
+                        if self.is_initial(trace, load) && !load.is_synchronising =>
+                    {
+                        (
+                            InputKind::of(load.number),
+                            origin_of(trace, load),
+                            Some((load.address, load.number)),
+                        )
+                    }
+                    Some(Symbol::Load(Load { number, .. }) | Symbol::Computed { number, .. }) => {
+                        (InputKind::of(*number), Origin::Hidden, None)
+                    }
+                    _ => continue,
+                };
             let kind = if matches!(kind, InputKind::Int(_)) && !is_counted[id.index()] {
                 InputKind::Flag
             } else {
@@ -313,4 +314,13 @@ fn counted(trace: &Trace) -> Vec<bool> {
         .zip(is_tested)
         .map(|(&is_counted, is_tested)| is_counted || !is_tested)
         .collect()
+}
+
+/// A variable on the device holds what the host has set, as a member does.
+fn origin_of(trace: &Trace, load: &Load) -> Origin {
+    if load.region.is_some_and(|it| trace[it].path.is_none()) {
+        Origin::Stored
+    } else {
+        Origin::Caller
+    }
 }

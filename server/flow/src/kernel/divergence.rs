@@ -10,10 +10,10 @@ use super::search::{Demands, Question, Subject, Trial};
 use super::verdicts::{Doubt, Fault, FaultKind, Reason};
 use crate::launch::Family;
 use crate::limits;
-use crate::symbols::Symbol;
+use crate::symbols::{Builtin, InputKind, Symbol};
 use crate::trace::{Cause, ConditionId, EventId, EventKind, Sync, Test, Trace};
 use gpulint_model::{AddressSpace, Scope};
-use gpulint_symbolic::{TermId, UNKNOWN, Values};
+use gpulint_symbolic::{Op, Term, TermId, UNKNOWN, Values, Variable};
 use rustc_hash::FxHashMap;
 use smallvec::smallvec;
 
@@ -66,6 +66,16 @@ impl Trace {
 
 fn sync_of(trace: &Trace, event: EventId) -> Option<Sync> {
     if let EventKind::Sync(sync) = trace[event].kind { Some(sync) } else { None }
+}
+
+fn is_lane(trace: &Trace, id: TermId) -> bool {
+    match trace.terms[id] {
+        Term::Unary(_, operand) => is_lane(trace, operand),
+        Term::Binary(Op::Rem, _, _, width) => {
+            trace.terms.as_symbol(width) == Some(&Symbol::Builtin(Builtin::SubGroupSize, 0))
+        }
+        _ => false,
+    }
 }
 
 impl<'a> Divergence<'a> {
@@ -151,7 +161,12 @@ impl Question for Divergence<'_> {
         variables.extend(
             subject.binding.variables_of_grid().into_iter().filter(|_| subject.binding.is_launched),
         );
-        Demands::Variations { variables, allows_multiples: false, allows_tiny_groups: false }
+        // A number that the index is divided by gives the size of a team, and not that of the data.
+        let (trace, dependence) = (&subject.kernel.trace, &subject.kernel.dependence);
+        let allows_multiples = trace.cone([trace.guard_of(fault.event)]).into_iter().any(|id| {
+            matches!(trace.terms[id], Term::Binary(Op::Div | Op::Rem | Op::Shr, _, index, by) if dependence.has(index, Depends::INDEX) && dependence.has(by, Depends::INPUT | Depends::DATA))
+        });
+        Demands::Variations { variables, allows_multiples, allows_tiny_groups: false }
     }
 
     fn excuses(&self, rival: &Trial, witness: &Trial, fault: &Fault) -> bool {
@@ -162,9 +177,16 @@ impl Question for Divergence<'_> {
         let test = trace.test_of(condition, exit);
         let variables = subject.binding.variables_behind(subject.kernel, [test.passes]);
         let of_grid = subject.binding.variables_of_grid();
+        // A test of the lane alone splits a sub-group, or is needless.
+        let cone = trace.cone([test.passes]);
+        let is_of_lane = cone.iter().any(|&it| matches!(trace.terms[it], Term::Binary(Op::Lt | Op::Le, _, lane, _) if is_lane(trace, lane)));
+        let is_unseen = |it: Variable| {
+            subject.is_hidden(it)
+                && (!is_of_lane || subject.binding.unknowns[it].kind == InputKind::Constant)
+        };
         let is_open = variables
             .iter()
-            .any(|it| subject.is_hidden(*it) || subject.is_open(*it) && of_grid.contains(it));
+            .any(|it| is_unseen(*it) || subject.is_open(*it) && of_grid.contains(it));
         let is_loop = test.cause == Cause::LoopCondition;
         // Nobody writes a test that all threads pass, unless a caller out of sight makes it needless.
         let needs_both_ways = !is_open

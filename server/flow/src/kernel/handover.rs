@@ -7,7 +7,6 @@ use super::evaluator::Evaluator;
 use super::search::Subject;
 use super::single::{EventTest, Single};
 use super::verdicts::FaultKind;
-use crate::limits;
 use crate::trace::{AccessKind, EventId, EventKind};
 use gpulint_model::{AddressSpace, Quantity, Scope};
 use gpulint_symbolic::Values;
@@ -71,14 +70,12 @@ impl EventTest for Handover {
         });
         let lacks_barrier = !between()
             .any(|kind| matches!(kind, EventKind::Sync(sync) if sync.scope != Scope::SubGroup));
+        let orders_warp = between().any(|kind| matches!(kind, EventKind::Sync(_)));
         let signalling = values.value(trace.guard_of(signal));
         let signaller = values.lanes().find(|&lane| signalling.at(lane) == 1)?;
         let is_alone = values.lanes().filter(|&lane| signalling.at(lane) != 0).count() == 1;
-        let is_behind = |lane: usize| {
-            lacks_barrier
-                && is_alone
-                && lane / limits::WARP as usize != signaller / limits::WARP as usize
-        };
+        let team = if orders_warp { values.execution.sub_group as usize } else { 1 };
+        let is_behind = |lane: usize| lacks_barrier && is_alone && lane / team != signaller / team;
         let lane = values
             .lanes()
             .find(|&lane| active.at(lane) == 1 && (lacks_fence || is_behind(lane)))?;

@@ -16,7 +16,7 @@ use crate::launch::{Chooser, Family, Role};
 use crate::limits;
 use crate::symbols::Origin;
 use crate::trace::EventId;
-use gpulint_symbolic::{TermId, Variable};
+use gpulint_symbolic::{Formula, Op, TRUE, TermId, Variable};
 use rustc_hash::FxHashMap;
 use std::cell::{OnceCell, RefCell};
 use std::rc::Rc;
@@ -139,6 +139,7 @@ impl<'a> Subject<'a> {
         let mut blank = chooser.blank();
         shapes.first().into_iter().for_each(|&shape| chooser.set_shape(&mut blank, shape));
         let first = chooser.vary(&blank, Family::Rising, &chooser.sizes(), |_| false)?;
+        let first = with_several_groups(binding, &first).unwrap_or(first);
         let starts = [first.clone()].into_iter().chain(chooser.edges(&first)).collect();
         Some(Self { kernel, binding, chooser, shapes, starts, probe: OnceCell::new() })
     }
@@ -222,6 +223,24 @@ impl<'a> Subject<'a> {
         }
         inquiry.steer();
     }
+}
+
+/// Sizes that are divided by each other often give a single group, which shows the least.
+fn with_several_groups(binding: &Binding, first: &[i64]) -> Option<Vec<i64>> {
+    let mut counts = Formula::new(&binding.unknowns.terms, binding.grid);
+    let is_open = counts.variables().next().is_some();
+    let counts = counts.evaluate(first);
+    (is_open && binding.grid.iter().all(|it| counts[it.index()] == 1)).then_some(())?;
+    let mut unknowns = binding.unknowns.clone();
+    let count = binding.grid.iter().fold(TRUE, |all, &it| unknowns.terms.wide(Op::Mul, all, it));
+    let conditions: Vec<_> = binding
+        .conditions
+        .iter()
+        .copied()
+        .chain([unknowns.terms.wide(Op::Lt, TRUE, count)])
+        .collect();
+    let chooser = unknowns.chooser(&conditions);
+    chooser.repair(&mut chooser.search(), first, true, &|it| unknowns[it].role != Role::Size)
 }
 
 pub fn all_groups(execution: &Execution) -> Vec<[i64; 3]> {

@@ -61,7 +61,10 @@ fn each_question_ends_in_one_of_three_ways() {
 fn what_is_not_followed_is_named() {
     let obstacles =
         |body: &str| judge(&format!("__global__ void k(int *p) {{ {body} }}")).0.trace.obstacles;
-    assert_eq!(obstacles("mix(p);"), [Obstacle::UnknownCall("mix".into())]);
+    assert_eq!(
+        obstacles("mix(p);"),
+        [Obstacle::Call { callee: Some("mix".into()), may_synchronise: true }]
+    );
     assert_eq!(obstacles("again: if (--*p) goto again;"), [Obstacle::Goto]);
     assert_eq!(obstacles("if (*p) goto end; *p = 1; end:;"), []);
 }

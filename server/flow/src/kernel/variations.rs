@@ -100,9 +100,16 @@ impl<'a> Variations<'a> {
         let mut changes: Vec<(Family, &[Variable])> =
             [Small, Falling, Equal, Rising].map(|it| (it, &self.sizes[..])).to_vec();
         changes.extend([(Aligned, &rounded[..]), (Vectors, &self.sizes)]);
+        // A warp's width, as a divisor and as a shift.
+        changes.extend(
+            [limits::WARP, limits::WARP.ilog2().into()].map(|it| (Exactly(it), &rounded[..])),
+        );
         changes.extend([1, 0, 16, 64].map(|it| (Exactly(it), &self.hidden[..])));
-        for variable in
-            self.sizes.iter().take(limits::SEPARATE_VARIABLES).filter(|_| self.sizes.len() > 1)
+        for variable in self
+            .sizes
+            .iter()
+            .take(limits::SEPARATE_VARIABLES)
+            .filter(|it| self.sizes.len() > 1 || in_extents.contains(it))
         {
             let families = [Small, Huge]
                 .into_iter()

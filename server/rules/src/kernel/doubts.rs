@@ -68,8 +68,10 @@ pub fn of_doubt(traced: &Traced, doubt: Doubt) -> Unchecked {
 
 fn of_obstacle(traced: &Traced, obstacle: &Obstacle) -> String {
     match obstacle {
-        Obstacle::UnknownCall(callee) => format!("calls `{callee}`, whose body was not found"),
-        Obstacle::UncertainCall => "makes a call whose target is not certain".into(),
+        Obstacle::Call { callee: Some(callee), .. } => {
+            format!("calls `{callee}`, whose body was not found")
+        }
+        Obstacle::Call { callee: None, .. } => "makes a call whose target is not certain".into(),
         Obstacle::TooLarge { callee, .. } => {
             format!("calls `{callee}`, which is recursive or too far in to be followed")
         }

@@ -12,7 +12,7 @@ declare_rule! {
     /// `int` arithmetic wraps past 2,147,483,647, however wide the variable that takes the result.
     /// The kernel works on small inputs and reads or writes wild addresses on large ones.
     /// Where the sizes are inputs, it is a warning if the program holds them or the result in 64 bits,
-    /// and otherwise info.
+    /// and otherwise info. So is an `unsigned`, which holds twice as much.
     ///
     /// ## Example
     ///
@@ -58,9 +58,9 @@ pub fn finding(traced: &Traced, shown: &Shown, term: TermId, int: Int, value: i1
         context.model[variable].ty.as_int().is_some_and(|it| it.bits == 64)
             && trace.terms.cone([held]).contains(&term)
     });
-    let is_meant = chosen.is_empty()
-        || is_widened
+    let is_wide = is_widened
         || chosen.iter().any(|it| matches!(it.kind, InputKind::Int(Int { bits: 64, .. })));
+    let is_meant = chosen.is_empty() || is_wide && int.is_signed;
     context
         .finding(&INDEX_OVERFLOW, span, message)
         .with_severity(severity(is_meant))

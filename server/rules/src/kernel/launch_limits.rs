@@ -11,6 +11,7 @@ use gpulint_flow::limits::{GRID, GROUP_THREADS};
 pub fn check(context: &Context, launches: &[LaunchContext], findings: &mut Vec<Finding>) {
     let limits =
         [Limit::GroupSize(GROUP_THREADS), Limit::Groups(1, GRID[1]), Limit::Groups(2, GRID[2])];
+    let mut reported = Vec::new();
     for launch in launches.iter().filter(|_| context.is(Language::Cuda)) {
         let excess = limits.into_iter().find_map(|limit| Some((limit, launch.excess(limit)?)));
         let Some((limit, excess)) =
@@ -37,6 +38,12 @@ pub fn check(context: &Context, launches: &[LaunchContext], findings: &mut Vec<F
                 )
             }
         };
+        // One size often serves a row of launches.
+        let cause = (launch.entry, location.text(), excess.inputs.clone());
+        if reported.contains(&cause) {
+            continue;
+        }
+        reported.push(cause);
         let given = if excess.inputs.is_empty() {
             String::new()
         } else {

@@ -1,14 +1,17 @@
 //! A kernel with one launch, and how findings speak of it.
 
 use crate::Context;
-use gpulint_base::{Finding, Language, RuleInfo, Witness, WitnessThread};
+use gpulint_base::{Finding, Language, RuleInfo, Severity, Witness, WitnessThread};
 use gpulint_flow::execute::Program;
 use gpulint_flow::kernel::{Binding, Kernel, Memo, Shown, Thread};
 use gpulint_flow::launch::{LaunchContext, Role};
 use gpulint_flow::symbols::Origin;
 use gpulint_flow::trace::{Access, AccessKind, EventId, RegionId, SiteKind, Trace};
 use gpulint_model::FunctionId;
+use gpulint_symbolic::Variable;
 use std::collections::BTreeMap;
+
+const DEGENERATE_SIZE: i64 = 2;
 
 pub struct Traced<'a, 'pass> {
     pub context: &'a Context<'pass>,
@@ -119,6 +122,17 @@ impl<'a> Traced<'a, '_> {
             for caller in &launch.callers {
                 finding = finding.with_related(caller.clone(), "through this call");
             }
+        }
+        // Few programs mean to take data of one or two elements.
+        let is_degenerate = |&it: &Variable| {
+            let unknown = &self.binding.unknowns[it];
+            unknown.origin == Origin::User
+                && unknown.role == Role::Size
+                && unknown.is_number()
+                && execution.assignment[it.index()] <= DEGENERATE_SIZE
+        };
+        if shown.variables.iter().any(is_degenerate) {
+            finding.severity = finding.severity.min(Severity::Info);
         }
         let unsigned = |axes: [i64; 3]| axes.map(i64::unsigned_abs);
         let threads = shown

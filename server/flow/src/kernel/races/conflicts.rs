@@ -201,11 +201,16 @@ impl Shadow<'_> {
             return Ruling::Doubtful(cause.event.unwrap_or(events[1]), cause.reason);
         }
         let is_atomic = accesses.iter().any(|it| it.kind == AccessKind::Atomic);
+        let sets_flag = accesses.iter().all(|it| {
+            it.kind == AccessKind::Write
+                && !dependence.has(it.address, Depends::INDEX)
+                && it.value.is_some_and(|it| trace.terms.as_constant(it).is_some())
+        });
         let is_signalled = guards.iter().any(|&it| dependence.has(it, Depends::SIGNAL))
             && (is_global || guards.iter().any(|&it| dependence.has(it, Depends::THREAD_DATA)));
         if is_signalled
             || kernel.first_wait.is_some_and(|it| it <= events[0].max(events[1]))
-            || is_global && !is_atomic && accesses.iter().any(|it| it.is_volatile)
+            || is_global && !is_atomic && !sets_flag && accesses.iter().any(|it| it.is_volatile)
         {
             return doubt(Reason::Signalling);
         } else if !touches.iter().all(|&it| self.is_sure(it)) {
@@ -252,7 +257,9 @@ impl Shadow<'_> {
             [true, true] if !(is_exchange || is_update) || picks_one() => {
                 doubt(Reason::ConditionNotFollowed)
             }
-            [true, false] | [false, true] if is_global && !is_update && !is_atomic => {
+            [true, false] | [false, true]
+                if is_global && !is_update && !is_atomic && !sets_flag =>
+            {
                 doubt(Reason::ConditionNotFollowed)
             }
             _ => Ruling::Race,

@@ -242,10 +242,20 @@ impl Question for Races<'_> {
                         == Depends::INDEX
             })
         };
-        let is_alone = !self.subject.binding.is_launched
+        // So is one whose host works their number out.
+        let binding = self.subject.binding;
+        let is_counted = binding.grid.iter().any(|&it| {
+            binding.unknowns.as_variable(it).is_none()
+                && binding.unknowns.terms.as_constant(it).is_none()
+        });
+        let expects_groups = if binding.is_launched {
+            is_counted
+        } else {
+            fault.events().all(stores_by_local_place)
+        };
+        let is_alone = expects_groups
             && own.group_count() == 1
-            && theirs.group_count() > 1
-            && fault.events().all(stores_by_local_place);
+            && conflict(fault).is_some_and(|it| it.distance == Distance::OtherGroup);
         !is_flattened
             && !is_alone
             && repeats_enough
