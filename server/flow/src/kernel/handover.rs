@@ -7,9 +7,10 @@ use super::evaluator::Evaluator;
 use super::search::Subject;
 use super::single::{EventTest, Single};
 use super::verdicts::FaultKind;
+use crate::symbols::{Builtin, Symbol};
 use crate::trace::{AccessKind, EventId, EventKind};
-use gpulint_model::{AddressSpace, Quantity, Scope};
-use gpulint_symbolic::Values;
+use gpulint_model::{AddressSpace, Scope};
+use gpulint_symbolic::{Term, TermId, Values};
 
 pub struct Handover;
 
@@ -39,9 +40,21 @@ fn handover(kernel: &Kernel, write: EventId) -> Option<[EventId; 2]> {
         .then_some([signal, read])
 }
 
+/// Whether what an atomic gives is compared with the number of groups.
+fn counts_groups(kernel: &Kernel) -> bool {
+    let (terms, dependence) = (&kernel.trace.terms, &kernel.dependence);
+    let is_count = |id: TermId| terms.cone([id]).iter().any(|&it| matches!(terms.as_symbol(it), Some(Symbol::Builtin(Builtin::GroupCount, _))));
+    terms.iter().any(|(_, term)| match *term {
+        Term::Binary(op, _, left, right) if op.is_comparison() => {
+            [[left, right], [right, left]].iter().any(|&[ticket, count]| dependence.has(ticket, Depends::SIGNAL) && !dependence.has(count, Depends::DATA) && is_count(count))
+        }
+        _ => false,
+    })
+}
+
 pub fn question<'a>(subject: &'a Subject<'a>) -> Single<'a, Handover> {
     let kernel = subject.kernel;
-    let counts_groups = (0..3).any(|axis| kernel.asks(Quantity::GroupCount, axis));
+    let counts_groups = counts_groups(kernel);
     let writes = kernel
         .trace
         .accesses()

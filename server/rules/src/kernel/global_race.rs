@@ -154,4 +154,10 @@ mod tests {
         check("", "«atomicAdd(order, 1)»");
         check("__threadfence();", "atomicAdd(order, 1)");
     }
+
+    #[test]
+    fn a_counter_that_hands_out_places_announces_nothing() {
+        check("if (t) return; for (int b = blockIdx.x; b < n; b += gridDim.x) {
+            p[2 * b] = 1; int at = atomicAdd(order, 1); if (at < n) order[at + 1] = p[2 * b + 1]; }");
+    }
 }
