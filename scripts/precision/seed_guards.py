@@ -1,6 +1,7 @@
 """Removes a kernel's bounds guard, where that is an overrun, one guard of a file at a time.
 
-A fault counts as found when the kernel gets a new `out-of-bounds` error or warning.
+A fault counts as found when the kernel, or a helper that it calls, gets a new `out-of-bounds` error
+or warning.
 """
 
 import json
@@ -49,9 +50,10 @@ def overruns(gpulint: Path, folder: Path, files: list[Path]) -> set[tuple[Path, 
     if done.returncode not in (0, 1):
         sys.exit(f"gpulint ended with {done.returncode}: {done.stderr}")
     return {
-        (Path(it["file"]), it["line"])
+        (Path(place["file"]), place["line"])
         for it in json.loads(done.stdout)["diagnostics"]
         if it["rule"] == "out-of-bounds" and it["severity"] in ("error", "warning")
+        for place in [it, *it["related"]]
     }
 
 

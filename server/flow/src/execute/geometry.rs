@@ -4,6 +4,7 @@ use super::Executor;
 use super::expressions::Typed;
 use super::records::{LANES, Part};
 use crate::symbols::{Builtin, Symbol};
+use crate::trace::EventKind;
 use gpulint_model::{Axis, BinaryOp, Expr, Geometry, Quantity, Span, Type};
 use gpulint_symbolic::{FALSE, Op, TRUE, TermId};
 
@@ -54,8 +55,8 @@ impl<'a> Executor<'a> {
             };
             trace.terms.find(index).is_some_and(|id| cone.binary_search(&id).is_ok())
         };
-        // What is not followed may use any.
-        if trace.obstacles.is_empty() {
+        // What is not followed may use any, and a barrier needs the threads that it waits for.
+        if trace.events.iter().all(|it| !matches!(it.kind, EventKind::Obstacle(_) | EventKind::Sync(_))) {
             self.trace.asked = trace.asked.iter().copied().filter(is_used).collect();
         }
     }

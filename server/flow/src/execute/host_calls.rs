@@ -231,6 +231,8 @@ impl<'a> Executor<'a> {
         if operations::returns_status(call, &expr.ty) {
             return FALSE;
         }
+        // A test of what `malloc` and its like give is no test of their arguments.
+        values.retain(|_| call.may_change_arguments());
         let serial = self.next_serial();
         self.computed(serial, &values, &expr.ty)
     }

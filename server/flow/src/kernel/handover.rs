@@ -43,10 +43,19 @@ fn handover(kernel: &Kernel, write: EventId) -> Option<[EventId; 2]> {
 /// Whether what an atomic gives is compared with the number of groups.
 fn counts_groups(kernel: &Kernel) -> bool {
     let (terms, dependence) = (&kernel.trace.terms, &kernel.dependence);
-    let is_count = |id: TermId| terms.cone([id]).iter().any(|&it| matches!(terms.as_symbol(it), Some(Symbol::Builtin(Builtin::GroupCount, _))));
+    let is_count = |id: TermId| {
+        terms
+            .cone([id])
+            .iter()
+            .any(|&it| matches!(terms.as_symbol(it), Some(Symbol::Builtin(Builtin::GroupCount, _))))
+    };
     terms.iter().any(|(_, term)| match *term {
         Term::Binary(op, _, left, right) if op.is_comparison() => {
-            [[left, right], [right, left]].iter().any(|&[ticket, count]| dependence.has(ticket, Depends::SIGNAL) && !dependence.has(count, Depends::DATA) && is_count(count))
+            [[left, right], [right, left]].iter().any(|&[ticket, count]| {
+                dependence.has(ticket, Depends::SIGNAL)
+                    && !dependence.has(count, Depends::DATA)
+                    && is_count(count)
+            })
         }
         _ => false,
     })

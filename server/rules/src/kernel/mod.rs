@@ -167,7 +167,9 @@ pub fn drop_lesser_races(findings: &mut Vec<Finding>) {
 /// which must not depend on the thread that got to it first.
 pub fn keep_first_witnesses(findings: &mut Vec<Finding>) {
     findings.sort_by_cached_key(|it| {
-        it.witness.as_ref().map(|witness| (it.location.range.start, witness.grid, witness.block, it.message.clone()))
+        it.witness.as_ref().map(|witness| {
+            (it.location.range.start, witness.grid, witness.block, it.message.clone())
+        })
     });
     let line_of = |it: &Finding| Location::line(&it.location.file, it.location.start().line);
     let mut seen = rustc_hash::FxHashSet::default();

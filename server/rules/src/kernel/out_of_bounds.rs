@@ -187,7 +187,7 @@ mod tests {
         check(&body("«s[i]»"), "k<<<(n + 63) / 64, 64>>>(p, n);");
         check(&body("s[i % 64]"), "k<<<(n + 63) / 64, 64>>>(p, n);");
         check(&body("s[i]"), "k<<<1, 64>>>(p, n);");
-        check(&body("«s[i]»"), "");
+        check(&body("s[i]"), "");
         opencl("__kernel void k(__global int *p) { __local int s[64]; «s[get_global_id(0)]» = 0; *p = s[get_local_id(0)]; }").check(&OUT_OF_BOUNDS);
     }
 
@@ -269,6 +269,7 @@ mod tests {
         check_image(&format!("{guard} p[y * width + x] = 0;"), "");
         check_image("if (x >= width && y >= height) return; «p[y * width + x]» = 0;", "");
         check_image(&format!("{guard} «p[y * height + x]» = 0;"), "");
+        check_image("«p[y * width + x]» = 0;", "if (!malloc(width * height)) return 1;");
         check_image(&format!("{guard} float v = «p[y * width + x - 1]»;"), "");
         check_image(
             &format!("{guard} if (x % 4) return; float4 v = «*(float4 *)(p + y * width + x)»;"),
