@@ -138,7 +138,12 @@ impl Executor<'_> {
     /// Gives a value to code that is not followed, which may write what it points at.
     pub(super) fn give_away(&mut self, value: TermId) {
         self.forget_pointee(value);
-        if let Some(region) = self.region_of(value) {
+        self.forget_content(value);
+    }
+
+    /// Memory has been written somewhere in the region that an address lies in.
+    pub(super) fn forget_content(&mut self, address: TermId) {
+        if let Some(region) = self.region_of(address) {
             let unknown = self.unknown();
             let region = &mut self.trace[region];
             region.starts_as_garbage = false;

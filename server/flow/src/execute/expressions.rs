@@ -71,7 +71,9 @@ impl<'a> Executor<'a> {
             | ExprKind::Field(..)
             | ExprKind::Unary(UnaryOp::Deref, _) => {
                 let place = self.place(expr);
-                self.load(&place, expr)
+                let value = self.load(&place, expr);
+                self.name_kernel_object(expr, value);
+                value
             }
             ExprKind::Unary(op, operand) => self.unary(*op, operand, expr),
             ExprKind::Binary(op, left, right) => self.binary(*op, left, right, expr.span),

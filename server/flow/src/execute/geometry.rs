@@ -56,7 +56,11 @@ impl<'a> Executor<'a> {
             trace.terms.find(index).is_some_and(|id| cone.binary_search(&id).is_ok())
         };
         // What is not followed may use any, and a barrier needs the threads that it waits for.
-        if trace.events.iter().all(|it| !matches!(it.kind, EventKind::Obstacle(_) | EventKind::Sync(_))) {
+        if trace
+            .events
+            .iter()
+            .all(|it| !matches!(it.kind, EventKind::Obstacle(_) | EventKind::Sync(_)))
+        {
             self.trace.asked = trace.asked.iter().copied().filter(is_used).collect();
         }
     }

@@ -346,7 +346,7 @@ impl<'a> Executor<'a> {
                 let whole = self.computed("with part", &[whole, *selector, value], &Type::Unknown);
                 self.write(object, whole);
             }
-            Place::Memory(address) => self.give_away(*address),
+            Place::Memory(address) => self.forget_content(*address),
             Place::Value(_) => {}
         }
     }

@@ -176,10 +176,7 @@ impl<'a> Executor<'a> {
         let object = self.kernel_object(kernel);
         let held = self.read(&object, &Type::Unknown);
         let name = self.field(held, &Part::new(NAME, Type::Unknown));
-        let name = match self.as_symbol(name) {
-            Some(Symbol::Text(name)) => name.clone(),
-            _ => self.created_elsewhere(kernel)?,
-        };
+        let Symbol::Text(name) = self.as_symbol(name)?.clone() else { return None };
         let (mut fields, cone) = (
             Vec::new(),
             self.trace.terms.cone_through([held], |it| match it {
@@ -210,10 +207,19 @@ impl<'a> Executor<'a> {
         Some(FALSE)
     }
 
-    /// The one name that a global or a member is ever created with, in any function.
-    fn created_elsewhere(&self, kernel: &Expr) -> Option<SmolStr> {
+    /// A global or a member may have been given its kernel object in any function. Its name is
+    /// known where it is only ever created with one.
+    pub(super) fn name_kernel_object(&mut self, holder: &Expr, handle: TermId) {
+        if !self.is_on_host()
+            || !matches!(holder.ty.library_name(), Some("cl_kernel" | "cl::Kernel"))
+        {
+            return;
+        }
         let names = self.program.kernel_names.get_or_init(|| kernel_names(self.program));
-        names.get(&Holder::of(self.model.definition_of(kernel))?).cloned().flatten()
+        if let Some(name) = Holder::of(holder).and_then(|it| names.get(&it)?.clone()) {
+            let name = self.symbol(Symbol::Text(name));
+            self.cell(handle, |this| this.record([(NAME, name)]));
+        }
     }
 }
 

@@ -77,6 +77,7 @@ impl Question for Bounds<'_> {
         {
             // Far enough for the smallest group to pass the end of any array.
             execution.grid[0] = execution.grid[0].max(limits::PLAUSIBLE_WIDTH);
+            execution.items[0] = execution.grid[0] * execution.block[0];
             groups.push([execution.grid[0] - 1, 0, 0]);
         }
         let mut trial = Trial::new(kernel, execution);

@@ -325,4 +325,21 @@ mod tests {
         check("«s[threadIdx.x]»", 128);
         check("s[threadIdx.x]", 64);
     }
+
+    #[test]
+    fn one_of_two_kernel_objects_may_be_handed_to_unknown_code() {
+        let host = "void run(cl_kernel a, cl_kernel b, int n) { cl_kernel k = n ? a : b;
+            clSetKernelArg(k, 0, sizeof n, &n); profile(k); clEnqueueTask(0, k, 0, 0, 0); }";
+        crate::testing::opencl_host(host, "kernel void k(int n) {}").check(&OUT_OF_BOUNDS);
+    }
+
+    #[test]
+    fn a_kernel_object_keeps_its_name_in_a_member_and_through_a_wrapper() {
+        let host = "struct Device { cl_kernel fill; cl_command_queue q;
+                void start(cl_kernel k, size_t *size) { clEnqueueNDRangeKernel(q, k, 1, NULL, size, size, 0, NULL, NULL); } };
+            void set_up(Device *d, cl_program program) { d->fill = clCreateKernel(program, \"k\", NULL); }
+            void run(Device *d) { size_t size[] = {128}; d->start(d->fill, size); }";
+        let program = "kernel void k() { local int s[64]; s[get_local_id(0)] = 0; }";
+        assert_eq!(crate::testing::opencl_host(host, program).findings(&OUT_OF_BOUNDS).len(), 1);
+    }
 }
