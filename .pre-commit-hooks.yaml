@@ -1,6 +1,6 @@
 - id: gpulint
   name: gpulint
-  description: Check OpenCL C, CUDA and SYCL code. Builds gpulint on first use.
+  description: Check OpenCL C, CUDA, HIP and SYCL code. Builds gpulint on first use.
   entry: gpulint check --force-exclude
   language: python
   files: &files '(?i)(\.(cl|clh|ocl|opencl|cuh?|hip|c|cc|cpp|cxx|c\+\+|sycl|h|hh|hpp|hxx|h\+\+|inc|inl|ipp|tpp|in|py|ma?k|cmake)|(^|/)((GNU)?Makefile|CMakeLists\.txt|compile_commands\.json|gpulint\.toml))$'
@@ -9,7 +9,7 @@
 
 - id: gpulint-system
   name: gpulint
-  description: Check OpenCL C, CUDA and SYCL code with the gpulint on the PATH.
+  description: Check OpenCL C, CUDA, HIP and SYCL code with the gpulint on the PATH.
   entry: gpulint check --force-exclude
   language: system
   files: *files

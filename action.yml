@@ -1,5 +1,5 @@
 name: gpulint
-description: Check that OpenCL C, CUDA and SYCL code will build and work on every GPU that you ship to
+description: Check that OpenCL C, CUDA, HIP and SYCL code will build and work on every GPU that you ship to
 branding:
   icon: cpu
   color: green

@@ -65,3 +65,8 @@ fn the_sycl_cases_hold_with_no_compiler() {
 fn the_build_cases_hold_with_no_compiler() {
     assert_cases_hold("builds");
 }
+
+#[test]
+fn the_hip_cases_hold_with_no_compiler() {
+    assert_cases_hold("hip");
+}

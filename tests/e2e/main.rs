@@ -16,6 +16,7 @@ mod files;
 mod fixes;
 mod formats;
 mod guesses;
+mod hip;
 mod limits;
 mod plugins;
 mod project;

@@ -10,7 +10,7 @@ struct Rule {
     documentation: String,
 }
 
-/// A fenced block in one of the three languages. Options for `check` may follow its tag.
+/// A fenced block in one of the languages. Options for `check` may follow its tag.
 pub struct Example {
     pub rule: String,
     pub is_bad: bool,
@@ -31,6 +31,7 @@ fn examples_of(rule: &Rule) -> Vec<Example> {
         let file = match words.next()? {
             "opencl" => "example.cl",
             "cuda" => "example.cu",
+            "hip" => "example.hip",
             "sycl" => "example.cpp",
             _ => return None,
         };

@@ -37,8 +37,7 @@ fn a_kernel_that_was_not_fully_checked_is_named_with_the_reason() {
 #[test]
 fn gpu_code_that_cannot_be_read_is_named_and_fails_where_compiles_are_required() {
     let files = [
-        ("k.hip", CUDA.to_owned(), 1),
-        ("k.cpp", format!("#include <hip/hip_runtime.h>\n{CUDA}"), 1),
+        ("k.metal", CLEAN.to_owned(), 1),
         ("k.py", format!("import cupy\ncupy.RawKernel(r'''\n{CUDA}''', 'fill')\n"), 3),
         ("k.py", "import triton\n@triton.jit\ndef fill(out): pass\n".to_owned(), 2),
         ("k.rs", format!("const SOURCE: &str = r#\"\n{CLEAN}\"#;"), 2),

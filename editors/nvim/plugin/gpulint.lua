@@ -4,6 +4,7 @@ vim.filetype.add({
       return require('gpulint.filetype').of_cl_file(buffer)
     end,
     clh = 'opencl',
+    hip = 'cuda',
     ocl = 'opencl',
   },
 })

@@ -61,6 +61,8 @@ wait_for('dimmed inactive code', function()
   return vim.tbl_get(vim.lsp.semantic_tokens.get_at_pos(0, 6, 6) or {}, 1, 'type') == 'comment'
 end)
 
+assert(vim.filetype.match({ filename = 'kernel.hip' }) == 'cuda')
+
 vim.cmd.edit('energy.cu')
 local shuffle = wait_for("a plugin's diagnostic", function()
   return diagnostic('plugin:nvidia', 3)

@@ -5,7 +5,7 @@ import { LanguageClient, type LanguageClientOptions } from "vscode-languageclien
 import { findProgram } from "./program";
 import { type Status, statusNotification, type Target, targetsRequest } from "./protocol";
 
-const LANGUAGES = ["opencl", "cuda", "cuda-cpp", "c", "cpp", "makefile", "cmake"];
+const LANGUAGES = ["opencl", "cuda", "cuda-cpp", "hip", "c", "cpp", "makefile", "cmake"];
 
 /** The user's settings. Compilers are not built to withstand hostile code, so they need trust. */
 function settings(): object {
@@ -18,7 +18,7 @@ function clientOptions(outputChannel: vscode.OutputChannel): LanguageClientOptio
     documentSelector: [
       ...LANGUAGES.map((language) => ({ scheme: "file", language })),
       { scheme: "file", pattern: "**/{gpulint.toml,CMakeLists.txt}" },
-      ...["opencl", "cuda-cpp"].map((language) => ({ scheme: "untitled", language })),
+      ...["opencl", "cuda-cpp", "hip"].map((language) => ({ scheme: "untitled", language })),
     ],
     outputChannel,
     initializationOptions: () => ({ ...settings(), statusNotifications: true, saveCommand: "gpulint.save" }),

@@ -10,9 +10,10 @@ function choices(targets: Target[], current: string[], language: string | undefi
   for (const label of current) {
     items.push({ label, description: targets.find(({ name }) => name === label)?.description, picked: true });
   }
-  const others = targets.filter(
-    ({ name, languages }) => !current.includes(name) && (language === undefined || languages.includes(language)),
-  );
+  // A target for HIP shows what a port of CUDA would break.
+  const fits = ({ languages }: Target): boolean =>
+    language === undefined || languages.includes(language) || (language === "cuda" && languages.includes("hip"));
+  const others = targets.filter((target) => !current.includes(target.name) && fits(target));
   for (const vendor of new Set(others.map((target) => target.vendor))) {
     const own = others.filter((target) => target.vendor === vendor);
     items.push(heading(vendor), ...own.map(({ name, description }) => ({ label: name, description })));

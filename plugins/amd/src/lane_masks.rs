@@ -1,5 +1,5 @@
 use gpulint_sdk::{BuildTarget, Fact, declare_rule};
-use gpulint_sub_groups::{Code, geometry, users};
+use gpulint_sub_groups::{Code, users, warps};
 
 declare_rule! {
     /// A mask of 32 bits stands for the lanes of a 64-lane wave.
@@ -31,14 +31,18 @@ declare_rule! {
     pub const RULE = ("lane-mask-too-narrow", "portability", Warning);
 }
 
-const BALLOTS: [&str; 4] = [
+const BALLOTS: [&str; 8] = [
+    "__ballot",
+    "__ballot_sync",
+    "__activemask",
+    "__match_any_sync",
     "sub_group_ballot",
     "*::extract_bits",
     "__builtin_amdgcn_ballot_w64",
     "__builtin_amdgcn_read_exec",
 ];
 
-pub fn check(targets: &[BuildTarget]) {
+pub fn check(targets: &[BuildTarget], is_hip: bool) {
     let wide: Vec<_> = targets.iter().filter(|target| target.sub_group_sizes == [64]).collect();
     if wide.is_empty() {
         return;
@@ -48,26 +52,30 @@ pub fn check(targets: &[BuildTarget]) {
     if shifts.is_empty() && ballots.is_empty() {
         return;
     }
-    let asked = Code::sub_group_geometry();
+    let asked = if is_hip { warps::tests_of_the_size() } else { Code::sub_group_geometry() };
     for kernel in &gpulint_sub_groups::kernels() {
-        if kernel.group_size.is_some_and(|size| size <= 32) || asked.has_size(kernel) {
+        let adapts = if is_hip { asked.of(kernel).next().is_some() } else { asked.has_size(kernel) };
+        if kernel.group_size.is_some_and(|size| size <= 32) || adapts {
             continue;
         }
         for mask in shifts.of(kernel).chain(ballots.of(kernel)) {
             let message = "this lane mask has 32 bits, but a wavefront has 64 lanes on {targets}";
-            let finding = RULE.finding(mask, message).help("keep the sub-group's mask in 64 bits");
-            wide.iter().fold(finding, |finding, target| finding.target(&target.name)).report();
+            let help = match is_hip {
+                true => "keep the mask in an `unsigned long long`, and use `__popcll` and `__ffsll`",
+                false => "keep the sub-group's mask in 64 bits",
+            };
+            crate::report_on(wide.iter().copied(), RULE.finding(mask, message).help(help));
         }
     }
 }
 
-fn is_32_bits(fact: &Fact) -> bool {
+pub fn is_32_bits(fact: &Fact) -> bool {
     matches!(fact.type_name.as_str(), "int" | "uint" | "unsigned int")
 }
 
 fn is_narrow_shift(shift: &Fact) -> bool {
     match shift.all("operand").as_slice() {
-        [one, lane] if one.value == Some(1) && is_32_bits(one) && geometry(lane) == "lane" => {
+        [one, lane] if one.value == Some(1) && is_32_bits(one) && warps::is_lane(lane) => {
             !is_bounded(lane)
         }
         _ => false,
@@ -95,5 +103,14 @@ fn is_narrowed(ballot: &Fact) -> bool {
         return matches!(ballot.all("argument").as_slice(), [bits] if is_32_bits(bits))
             && is_only_part();
     }
-    ballot.get("parent").is_some_and(|parent| parent.kind == "variable" && is_32_bits(&parent))
+    let takes_32_bits = |user: &Fact| {
+        user.kind == "call" && matches!(user.name.as_str(), "__popc" | "__ffs" | "__clz" | "__brev")
+    };
+    let keeps_32_bits = |parent: Fact| {
+        (matches!(parent.kind.as_str(), "variable" | "cast") || parent.name == "=") && is_32_bits(&parent)
+    };
+    let users = users(ballot);
+    let takes_upper_half = users.iter().any(|user| user.name == ">>" && !is_32_bits(user));
+    !takes_upper_half
+        && (ballot.get("parent").is_some_and(keeps_32_bits) || users.iter().any(takes_32_bits))
 }

@@ -4,7 +4,8 @@
 //! which the tests check them, and the extensions that ROCm's OpenCL runtime reports. The parts
 //! newer than clang 19 follow their families.
 
-use gpulint_sdk::{Target, limit};
+use crate::fp8::{self, Format};
+use gpulint_sdk::{BuildTarget, Target, limit};
 
 struct Family {
     /// One space apart.
@@ -66,6 +67,11 @@ pub fn number(processor: &str) -> Option<u32> {
     u32::from_str_radix(digits, 16).ok().filter(|_| is_plain && major.parse::<u8>().is_ok())
 }
 
+/// The number of a target that the tables know.
+pub fn known_number(target: &BuildTarget) -> Option<u32> {
+    number(target.architecture.as_deref()?).filter(|_| !target.sub_group_sizes.is_empty())
+}
+
 /// Also takes icpx's `amd_gpu_gfx90a`, and a target ID such as `gfx90a:xnack+`.
 pub fn target(name: &str) -> Option<Target> {
     let name = name.strip_prefix("amd_gpu_").unwrap_or(name).split(':').next()?;
@@ -76,9 +82,10 @@ pub fn target(name: &str) -> Option<Target> {
         family.map(|it| it.description).or(is_newer.then_some("newer than gpulint's tables"))?;
     let mut target = Target::new(name, "amd", description);
     target.architecture = Some(name.into());
+    target.add_language("hip");
     target.add_language("sycl");
     target.add_opencl(300);
-    for language in ["opencl", "sycl"] {
+    for language in ["opencl", "hip", "sycl"] {
         let (processor, generation) = (format!("__{name}__"), format!("__GFX{:x}__", number >> 8));
         for name in ["__AMD__", "__AMDGCN__", "__AMDGPU__", &processor, &generation] {
             target.add_macro(language, name, 1);
@@ -87,6 +94,10 @@ pub fn target(name: &str) -> Option<Target> {
             target.add_macro(language, "__AMDGCN_WAVEFRONT_SIZE", family.wave);
             target.add_macro(language, "__AMDGCN_WAVEFRONT_SIZE__", family.wave);
         }
+    }
+    if let Some(format) = fp8::format_of(number) {
+        target.add_macro("hip", "HIP_FP8_TYPE_OCP", u8::from(format == Format::Ocp));
+        target.add_macro("hip", "HIP_FP8_TYPE_FNUZ", u8::from(format == Format::Fnuz));
     }
     // DPC++ names these processors.
     if family.is_some() && !matches!(number, 0x950 | 0x1152 | 0x1153) {

@@ -1,11 +1,12 @@
 use gpulint_sdk::{BuildTarget, declare_rule};
+use gpulint_sub_groups::warps;
 
 declare_rule! {
     /// A kernel assumes a warp size that is not the size of the AMD target's waves.
     ///
-    /// A wave has 64 lanes on GCN and CDNA, and 32 on RDNA. Sub-group functions work on the whole
-    /// wave, so code that picks a leader, numbers its warps or ends a shuffle reduction by a fixed
-    /// size counts some values twice or not at all. No compiler reports it.
+    /// A wave has 64 lanes on GCN and CDNA, and 32 on RDNA. Sub-group functions and HIP's shuffles
+    /// work on the whole wave, so code that picks a leader, numbers its warps or ends a shuffle
+    /// reduction by a fixed size counts some values twice or not at all. No compiler reports it.
     ///
     /// ## Example
     ///
@@ -31,7 +32,7 @@ declare_rule! {
     pub const RULE = ("hard-coded-wave-size", "portability", Warning);
 }
 
-pub fn check(targets: &[BuildTarget]) {
+pub fn check_sub_groups(targets: &[BuildTarget]) {
     gpulint_sub_groups::each_assumption(|kernel, assumption| {
         let lanes = assumption.lanes;
         for target in targets {
@@ -48,6 +49,24 @@ pub fn check(targets: &[BuildTarget]) {
                 .help("take the lane, the number and the size from the sub-group itself")
                 .target(&target.name)
                 .report();
+        }
+    });
+}
+
+/// The same for HIP's shuffles.
+pub fn check_warps(targets: &[BuildTarget]) {
+    warps::each_kernel(|kernel| {
+        for target in targets {
+            let &[wave] = target.sub_group_sizes.as_slice() else { continue };
+            let Some((place, lanes)) = kernel.assumption(wave) else { continue };
+            let message = format!(
+                "this assumes a warp size of {lanes}, but a wavefront has {wave} lanes on {{targets}}"
+            );
+            let help = match wave > lanes {
+                true => format!("use `warpSize` throughout, or {lanes} throughout with that as each shuffle's width"),
+                false => "use `warpSize` throughout".into(),
+            };
+            RULE.finding(&place, message).help(help).target(&target.name).report();
         }
     });
 }

@@ -26,7 +26,7 @@ pub trait Plugin {
 
     /// When [`Plugin::check`] is worth calling. The fewer, the faster gpulint runs.
     const INTERESTS: &'static [Interest] =
-        &[Interest::language("opencl"), Interest::language("cuda"), Interest::language("sycl")];
+        &[Interest::language("opencl"), Interest::language("cuda"), Interest::language("hip"), Interest::language("sycl")];
 
     /// The targets to list and to suggest.
     fn target_names() -> Vec<String> {
@@ -50,7 +50,7 @@ pub struct Interest {
 }
 
 impl Interest {
-    /// `opencl`, `cuda`, `sycl`, `opencl-host`, or `build` for build files.
+    /// `opencl`, `cuda`, `hip`, `sycl`, `opencl-host`, or `build` for build files.
     pub const fn language(language: &'static str) -> Self {
         Self { language, vendor: None }
     }

@@ -58,7 +58,7 @@ impl Target {
         }
     }
 
-    /// Adds `cuda`, `sycl` or `opencl`.
+    /// Adds `cuda`, `hip`, `sycl` or `opencl`.
     pub fn add_language(&mut self, language: &str) {
         self.languages.push(language.into());
     }

@@ -1,5 +1,7 @@
 //! Finds the sub-group size that a kernel assumes without requiring it.
 
+pub mod warps;
+
 use gpulint_sdk::{Fact, find};
 
 /// Smaller numbers are as likely to be the side of a tile.
@@ -29,7 +31,7 @@ pub struct Assumption {
 pub struct Kernel {
     pub fact: Fact,
     functions: Vec<u32>,
-    /// Its work-items in one group, where that is known.
+    /// Its work-items in one group, or the most that it allows, where that is known.
     pub group_size: Option<i64>,
 }
 
@@ -47,6 +49,8 @@ pub fn kernels() -> Vec<Kernel> {
         let multiply = |total: i64, axis: &Fact| total.checked_mul(axis.value?);
         let group_size =
             axes.filter(|it| !it.is_empty()).and_then(|it| it.iter().try_fold(1, multiply));
+        let bound = attributes.iter().find(|it| it.name == "launch_bounds");
+        let group_size = group_size.or_else(|| bound?.value);
         let functions = fact.all("reaches").iter().map(|function| function.id).collect();
         Some(Kernel { fact, functions, group_size })
     };
@@ -215,7 +219,10 @@ pub fn users(expression: &Fact) -> Vec<Fact> {
 
 /// The number of lanes that a reduction or a scan by shuffles covers, and where that is written.
 fn ladder<'a>(shuffles: impl Iterator<Item = &'a Fact>) -> Option<(Fact, u32)> {
-    let distances: Vec<_> = shuffles.filter_map(|call| call.all("argument").pop()).collect();
+    covered_by(&Vec::from_iter(shuffles.filter_map(|call| call.all("argument").pop())))
+}
+
+fn covered_by(distances: &[Fact]) -> Option<(Fact, u32)> {
     let is_step = |size: i64| distances.iter().any(|it| it.value == Some(size));
     let covered = |distance: &Fact| match distance.value {
         Some(size) => {

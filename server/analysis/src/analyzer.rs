@@ -48,7 +48,7 @@ impl Analyzer {
     ) -> Result<Analysis, Box<Finding>> {
         let dialect = match unit.language {
             Language::OpenCl => Dialect::OpenCl,
-            Language::Cuda | Language::Sycl | Language::OpenClHost => Dialect::Cpp,
+            _ => Dialect::Cpp,
         };
         let (mut unit, mut passes) = (unit.clone(), Vec::<Pass>::new());
         for (audience, source) in self.preprocessor.passes(&mut unit, targets, sources)? {
@@ -58,7 +58,8 @@ impl Analyzer {
                 true => Side::Device,
                 false => Side::Host(passes.iter().flat_map(Pass::kernel_places).collect()),
             };
-            let model = lower(&tree, &source, unit.language, side);
+            let mut model = lower(&tree, &source, audience.language(&unit), side);
+            model.warp_size = audience.warp_size;
             passes.push(Pass { audience, source, tree, model });
         }
         Ok(Analysis { unit, passes })

@@ -39,12 +39,14 @@ pub struct BuildArchitecture {
 pub struct Build {
     /// The compiler's word in the command, or the target's name.
     pub location: Location,
-    /// CUDA or SYCL.
+    /// CUDA, HIP or SYCL.
     pub language: Language,
-    /// `nvcc`, `icpx`, `clang`, `acpp` or `gcc`, where it is known. It is never run.
+    /// `nvcc`, `hipcc`, `icpx`, `clang`, `acpp` or `gcc`, where it is known. It is never run.
     pub compiler: Option<String>,
     /// The toolkit that the build names exactly, as in `/usr/local/cuda-12.9`, and where.
     pub cuda_toolkit: Option<(ToolkitVersion, Location)>,
+    /// The same for ROCm, as in `/opt/rocm-6.2.0`.
+    pub rocm: Option<(ToolkitVersion, Location)>,
     pub architectures: Vec<BuildArchitecture>,
     /// Every option, in order, with the values that follow them. Never pass these to a program.
     pub flags: Vec<BuildWord>,

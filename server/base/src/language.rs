@@ -9,6 +9,7 @@ use std::str::FromStr;
 pub enum Language {
     OpenCl,
     Cuda,
+    Hip,
     Sycl,
     /// C or C++ that calls OpenCL's host API. It is analysed, and never compiled.
     #[serde(rename = "opencl-host")]
@@ -16,11 +17,19 @@ pub enum Language {
 }
 
 impl Language {
+    pub const ALL: [Self; 5] = [Self::OpenCl, Self::Cuda, Self::Hip, Self::Sycl, Self::OpenClHost];
+
+    /// The language whose syntax and execution model it has. HIP is CUDA with another runtime.
+    pub fn dialect(self) -> Self {
+        if self == Self::Hip { Self::Cuda } else { self }
+    }
+
     /// The spelling in configuration and JSON.
     pub fn key(self) -> &'static str {
         match self {
             Self::OpenCl => "opencl",
             Self::Cuda => "cuda",
+            Self::Hip => "hip",
             Self::Sycl => "sycl",
             Self::OpenClHost => "opencl-host",
         }
@@ -32,6 +41,7 @@ impl fmt::Display for Language {
         f.write_str(match self {
             Self::OpenCl => "OpenCL C",
             Self::Cuda => "CUDA",
+            Self::Hip => "HIP",
             Self::Sycl => "SYCL",
             Self::OpenClHost => "OpenCL host code",
         })
@@ -77,7 +87,7 @@ impl FromStr for ClVersion {
     }
 }
 
-/// A CUDA toolkit's release, such as 12.9.
+/// A release of CUDA's toolkit or of ROCm, such as 12.9.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct ToolkitVersion {
     pub major: u16,

@@ -75,6 +75,16 @@ impl Target {
         self.languages.contains(&device_language)
     }
 
+    /// Whether it runs code in this language once hipify has translated it.
+    pub fn runs_translated(&self, language: Language) -> bool {
+        language == Language::Cuda && !self.runs(language) && self.runs(Language::Hip)
+    }
+
+    /// Whether code in this language is checked for it.
+    pub fn applies_to(&self, language: Language) -> bool {
+        self.runs(language) || self.runs_translated(language)
+    }
+
     /// The version that its compiler uses with no `-cl-std`: the highest 1.x.
     pub fn default_opencl_version(&self) -> Option<ClVersion> {
         self.opencl_versions.iter().copied().filter(|&version| version < ClVersion::V2_0).max()

@@ -18,6 +18,7 @@ impl<'a> KnownCommand<'a> {
         let known = Self { unit, command };
         let is_run_here = match unit.language {
             Language::Cuda => command.compiler == "nvcc",
+            Language::Hip => matches!(command.compiler.as_str(), "hipcc" | "clang"),
             Language::Sycl => matches!(command.compiler.as_str(), "icpx" | "clang"),
             Language::OpenCl | Language::OpenClHost => false,
         };
@@ -159,6 +160,16 @@ impl<'a> KnownCommand<'a> {
         let host = host.filter(|it| !it.contains("gpu-targets") && self.is_for_host(it));
         options.extend(host.map(|option| format!("-Xcompiler={option}")));
         options
+    }
+
+    pub fn hip_options(&self) -> Vec<String> {
+        let own =
+            regex!(r"^-f(?:no-)?(?:gpu-rdc|gpu-allow-device-init|gpu-defer-diag)$|^-mcumode$");
+        // These are for the host's processor, and the device's pass refuses some.
+        let is_shared =
+            |it: &String| self.is_for_host(it) && !it.starts_with("-m") && it != "-fopenmp";
+        let given = self.spelled().filter(|it| own.is_match(it) || is_shared(it));
+        given.chain(self.undefined()).collect()
     }
 
     pub fn icpx_options(&self) -> Vec<String> {

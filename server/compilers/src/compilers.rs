@@ -98,6 +98,7 @@ impl Compilers {
             Language::Cuda => {
                 (Compiler::Nvcc, self.discovery.toolkits().iter().find_map(|it| it.nvcc.as_deref()))
             }
+            Language::Hip => (Compiler::Clang, self.discovery.program(Compiler::Clang)),
             _ => (Compiler::Icpx, self.discovery.program(Compiler::Icpx)),
         };
         program.map(|program| search_path(compiler, program, &self.runner)).unwrap_or_default()

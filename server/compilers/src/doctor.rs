@@ -1,7 +1,7 @@
 //! What is installed, whether it works, and what to do about what does not.
 
 use crate::attempt::Attempt;
-use crate::backend::{Setup, Tool, cuda, how_to_install};
+use crate::backend::{Setup, Tool, cuda, hip, how_to_install};
 use crate::compilers::Compilers;
 use crate::discovery::{Toolkit, capability, variable_for};
 use crate::program::Program;
@@ -17,6 +17,8 @@ use std::{env, thread};
 
 const OPENCL_SAMPLE: &str = "__kernel void fill(__global int *out) { out[get_global_id(0)] = 1; }";
 const CUDA_SAMPLE: &str = "__global__ void fill(int *out) { out[threadIdx.x] = 1; }";
+const HIP_SAMPLE: &str = "#include <hip/hip_runtime.h>
+    __global__ void fill(int *out) { out[threadIdx.x] = 1; }";
 const SYCL_SAMPLE: &str = "#include <sycl/sycl.hpp>
     void fill(sycl::queue queue, int *out) { queue.single_task([=] { *out = 1; }); }";
 
@@ -45,7 +47,7 @@ pub struct Check {
 /// Finds every compiler, driver and device, and builds a small kernel with each compiler.
 pub fn examine(options: Options, timeout: Duration) -> Vec<Check> {
     let compilers = Compilers::new(Options { cache_folder: None, ..options });
-    let languages = [Language::OpenCl, Language::Cuda, Language::Sycl];
+    let languages = [Language::OpenCl, Language::Cuda, Language::Hip, Language::Sycl];
     thread::scope(|scope| {
         let examinations = languages.map(|language| {
             let mut it =
@@ -53,6 +55,7 @@ pub fn examine(options: Options, timeout: Duration) -> Vec<Check> {
             scope.spawn(move || {
                 match language {
                     Language::Cuda => it.cuda(),
+                    Language::Hip => it.hip(),
                     Language::Sycl => it.sycl(),
                     _ => it.opencl(),
                 }
@@ -106,6 +109,32 @@ impl Examination<'_> {
         }
         self.program(Compiler::Ocloc, Tool::Ocloc, Some("tgllp"));
         self.program(Compiler::Clang, Tool::Clang, None);
+    }
+
+    fn hip(&mut self) {
+        let Compilers { discovery, runner } = self.compilers;
+        let (name, help) = (Compiler::Clang.name(), Some(hip::HOW_TO_INSTALL));
+        let Some(rocm) = discovery.rocm() else {
+            return self.add(name, Health::Missing, "HIP's headers were not found", help);
+        };
+        let Some(clang) = discovery.hip_clang(rocm) else {
+            return self.add(name, Health::Missing, format!("{} has no clang", rocm.title()), help);
+        };
+        let detail =
+            format!("{} with {} in {}", clang.display(), rocm.title(), rocm.root.display());
+        let library = hip::device_library(&clang, rocm, hip::DEFAULT_ARCHITECTURE, runner);
+        self.try_out(Tool::Hip(clang, Arc::clone(rocm)), Some(hip::DEFAULT_ARCHITECTURE), detail);
+        match library {
+            Some(folder) => {
+                self.add("device library", Health::Ok, folder.display().to_string(), None)
+            }
+            None => self.add(
+                "device library",
+                Health::Missing,
+                "none suits this clang, so kernels' registers and spills are not exact",
+                Some("install `rocm-device-libs`, or set HIP_DEVICE_LIB_PATH to its folder"),
+            ),
+        }
     }
 
     fn sycl(&mut self) {
@@ -230,6 +259,7 @@ impl Examination<'_> {
         let mut sources = MemorySources::default();
         let sample = match self.language {
             Language::Cuda => CUDA_SAMPLE,
+            Language::Hip => HIP_SAMPLE,
             Language::Sycl => SYCL_SAMPLE,
             _ => OPENCL_SAMPLE,
         };

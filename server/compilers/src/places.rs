@@ -57,6 +57,27 @@ pub(crate) fn clang_folders() -> Vec<PathBuf> {
     .concat()
 }
 
+/// Folders that may hold HIP's headers, the user's likeliest choice first.
+pub(crate) fn rocm_roots() -> Vec<PathBuf> {
+    let with_hipcc = program_folders().into_iter().filter_map(|bin| {
+        let hipcc = dunce::canonicalize(program_in(&bin, "hipcc")?).ok()?;
+        Some(hipcc.ancestors().nth(2)?.to_owned())
+    });
+    [
+        ["ROCM_PATH", "HIP_PATH"].map(listed).concat(),
+        with_hipcc.collect(),
+        listed("CONDA_PREFIX"),
+        in_system(&["opt/rocm", "opt/rocm-*", "usr"]),
+        under(&["ProgramFiles"], &["AMD/ROCm/*"]),
+    ]
+    .concat()
+}
+
+/// Where AMD's device library is said to be, and where conda puts it.
+pub(crate) fn device_library_folders() -> [Vec<PathBuf>; 2] {
+    [listed("HIP_DEVICE_LIB_PATH"), under(&["CONDA_PREFIX"], &["lib/amdgcn/bitcode"])]
+}
+
 fn oneapi_roots() -> Vec<PathBuf> {
     [
         listed("ONEAPI_ROOT"),

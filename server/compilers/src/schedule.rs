@@ -20,7 +20,7 @@ pub(crate) fn for_each<'a>(
     let mut outcomes = Vec::new();
     // Most of nvcc's time goes on the host's half, so one target goes ahead to build that.
     if let [first, rest @ ..] = targets
-        && (rest.is_empty() || task.unit().language == Language::Cuda)
+        && (rest.is_empty() || task.unit().language.dialect() == Language::Cuda)
     {
         outcomes.extend(for_one(&Task { target: Some(first), ..task })?);
         task.host_code_builds = outcomes.iter().all(|it| it.status.builds());

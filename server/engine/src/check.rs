@@ -221,7 +221,8 @@ fn note_unreadable(checked: &mut Checked, error: &ReadError, is_named: bool) {
     let message = format!("this file was not checked: {error}");
     let finding = Finding::new(&UNREADABLE_FILE, Location::line(&checked.file, 1), message);
     let extension = checked.file.path().extension().unwrap_or_default();
-    if is_named || ["cl", "cu", "cuh"].iter().any(|gpu| extension.eq_ignore_ascii_case(gpu)) {
+    if is_named || ["cl", "cu", "cuh", "hip"].iter().any(|gpu| extension.eq_ignore_ascii_case(gpu))
+    {
         checked.record.failures.push(finding);
     } else if is_candidate(checked.file.path()) {
         checked.raw.push(finding.with_severity(Severity::Info));

@@ -62,7 +62,9 @@ impl Engine {
         cancel: &CancelToken,
     ) -> Vec<Outcome> {
         let timeout = self.options.compile_timeout.or(checked.settings.compile_timeout);
-        let (targets, _) = self.resolve_targets(&analysis.unit, &checked.catalogue);
+        let (mut targets, _) = self.resolve_targets(&analysis.unit, &checked.catalogue);
+        // There is no translated text to compile.
+        targets.retain(|target| target.runs(analysis.unit.language));
         let request = Request {
             targets: &targets,
             headers: &passes::headers(analysis),

@@ -31,16 +31,35 @@ impl Engine {
     /// The units of [`Engine::project_for`].
     pub(crate) fn units(&self, file: &Arc<SourceFile>, sources: &dyn Sources) -> Units {
         let found = self.project.units(file, sources);
-        if self.keeps_own_targets(&found) { self.untargeted.units(file, sources) } else { found }
+        if !self.keeps_own_targets(&found) {
+            return found;
+        }
+        let mut own = self.untargeted.units(file, sources);
+        // An AMD target asks what a port would break, and takes no NVIDIA target's place.
+        for unit in own.units.iter_mut().filter(|unit| self.takes_options_targets(unit.language)) {
+            let ports = |name: &&String| {
+                let targets = self.targets(name, &self.catalogue(&own.settings));
+                targets.is_ok_and(|it| it.iter().any(|it| it.runs_translated(unit.language)))
+            };
+            let names =
+                Vec::from_iter(self.options.overrides.targets.iter().filter(ports).cloned());
+            unit.targets.extend(names);
+        }
+        own
+    }
+
+    fn takes_options_targets(&self, language: Language) -> bool {
+        let device = if language == Language::OpenClHost { Language::OpenCl } else { language };
+        let languages = &self.options.target_languages;
+        languages.is_empty() || languages.contains(&device)
     }
 
     fn keeps_own_targets(&self, Units { units, settings, .. }: &Units) -> bool {
-        let (names, languages) = (&self.options.overrides.targets, &self.options.target_languages);
+        let names = &self.options.overrides.targets;
         let is_for = |name: &String, language: Language| {
-            let device = if language == Language::OpenClHost { Language::OpenCl } else { language };
             // A wrong name is kept, so that it is reported.
             let targets = self.targets(name, &self.catalogue(settings)).ok();
-            (languages.is_empty() || languages.contains(&device))
+            self.takes_options_targets(language)
                 && targets.is_none_or(|targets| targets.iter().any(|it| it.runs(language)))
         };
         !names.is_empty()
@@ -48,7 +67,7 @@ impl Engine {
             && !units.iter().any(|unit| names.iter().any(|name| is_for(name, unit.language)))
     }
 
-    /// The named targets that run the unit's language, and why the others stand for nothing.
+    /// The named targets that apply to the unit's language, and why the others stand for nothing.
     pub(crate) fn resolve_targets(
         &self,
         unit: &Unit,
@@ -64,9 +83,20 @@ impl Engine {
                 Err(message) => errors.push(message),
             }
         }
-        targets.retain(|target| target.runs(unit.language));
+        targets.retain(|target| target.applies_to(unit.language));
+        if unit.flags.iter().any(|flag| flag == "-mwavefrontsize64") {
+            targets.iter_mut().filter(|it| it.runs(Language::Hip)).for_each(use_wide_waves);
+        }
         (targets, errors)
     }
+}
+
+/// RDNA's waves have 32 lanes unless the build asks for 64.
+fn use_wide_waves(target: &mut Arc<Target>) {
+    let target = Arc::make_mut(target);
+    target.sub_group_sizes = vec![64];
+    let sizes = target.macros.iter_mut().filter(|(_, it)| it.name.contains("WAVEFRONT_SIZE"));
+    sizes.for_each(|(_, define)| define.value = "64".into());
 }
 
 /// What is wrong in `gpulint.toml`, with the names that only the engine can judge.

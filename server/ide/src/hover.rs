@@ -206,7 +206,9 @@ fn describe_builtin(
         (Some(Hint::Library(qualified)), Some(_)) => {
             library.member(qualified.rsplit_once("::")?.0, name)
         }
-        (_, Some(object)) if language == Language::Cuda && matches!(name, "x" | "y" | "z") => {
+        (_, Some(object))
+            if language.dialect() == Language::Cuda && matches!(name, "x" | "y" | "z") =>
+        {
             library.find(object.last()?, None)
         }
         (_, Some(_)) => {

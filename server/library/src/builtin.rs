@@ -123,7 +123,7 @@ impl Builtin {
 
     pub fn is_host_only(&self, language: Language) -> bool {
         self.has(Traits::HOST_ONLY)
-            || language == Language::Cuda && self.has(Traits::HOST_ONLY_IN_CUDA)
+            || language.dialect() == Language::Cuda && self.has(Traits::HOST_ONLY_IN_CUDA)
     }
 
     pub(crate) const fn new(effect: Effect, names: &'static str) -> Self {

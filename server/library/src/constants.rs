@@ -65,7 +65,7 @@ pub enum Value {
 
 pub fn value(language: Language, name: &str) -> Option<Value> {
     use Value::{Constant, Position};
-    Some(match (language, name) {
+    Some(match (language.dialect(), name) {
         (Language::Cuda, "threadIdx") => Position("dim3", Quantity::LocalId),
         (Language::Cuda, "blockIdx") => Position("dim3", Quantity::GroupId),
         (Language::Cuda, "blockDim") => Position("dim3", Quantity::GroupSize),

@@ -6,9 +6,9 @@ use std::sync::LazyLock;
 const HEADERS: &str = "std{io,lib,int,def,bool,arg}.h {math,string,assert,float,limits,time}.h
     {ctype,errno,inttypes,unistd}.h sys/* {sycl,CL}/sycl.hpp cooperative_groups{.h,/*} cuda/*
     cuda{,_runtime,_runtime_api,_fp16,_bf16,_fp8,_pipeline,_profiler_api}.h mma.h
-    device_{launch_parameters,functions,atomic_functions,types}.h";
+    device_{launch_parameters,functions,atomic_functions,types}.h hip/*";
 
-/// Whether a header in angle brackets is one of C, C++, CUDA or SYCL themselves.
+/// Whether a header in angle brackets is one of C, C++, CUDA, HIP or SYCL themselves.
 pub fn is_own_header(name: &str) -> bool {
     static INDEX: LazyLock<Index<&str>> =
         LazyLock::new(|| Index::new([&HEADERS].into_iter(), |it| it));

@@ -8,6 +8,7 @@ mod class;
 mod constants;
 mod effect;
 mod headers;
+mod hip_names;
 mod index;
 mod namespaces;
 mod operations;
@@ -19,6 +20,7 @@ pub use class::{Class, ClassTraits, class};
 pub use constants::*;
 pub use effect::*;
 pub use headers::is_own_header;
+pub use hip_names::{cuda_name, hip_name};
 pub use namespaces::{declares, is_found_by_argument, join};
 pub use operations::{Operation, operation};
 
@@ -28,22 +30,24 @@ use smol_str::format_smolstr;
 use std::sync::LazyLock;
 
 fn functions(language: Language) -> &'static Index<Builtin> {
-    use table::{c, cuda, cuda_host, opencl, opencl_host, sycl, vendors};
+    use table::{c, cuda, cuda_host, hip, opencl, opencl_host, sycl, vendors};
     fn index(tables: &[&'static [Builtin]]) -> Index<Builtin> {
         Index::new(tables.iter().copied().flatten(), |row| row.names)
     }
     // One host program may use several runtimes.
-    fn cpp(own: &'static [Builtin]) -> Index<Builtin> {
-        index(&[own, c::ROWS, vendors::ROWS, cuda_host::ROWS, opencl_host::ROWS])
+    fn cpp(own: &[&'static [Builtin]]) -> Index<Builtin> {
+        index(&[own, &[c::ROWS, vendors::ROWS, cuda_host::ROWS, opencl_host::ROWS]].concat())
     }
     static OPENCL: LazyLock<Index<Builtin>> =
         LazyLock::new(|| index(&[opencl::ROWS, vendors::ROWS]));
-    static CUDA: LazyLock<Index<Builtin>> = LazyLock::new(|| cpp(cuda::ROWS));
-    static SYCL: LazyLock<Index<Builtin>> = LazyLock::new(|| cpp(sycl::ROWS));
+    static CUDA: LazyLock<Index<Builtin>> = LazyLock::new(|| cpp(&[cuda::ROWS]));
+    static HIP: LazyLock<Index<Builtin>> = LazyLock::new(|| cpp(&[hip::ROWS, cuda::ROWS]));
+    static SYCL: LazyLock<Index<Builtin>> = LazyLock::new(|| cpp(&[sycl::ROWS]));
     static HOST: LazyLock<Index<Builtin>> = LazyLock::new(|| cpp(&[]));
     match language {
         Language::OpenCl => &OPENCL,
         Language::Cuda => &CUDA,
+        Language::Hip => &HIP,
         Language::Sycl => &SYCL,
         Language::OpenClHost => &HOST,
     }

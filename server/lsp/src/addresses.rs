@@ -21,6 +21,7 @@ pub fn stand_in_path(uri: &Url, language_id: &str) -> PathBuf {
     let extension = match language_id {
         "opencl" | "opencl-c" => "cl",
         "cuda" | "cuda-cpp" => "cu",
+        "hip" => "hip",
         "cpp" | "sycl" => "cpp",
         "c" => "c",
         _ => Path::new(uri.path()).extension().and_then(|it| it.to_str()).unwrap_or("txt"),

@@ -37,7 +37,12 @@ use smol_str::SmolStr;
 
 #[derive(Debug)]
 pub struct Model {
+    /// A [`Language::dialect`], so never HIP.
     pub language: Language,
+    /// The language whose built-ins it has. HIP's runtime stands here under CUDA's names.
+    pub library: Language,
+    /// The lanes of a warp, where the language or the target fixes them.
+    pub warp_size: Option<u32>,
     /// The functions of the unit's own file, the kernels of its headers, and all that these use.
     /// A template stands here once for each instantiation.
     pub functions: Vec<Function>,
@@ -66,7 +71,9 @@ identifiers! { Model:
 impl Model {
     pub fn new(language: Language) -> Self {
         Self {
-            language,
+            language: language.dialect(),
+            library: language,
+            warp_size: None,
             functions: Vec::new(),
             variables: Vec::new(),
             records: Vec::new(),

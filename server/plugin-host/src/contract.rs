@@ -77,7 +77,7 @@ impl From<wit::Target> for Target {
 
 /// A plugin made for a later gpulint may name a language that this one does not have.
 fn language(key: &str) -> Option<Language> {
-    [Language::OpenCl, Language::Cuda, Language::Sycl].into_iter().find(|it| it.key() == key)
+    Language::ALL.into_iter().find(|it| it.key() == key)
 }
 
 #[cfg(test)]

@@ -132,7 +132,7 @@ impl Resolver<'_> {
             };
             command.sources.iter().map(shared).max()
         };
-        let is_built = matches!(self.language, Language::Cuda | Language::Sycl);
+        let is_built = matches!(self.language.dialect(), Language::Cuda | Language::Sycl);
         let graphs =
             is_built.then(|| self.builds.scripts_above(path, self.files)).into_iter().flatten();
         let near = folder_of(path).components().count().saturating_sub(1);

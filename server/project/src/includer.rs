@@ -64,7 +64,7 @@ fn includers(
     language: Language,
     workspace: &Workspace,
 ) -> Vec<PathBuf> {
-    let (sides, reach): (&[Side], usize) = match (FileKind::of(path), language) {
+    let (sides, reach): (&[Side], usize) = match (FileKind::of(path), language.dialect()) {
         (Some(FileKind::Cpp), Language::Cuda | Language::Sycl)
             if !workspace.scan(path).has_main =>
         {

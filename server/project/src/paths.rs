@@ -8,6 +8,7 @@ pub(crate) const OPENCL_EXTENSIONS: [&str; 4] = ["cl", "opencl", "ocl", "clh"];
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum FileKind {
     OpenCl,
+    /// A source of CUDA or HIP.
     Cuda,
     CudaHeader,
     C,
@@ -32,7 +33,7 @@ impl FileKind {
             ("compile_commands.json", _) => Self::CompileCommands,
             (CONFIG_FILE, _) => Self::Config,
             _ if OPENCL_EXTENSIONS.contains(&extension) => Self::OpenCl,
-            (_, "cu") => Self::Cuda,
+            (_, "cu" | "hip") => Self::Cuda,
             (_, "cuh") => Self::CudaHeader,
             (_, "c") => Self::C,
             (_, "cpp" | "cc" | "cxx" | "c++" | "sycl") => Self::Cpp,
@@ -52,6 +53,11 @@ impl FileKind {
 /// Whether a file of this name may hold GPU code, or say how it is built or checked.
 pub fn is_candidate(path: &Path) -> bool {
     FileKind::of(path).is_some()
+}
+
+/// Whether a file's name makes it HIP.
+pub(crate) fn is_hip(path: &Path) -> bool {
+    path.extension().is_some_and(|it| it.eq_ignore_ascii_case("hip"))
 }
 
 /// Whether it is a Makefile, a CMake file or a compilation database.

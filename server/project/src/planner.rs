@@ -8,8 +8,8 @@ use crate::file_context::{FileContext, Resolver};
 use crate::includer;
 use crate::memo::Memo;
 use crate::opencl::{Host, Hosts, ProgramBuild, placeholder, unwrapped};
-use crate::paths::FileKind;
-use crate::source::language::{self, includes_sycl};
+use crate::paths::{FileKind, is_header, is_hip};
+use crate::source::language::{self, includes_hip, includes_sycl};
 use crate::source::outline::Outline;
 use crate::source::scan::{Include, Scan};
 use gpulint_base::{Language, SourceFile, Sources, Unit};
@@ -55,7 +55,7 @@ impl<'a> Planner<'a> {
         let language = named.or(match kind {
             _ if !is_c_family && language::is_prose(text) => None,
             Some(FileKind::OpenCl) => (!language::is_lisp(text)).then_some(Language::OpenCl),
-            Some(FileKind::Cuda | FileKind::CudaHeader) => Some(Language::Cuda),
+            Some(FileKind::Cuda | FileKind::CudaHeader) => Some(self.cuda_or_hip()),
             _ => None,
         });
         match (language, kind) {
@@ -93,6 +93,7 @@ impl<'a> Planner<'a> {
                 }
                 _ => it,
             })
+            .map(|it| if it.dialect() == Language::Cuda { self.cuda_or_hip() } else { it })
             .map(|it| self.of_source(it));
         own.into_iter().flatten().chain(embedded).collect()
     }
@@ -110,6 +111,39 @@ impl<'a> Planner<'a> {
                 .find_map(|it| language_of(it)),
             _ => language_of(path),
         }
+    }
+
+    /// The runtime of a file in CUDA's syntax. One that serves both is CUDA, unless it is built as HIP.
+    fn cuda_or_hip(&self) -> Language {
+        let (path, text, workspace) = (self.file.path(), self.file.text(), self.files.workspace);
+        let resolver = self.resolver(Language::Cuda);
+        let certainly_includes_hip = |includes: &[Include]| {
+            includes.iter().any(|it| it.name.starts_with("hip/") && !it.conditional)
+        };
+        let is_built_as_hip = |source: &Path, includes: &[Include]| {
+            let build = resolver.build_of(source);
+            match build.as_ref().and_then(|it| it.compile_of(source)?.language()) {
+                Some(Language::Hip) => true,
+                _ if is_hip(source) || certainly_includes_hip(includes) => true,
+                Some(_) => false,
+                None => {
+                    let mut headers = resolver.of_includes(source, includes).into_iter();
+                    headers.any(|it| certainly_includes_hip(&workspace.scan(&it).includes))
+                }
+            }
+        };
+        let includes = Scan::of_directives(text).includes;
+        let is_plain_cpp = matches!(FileKind::of(path), Some(FileKind::Cpp | FileKind::Header));
+        let by_includer = || {
+            let roots = includer::roots(path, Language::Cuda, workspace);
+            !roots.is_empty()
+                && roots.iter().all(|root| is_built_as_hip(root, &workspace.scan(root).includes))
+        };
+        let is_hip = is_built_as_hip(path, &includes)
+            || is_plain_cpp && includes_hip(&includes)
+            || text.contains("hip") && Outline::of(text).hip
+            || is_header(path) && by_includer();
+        if is_hip { Language::Hip } else { Language::Cuda }
     }
 
     /// A header in the style of OpenCL C is plain C++ where its includer defines the keywords away.

@@ -8,8 +8,8 @@ use std::ops::Range;
 use std::path::Path;
 use std::sync::{Arc, LazyLock};
 
-const LANGUAGES: [(&str, &str); 4] =
-    [("hip", "HIP"), ("cuf", "CUDA Fortran"), ("clcpp", "C++ for OpenCL"), ("metal", "Metal")];
+const LANGUAGES: [(&str, &str); 3] =
+    [("cuf", "CUDA Fortran"), ("clcpp", "C++ for OpenCL"), ("metal", "Metal")];
 /// The extensions of notebooks, included parts and templates.
 const HOLDERS: [&str; 9] = ["ipynb", "inc", "in", "tpl", "tmpl", "template", "j2", "jinja", "mako"];
 
@@ -58,10 +58,8 @@ pub fn unread_code(file: &Arc<SourceFile>, units: &[Unit]) -> Vec<Unchecked> {
                 embeddings.any(|embedding| embedding.from_host(head.end - 1).is_some())
             };
             let strings = heads_in_strings(text).into_iter().filter(|head| !is_read(head));
-            let hip = (units.is_empty() && is_hip(text)).then(|| foreign("HIP"));
-            let strings = strings
-                .map(|head| unread(head, "has a kernel in a string that gpulint cannot read"));
-            hip.into_iter().chain(strings).collect()
+            let reason = "has a kernel in a string that gpulint cannot read";
+            strings.map(|head| unread(head, reason)).collect()
         }
         (Some(_), _) => Vec::new(),
         _ if !units.is_empty() => Vec::new(),
@@ -80,12 +78,6 @@ pub fn unread_code(file: &Arc<SourceFile>, units: &[Unit]) -> Vec<Unchecked> {
             }))
         }
     }
-}
-
-fn is_hip(text: &str) -> bool {
-    let is_sign = |word| ["__global__", "hipLaunchKernelGGL"].contains(&word);
-    text.contains("hip/hip_")
-        && (text.contains("<<<") || Lexer::new(text).any(|token| is_sign(token.text)))
 }
 
 /// The first kernel's head in each string literal that has one.

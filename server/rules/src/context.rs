@@ -39,8 +39,9 @@ impl<'a> Context<'a> {
         self.live.get_or_init(|| LiveCode::new(self.model, self.audience.is_device))
     }
 
+    /// HIP is also CUDA, whose syntax and execution model it has.
     pub fn is(&self, language: Language) -> bool {
-        self.unit.language == language
+        self.model.language == language || self.model.library == language
     }
 
     /// The names of the pass's targets that are known to lack a feature.
@@ -120,7 +121,7 @@ impl<'a> Context<'a> {
 
     /// What the language calls a thread, a group of them, and the memory that a group shares.
     pub fn terms(&self) -> Terms {
-        match self.unit.language {
+        match self.model.language {
             Language::Cuda => Terms { thread: "thread", group: "block", local: "shared" },
             _ => Terms { thread: "work-item", group: "work-group", local: "local" },
         }

@@ -5,6 +5,7 @@ mod context;
 #[cfg(test)]
 mod devices;
 pub mod facts;
+mod hip;
 mod host;
 mod kernel;
 mod language;
@@ -25,7 +26,7 @@ pub use gpulint_flow::kernel::Memo;
 pub use neighbours::{Neighbourhood, Neighbours};
 
 use gpulint_analysis::Analysis;
-use gpulint_base::{Finding, Precondition, RuleInfo, Unchecked};
+use gpulint_base::{Finding, Language, Precondition, RuleInfo, Unchecked};
 
 /// Some rules and the one pass over the model that serves them.
 pub struct Check {
@@ -88,7 +89,9 @@ impl<'a> Work<'a> {
         let mut findings = Vec::new();
         for pass in &self.analysis.passes {
             let context = Context::new(&self.analysis.unit, pass).with_neighbours(neighbours);
+            let first = findings.len();
             checks().for_each(|check| (check.run)(&context, &mut findings));
+            finish(&context, &mut findings[first..], pass.audience.is_translated);
         }
         let mut outcome = self.check_kernels(neighbours);
         outcome.findings.splice(0..0, findings);
@@ -100,9 +103,28 @@ impl<'a> Work<'a> {
         let mut outcome = Outcome::default();
         for (pass, queue) in self.analysis.passes.iter().zip(&self.kernels) {
             let context = Context::new(&self.analysis.unit, pass).with_neighbours(neighbours);
+            let first = outcome.findings.len();
             kernel::check_kernels(&context, self.memo, queue, &mut outcome);
+            let is_partial = pass.audience.is_translated || self.has_several_warp_sizes();
+            finish(&context, &mut outcome.findings[first..], is_partial);
         }
         outcome
+    }
+
+    fn has_several_warp_sizes(&self) -> bool {
+        let own = self.analysis.passes.iter().filter(|it| !it.audience.is_translated);
+        let mut sizes = own.filter_map(|it| it.audience.warp_size);
+        sizes.next().is_some_and(|first| sizes.any(|size| size != first))
+    }
+}
+
+/// `is_partial` says that the findings may not hold on the targets of other passes.
+fn finish(context: &Context, findings: &mut [Finding], is_partial: bool) {
+    if is_partial {
+        hip::name_targets(context, findings);
+    }
+    if context.unit.language == Language::Hip {
+        findings.iter_mut().for_each(hip::respell);
     }
 }
 
@@ -110,6 +132,7 @@ impl<'a> Work<'a> {
 pub fn join(parts: impl IntoIterator<Item = Outcome>) -> Outcome {
     let mut whole = Outcome::default();
     parts.into_iter().for_each(|part| whole.absorb(part));
+    hip::drop_inherited(&mut whole.findings);
     kernel::keep_first_witnesses(&mut whole.findings);
     kernel::drop_lesser_races(&mut whole.findings);
     whole

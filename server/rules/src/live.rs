@@ -102,7 +102,9 @@ fn is_root(language: Language, function: &Function) -> bool {
     let has = |specifier| function.specifiers.contains(specifier);
     match language {
         Language::OpenCl => true,
-        Language::Cuda => function.is_kernel || has(Specifiers::DEVICE) && !has(Specifiers::HOST),
+        Language::Cuda | Language::Hip => {
+            function.is_kernel || has(Specifiers::DEVICE) && !has(Specifiers::HOST)
+        }
         Language::Sycl => function.is_kernel || has(Specifiers::SYCL_EXTERNAL),
         Language::OpenClHost => false,
     }

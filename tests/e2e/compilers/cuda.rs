@@ -251,18 +251,10 @@ void run(int *p) { each<<<1, 32>>>([p] BOTH (int i) { p[i] = i; }); }\n";
 }
 
 #[test]
-fn hip_in_a_cu_file_is_skipped() {
-    for text in [
-        "#include <hip/hip_runtime.h>\n__global__ void k() {}\n",
-        "__global__ void k(int *p) { p[hipThreadIdx_x] = 0; }\n",
-        "__global__ void k(int *p) { *p = __builtin_amdgcn_readfirstlane(*p); }\n",
-        "void f(int *p) { hipError_t status = hipMalloc(&p, 4); }\nint main() {}\n",
-    ] {
-        let Some(sandbox) = project(&["cuda12"], &[("k.cu", text)]) else { return };
-        let report = sandbox.check(&[]);
-        assert!(report.problems().is_empty(), "{report:#?}");
-        assert!(report.compiles[0].reason.as_ref().unwrap().contains("HIP's"), "{report:#?}");
-    }
+fn amd_s_built_ins_in_a_cu_file_are_skipped() {
+    let text = "__global__ void k(int *p) { *p = __builtin_amdgcn_readfirstlane(*p); }\n";
+    let Some(sandbox) = project(&["cuda12"], &[("k.cu", text)]) else { return };
+    assert!(skip_note(&sandbox.check(&[])).message.contains("HIP's"));
 }
 
 #[test]

@@ -4,6 +4,7 @@ mod cache;
 mod commands;
 mod cuda;
 mod discovery;
+mod hip;
 mod known_flags;
 mod libraries;
 mod opencl;
@@ -21,6 +22,9 @@ fn project(needs: &[&str], files: &[(&str, &str)]) -> Option<Sandbox> {
         let toolchain = toolchains::require(name)?;
         if name.starts_with("cuda") || *name == "sycl" {
             sandbox = sandbox.env("PATH", toolchain.search_path());
+        } else if *name == "rocm" {
+            sandbox =
+                sandbox.env("HIP_DEVICE_LIB_PATH", toolchain.prefix().join("lib/amdgcn/bitcode"));
         }
     }
     Some(sandbox)

@@ -52,7 +52,8 @@ pub(super) fn locate(name: &str) -> Option<PathBuf> {
     match (row[1], Path::new(row[2])) {
         ("conda", program) => {
             let prefix = cache().join("toolchains").join(name);
-            prefix.join("bin").join(program).exists().then_some(prefix)
+            (prefix.join("bin").join(program).exists() || prefix.join(program).exists())
+                .then_some(prefix)
         }
         (_, file) if file.has_root() => file.exists().then(|| PathBuf::from("/usr")),
         (_, program) => Some(which::which(program).ok()?.ancestors().nth(2)?.to_owned()),

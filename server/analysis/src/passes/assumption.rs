@@ -156,6 +156,7 @@ pub(super) fn is_in_another_language(
             &["hip/", "musa", "metal_", "sycl/", "CL/sycl"],
             &["__kernel", "hipLaunchKernelGGL", "hipThreadIdx_x"],
         ),
+        Language::Hip => (&["cuda", "musa", "metal_", "sycl/", "CL/sycl"], &["__kernel"]),
         Language::OpenCl => {
             (&["hip/", "metal_", "cuda"], &["__global__", "__device__", "threadIdx"])
         }

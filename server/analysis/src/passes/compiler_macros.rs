@@ -31,6 +31,15 @@ const ICPX: &str = "SYCL_LANGUAGE_VERSION=202012L __INTEL_LLVM_COMPILER=20250302
     SYCL_EXT_INTEL_DEVICE_INFO=7 SYCL_EXT_ONEAPI_ASSERT SYCL_EXT_ONEAPI_BACKEND_LEVEL_ZERO=5 \
     SYCL_EXT_ONEAPI_BFLOAT16_MATH_FUNCTIONS SYCL_EXT_ONEAPI_DEVICE_GLOBAL SYCL_EXT_ONEAPI_GRAPH \
     SYCL_EXT_ONEAPI_FREE_FUNCTION_QUERIES SYCL_EXT_ONEAPI_LOCAL_MEMORY SYCL_EXT_ONEAPI_MATRIX";
+/// clang and the headers of ROCm 6.4. Older code still asks for AMD's platform as `HCC`.
+const HIP: &str = "__HIP__ __HIPCC__ __AMD__ __AMDGCN__ __AMDGPU__ __HIP_PLATFORM_AMD__ \
+    __HIP_PLATFORM_HCC__ HIP_VERSION_MAJOR=6 HIP_VERSION_MINOR=4 HIP_VERSION_PATCH=43482 \
+    HIP_VERSION=60443482 __AMDGCN_WAVEFRONT_SIZE=64 __AMDGCN_WAVEFRONT_SIZE__=64 \
+    HIP_FP8_TYPE_OCP HIP_FP8_TYPE_FNUZ __clang__ __clang_major__=19 __clang_minor__=0 \
+    __GNUC__=4 __GNUC_MINOR__=2 __GNUC_PATCHLEVEL__=1";
+const HIP_DEVICE_FEATURES: &str = "GLOBAL_INT32_ATOMICS GLOBAL_FLOAT_ATOMIC_EXCH SHARED_INT32_ATOMICS \
+    SHARED_FLOAT_ATOMIC_EXCH FLOAT_ATOMIC_ADD GLOBAL_INT64_ATOMICS SHARED_INT64_ATOMICS DOUBLES \
+    WARP_VOTE WARP_BALLOT WARP_SHUFFLE THREAD_FENCE_SYSTEM 3DGRID";
 
 /// All that a compiler's own macros depend on.
 #[derive(Clone, PartialEq, Eq, Hash)]
@@ -56,10 +65,10 @@ impl Build {
         let is_c = match unit.language {
             Language::OpenCl => true,
             Language::OpenClHost => unit.file.path().extension().is_some_and(|it| it == "c"),
-            Language::Cuda | Language::Sycl => false,
+            Language::Cuda | Language::Hip | Language::Sycl => false,
         };
         Self {
-            language: unit.language,
+            language: if side.is_translated(unit) { Language::Hip } else { unit.language },
             side,
             opencl_version: unit.opencl_version,
             toolkit: unit.cuda_toolkit.unwrap_or_else(|| assumed_toolkit(targets)),
@@ -73,6 +82,7 @@ impl Build {
         match self.language {
             Language::OpenCl => self.add_opencl(&mut macros),
             Language::Cuda => self.add_cuda(&mut macros),
+            Language::Hip => self.add_hip(&mut macros),
             Language::Sycl => self.add_sycl(&mut macros),
             Language::OpenClHost => self.add_host(GCC, &mut macros),
         }
@@ -153,6 +163,16 @@ impl Build {
         }
     }
 
+    fn add_hip(&self, macros: &mut Predefined) {
+        self.add_host(HIP, macros);
+        if self.side != Side::Host {
+            macros.define("__HIP_DEVICE_COMPILE__", "1");
+            for feature in HIP_DEVICE_FEATURES.split_whitespace() {
+                macros.define(&format!("__HIP_ARCH_HAS_{feature}__"), "1");
+            }
+        }
+    }
+
     fn add_sycl(&self, macros: &mut Predefined) {
         self.add_host(ICPX, macros);
         if self.side != Side::Host {
@@ -182,8 +202,10 @@ pub(super) fn add_for_flags(unit: &Unit, macros: &mut Predefined) {
             macros.define(name, "1");
         }
     }
-    if unit.language == Language::Cuda && unit.relocatable_device_code == Some(true) {
-        macros.define(RELOCATABLE, "1");
+    match (unit.language, unit.relocatable_device_code) {
+        (Language::Cuda, Some(true)) => macros.define(RELOCATABLE, "1"),
+        (Language::Hip, Some(true)) => macros.define("__CLANG_RDC__", "1"),
+        _ => {}
     }
 }
 

@@ -13,8 +13,9 @@ const MAX_TRIALS: usize = 8;
 
 /// `base` is a device's pass.
 pub(super) fn way_out(unit: &Unit, input: &Input, base: &Preprocessed) -> Option<Assumption> {
-    let found =
-        (unit.language == Language::Cuda).then(|| fallbacks(base)).filter(|it| !it.is_empty())?;
+    let found = (unit.language.dialect() == Language::Cuda)
+        .then(|| fallbacks(base))
+        .filter(|it| !it.is_empty())?;
     let places: Vec<_> = found.iter().collect();
     let tried = alternatives(unit, &[base], &places, &|_| false).into_iter().take(MAX_TRIALS);
     tried.map(|alternative| alternative.assumption).find(|assumption| {

@@ -5,6 +5,7 @@ mod compiler_macros;
 mod fallbacks;
 mod findings;
 mod guesses;
+mod hip;
 mod speculation;
 mod sycl_targets;
 mod system_macros;
@@ -23,11 +24,28 @@ use gpulint_syntax::preprocess::{
 };
 use std::sync::Arc;
 
+const CUDA_WARP_SIZE: u32 = 32;
+
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 enum Side {
     /// With no target: a current, ordinary device.
     Device(Option<Arc<Target>>),
     Host,
+}
+
+impl Side {
+    fn is_translated(&self, unit: &Unit) -> bool {
+        matches!(self, Self::Device(Some(target)) if target.runs_translated(unit.language))
+    }
+
+    fn warp_size(&self, language: Language) -> Option<u32> {
+        match self {
+            _ if language.dialect() != Language::Cuda => None,
+            Self::Device(Some(target)) if let [size] = target.sub_group_sizes[..] => Some(size),
+            Self::Device(Some(target)) if target.runs_translated(language) => None,
+            _ => (language == Language::Cuda).then_some(CUDA_WARP_SIZE),
+        }
+    }
 }
 
 /// Which builds see a text.
@@ -44,9 +62,29 @@ pub struct Audience {
     pub is_speculative: bool,
     /// The macros that a speculative pass was given.
     pub assumption: Assumption,
+    /// It is CUDA as AMD's compiler sees it after hipify.
+    pub is_translated: bool,
+    /// In CUDA and HIP. Targets that differ in it share no pass.
+    pub warp_size: Option<u32>,
 }
 
 impl Audience {
+    /// The language that its compiler takes.
+    pub fn language(&self, unit: &Unit) -> Language {
+        if self.is_translated { Language::Hip } else { unit.language }
+    }
+
+    fn new(side: &Side, unit: &Unit) -> Self {
+        let (is_translated, warp_size) = (side.is_translated(unit), side.warp_size(unit.language));
+        Self { is_translated, warp_size, ..Self::default() }
+    }
+
+    /// Whether a text means the same to both.
+    fn admits(&self, side: &Side, unit: &Unit) -> bool {
+        self.is_translated == side.is_translated(unit)
+            && (*side == Side::Host || self.warp_size == side.warp_size(unit.language))
+    }
+
     fn add(&mut self, side: &Side) {
         match side {
             Side::Host => self.is_host = true,
@@ -82,16 +120,20 @@ impl Preprocessor {
                 .map_err(|over| Box::new(findings::over_limit(unit, &over)))
         };
         let mut passes = real_passes(unit)?;
-        if let Some(assumption) = fallbacks::way_out(unit, &input, &passes[0].1) {
+        let way_out = fallbacks::way_out(unit, &input, &passes[0].1);
+        if let Some(assumption) = way_out.or_else(|| hip::option(unit, &input, &passes[0].1)) {
             *unit = assumption.with_exact_values().applied_to(unit);
             passes = real_passes(unit)?;
         }
-        let real: Vec<_> = passes.iter().map(|(_, source)| source).collect();
+        let warp_size = passes[0].0.warp_size;
+        let own = passes.iter().filter(|(audience, _)| !audience.is_translated);
+        let real: Vec<_> = own.map(|(_, source)| source).collect();
         for (assumption, source) in speculation::passes(unit, &input, &real) {
             let audience = Audience {
                 is_device: true,
                 is_speculative: true,
                 assumption,
+                warp_size,
                 ..Audience::default()
             };
             passes.push((audience, source));
@@ -112,21 +154,23 @@ impl Preprocessor {
                 Predefined::clone(&self.macros_of(Build::new(unit, targets, side.clone())));
             sycl_targets::add(unit, targets, &side, &mut predefined);
             predefined.extend(&options);
-            let index = match passes
-                .iter()
-                .position(|(_, it)| it.holds_for(&predefined) && may_share(it))
-            {
-                Some(index) => index,
-                None => {
-                    let outcome = input.preprocess(Arc::new(predefined))?;
-                    let same =
-                        passes.iter().position(|(_, it)| are_alike(it, &outcome) && may_share(it));
-                    same.unwrap_or_else(|| {
-                        passes.push((Audience::default(), outcome));
-                        passes.len() - 1
-                    })
-                }
-            };
+            if side.is_translated(unit) {
+                predefined = hip::translated(input, predefined)?;
+            }
+            let is_open = |it: &(Audience, Outcome)| it.0.admits(&side, unit) && may_share(&it.1);
+            let index =
+                match passes.iter().position(|it| is_open(it) && it.1.holds_for(&predefined)) {
+                    Some(index) => index,
+                    None => {
+                        let outcome = input.preprocess(Arc::new(predefined))?;
+                        let same =
+                            passes.iter().position(|it| is_open(it) && are_alike(&it.1, &outcome));
+                        same.unwrap_or_else(|| {
+                            passes.push((Audience::new(&side, unit), outcome));
+                            passes.len() - 1
+                        })
+                    }
+                };
             passes[index].0.add(&side);
         }
         if unit.language == Language::OpenClHost {
@@ -152,6 +196,8 @@ fn sides(language: Language, targets: &[Arc<Target>]) -> Vec<Side> {
         sides.push(Side::Device(None));
     }
     sides.extend((language != Language::OpenCl).then_some(Side::Host));
+    let translated = targets.iter().filter(|target| target.runs_translated(language));
+    sides.extend(translated.map(|target| Side::Device(Some(Arc::clone(target)))));
     sides
 }
 

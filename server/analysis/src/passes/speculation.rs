@@ -160,7 +160,7 @@ fn own_skipped<'a>(unit: &Unit, source: &'a Preprocessed) -> impl Iterator<Item 
 fn kernel_words(language: Language, source: &Preprocessed) -> FxHashSet<&str> {
     let keywords: &[&str] = match language {
         Language::OpenCl => &["__kernel", "kernel"],
-        Language::Cuda => &["__global__"],
+        Language::Cuda | Language::Hip => &["__global__"],
         Language::Sycl => &["parallel_for", "parallel_for_work_group", "single_task"],
         Language::OpenClHost => &[],
     };

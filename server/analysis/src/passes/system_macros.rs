@@ -26,6 +26,17 @@ const CUDA_KEYWORDS: &str = "__global__ __device__ __host__ __shared__ __constan
 const CUDA_NAMES: &str = "__forceinline__ __launch_bounds__ __align__ __grid_constant__ __CUDA_RUNTIME_H__ \
     __noinline__ __cluster_dims__ __maxnreg__ __DRIVER_TYPES_H__ __VECTOR_TYPES_H__ \
     __CUDA_RUNTIME_API_H__ __NVCC_DIAG_PRAGMA_SUPPORT__";
+const HIP_NAMES: &str = "__forceinline__ __launch_bounds__ __align__ __noinline__ \
+    HIP_INCLUDE_HIP_HIP_RUNTIME_H HIP_INCLUDE_HIP_HIP_RUNTIME_API_H";
+/// The macros of `hip_runtime.h` that stand for CUDA's syntax.
+const HIP_SYNTAX: [(&str, &str); 5] = [
+    ("hipLaunchKernelGGL(k,grid,block,bytes,stream,...)", LAUNCH),
+    ("hipExtLaunchKernelGGL(k,grid,block,bytes,stream,start,stop,flags,...)", LAUNCH),
+    ("HIP_KERNEL_NAME(...)", "__VA_ARGS__"),
+    ("HIP_SYMBOL(name)", "name"),
+    ("HIP_DYNAMIC_SHARED(type,name)", "extern __shared__ type name[];"),
+];
+const LAUNCH: &str = "k<<<grid, block, bytes, stream>>>(__VA_ARGS__)";
 const SYCL_NAMES: &str = "SYCL_EXTERNAL";
 
 const ATTRIBUTES: &str = "aligned always_inline const deprecated fallthrough format maybe_unused \
@@ -39,6 +50,7 @@ const STANDARD_HEADERS: &str = "algorithm any array atomic cassert cfloat charco
     stdbool.h stddef.h stdint.h stdio.h stdlib.h string.h time.h unistd.h pthread.h sys/";
 const CUDA_HEADERS: &str = "cuda.h cuda_runtime.h cuda_runtime_api.h cuda_fp16.h cuda_bf16.h \
     cuda_fp8.h cooperative_groups.h cooperative_groups/ mma.h cuda/ cub/ thrust/";
+const HIP_HEADERS: &str = "hip/ hipcub/ rocprim/ thrust/";
 
 pub(super) fn add(language: Language, macros: &mut Predefined) {
     define_all(LIMITS, macros);
@@ -48,12 +60,16 @@ pub(super) fn add(language: Language, macros: &mut Predefined) {
     let (names, headers) = match language {
         Language::OpenCl => (OPENCL_NAMES, ""),
         Language::Cuda => (CUDA_NAMES, CUDA_HEADERS),
+        Language::Hip => (HIP_NAMES, HIP_HEADERS),
         Language::Sycl => (SYCL_NAMES, "sycl/ CL/"),
         Language::OpenClHost => ("", "CL/"),
     };
     keep_all(names, macros);
-    if language == Language::Cuda {
+    if language.dialect() == Language::Cuda {
         CUDA_KEYWORDS.split_whitespace().for_each(|name| macros.keep_keyword(name));
+    }
+    if language == Language::Hip {
+        add_hip_syntax(macros);
     }
     affirm_all("__has_include", headers, macros);
     if language == Language::OpenCl {
@@ -66,6 +82,16 @@ pub(super) fn add(language: Language, macros: &mut Predefined) {
     }
 }
 
+fn add_hip_syntax(macros: &mut Predefined) {
+    HIP_SYNTAX.iter().for_each(|(name, body)| macros.define(name, body));
+    for name in ["threadIdx", "blockIdx", "blockDim", "gridDim"] {
+        let capital = name[..1].to_uppercase() + &name[1..];
+        for axis in ["x", "y", "z"] {
+            macros.define(&format!("hip{capital}_{axis}"), &format!("{name}.{axis}"));
+        }
+    }
+}
+
 pub(super) fn add_double_constants(macros: &mut Predefined) {
     keep_all(DOUBLE_NAMES, macros);
     keep_all(MATH_CONSTANTS, macros);
@@ -75,7 +101,8 @@ pub(super) fn add_double_constants(macros: &mut Predefined) {
 pub(super) fn is_system_header(name: &str) -> bool {
     const VENDORS_PREFIXES: &str = "cublas cufft curand cusolver cusparse cudnn cuComplex cuda_ \
         device_ driver_ math_constants math_functions vector_ nvrtc nvtx nvml sycl/ CL/ OpenCL/ \
-        oneapi/";
+        oneapi/ hip/ hipblas hipcub/ hipfft hiprand hipsolver hipsparse rocblas rocfft rocprim/ \
+        rocrand rocsolver rocsparse rocwmma/";
     let mut headers = STANDARD_HEADERS.split_whitespace().chain(CUDA_HEADERS.split_whitespace());
     headers.any(|known| known == name || known.ends_with('/') && name.starts_with(known))
         || VENDORS_PREFIXES.split_whitespace().any(|prefix| name.starts_with(prefix))

@@ -1,10 +1,14 @@
 //! Which of a build's flags each compiler is given. None of these can name a program or a file.
 
 use crate::Compiler;
-use gpulint_base::Unit;
+use gpulint_base::{Language, Unit};
 
 pub(super) fn allowed(unit: &Unit, compiler: Compiler) -> Vec<String> {
     let pattern = || match compiler {
+        Compiler::Clang if unit.language == Language::Hip => regex!(
+            r"(?x)^(?:-f(?:permissive|ms-extensions|fast-math)|-m(?:wavefrontsize64|unsafe-fp-atomics)
+                |-Wno-[a-z0-9+=-]+|-U[A-Za-z0-9_]+)$"
+        ),
         Compiler::OpenCl | Compiler::Ocloc | Compiler::Clang => regex!(
             r"(?x)^-cl-(?:single-precision-constant|denorms-are-zero|opt-disable|mad-enable
                 |no-signed-zeros|unsafe-math-optimizations|finite-math-only|fast-relaxed-math)$"
@@ -49,7 +53,7 @@ pub(super) fn cpp_year(standard: &str) -> Option<u8> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use gpulint_base::{Language, SourceFile};
+    use gpulint_base::SourceFile;
 
     #[test]
     fn no_flag_that_runs_or_writes_anything_gets_through() {

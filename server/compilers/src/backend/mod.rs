@@ -2,6 +2,7 @@
 
 pub(crate) mod cuda;
 mod flags;
+pub(crate) mod hip;
 mod install;
 pub(crate) mod opencl;
 mod setup;
@@ -24,6 +25,7 @@ pub(crate) fn candidates(task: &Task<'_>) -> Result<Vec<Setup>, Skip> {
     match task.unit().language {
         Language::OpenCl | Language::OpenClHost => opencl::candidates(task),
         Language::Cuda => cuda::candidates(task),
+        Language::Hip => hip::candidates(task),
         Language::Sycl => sycl::candidates(task),
     }
 }
@@ -33,6 +35,7 @@ pub(crate) fn usual_compiler(task: &Task<'_>) -> Compiler {
     match task.unit().language {
         Language::Cuda if cuda::suits_nvrtc(task) => Compiler::Nvrtc,
         Language::Cuda => Compiler::Nvcc,
+        Language::Hip => Compiler::Clang,
         Language::Sycl => Compiler::Icpx,
         _ => opencl::usual_compiler(task),
     }
@@ -43,6 +46,7 @@ pub(crate) fn is_own_compiler(setup: &Setup, task: &Task<'_>) -> bool {
     match &setup.tool {
         Tool::Nvcc(_, toolkit) | Tool::Nvrtc(_, toolkit) => cuda::is_own_compiler(toolkit, task),
         Tool::Runtime(_) | Tool::Ocloc(_) | Tool::Clang(_) => opencl::is_own_compiler(setup),
+        Tool::Hip(_, rocm) => hip::is_own_release(rocm, task),
         // Only their front ends are run.
         Tool::Icpx(_) | Tool::Acpp(_) => false,
     }
@@ -84,6 +88,7 @@ fn arguments(setup: &Setup, task: &Task<'_>, inputs: &Inputs<'_>) -> Vec<String>
         Tool::Clang(clang) => opencl::clang_arguments(setup, clang, task, inputs),
         Tool::Nvrtc(_, toolkit) => cuda::nvrtc_arguments(setup, toolkit, task, inputs),
         Tool::Nvcc(..) => cuda::nvcc_arguments(setup, task, inputs),
+        Tool::Hip(clang, rocm) => hip::arguments(setup, clang, rocm, task, inputs),
         Tool::Icpx(_) => sycl::icpx_arguments(setup, task, inputs),
         Tool::Acpp(_) => sycl::acpp_arguments(setup, task, inputs),
     }

@@ -1,12 +1,12 @@
 //! A compiler, and the choices that it is run with.
 
 use super::flags;
-use crate::Compiler;
-use crate::discovery::{Toolkit, search_path};
+use crate::discovery::{Rocm, Toolkit, search_path};
 use crate::libraries::{Libraries, Template};
 use crate::protocol::Device;
 use crate::runner::Executor;
 use crate::task::Task;
+use crate::{Compiler, places};
 use gpulint_base::ClVersion;
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -21,6 +21,8 @@ pub(crate) enum Tool {
     Clang(PathBuf),
     Nvrtc(PathBuf, Arc<Toolkit>),
     Nvcc(PathBuf, Arc<Toolkit>),
+    /// clang, with HIP's headers.
+    Hip(PathBuf, Arc<Rocm>),
     Icpx(PathBuf),
     Acpp(PathBuf),
 }
@@ -58,7 +60,7 @@ impl Tool {
         match self {
             Self::Runtime(_) => Compiler::OpenCl,
             Self::Ocloc(_) => Compiler::Ocloc,
-            Self::Clang(_) => Compiler::Clang,
+            Self::Clang(_) | Self::Hip(..) => Compiler::Clang,
             Self::Nvrtc(..) => Compiler::Nvrtc,
             Self::Nvcc(..) => Compiler::Nvcc,
             Self::Icpx(_) => Compiler::Icpx,
@@ -89,6 +91,7 @@ impl Tool {
             Self::Ocloc(path)
             | Self::Clang(path)
             | Self::Nvcc(path, _)
+            | Self::Hip(path, _)
             | Self::Icpx(path)
             | Self::Acpp(path) => Executor::Program(path.clone()),
         }
@@ -107,7 +110,9 @@ impl Tool {
                 let own = program.ancestors().nth(2).map(|root| root.join("include"));
                 [asked(program), Vec::from_iter(own)].concat()
             }
-            Self::Nvcc(program, _) | Self::Icpx(program) | Self::Clang(program) => asked(program),
+            Self::Clang(_) => places::named_include_folders(),
+            Self::Hip(clang, rocm) => [asked(clang), vec![rocm.root.join("include")]].concat(),
+            Self::Nvcc(program, _) | Self::Icpx(program) => asked(program),
         }
     }
 }
@@ -117,7 +122,7 @@ impl Setup {
     pub fn new(tool: Tool, architecture: Option<&str>, task: &Task<'_>) -> Self {
         let (unit, search_path) = (task.unit(), tool.search_path(task));
         let libraries = match tool {
-            Tool::Nvcc(..) | Tool::Icpx(_) | Tool::Acpp(_) => {
+            Tool::Nvcc(..) | Tool::Hip(..) | Tool::Icpx(_) | Tool::Acpp(_) => {
                 Libraries::for_unit(task, &search_path)
             }
             _ => Libraries::default(),

@@ -1,9 +1,11 @@
 //! Finds compilers and devices, each kind when it is first needed.
 
 mod drivers;
+mod rocm;
 mod search_path;
 mod toolkit;
 
+pub(crate) use rocm::Rocm;
 pub(crate) use search_path::search_path;
 pub(crate) use toolkit::{Toolkit, capability};
 
@@ -22,6 +24,7 @@ pub(crate) struct Discovery {
     pub device_choice: Option<String>,
     programs: [OnceLock<Option<PathBuf>>; Compiler::ALL.len()],
     toolkits: OnceLock<Vec<Arc<Toolkit>>>,
+    rocm: OnceLock<Option<Arc<Rocm>>>,
     library_folders: OnceLock<Vec<PathBuf>>,
     opencl_devices: OnceLock<Result<Vec<Device>, NoDevice>>,
     cuda_driver: OnceLock<Result<CudaDriver, String>>,
@@ -45,6 +48,7 @@ impl Discovery {
             device_choice: options.opencl_device.clone().or(from_environment),
             programs: Default::default(),
             toolkits: OnceLock::new(),
+            rocm: OnceLock::new(),
             library_folders: OnceLock::new(),
             opencl_devices: OnceLock::new(),
             cuda_driver: OnceLock::new(),
@@ -86,6 +90,17 @@ impl Discovery {
                 .map(Arc::new)
                 .collect()
         })
+    }
+
+    pub fn rocm(&self) -> Option<&Arc<Rocm>> {
+        let search = || distinct(&places::rocm_roots()).into_iter().find_map(Rocm::at);
+        self.rocm.get_or_init(|| search().map(Arc::new)).as_ref()
+    }
+
+    /// The clang that compiles HIP with these headers.
+    pub fn hip_clang(&self, rocm: &Rocm) -> Option<PathBuf> {
+        let any = || Some(self.program(Compiler::Clang)?.to_owned());
+        self.named(Compiler::Clang).or_else(|| rocm.own_clang()).or_else(any)
     }
 
     /// The include folders of installed libraries, which no compiler searches unasked.

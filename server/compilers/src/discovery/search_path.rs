@@ -9,6 +9,7 @@ pub(crate) fn search_path(compiler: Compiler, program: &Path, runner: &Runner) -
     let arguments: &[&str] = match compiler {
         Compiler::Nvcc => &["-E", "-x", "cu", "-Xcompiler=-v", "-o", "empty.i", "/dev/null"],
         Compiler::Icpx => &["-fsycl", "-fsycl-device-only", "-E", "-v", "-x", "c++", "-"],
+        Compiler::Clang => &["-E", "-v", "-x", "c++", "-"],
         _ => return places::named_include_folders(),
     };
     let printed = runner.probe(program, arguments).unwrap_or_default();

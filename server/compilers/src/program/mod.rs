@@ -326,13 +326,15 @@ fn entry_name(language: Language) -> &'static str {
     match language {
         Language::OpenCl => "main.cl",
         Language::Cuda => "main.cu",
+        Language::Hip => "main.hip",
         Language::Sycl | Language::OpenClHost => "main.cpp",
     }
 }
 
 /// The compiler brings its own copy of these headers, which may not mix with another release's.
 fn belongs_to_a_toolchain(folder: &Path) -> bool {
-    let marks = ["cuda_runtime_api.h", "sycl/sycl.hpp", "sycl.hpp", "gnu-versions.h"];
+    let marks =
+        ["cuda_runtime_api.h", "hip/hip_version.h", "sycl/sycl.hpp", "sycl.hpp", "gnu-versions.h"];
     marks.iter().any(|mark| folder.join(mark).exists())
 }
 

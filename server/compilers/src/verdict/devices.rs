@@ -65,6 +65,11 @@ fn depends_on_device(task: &Task<'_>, attempt: &Attempt, error: &Message) -> boo
         Tool::Nvcc(..) | Tool::Nvrtc(..) => {
             names_an_architecture(error) || needs_an_older_gpu(error)
         }
+        Tool::Hip(..) => regex!(
+            r"(?x)needs\ target\ feature | instruction | \basm\b | operand\ for | local\ memory\ \(
+                | (?i:warp|wave)"
+        )
+        .is_match(&error.text),
         Tool::Icpx(_) | Tool::Acpp(_) => name.is_some_and(|name| name.starts_with("__")),
         _ => {
             optional.is_match(&error.text)

@@ -37,6 +37,7 @@ pub(super) fn improve(task: &Task<'_>, first: &Attempt) -> Option<Option<Attempt
             // The code that the others let the compiler reach may need them too.
             language_extensions,
         ],
+        Language::Hip => &[switch, switch, newer_cpp, older_cpp],
         Language::Sycl => &[switch, switch, newer_cpp],
     };
     let mut better = None;

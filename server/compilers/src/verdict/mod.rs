@@ -39,6 +39,15 @@ pub(crate) fn reach(task: &Task<'_>, first: Attempt) -> Option<Outcome> {
     let better = guesses::improve(task, &first)?;
     let best = better.as_ref().unwrap_or(&first);
     let mut outcome = judge(task, &first, best)?;
+    if let Some(setup) =
+        backend::hip::host_pass(&best.setup, task).filter(|_| outcome.status.builds())
+    {
+        let host = Attempt::run(task, setup)?;
+        if host.run.end != End::Passed {
+            let unstaged_header = headers::unstaged(task, &host);
+            return Some(Outcome { unstaged_header, ..judge(task, &host, &host)? });
+        }
+    }
     if outcome.status.builds() && outcome.compiler != first.setup.tool.compiler() {
         outcome.findings.extend(findings::refused_by_device(task, &first));
     }

@@ -59,7 +59,8 @@ fn hip(task: &Task<'_>, attempt: &Attempt) -> Option<Skip> {
         of_hip.is_match(name).then_some((error, name))
     })?;
     let reason = format!("`{name}` is HIP's, which NVIDIA's compilers do not build alone");
-    let help = "if the file is not also CUDA, list it under `exclude` in gpulint.toml";
+    let help =
+        "if the file is HIP, include `hip/hip_runtime.h` or set its `language` in gpulint.toml";
     Some(Skip::new(reason, help).at(place::of(task.program, error)).lacking([name]))
 }
 

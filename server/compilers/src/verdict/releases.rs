@@ -5,8 +5,8 @@
 use super::findings::tidy;
 use super::place;
 use crate::attempt::Attempt;
-use crate::backend::cuda;
-use crate::discovery::Toolkit;
+use crate::backend::{Tool, cuda, hip};
+use crate::discovery::{Rocm, Toolkit};
 use crate::log::Message;
 use crate::task::{Skip, Task};
 
@@ -16,9 +16,10 @@ const NAME_THE_RELEASE: &str = "install the release that the code is for, first 
 
 pub(super) fn skip(task: &Task<'_>, attempt: &Attempt) -> Option<Skip> {
     attempt.errors().find_map(|error| {
-        let (cause, help) = match attempt.setup.tool.toolkit() {
-            Some(toolkit) => other_cuda(task, toolkit, error)?,
-            None => other_sycl(attempt, error)?,
+        let (cause, help) = match &attempt.setup.tool {
+            Tool::Nvcc(_, toolkit) | Tool::Nvrtc(_, toolkit) => other_cuda(task, toolkit, error)?,
+            Tool::Hip(_, rocm) => other_rocm(task, rocm, error)?,
+            _ => other_sycl(attempt, error)?,
         };
         let skip = Skip::new(format!("{cause}: {}", tidy(&error.text)), help);
         Some(skip.at(place::of(task.program, error)))
@@ -63,6 +64,31 @@ fn removed_in(error: &Message) -> Option<u16> {
             | "cudaMemLocation" | "CUctxCreateParams | "(?:const\ )?cudaGraphEdgeData | multi_grid"#
     );
     [(in_12, 12), (in_13, 13)].into_iter().find(|(it, _)| it.is_match(&error.text)).map(|it| it.1)
+}
+
+/// Each release of ROCm adds to HIP, and distributions ship old ones.
+fn other_rocm(task: &Task<'_>, rocm: &Rocm, error: &Message) -> Option<(String, &'static str)> {
+    const CURRENT: u16 = 6;
+    let own_name = regex!(
+        r"'(?:const )?(?:_+[a-zA-Z]|hip|HIP|roc|make_|(?:un)?safeAtomic|cooperative_groups)"
+    );
+    let name = error.undeclared_name().or(error.missing_member());
+    let meant = regex!(r"did you mean '(\w+)'").captures(&error.text);
+    if name.zip(meant).is_some_and(|(name, meant)| strsim::osa_distance(name, &meant[1]) == 1)
+        || error.text.contains("needs target feature")
+    {
+        return None;
+    }
+    let may_differ =
+        !hip::is_own_release(rocm, task) || rocm.version.is_none_or(|it| it.major < CURRENT);
+    let is_in_its_headers = || error.places().any(|it| it.path.contains("include/hip/"));
+    let is_about_hip = own_name.is_match(&error.text);
+    (is_about_hip && name.is_some() || may_differ && (is_about_hip || is_in_its_headers())).then(
+        || {
+            let help = "install the release that the code is for, and set ROCM_PATH to it";
+            (format!("it may be for another release than {}", rocm.title()), help)
+        },
+    )
 }
 
 fn other_sycl(attempt: &Attempt, error: &Message) -> Option<(String, &'static str)> {

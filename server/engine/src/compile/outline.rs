@@ -8,7 +8,7 @@ use gpulint_rules::Context;
 use gpulint_syntax::preprocess::token_ranges;
 
 pub fn of(analysis: &Analysis) -> Outline {
-    let real = || analysis.passes.iter().filter(|pass| !pass.audience.is_speculative);
+    let real = || analysis.passes.iter().filter(|pass| is_compiled(pass));
     let on_host = || real().filter(|pass| pass.audience.is_host);
     let mut outline = Outline { disabled_code: disabled_code(analysis), ..Outline::default() };
     if analysis.unit.language == Language::Cuda {
@@ -18,6 +18,10 @@ pub fn of(analysis: &Analysis) -> Outline {
         outline.has_host_code = on_host().any(|pass| !pass.audience.is_device);
     }
     outline
+}
+
+fn is_compiled(pass: &Pass) -> bool {
+    !pass.audience.is_speculative && !pass.audience.is_translated
 }
 
 fn is_host_code(function: &Function) -> bool {
@@ -64,13 +68,13 @@ fn disabled_code(analysis: &Analysis) -> Vec<Location> {
             }
         }
     };
-    let mut real = analysis.passes.iter().filter(|pass| !pass.audience.is_speculative);
+    let mut real = analysis.passes.iter().filter(|pass| is_compiled(pass));
     if !groups.is_empty() && real.all(is_disabled) { groups } else { Vec::new() }
 }
 
 /// The groups that every build of the unit leaves out.
 pub fn unread_groups(analysis: &Analysis) -> impl Iterator<Item = &Location> {
-    let real = analysis.passes.iter().filter(|pass| !pass.audience.is_speculative);
+    let real = analysis.passes.iter().filter(|pass| is_compiled(pass));
     let mut skipped = real.map(|pass| &pass.source.skipped);
     let first = skipped.next().into_iter().flatten().map(|group| &group.location);
     first

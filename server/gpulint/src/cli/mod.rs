@@ -27,7 +27,7 @@ const STYLES: Styles = Styles::styled()
     .literal(AnsiColor::Cyan.on_default().bold())
     .placeholder(AnsiColor::Cyan.on_default());
 
-/// Tells whether OpenCL C, CUDA and SYCL code will build and work on every GPU that you ship to
+/// Tells whether OpenCL C, CUDA, HIP and SYCL code will build and work on every GPU that you ship to
 #[derive(Parser)]
 #[command(name = "gpulint", version, styles = STYLES, max_term_width = 100)]
 // Scripts append options to a list that may have them already.

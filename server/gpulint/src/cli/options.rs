@@ -197,10 +197,8 @@ fn define(text: &str) -> Result<Define, String> {
 }
 
 fn language() -> impl TypedValueParser<Value = Language> {
-    const ALL: [Language; 4] =
-        [Language::OpenCl, Language::Cuda, Language::Sycl, Language::OpenClHost];
-    PossibleValuesParser::new(ALL.map(Language::key))
-        .try_map(|key| ALL.into_iter().find(|language| language.key() == key).ok_or("unknown"))
+    PossibleValuesParser::new(Language::ALL.map(Language::key))
+        .try_map(|key| Language::ALL.into_iter().find(|it| it.key() == key).ok_or("unknown"))
 }
 
 fn seconds(text: &str) -> Result<Duration, String> {

@@ -28,7 +28,7 @@ pub fn show(engine: &Engine, files: &[PathBuf]) -> anyhow::Result<ExitCode> {
     let blocks: Vec<_> =
         units.iter().map(|(unit, settings)| block(unit, settings, &folder)).collect();
     if blocks.is_empty() {
-        terminal::print_aside("There is no OpenCL, CUDA or SYCL code to show settings for.\n");
+        terminal::print_aside("There is no OpenCL, CUDA, HIP or SYCL code to show settings for.\n");
     }
     terminal::print(&blocks.join("\n"))?;
     Ok(ExitCode::SUCCESS)

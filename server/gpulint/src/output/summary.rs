@@ -102,9 +102,8 @@ fn verdict(report: &Report) -> String {
                 "Nothing was checked: gpulint cannot read the GPU code here.".to_owned()
             }
             Some(revision) => format!("No change since {} affects GPU code.", printable(revision)),
-            None => {
-                "No GPU files found: nothing here holds OpenCL C, CUDA or SYCL code.".to_owned()
-            }
+            None => "No GPU files found: nothing here holds OpenCL C, CUDA, HIP or SYCL code."
+                .to_owned(),
         };
     }
     let conclusion = &report.conclusion;

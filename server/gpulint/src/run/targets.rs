@@ -25,7 +25,7 @@ pub fn unused(
             unused.extend(targets.map(|targets| (name.clone(), targets)));
         }
     }
-    let runs = |targets: &[Arc<Target>], language| targets.iter().any(|it| it.runs(language));
+    let runs = |targets: &[Arc<Target>], language| targets.iter().any(|it| it.applies_to(language));
     unused.retain(|_, targets| !languages.iter().any(|&language| runs(targets, language)));
     // `gpulint.toml`, like the options of a hook or of one job among several, is for all the project.
     if !unused.is_empty() && (from_options.is_empty() || inputs.is_partial) {

@@ -75,19 +75,8 @@ impl Library {
             );
             Library::read(&[own, shared, data!("shared/keywords")])
         });
-        static CUDA: LazyLock<Library> = LazyLock::new(|| {
-            let math = || data!("shared/c-math", "cuda/math");
-            let own = data!(
-                "cuda/language",
-                "cuda/threads",
-                "cuda/memory",
-                "cuda/intrinsics",
-                "cuda/half"
-            );
-            let (double, float) =
-                (shared(math(), "double", "", ""), shared(math(), "float", "", "f"));
-            Library::read(&[own, double, float, data!("shared/keywords", "shared/cpp-types")])
-        });
+        static CUDA: LazyLock<Library> = LazyLock::new(|| Library::read(&cuda_texts()));
+        static HIP: LazyLock<Library> = LazyLock::new(Library::of_hip);
         static SYCL: LazyLock<Library> = LazyLock::new(|| {
             let shared = shared(data!("shared/c-math", "shared/opencl-math"), "T", "sycl::", "");
             let own = data!("sycl/kernels", "sycl/groups", "sycl/memory", "sycl/arithmetic");
@@ -97,15 +86,43 @@ impl Library {
         match language {
             Language::OpenCl => &OPENCL,
             Language::Cuda => &CUDA,
+            Language::Hip => &HIP,
             Language::Sycl => &SYCL,
             Language::OpenClHost => &NONE,
         }
     }
 
-    /// Signatures of one name join the first entry that has it.
+    /// HIP's own entries, and those of CUDA's that it shares. It has no needs of NVIDIA's.
+    fn of_hip() -> Self {
+        let own = format::read(&data!("hip/language"));
+        let lacking = data!("hip/lacking");
+        let lacking = Vec::from_iter(
+            lacking.lines().filter(|it| !it.starts_with('#')).flat_map(str::split_whitespace),
+        );
+        let is_shared = |cuda: &Builtin| {
+            own.iter().all(|it| it.qualified != cuda.qualified)
+                && !lacking.iter().any(|start| cuda.qualified.starts_with(start))
+        };
+        let texts = cuda_texts()
+            .map(|text| text.replace("cudaTex", "hipTex").replace("cudaSurf", "hipSurf"));
+        let shared = texts.iter().flat_map(|text| format::read(text)).filter(is_shared);
+        let shared = Vec::from_iter(shared.map(|it| {
+            let is_nvidias =
+                ["sm_", "cuda", "CUDA", "nvcc"].iter().any(|word| it.trap.contains(word));
+            let trap = if is_nvidias { String::new() } else { it.trap };
+            Builtin { trap, needs: String::new(), overloads: Vec::new(), ..it }
+        }));
+        Self::of_entries(own.into_iter().chain(shared))
+    }
+
     fn read(texts: &[String]) -> Self {
+        Self::of_entries(texts.iter().flat_map(|text| format::read(text)))
+    }
+
+    /// Signatures of one name join the first entry that has it.
+    fn of_entries(entries: impl Iterator<Item = Builtin>) -> Self {
         let mut library = Self::default();
-        for builtin in texts.iter().flat_map(|text| format::read(text)) {
+        for builtin in entries {
             let same_name = library.by_name.entry(builtin.name().into()).or_default();
             match same_name.iter().find(|&&id| library.builtins[id].qualified == builtin.qualified)
             {
@@ -185,6 +202,13 @@ impl Library {
             self.named(written.rsplit("::").next()?).find(|it| it.kind == SymbolKind::Record)?;
         Some(Type::library(&class.qualified, Vec::new()))
     }
+}
+
+fn cuda_texts() -> [String; 4] {
+    let math = || data!("shared/c-math", "cuda/math");
+    let own = data!("cuda/language", "cuda/threads", "cuda/memory", "cuda/intrinsics", "cuda/half");
+    let (double, float) = (shared(math(), "double", "", ""), shared(math(), "float", "", "f"));
+    [own, double, float, data!("shared/keywords", "shared/cpp-types")]
 }
 
 /// A file that serves several languages has `$T` for the type, `$n` for the namespace and `$f` for

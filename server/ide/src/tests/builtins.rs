@@ -4,7 +4,7 @@ use gpulint_base::Language;
 
 #[test]
 fn every_entry_is_whole() {
-    for language in [Language::OpenCl, Language::Cuda, Language::Sycl] {
+    for language in [Language::OpenCl, Language::Cuda, Language::Hip, Language::Sycl] {
         let analysis = &super::opencl("").analyses[0];
         assert!(Library::of(language).all().count() > 400);
         for builtin in Library::of(language).all() {
@@ -29,6 +29,15 @@ fn a_name_is_found_in_its_own_language_and_scope() {
     assert_eq!(find(Language::OpenCl, "sqrtf", None), None);
     assert_eq!(find(Language::Sycl, "sqrt", Some("std")), None);
     assert_eq!(find(Language::Sycl, "get_local_id", None), None);
+}
+
+#[test]
+fn hip_has_cuda_s_built_ins_but_for_those_that_differ() {
+    let find = |name| Some(&Library::of(Language::Hip).find(name, None)?.signatures[0]);
+    assert_eq!(find("__syncthreads").unwrap(), "void __syncthreads()");
+    assert_eq!(find("__ballot").unwrap(), "unsigned long long __ballot(int predicate)");
+    assert_eq!(find("hipBlockIdx_y").unwrap(), "unsigned hipBlockIdx_y");
+    assert_eq!(find("__dp4a"), None);
 }
 
 #[test]

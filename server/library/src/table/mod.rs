@@ -3,6 +3,7 @@
 pub mod c;
 pub mod cuda;
 pub mod cuda_host;
+pub mod hip;
 pub mod opencl;
 pub mod opencl_host;
 pub mod sycl;

@@ -127,7 +127,7 @@ impl<'a> Lowerer<'a> {
                 {
                     // The project's function may be one more overload of a library's.
                     choice.is_uncertain |= !choice.is_exact
-                        && library::may_overload(self.language(), &segment.name.text);
+                        && library::may_overload(self.model.library, &segment.name.text);
                     let overload = &self.overloads[choice.overload.0];
                     let is_method = overload.record.is_some()
                         && !overload.specifiers().contains(Specifiers::STATIC);

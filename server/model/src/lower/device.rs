@@ -36,7 +36,7 @@ pub fn mark(model: &mut Model) {
 fn is_declared_for_device(language: Language, function: &Function) -> bool {
     match language {
         Language::OpenCl => true,
-        Language::Cuda => function.specifiers.contains(Specifiers::DEVICE),
+        Language::Cuda | Language::Hip => function.specifiers.contains(Specifiers::DEVICE),
         Language::Sycl => function.specifiers.contains(Specifiers::SYCL_EXTERNAL),
         Language::OpenClHost => false,
     }

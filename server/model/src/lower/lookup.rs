@@ -3,6 +3,7 @@
 use super::scopes::{Place, ScopeId, Symbol};
 use super::{Lowerer, library};
 use crate::Type;
+use gpulint_base::Language;
 use gpulint_syntax::ast;
 use smol_str::SmolStr;
 
@@ -44,6 +45,9 @@ impl<'a> Lowerer<'a> {
             self.scopes.outwards(scope).flat_map(|it| &self.scopes[it].library_namespaces);
         match used.find(|namespace| library::declares(self.language(), namespace, name)) {
             Some(namespace) => library::join(namespace, name),
+            None if self.model.library == Language::Hip => {
+                gpulint_library::cuda_name(name).unwrap_or_else(|| name.clone())
+            }
             None => name.clone(),
         }
     }

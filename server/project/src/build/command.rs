@@ -4,7 +4,7 @@ use super::generated::GeneratedHeader;
 use super::options::{self, Flag};
 use super::reader::{Reader, path_of};
 use super::shell;
-use crate::paths::FileKind;
+use crate::paths::{FileKind, is_hip};
 use crate::traced::Traced;
 use gpulint_base::{Fix, Language, Location, ToolkitVersion};
 use std::path::{Path, PathBuf};
@@ -33,7 +33,7 @@ impl Program {
             "dpcpp" => Self::Dpcpp,
             "acpp" | "syclcc" => Self::Acpp,
             _ if name.starts_with("syclcc") => Self::Acpp,
-            "clang" | "clang++" => Self::Clang,
+            "clang" | "clang++" | "amdclang" | "amdclang++" => Self::Clang,
             "gcc" | "g++" | "cc" | "c++" => Self::Gcc,
             "hipcc" => Self::Hipcc,
             "ar" => Self::Archiver,
@@ -69,6 +69,7 @@ pub(crate) struct Command {
     pub complete: bool,
     /// What is unknown of it may define macros.
     pub hides_macros: bool,
+    /// CUDA's, or for HIP the release of ROCm.
     pub toolkit: Option<(ToolkitVersion, Location)>,
     /// The headers that the build's scripts write.
     pub generated: Vec<Arc<GeneratedHeader>>,
@@ -122,7 +123,12 @@ impl Command {
         let (flags, inputs) = options::parse(arguments);
         command.flags = flags;
         command.add_inputs(inputs);
-        command.toolkit = toolkit_in(first).or_else(|| toolkit_in(command.value("--cuda-path")?));
+        let (product, option) = match command.language() {
+            Some(Language::Hip) => ("rocm", "--rocm-path"),
+            _ => ("cuda", "--cuda-path"),
+        };
+        let mut paths = std::iter::once(first).chain(command.value(option));
+        command.toolkit = paths.find_map(|path| release_in(path, product));
         let compiles = !command.sources.is_empty() && (command.has("-c") || command.has("-o"));
         (command.program.is_some() || compiles).then_some(command)
     }
@@ -217,10 +223,12 @@ impl Command {
     pub fn language(&self) -> Option<Language> {
         let is_cuda = |source: &PathBuf| FileKind::of(source) == Some(FileKind::Cuda);
         match (self.program, self.value("-x").map(Traced::as_str)) {
-            (Some(Program::Hipcc | Program::Archiver), _) | (_, Some("hip")) => None,
+            (Some(Program::Archiver), _) | (Some(Program::Hipcc), Some("c" | "c++")) => None,
+            (Some(Program::Hipcc), _) | (_, Some("hip")) => Some(Language::Hip),
             (Some(Program::Acpp | Program::Dpcpp), _) => Some(Language::Sycl),
             _ if self.has("-fsycl") || self.has("--acpp-targets") => Some(Language::Sycl),
             (Some(Program::Nvcc), _) | (_, Some("cu" | "cuda")) => Some(Language::Cuda),
+            _ if self.sources.iter().any(|source| is_hip(source)) => Some(Language::Hip),
             _ => self.sources.iter().any(is_cuda).then_some(Language::Cuda),
         }
     }
@@ -230,11 +238,11 @@ fn is_source(word: &str) -> bool {
     matches!(FileKind::of(Path::new(word)), Some(FileKind::Cuda | FileKind::C | FileKind::Cpp))
 }
 
-/// The version in a toolkit's path: `cuda-12.9`, `cuda/12.9` or `CUDA/v12.9`.
-pub(super) fn toolkit_in(path: &Traced) -> Option<(ToolkitVersion, Location)> {
+/// The version in a product's path: `cuda-12.9`, `CUDA/v12.9` or `rocm/6.2.0`.
+pub(super) fn release_in(path: &Traced, product: &str) -> Option<(ToolkitVersion, Location)> {
     let lower = path.to_ascii_lowercase();
-    lower.match_indices("cuda").find_map(|(at, _)| {
-        let rest = path[at + 4..].trim_start_matches(['-', '_', '/', '\\', 'v']);
+    lower.match_indices(product).find_map(|(at, _)| {
+        let rest = path[at + product.len()..].trim_start_matches(['-', '_', '/', '\\', 'v']);
         let number = rest.split(['/', '\\']).next().filter(|number| number.contains('.'))?;
         let number = Some(path.part(number)).filter(Traced::is_certain)?;
         Some((number.parse().ok()?, number.location()?))

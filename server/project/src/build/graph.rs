@@ -2,7 +2,7 @@
 
 use super::command::Command;
 use super::reader::path_of;
-use gpulint_base::{Finding, SourceFile};
+use gpulint_base::{Finding, Language, SourceFile};
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -32,7 +32,7 @@ impl Graph {
         for (index, command) in commands.iter().enumerate() {
             for source in &command.sources {
                 let first = graph.by_source.entry(source.clone()).or_insert(index);
-                if commands[*first].language().is_none() && command.language().is_some() {
+                if rank(command, source) > rank(&commands[*first], source) {
                     *first = index;
                 }
             }
@@ -95,10 +95,19 @@ impl Graph {
     }
 }
 
+/// How well a command suits a source. A `.cu` file that is also built as HIP is still CUDA.
+fn rank(command: &Command, source: &Path) -> u8 {
+    match command.language() {
+        None => 0,
+        Some(Language::Hip) if source.extension().is_some_and(|it| it == "cu") => 1,
+        Some(_) => 2,
+    }
+}
+
 /// Whether a library comes with the system or a toolkit, and so has none of the project's code.
 pub(super) fn is_runtime_library(name: &str) -> bool {
-    const NAMES: [&str; 9] =
-        ["m", "dl", "rt", "pthread", "stdc++", "gomp", "sycl", "OpenCL", "cuda"];
+    const NAMES: [&str; 10] =
+        ["amdhip64", "m", "dl", "rt", "pthread", "stdc++", "gomp", "sycl", "OpenCL", "cuda"];
     const FAMILIES: [&str; 9] = [
         "cudart",
         "cudadevrt",

@@ -47,10 +47,11 @@ const VALUED: &[&[&str]] = &[
     &["-diag-error", "--diag-error"],
     &["-diag-warn", "--diag-warn"],
     &["-fsycl-targets"],
-    &["--offload-arch"],
+    &["--offload-arch", "--amdgpu-target"],
     &["--cuda-gpu-arch"],
     &["--acpp-targets", "--hipsycl-targets", "--opensycl-targets"],
     &["--cuda-path"],
+    &["--rocm-path"],
     &["-cl-std"],
     &["-device"],
     &["-Xs"],
@@ -167,6 +168,8 @@ impl Flag {
                 | "qmkl"
                 | "qmkl=sequential"
                 | "qmkl=parallel"
+                | "mwavefrontsize64"
+                | "munsafe-fp-atomics"
                 | "mavx"
                 | "mavx2"
                 | "mfma"

@@ -7,7 +7,7 @@ use super::reader::path_of;
 use crate::context::{Context, Origin};
 use crate::paths::quoted_name;
 use crate::traced::Traced;
-use gpulint_base::{Build, Define, Language, Location};
+use gpulint_base::{Build, Define, Language, Location, ToolkitVersion};
 use std::sync::Arc;
 
 impl Command {
@@ -26,6 +26,10 @@ impl Command {
         }
     }
 
+    fn cuda_toolkit(&self) -> Option<&(ToolkitVersion, Location)> {
+        self.toolkit.as_ref().filter(|_| self.language() != Some(Language::Hip))
+    }
+
     pub fn to_build(&self) -> Option<Build> {
         let word = |text: &Traced| text.to_word(&self.location);
         let certain = || self.flags.iter().filter(|flag| flag.is_certain());
@@ -40,7 +44,8 @@ impl Command {
             location: self.location.clone(),
             language: self.language()?,
             compiler: self.program.map(|program| program.name().to_owned()),
-            cuda_toolkit: self.toolkit.clone(),
+            cuda_toolkit: self.cuda_toolkit().cloned(),
+            rocm: self.toolkit.clone().filter(|_| self.language() == Some(Language::Hip)),
             architectures: architectures::of(self).into_iter().map(|it| it.fact).collect(),
             flags: options.flat_map(|flag| &flag.words).map(word).collect(),
             libraries,
@@ -66,7 +71,7 @@ impl Command {
             context.possible_macros.extend(header.possible_macros.iter().map(sourced));
             context.generated_headers.push(Arc::clone(&header.file));
         }
-        context.cuda_toolkit = self.toolkit.as_ref().map(|(version, at)| (*version, stated(at)));
+        context.cuda_toolkit = self.cuda_toolkit().map(|(version, at)| (*version, stated(at)));
         context.relocatable_device_code = self.relocatable_device_code();
         context.command = self.whole().map(Arc::new);
         let targets = architectures::targets(self);

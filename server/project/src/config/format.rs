@@ -169,6 +169,7 @@ impl From<Level> for Severity {
 pub(super) enum LanguageName {
     Opencl,
     Cuda,
+    Hip,
     Sycl,
     OpenclHost,
 }
@@ -178,6 +179,7 @@ impl From<LanguageName> for Language {
         match name {
             LanguageName::Opencl => Self::OpenCl,
             LanguageName::Cuda => Self::Cuda,
+            LanguageName::Hip => Self::Hip,
             LanguageName::Sycl => Self::Sycl,
             LanguageName::OpenclHost => Self::OpenClHost,
         }

@@ -1,7 +1,7 @@
 //! Tells a file's language from its name and content.
 
 use super::lexer::{Kind, Lexer};
-use super::outline::{OPENCL_CALLS, Outline};
+use super::outline::{HIP_NAMES, OPENCL_CALLS, Outline};
 use crate::paths::FileKind;
 use crate::source::scan::Include;
 use gpulint_base::Language;
@@ -41,7 +41,7 @@ pub(crate) fn may_hold_gpu_code(text: &str) -> bool {
         "kernel",
         "cl::",
     ];
-    let mut signs = SIGNS.iter().chain(&OPENCL_CALLS);
+    let mut signs = SIGNS.iter().chain(&OPENCL_CALLS).chain(&HIP_NAMES);
     signs.any(|sign| memmem::find(text.as_bytes(), sign.as_bytes()).is_some())
 }
 
@@ -55,7 +55,13 @@ pub(crate) fn includes_sycl(includes: &[Include]) -> bool {
     includes.iter().filter(is_sycl).map(|it| if it.conditional { 1 } else { 2 }).sum::<usize>() >= 2
 }
 
-/// The language of C or C++. `reaches_sycl` is asked only where the file's own text leaves doubt.
+/// Whether a file includes HIP's headers: certainly, or with none of CUDA's as the alternative.
+pub(crate) fn includes_hip(includes: &[Include]) -> bool {
+    let lacks_cuda = includes.iter().all(|it| !it.name.starts_with("cuda"));
+    includes.iter().any(|it| it.name.starts_with("hip/") && (lacks_cuda || !it.conditional))
+}
+
+/// The [`Language::dialect`] of C or C++. `reaches_sycl` is asked only where the file's own text leaves doubt.
 pub(crate) fn by_content(
     kind: FileKind,
     outline: Outline,
@@ -64,7 +70,6 @@ pub(crate) fn by_content(
 ) -> Option<Language> {
     let includes_any = |prefix: &str| includes.iter().any(|it| it.name.starts_with(prefix));
     let is_cpp = kind != FileKind::C;
-    let is_hip = includes_any("hip/") && !includes_any("cuda");
     if is_cpp && (includes_sycl(includes) || outline.sycl && !outline.cuda) {
         Some(Language::Sycl)
     } else if is_cpp
@@ -73,8 +78,8 @@ pub(crate) fn by_content(
         && (outline.always_sycl || reaches_sycl())
     {
         Some(Language::Sycl)
-    } else if is_cpp && outline.cuda {
-        (!is_hip).then_some(Language::Cuda)
+    } else if is_cpp && (outline.cuda || outline.hip) {
+        Some(Language::Cuda)
     } else if outline.opencl_host {
         Some(Language::OpenClHost)
     } else if outline.opencl && !includes_any("metal_") {

@@ -7,6 +7,8 @@ use super::lexer::{Kind, Lexer};
 pub(crate) struct Outline {
     pub cuda: bool,
     pub sycl: bool,
+    /// It uses HIP's runtime, under no `#if`.
+    pub hip: bool,
     /// A sign of that language stands under no `#if`.
     pub always_cuda: bool,
     pub always_sycl: bool,
@@ -38,7 +40,7 @@ impl Outline {
             }
             before = [before[1], before[2], token.text];
         }
-        Self { always_cuda: always.cuda, always_sycl: always.sycl, ..outline }
+        Self { always_cuda: always.cuda, always_sycl: always.sycl, hip: always.hip, ..outline }
     }
 
     fn note(&mut self, before: [&str; 3], word: &str) {
@@ -57,6 +59,7 @@ impl Outline {
                 ["cl", ":", ":"],
                 "Program" | "Kernel" | "KernelFunctor" | "Buffer" | "CommandQueue",
             ) => self.opencl_host = true,
+            _ if is_hip_name(word) => self.hip = true,
             _ => self.opencl_host |= is_opencl_call(word),
         }
     }
@@ -73,6 +76,23 @@ pub(super) const OPENCL_CALLS: [&str; 8] = [
     "clReleaseMemObject",
     "clSVM",
 ];
+
+/// How the names start of HIP's functions for memory and launches, and of its threads' indices.
+pub(super) const HIP_NAMES: [&str; 9] = [
+    "hipMalloc",
+    "hipHostMalloc",
+    "hipMemcpy",
+    "hipMemset",
+    "hipFree",
+    "hipLaunch",
+    "hipModuleLaunch",
+    "hiprtc",
+    "hipThreadIdx_",
+];
+
+fn is_hip_name(word: &str) -> bool {
+    word.starts_with("hip") && HIP_NAMES.iter().any(|start| word.starts_with(start))
+}
 
 fn is_opencl_call(word: &str) -> bool {
     word.starts_with("cl") && OPENCL_CALLS.iter().any(|start| word.starts_with(start))

@@ -66,7 +66,13 @@ pub(super) fn shadows_system_headers(folder: &Path, listing: &Listing) -> bool {
 /// its own headers, and those of another version would not fit it.
 pub(crate) fn is_toolkit_folder(folder: &Path) -> bool {
     folder == Path::new("/usr/include")
-        || ["cuda_runtime.h", "sycl/sycl.hpp", "CL/sycl.hpp", "cuda/std/version"]
-            .iter()
-            .any(|it| folder.join(it).is_file())
+        || [
+            "cuda_runtime.h",
+            "hip/hip_version.h",
+            "sycl/sycl.hpp",
+            "CL/sycl.hpp",
+            "cuda/std/version",
+        ]
+        .iter()
+        .any(|it| folder.join(it).is_file())
 }

@@ -1,5 +1,5 @@
 use crate::{Checkout, KERNEL, SYCL};
-use gpulint_base::Language::{self, Cuda, OpenCl, OpenClHost, Sycl};
+use gpulint_base::Language::{self, Cuda, Hip, OpenCl, OpenClHost, Sycl};
 
 #[test]
 fn a_language_is_told_by_extension_and_by_content() {
@@ -20,7 +20,19 @@ fn a_language_is_told_by_extension_and_by_content() {
         ),
         ("cuda.hpp", KERNEL, &[Cuda]),
         ("launch.cpp", "void f() { k<<<1, 2>>>(); }", &[Cuda]),
-        ("hip.cpp", "#include <hip/hip_runtime.h>\n__global__ void k() {}", &[]),
+        ("hip.cpp", "#include <hip/hip_runtime.h>\n__global__ void k() {}", &[Hip]),
+        ("k.hip", KERNEL, &[Hip]),
+        ("hip.cu", "#include <hip/hip_runtime.h>\n__global__ void k() {}", &[Hip]),
+        (
+            "both.cu",
+            "#if AMD\n#include <hip/hip_runtime.h>\n#endif\n__global__ void k() {}",
+            &[Cuda],
+        ),
+        ("hip_host.cpp", "void f(int *p) { hipMalloc(&p, 4); }", &[Hip]),
+        ("api/amd.hpp", "#pragma once\n#include <hip/hip_runtime.h>", &[]),
+        ("behind.cpp", "#include \"amd.hpp\"\n__global__ void k() {}", &[Hip]),
+        ("user.hip", "#include \"used.hpp\"", &[Hip]),
+        ("used.hpp", KERNEL, &[Hip]),
         ("s.cpp", SYCL, &[Sycl]),
         ("api/queue.hpp", "#pragma once\n#include <sycl/sycl.hpp>", &[Sycl]),
         ("through.cpp", "#include \"queue.hpp\"\nvoid f() { launch([=](auto i) {}); }", &[Sycl]),

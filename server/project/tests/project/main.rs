@@ -5,6 +5,7 @@ mod config;
 mod database;
 mod faults;
 mod headers;
+mod hip;
 mod languages;
 mod make;
 mod opencl;

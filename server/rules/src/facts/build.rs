@@ -70,6 +70,9 @@ impl<'a> BuildFacts<'a> {
         if let Some((version, location)) = &build.cuda_toolkit {
             self.add("toolkit", &version.to_string(), location);
         }
+        if let Some((version, location)) = &build.rocm {
+            self.add("rocm", &version.to_string(), location);
+        }
         for architecture in &build.architectures {
             let name = self.add_word("token", &architecture.name);
             let option = self.add_word("token", &architecture.spelling);

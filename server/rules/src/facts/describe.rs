@@ -6,7 +6,7 @@ use gpulint_base::Language;
 use gpulint_base::facts::Fact;
 use gpulint_model::{
     AddressSpace, BinaryOp, Call, Callee, Expr, ExprKind, Function, FunctionId, Intrinsic, Launch,
-    Node, Quantity, Scope, Specifiers, StmtKind, Storage, TemplateArgument, Type, TypeRole,
+    Node, Quantity, Scope, Span, Specifiers, StmtKind, Storage, TemplateArgument, Type, TypeRole,
     UnaryOp, Variable,
 };
 use gpulint_syntax::preprocess::{Condition, Term};
@@ -196,7 +196,14 @@ impl<'a> CodeFacts<'a> {
                 tags_if([(used.is_indirect, "indirect"), (is_named_only, "unevaluated")])
             }
             Item::Launch(at) => self.launch_tags(&self.model.launches[*at]),
-            Item::Conditional(at) => tags_if([(source.conditionals[*at].is_taken, "taken")]),
+            Item::Conditional(at) => {
+                let it = &source.conditionals[*at];
+                let is_blank = |span: Span| source.text[span.range()].trim().is_empty();
+                tags_if([
+                    (it.is_taken, "taken"),
+                    (is_blank(it.span) && is_blank(it.otherwise), "empty"),
+                ])
+            }
             Item::Include(at) => tags_if([(source.includes[*at].file.is_none(), "library")]),
             _ => Vec::new(),
         }

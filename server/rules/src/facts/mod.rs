@@ -178,7 +178,7 @@ impl<'a> CodeFacts<'a> {
 
 impl Facts for CodeFacts<'_> {
     fn language(&self) -> &'static str {
-        self.analysis.unit.language.key()
+        self.model.library.key()
     }
 
     fn targets(&self) -> &[Arc<Target>] {
@@ -191,6 +191,7 @@ impl Facts for CodeFacts<'_> {
             "cuda-toolkit" => unit.cuda_toolkit.map(|version| version.to_string()),
             "std" => unit.opencl_version.map(|version| version.flag()),
             "targets-from-build" => Some(unit.targets_from_build.to_string()),
+            "translated" => Some(self.pass.audience.is_translated.to_string()),
             "targets" => Some(unit.targets.join(" ")),
             _ => {
                 let name = name.strip_prefix("define:")?;

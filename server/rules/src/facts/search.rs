@@ -23,7 +23,7 @@ impl CodeFacts<'_> {
             "file" => vec![Item::File],
             "conditional" => return self.conditionals(names),
             "macro-use" => return self.macro_uses(names),
-            "build" | "architecture" | "flag" | "library" | "toolkit" => {
+            "build" | "architecture" | "flag" | "library" | "toolkit" | "rocm" => {
                 return self.builds().search(kind, names).map(Item::Build).collect();
             }
             _ => self.index().sites_of_kind(kind).iter().map(|&at| Item::Site(at)).collect(),

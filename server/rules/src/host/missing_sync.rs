@@ -87,11 +87,13 @@ pub fn on_host(
     let message = format!(
         "the host {verb} this memory without waiting for the asynchronous work that uses it"
     );
-    let help = match context.unit.language {
+    let help = match context.model.language {
         _ if is_buffer => {
             "a buffer owns it until it is destroyed: end the buffer's scope first, or use a `sycl::host_accessor`"
         }
-        Language::Cuda => "call `cudaDeviceSynchronize` or `cudaStreamSynchronize` first",
+        Language::Cuda | Language::Hip => {
+            "call `cudaDeviceSynchronize` or `cudaStreamSynchronize` first"
+        }
         Language::Sycl => "call `wait()` on the command's event or on the queue first",
         Language::OpenCl | Language::OpenClHost => {
             "make the transfer blocking, or call `clFinish` first"

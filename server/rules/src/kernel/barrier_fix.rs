@@ -14,8 +14,8 @@ pub fn insert(traced: &Traced, shown: &Shown, conflict: &Conflict) -> Option<Fix
     // Another caller of a helper may be under a condition.
     (site.function == traced.function && traced.kernel.is_uniform(condition)).then_some(())?;
     let (context, safety) = (traced.context, safety(traced, &shown.fault, site.span)?);
-    let barrier = match context.unit.language {
-        Language::Cuda => "__syncthreads();".to_owned(),
+    let barrier = match context.model.language {
+        Language::Cuda | Language::Hip => "__syncthreads();".to_owned(),
         Language::OpenCl => "barrier(CLK_LOCAL_MEM_FENCE);".to_owned(),
         Language::Sycl | Language::OpenClHost => {
             let parameters =

@@ -44,7 +44,7 @@ pub fn finding(
     region: RegionId,
 ) -> Finding {
     let (context, region) = (traced.context, &traced.trace[region]);
-    let (memory, flag) = match (region.space, context.unit.language) {
+    let (memory, flag) = match (region.space, context.model.language) {
         (AddressSpace::Local, Language::OpenCl) => ("local", "CLK_LOCAL_MEM_FENCE"),
         (AddressSpace::Local, _) => ("local", "sycl::access::fence_space::global_and_local"),
         _ => ("global", "CLK_GLOBAL_MEM_FENCE"),

@@ -133,7 +133,7 @@ pub fn optional_barrier(traced: &Traced, shown: &Shown) -> Option<Unchecked> {
     let functions: Vec<_> =
         sites.map(|site| context.locate(context.model[trace[site].function].span)).collect();
     let is_barrier = |name: &str| {
-        let language = context.unit.language;
+        let language = context.model.language;
         let row = gpulint_library::function(language, name)
             .or_else(|| gpulint_library::method(language, "sycl::nd_item", name));
         row.is_some_and(|it| matches!(it.effect, Effect::Barrier(..)))

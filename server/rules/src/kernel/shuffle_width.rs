@@ -35,6 +35,8 @@ fn run(context: &Context, findings: &mut Vec<Finding>) {
     if !context.is(Language::Cuda) || !context.audience.is_device {
         return;
     }
+    // With no target, HIP may have waves of 64.
+    let most = i128::from(context.model.warp_size.unwrap_or(64));
     for function in context.live().on_device() {
         for expr in &function.exprs {
             if let ExprKind::Call(call) = &expr.kind
@@ -43,14 +45,16 @@ fn run(context: &Context, findings: &mut Vec<Finding>) {
                 && let Some(width) = context
                     .model
                     .value_of(argument)
-                    .filter(|width| ![1, 2, 4, 8, 16, 32].contains(width))
+                    .filter(|&width| width > most || width < 1 || width.count_ones() != 1)
             {
                 let message = format!(
-                    "a shuffle's width has to be a power of two up to 32, and this is {width}"
+                    "a shuffle's width has to be a power of two up to {most}, and this is {width}"
                 );
                 let finding = context.finding(&SHUFFLE_WIDTH, argument.span, message);
                 findings.push(
-                    context.with_origin(finding, function.id).with_help("use 1, 2, 4, 8, 16 or 32"),
+                    context
+                        .with_origin(finding, function.id)
+                        .with_help("use a power of two up to `warpSize`"),
                 );
             }
         }

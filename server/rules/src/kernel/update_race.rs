@@ -35,8 +35,8 @@ declare_rule! {
 
 pub fn finding(traced: &Traced, shown: &Shown, conflict: &Conflict) -> Finding {
     let (terms, event) = (traced.context.terms(), shown.fault.event);
-    let atomic = match traced.context.unit.language {
-        Language::Cuda => "`atomicAdd`",
+    let atomic = match traced.context.model.language {
+        Language::Cuda | Language::Hip => "`atomicAdd`",
         Language::OpenCl => "`atomic_add`",
         Language::Sycl | Language::OpenClHost => "a `sycl::atomic_ref`",
     };

@@ -38,7 +38,7 @@ pub const CHECK: Check = Check { rules: &[RULE], run };
 const LOOP_HELP: &str = "loop on a compare-and-exchange of the value's bits";
 
 fn run(context: &Context, findings: &mut Vec<Finding>) {
-    let is_complete = match context.unit.language {
+    let is_complete = match context.model.language {
         Language::OpenCl => !context.is_fragment(),
         Language::Cuda => !context.may_have_unread_overloads(),
         _ => false,

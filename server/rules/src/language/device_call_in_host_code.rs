@@ -74,8 +74,8 @@ fn device_only(context: &Context, expr: &Expr) -> Option<String> {
         let is_device =
             declared_side(context.model, callee) == Some(Side::Device) && !function.is_kernel;
         // The host's library may have a function of the same name.
-        let has_twin =
-            may_overload(Language::Cuda, &function.name) || may_call_a_library(context.model, call);
+        let has_twin = may_overload(context.model.library, &function.name)
+            || may_call_a_library(context.model, call);
         return (is_device && !has_twin).then(|| function.name.to_string());
     }
     let name =

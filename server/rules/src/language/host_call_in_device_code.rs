@@ -47,7 +47,7 @@ fn run(context: &Context, findings: &mut Vec<Finding>) {
         }
         callees.sort_unstable();
         callees.dedup_by_key(|&mut (callee, _)| callee);
-        let own = callees.into_iter().filter_map(|(callee, span)| match context.unit.language {
+        let own = callees.into_iter().filter_map(|(callee, span)| match context.model.language {
             Language::Cuda => host_function(context, callee, span),
             Language::Sycl => undefined_function(context, callee, span),
             _ => None,
@@ -66,7 +66,7 @@ fn host_function(context: &Context, id: FunctionId, call: Span) -> Option<Findin
     // CUDA's own overload of `max` or `sqrtf` comes before the project's.
     if declared_side(context.model, id) != Some(Side::Host)
         || callee.closure.is_some()
-        || callee.record.is_none() && may_overload(Language::Cuda, &callee.name)
+        || callee.record.is_none() && may_overload(context.model.library, &callee.name)
         || context.has_flag("default-device")
     {
         return None;

@@ -58,7 +58,7 @@ fn run(context: &Context, findings: &mut Vec<Finding>) {
 }
 
 fn report(context: &Context, body: &Body, variable: &Variable, expr: &Expr, kind: &str) -> Finding {
-    let help = match context.unit.language {
+    let help = match context.model.language {
         Language::Cuda => "pass it as an argument, or declare it `__device__` or `__constant__`",
         _ => "pass its value to the kernel, or use `constexpr` or a `device_global`",
     };

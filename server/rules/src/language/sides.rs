@@ -31,7 +31,7 @@ pub fn declared_side(model: &Model, id: FunctionId) -> Option<Side> {
 
 /// The C++ that is built for the device. A host function that CUDA code calls by mistake is not.
 pub fn cpp_device_code<'c, 'a>(context: &'c Context<'a>) -> impl Iterator<Item = &'c Body<'a>> {
-    context.live().on_device().filter(|body| match context.unit.language {
+    context.live().on_device().filter(|body| match context.model.language {
         Language::Cuda => declared_side(context.model, body.id).is_some_and(|it| it != Side::Host),
         language => language == Language::Sycl,
     })

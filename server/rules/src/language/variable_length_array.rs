@@ -49,7 +49,7 @@ fn run(context: &Context, findings: &mut Vec<Finding>) {
                 "the length of `{}` is not a constant, and device code has no variable-length arrays",
                 variable.name
             );
-            let help = match (variable.space, context.unit.language) {
+            let help = match (variable.space, context.model.language) {
                 (AddressSpace::Local, Language::Cuda) => {
                     "declare it `extern __shared__`, and give the size at the launch"
                 }

@@ -1,6 +1,6 @@
-use super::limits::{cuda_limit, grouped, least_total};
+use super::limits::{MOST_THREADS, grouped, least_total};
 use crate::{Check, Context};
-use gpulint_base::{Edit, Finding, Fix, Safety, Severity, declare_rule, limit};
+use gpulint_base::{Edit, Finding, Fix, Safety, Severity, declare_rule};
 use gpulint_library::{Effect, Operation};
 use gpulint_model::{BinaryOp, Expr, ExprKind, Extent, Launch, Model};
 
@@ -59,7 +59,7 @@ fn run(context: &Context, findings: &mut Vec<Finding>) {
 }
 
 fn is_too_large(block: &Extent) -> bool {
-    cuda_limit(limit::GROUP_SIZE).is_some_and(|most| least_total(block) > most)
+    least_total(block) > MOST_THREADS
 }
 
 /// The grid would make a usual block, and the block was worked out as a grid is.

@@ -4,9 +4,12 @@ use crate::Context;
 use gpulint_base::{Finding, Language, Target, limit};
 use gpulint_model::{Extent, Function};
 
+/// Of a block's threads, in CUDA and in HIP.
+pub const MOST_THREADS: u64 = 1024;
+
 /// What no CUDA device allows more of.
 const CUDA_LIMITS: [(&str, u64); 9] = [
-    (limit::GROUP_SIZE, 1024),
+    (limit::GROUP_SIZE, MOST_THREADS),
     (limit::GROUP_SIZE_BY_AXIS[0], 1024),
     (limit::GROUP_SIZE_BY_AXIS[1], 1024),
     (limit::GROUP_SIZE_BY_AXIS[2], 64),
@@ -17,8 +20,21 @@ const CUDA_LIMITS: [(&str, u64); 9] = [
     (limit::PARAMETER_BYTES, 32_764),
 ];
 
-pub fn cuda_limit(name: &str) -> Option<u64> {
-    CUDA_LIMITS.iter().find(|(known, _)| *known == name).map(|&(_, most)| most)
+/// The same for HIP, whose runtime holds a grid to none of the limits that it reports.
+const HIP_LIMITS: [(&str, u64); 4] = [
+    (limit::GROUP_SIZE, MOST_THREADS),
+    (limit::GROUP_SIZE_BY_AXIS[0], 1024),
+    (limit::GROUP_SIZE_BY_AXIS[1], 1024),
+    (limit::GROUP_SIZE_BY_AXIS[2], 1024),
+];
+
+fn language_limit(context: &Context, name: &str) -> Option<u64> {
+    let limits: &[_] = match context.model.library {
+        Language::Cuda => &CUDA_LIMITS,
+        Language::Hip => &HIP_LIMITS,
+        _ => &[],
+    };
+    limits.iter().find(|(known, _)| *known == name).map(|&(_, most)| most)
 }
 
 /// A finding for each limit that the amount is over. `report` gets the end of its message.
@@ -38,8 +54,12 @@ pub fn over_limit_on(
     amount: u64,
     report: impl Fn(String) -> Finding,
 ) -> Vec<Finding> {
-    if let Some(most) = cuda_limit(name).filter(|&it| context.is(Language::Cuda) && amount > it) {
-        return vec![report(format!("over CUDA's limit of {}", grouped(most)))];
+    if let Some(most) = language_limit(context, name).filter(|&most| amount > most) {
+        return vec![report(format!(
+            "over {}'s limit of {}",
+            context.model.library,
+            grouped(most)
+        ))];
     }
     let findings = targets.iter().filter_map(|target| {
         let most = target.limit(name).filter(|&most| amount > most)?;
@@ -64,7 +84,7 @@ pub fn least_total(extent: &Extent) -> u64 {
 
 /// How a message refers to an axis.
 pub fn axis_name(context: &Context, axis: usize) -> &'static str {
-    match context.unit.language {
+    match context.model.language {
         Language::Sycl => ["the last dimension", "the last dimension but one", "dimension 0"][axis],
         _ => ["x", "y", "z"][axis],
     }

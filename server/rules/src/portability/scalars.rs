@@ -126,7 +126,7 @@ impl Scalar {
     fn is_needed_by(&self, context: &Context, usage: &TypeUse) -> bool {
         use TypeRole::{Conversion, Parameter, Result, Variable};
         let is_value = !usage.is_indirect && self.is(&usage.ty);
-        match context.unit.language {
+        match context.model.language {
             // Every device can point at a `half`, for `vload_half`.
             Language::OpenCl if self.feature == feature::FP16 => {
                 is_value && matches!(usage.role, Variable | Parameter | Result | Conversion)
@@ -212,7 +212,7 @@ impl Scalar {
         if targets.is_empty() {
             return;
         }
-        let remedy = match context.unit.language {
+        let remedy = match context.model.language {
             _ if is_opencl_half => {
                 "read and write `half` with `vload_half` and `vstore_half`".into()
             }

@@ -18,7 +18,7 @@ pub fn qualify_by_arguments(language: Language, name: SmolStr, arguments: &[Expr
 pub fn builtin(model: &Model, call: &Call) -> Option<&'static Builtin> {
     let of = |class: &str, name: &str| library::method(model.language, class, name);
     match &call.callee {
-        Callee::Library(name) => library::function(model.language, name),
+        Callee::Library(name) => library::function(model.library, name),
         Callee::Method(name) => {
             let class = class_of(model, &call.object.as_ref()?.ty);
             // A queue is often behind an alias from a header that was not read.

@@ -7,6 +7,7 @@ use super::values::{list, position};
 use crate::traced::Traced;
 
 pub(super) const ARCHITECTURES: &str = "CMAKE_CUDA_ARCHITECTURES";
+const HIP_ARCHITECTURES: &str = "CMAKE_HIP_ARCHITECTURES";
 
 /// A policy, and the version that brought it.
 type Policy = (&'static str, &'static str);
@@ -111,8 +112,8 @@ impl CMake<'_, '_> {
     /// Enabling a language makes its cache entries, so that a later default for one has no effect.
     pub(super) fn enable_languages(&mut self, call: &Call, words: &[Traced]) {
         let named = |language: &&str| position(words, language).is_some();
-        let names_any = ["C", "CXX", "CUDA", "NONE"].iter().any(named);
-        let languages: Vec<_> = ["CXX", "CUDA"]
+        let names_any = ["C", "CXX", "CUDA", "HIP", "NONE"].iter().any(named);
+        let languages: Vec<_> = ["CXX", "CUDA", "HIP"]
             .into_iter()
             .filter(|it| named(it) || !names_any && *it == "CXX")
             .collect();
@@ -127,6 +128,10 @@ impl CMake<'_, '_> {
                     self.set_entry(name, value, CACHE_KEEPS_VARIABLE);
                 }
             }
+        }
+        // The builder's own GPUs.
+        if languages.contains(&"HIP") && self.value(HIP_ARCHITECTURES).decided() == Some("") {
+            self.cache.set(HIP_ARCHITECTURES, Traced::unknown_word());
         }
         if languages.contains(&"CUDA") && self.value(ARCHITECTURES).decided() == Some("") {
             match self.is_new(ARCHITECTURES_HAVE_DEFAULT) {

@@ -1,6 +1,7 @@
 //! The commands that lead to other files: subdirectories, modules and packages.
 
 use super::control::Flow;
+use super::hip::PACKAGE_TARGETS;
 use super::syntax::Call;
 use super::values::position;
 use super::{CMake, LISTS};
@@ -135,6 +136,11 @@ impl CMake<'_, '_> {
             for name in [name.to_string(), name.to_ascii_uppercase()] {
                 self.variables.set(&format!("{name}_FOUND"), Traced::plain("TRUE"));
             }
+        }
+        if name.eq_ignore_ascii_case("hip") && self.variables.get(PACKAGE_TARGETS).is_none() {
+            let lists = ["GPU_TARGETS", "AMDGPU_TARGETS"].map(|name| self.value(name));
+            let list = lists.into_iter().find(|it| !it.is_empty()).unwrap_or_default();
+            self.variables.set(PACKAGE_TARGETS, list);
         }
         if matches!(name.as_str(), "CUDA" | "CUDAToolkit") && position(rest, "EXACT") == Some(1) {
             self.variables.set(EXACT_TOOLKIT, rest[0].clone());

@@ -3,15 +3,15 @@
 use super::cache::BUILD_TYPES;
 use super::conditions::is_true;
 use super::folders::EXACT_TOOLKIT;
-use super::generator;
 use super::targets::Target;
+use super::{generator, hip};
 use crate::build::architectures::{self, CMAKE_PROPERTY};
-use crate::build::command::{Command, Program, toolkit_in};
+use crate::build::command::{Command, Program, release_in};
 use crate::build::graph::is_runtime_library;
 use crate::build::options::{self, Flag};
 use crate::build::reader::{Reader, path_of, spell};
 use crate::build::shell;
-use crate::paths::FileKind;
+use crate::paths::{FileKind, is_hip};
 use crate::traced::Traced;
 use gpulint_base::{Fix, Location, Safety, ToolkitVersion};
 use std::path::PathBuf;
@@ -32,7 +32,7 @@ pub(super) fn commands(
             break;
         }
         let compiles: Vec<_> =
-            ["CUDA", "CXX"].into_iter().filter_map(|it| lowering.compile(it)).collect();
+            ["CUDA", "HIP", "CXX"].into_iter().filter_map(|it| lowering.compile(it)).collect();
         let link = lowering.link(&compiles);
         commands.extend(compiles.into_iter().chain([link]));
     }
@@ -96,6 +96,7 @@ impl Lowering<'_> {
                         && !name.starts_with('-')
                         && !is_runtime_library(name))
                     && !name.starts_with("CUDA::")
+                    && !name.starts_with("hip::")
                     && !self.all.iter().any(|it| it.is_named(name))
         };
         let is_opaque = self.target.is_opaque || self.used.iter().any(|library| library.is_opaque);
@@ -139,9 +140,12 @@ impl Lowering<'_> {
             list.items(&[';']).iter().filter_map(|it| path_of(&self.target.folder, it)).collect()
         };
         let as_cuda = paths(self.target.property("CUDA_SOURCES"));
+        let as_hip = paths(self.target.property("HIP_SOURCES"));
         let language_of = |path: &PathBuf| match FileKind::of(path) {
+            Some(FileKind::Cuda | FileKind::Cpp | FileKind::C) if as_cuda.contains(path) => "CUDA",
+            Some(FileKind::Cuda | FileKind::Cpp | FileKind::C) if as_hip.contains(path) => "HIP",
+            Some(FileKind::Cuda) if is_hip(path) => "HIP",
             Some(FileKind::Cuda) => "CUDA",
-            Some(FileKind::Cpp | FileKind::C) if as_cuda.contains(path) => "CUDA",
             Some(FileKind::Cpp | FileKind::C) => "CXX",
             _ => "",
         };
@@ -153,10 +157,12 @@ impl Lowering<'_> {
 
     fn compile(&self, language: &str) -> Option<Command> {
         let sources = Some(self.sources(language)).filter(|sources| !sources.is_empty())?;
-        let cuda_program =
-            || Program::named(&self.target.setting("CMAKE_CUDA_COMPILER")).or(Some(Program::Nvcc));
-        let mut command =
-            self.command(if language == "CUDA" { cuda_program() } else { self.cxx_program() });
+        let named = || Program::named(&self.target.setting(&format!("CMAKE_{language}_COMPILER")));
+        let mut command = self.command(match language {
+            "CUDA" => named().or(Some(Program::Nvcc)),
+            "HIP" => named().or(Some(Program::Clang)),
+            _ => self.cxx_program(),
+        });
         command.sources = sources;
         command.outputs = vec![output_of(self.target, language)];
         let mut are_lists_known = true;
@@ -184,6 +190,13 @@ impl Lowering<'_> {
             self.add_cuda_options(&mut command);
         } else if command.program == Some(Program::Acpp) {
             command.flags.push(Flag::new("--acpp-targets", self.target.setting("ACPP_TARGETS")));
+        } else {
+            hip::add_options(
+                &mut command,
+                self.target,
+                language,
+                &self.property("LINK_LIBRARIES", "CXX"),
+            );
         }
         Some(command)
     }
@@ -260,9 +273,9 @@ impl Lowering<'_> {
         let paths = ["CMAKE_CUDA_COMPILER", "CUDAToolkit_ROOT", "CUDA_TOOLKIT_ROOT_DIR"];
         let version =
             exact.decided().filter(|text| text.contains('.')).and_then(|text| text.parse().ok());
-        version
-            .zip(exact.location())
-            .or_else(|| paths.iter().find_map(|name| toolkit_in(&self.target.setting(name))))
+        version.zip(exact.location()).or_else(|| {
+            paths.iter().find_map(|name| release_in(&self.target.setting(name), "cuda"))
+        })
     }
 
     /// For a static library this only gathers the objects.

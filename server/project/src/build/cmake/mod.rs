@@ -8,6 +8,7 @@ mod configure;
 mod control;
 mod folders;
 mod generator;
+mod hip;
 mod lowering;
 mod scope;
 mod syntax;

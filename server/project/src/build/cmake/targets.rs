@@ -4,6 +4,7 @@ use super::CMake;
 use super::cache::BUILD_TYPES;
 use super::conditions::is_true;
 use super::folders::EXACT_TOOLKIT;
+use super::hip::PACKAGE_TARGETS;
 use super::syntax::Call;
 use super::values::position;
 use crate::build::reader::{path_of, spell};
@@ -36,10 +37,16 @@ pub(super) struct Target {
 }
 
 /// Properties that a target takes from the variable `CMAKE_<name>` when it is made.
-const INITIALISED: [&str; 4] =
-    ["CUDA_ARCHITECTURES", "CUDA_SEPARABLE_COMPILATION", "CUDA_STANDARD", "CXX_STANDARD"];
+const INITIALISED: [&str; 6] = [
+    "HIP_ARCHITECTURES",
+    "HIP_STANDARD",
+    "CUDA_ARCHITECTURES",
+    "CUDA_SEPARABLE_COMPILATION",
+    "CUDA_STANDARD",
+    "CXX_STANDARD",
+];
 
-const SETTINGS: [&str; 14] = [
+const SETTINGS: [&str; 19] = [
     "CMAKE_BUILD_TYPE",
     "CMAKE_CUDA_FLAGS",
     "CMAKE_CXX_FLAGS",
@@ -54,6 +61,11 @@ const SETTINGS: [&str; 14] = [
     "ACPP_TARGETS",
     "CMAKE_CXX_STANDARD_LIBRARIES",
     EXACT_TOOLKIT,
+    "CMAKE_HIP_FLAGS",
+    "CMAKE_HIP_COMPILER",
+    "CMAKE_HIP_PLATFORM",
+    "ROCM_PATH",
+    PACKAGE_TARGETS,
 ];
 
 /// FindCUDA defines this for nvcc, and not for the host's compiler.
@@ -109,6 +121,11 @@ impl CMake<'_, '_> {
         match call.name.as_str() {
             "add_executable" | "add_library" | "cuda_add_executable" | "cuda_add_library" => {
                 self.add_target(call, arguments);
+            }
+            // FindHIP's, which pass options of their own to hipcc.
+            "hip_add_executable" | "hip_add_library" => {
+                let target = self.add_target(call, arguments)?;
+                self.targets[target].is_opaque = true;
             }
             "set_target_properties" => {
                 let (names, pairs) = arguments.split_at(position(arguments, "PROPERTIES")?);
@@ -205,7 +222,7 @@ impl CMake<'_, '_> {
         let is_set =
             |name: &str| self.variables.get(name).or_else(|| self.cache.get(name)).is_some();
         let by_type = BUILD_TYPES.iter().flat_map(|(name, _)| {
-            ["CUDA", "CXX"].map(|language| format!("CMAKE_{language}_FLAGS_{name}"))
+            ["CUDA", "HIP", "CXX"].map(|language| format!("CMAKE_{language}_FLAGS_{name}"))
         });
         let names = SETTINGS.into_iter().map(str::to_owned).chain(by_type);
         let names = names.filter(|name| is_set(name) || self.has_gap && name.ends_with("FLAGS"));
@@ -307,6 +324,9 @@ impl CMake<'_, '_> {
         let value = self.listed(property, values);
         let (property, value) = match (property, value.as_str()) {
             ("LANGUAGE", "CUDA") => ("CUDA_SOURCES", self.listed("SOURCES", files)),
+            ("LANGUAGE", "HIP") | ("HIP_SOURCE_PROPERTY_FORMAT", _) => {
+                ("HIP_SOURCES", self.listed("SOURCES", files))
+            }
             (
                 "COMPILE_FLAGS" | "COMPILE_OPTIONS" | "COMPILE_DEFINITIONS" | "INCLUDE_DIRECTORIES",
                 _,

@@ -1,0 +1,110 @@
+//! HIP, and CUDA that is checked for an AMD GPU.
+
+mod porting;
+mod translation;
+mod waves;
+
+use crate::support::{Report, Sandbox};
+
+const HEAD: &str = "#include <hip/hip_runtime.h>\n";
+
+/// Checks that the errors and warnings are those that the lines name, as in `// out-of-bounds`.
+#[track_caller]
+fn expect(file: &str, targets: &str, text: &str) -> Report {
+    let report = Sandbox::with(&[(file, text)]).lint(&["--target", targets]);
+    let marked =
+        (1..).zip(text.lines()).filter_map(|(line, it)| Some((line, it.split_once("// ")?.1)));
+    let mut found: Vec<_> =
+        report.problems().iter().map(|it| (it.line, it.rule.as_str())).collect();
+    found.dedup();
+    assert_eq!(found, Vec::from_iter(marked), "on {targets}: {:#?}", report.diagnostics);
+    report
+}
+
+#[track_caller]
+fn expect_clean(file: &str, targets: &str, text: &str) {
+    expect(file, targets, &text.replace("// ", "//"));
+}
+
+#[test]
+fn a_finding_and_its_fix_use_hip_s_names() {
+    let text = format!("{HEAD}void f() {{\n  int *p;\n  hipHostMalloc(&p, 4);\n  free(p);\n}}\n");
+    let sandbox = Sandbox::with(&[("k.hip", &text)]);
+    let printed = sandbox.run(&["check", "--no-compile"]).expect_status(1).stdout;
+    assert!(printed.contains("`hipHostMalloc`") && !printed.contains("cuda"), "{printed}");
+    sandbox.run(&["check", "--no-compile", "--fix", "--unsafe-fixes"]).expect_status(0);
+    assert!(sandbox.read("k.hip").contains("hipHostFree(p)"));
+}
+
+#[test]
+fn a_project_s_own_names_for_both_runtimes_are_followed() {
+    let header = "#ifdef FOR_AMD\n#include <hip/hip_runtime.h>\n#define gpu(name) hip##name\n\
+                  #else\n#include <cuda_runtime.h>\n#define gpu(name) cuda##name\n\
+                  #define LANE(x) asm(\"mov.u32 %0, %%laneid;\" : \"=r\"(x))\n#endif\n\
+                  #ifndef LANE\n#define LANE(x) x = __lane_id()\n#endif\n";
+    let source = "#include \"gpu.h\"\n__global__ void k(int *p) { int lane; LANE(lane); p[threadIdx.x] = lane; }\n\
+                  void f(int *p) {\n  gpu(Malloc)(&p, 256);\n  gpu(Free)(p);\n  k<<<1, 64>>>(p);\n}\n";
+    for name in ["k.hip", "k.cu"] {
+        let report =
+            Sandbox::with(&[("gpu.h", header), (name, source)]).lint(&["--target", "gfx90a"]);
+        let found: Vec<_> =
+            report.problems().iter().map(|it| (it.line, it.rule.as_str())).collect();
+        assert_eq!(found, [(6, "use-after-free")], "{report:#?}");
+    }
+}
+
+#[test]
+fn hip_has_none_of_nvidia_s_own_limits() {
+    let text = "\
+__constant__ float table[20000];
+__global__ void k(float *p) {
+  __shared__ float tile[15000];
+  tile[threadIdx.z] = table[threadIdx.z];
+  atomicMax(p, tile[threadIdx.z]);
+}
+__global__ void large(float *p) {
+  __shared__ float tile[17000]; // local-memory-over-limit
+  tile[threadIdx.x] = 1;
+  p[threadIdx.x] = tile[threadIdx.x];
+}
+void f(float *p) { k<<<dim3(1, 70000), dim3(1, 1, 128)>>>(p); }
+";
+    expect("k.hip", "gfx90a", text);
+}
+
+#[test]
+fn an_fp8_type_needs_the_target_s_format() {
+    let text = "\
+#include <hip/hip_fp8.h>
+__global__ void k(__hip_fp8_e4m3_fnuz *small, float *wide) {
+  wide[threadIdx.x] = static_cast<float>(small[threadIdx.x]); // fp8-format-unsupported
+  small[threadIdx.x] = __hip_fp8_e4m3_fnuz(0.5f); // fp8-format-unsupported
+}
+";
+    expect("k.hip", "gfx950,gfx1201", text);
+    expect_clean("k.hip", "gfx90a,gfx942", text);
+}
+
+#[test]
+fn amd_s_assembly_is_not_taken_for_ptx() {
+    let text = r#"__global__ void k(unsigned *p) {
+  asm volatile("s_waitcnt lgkmcnt(0) ; e.g. after a load");
+  asm volatile("" ::: "memory");
+  asm volatile("{ .reg .pred p; setp.ne.u32 p, 1, 0; }"); // inline-ptx-on-amd
+}
+"#;
+    expect("k.hip", "gfx1100", text);
+}
+
+#[test]
+fn a_release_of_rocm_has_dropped_some_processors() {
+    let severities = |compiler: &str| {
+        let makefile = format!("k:\n\t{compiler} --offload-arch=gfx906,gfx940,gfx942 k.hip\n");
+        let report = Sandbox::with(&[("Makefile", &makefile), ("k.hip", HEAD)]).lint(&[]);
+        let found = report.of_rule("architecture-dropped-by-rocm");
+        Vec::from_iter(found.iter().map(|it| format!("{} {}", it.targets[0], it.severity)))
+    };
+    assert_eq!(severities("/opt/rocm-7.0.1/bin/hipcc"), ["gfx906 info", "gfx940 error"]);
+    assert_eq!(severities("hipcc"), ["gfx940 info"]);
+    assert!(severities("/opt/rocm-5.7.0/bin/hipcc").is_empty());
+}

@@ -1,0 +1,100 @@
+//! A kernel is judged at each width that its targets' waves have.
+
+use super::{expect, expect_clean};
+use crate::support::Sandbox;
+
+const WIDE: &str = "gfx90a";
+const NARROW: &str = "gfx1100";
+
+fn kernel(body: &str) -> String {
+    format!(
+        "__global__ void k(const int *in, int *out) {{\n  int v = in[threadIdx.x];\n{body}\n}}\n"
+    )
+}
+
+fn reduction(start: &str, period: &str, marks: [&str; 2]) -> String {
+    let [ladder, leader] = marks;
+    kernel(&format!(
+        "for (int d = {start}; d > 0; d >>= 1){ladder}\n  v += __shfl_down(v, d);\n\
+         if (threadIdx.x % {period} == 0) atomicAdd(out, v);{leader}"
+    ))
+}
+
+const MARK: &str = " // hard-coded-wave-size";
+
+#[test]
+fn a_reduction_and_its_leader_have_to_agree() {
+    for (start, period, marks, wrong, right) in [
+        ("16", "warpSize", [MARK, ""], WIDE, NARROW),
+        ("32", "64", [MARK, ""], NARROW, WIDE),
+        ("32", "warpSize", [MARK, ""], NARROW, WIDE),
+        ("warpSize / 2", "32", ["", MARK], WIDE, NARROW),
+        ("warpSize / 2", "64", ["", MARK], NARROW, WIDE),
+    ] {
+        expect("k.hip", wrong, &reduction(start, period, marks));
+        expect_clean("k.hip", right, &reduction(start, period, marks));
+    }
+}
+
+#[test]
+fn code_that_keeps_to_one_size_works_on_both() {
+    for (start, period) in [("16", "32"), ("warpSize / 2", "warpSize")] {
+        expect("k.hip", "gfx90a,gfx1100", &reduction(start, period, ["", ""]));
+    }
+    let adapts = reduction("16", "warpSize", ["", ""])
+        .replace("for (", "if (warpSize == 64) v += __shfl_down(v, 32);\nfor (");
+    expect("k.hip", "gfx90a,gfx1100", &adapts);
+}
+
+#[test]
+fn a_broadcast_counts_its_lane_in_the_whole_wave() {
+    let text = kernel(&format!("out[threadIdx.x] = threadIdx.x % 32 + __shfl(v, 0);{MARK}"));
+    expect("k.hip", WIDE, &text);
+    expect_clean("k.hip", NARROW, &text);
+    expect_clean("k.hip", WIDE, &text.replace("(v, 0)", "(v, 0, 32)"));
+}
+
+#[test]
+fn a_mask_needs_64_bits_on_a_wide_wave() {
+    let text = kernel(
+        "const int lane = threadIdx.x & (warpSize - 1);
+unsigned long long votes = __ballot(v); // lane-mask-too-narrow
+int total = __popc(votes);
+total += __popcll(__ballot(v) & ((1u << lane) - 1)); // lane-mask-too-narrow
+total += __popcll(__ballot(v) & ((1ull << lane) - 1));
+unsigned long long both = __ballot(v > 1);
+out[threadIdx.x] = total + __popc(both) + __popc(both >> 32);",
+    );
+    expect("k.hip", WIDE, &text);
+    expect_clean("k.hip", NARROW, &text);
+}
+
+#[test]
+fn a_shuffle_is_no_wider_than_the_wave() {
+    let text = kernel("out[threadIdx.x] = __shfl_xor(v, 1, 64); // shuffle-width");
+    expect("k.hip", NARROW, &text);
+    expect_clean("k.hip", WIDE, &text);
+}
+
+#[test]
+fn an_array_that_is_sized_by_warps_is_judged_at_each_width() {
+    let text = |size: u32, index: &str| {
+        kernel(&format!(
+            "__shared__ int parts[{size}];\n\
+             atomicExch(&parts[threadIdx.x {index} warpSize], v); // out-of-bounds"
+        )) + "void f(int *p) { k<<<1, 256>>>(p, p); }\n"
+    };
+    for (text, wrong) in [(text(4, "/"), NARROW), (text(32, "%"), WIDE)] {
+        let report = expect("k.hip", "gfx90a,gfx1100", &text);
+        assert_eq!(report.only("out-of-bounds").targets, [wrong]);
+    }
+}
+
+#[test]
+fn a_build_can_give_rdna_wide_waves() {
+    let makefile = "k:\n\thipcc --offload-arch=gfx1100 -mwavefrontsize64 k.hip\n";
+    let text = reduction("16", "warpSize", ["", ""]);
+    Sandbox::with(&[("Makefile", makefile), ("k.hip", &text)])
+        .lint(&[])
+        .only("hard-coded-wave-size");
+}
