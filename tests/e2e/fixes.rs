@@ -29,7 +29,7 @@ fn an_unsafe_fix_needs_its_option() {
 #[test]
 fn a_fix_that_uncovers_another_is_followed_by_it() {
     // The second name is judged once the first is gone, and is then all that the comment holds.
-    let text = format!("// gpulint: ignore-file[memory, portabilty]\n{CLEAN}");
+    let text = format!("// gpulint: ignore-file[memory, synchronisation]\n{CLEAN}");
     let sandbox = project(&[("k.cl", &text)]);
     sandbox.run(&["check", "--fix", "--unsafe-fixes"]).expect_status(0);
     assert_eq!(sandbox.read("k.cl"), CLEAN);

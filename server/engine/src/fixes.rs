@@ -1,6 +1,8 @@
 //! Choosing the fixes that can be applied together.
 
+use crate::Engine;
 use gpulint_base::{Edit, Finding, Fix, Location, Safety};
+use gpulint_project::Boundary;
 use std::collections::BTreeMap;
 use std::path::Path;
 
@@ -11,6 +13,19 @@ pub struct FixPlan {
     pub edits: Vec<Edit>,
     /// Where the fix of each finding that they mend begins.
     pub mended: Vec<Location>,
+}
+
+impl Engine {
+    /// The first file of some edits that an editor must leave alone: one outside the workspace
+    /// and outside the project of the document that asks for them, also where a link leads there.
+    pub fn foreign_file<'a>(&self, document: &Path, edits: &'a [Edit]) -> Option<&'a Path> {
+        let mut paths = edits.iter().map(|edit| edit.location.file.path());
+        paths.find(|&path| {
+            let own_project =
+                || Boundary::new(document.parent().map(|it| self.project.top_of(it)).as_deref());
+            path != document && !self.boundary().contains(path) && !own_project().contains(path)
+        })
+    }
 }
 
 /// The best fix of a finding that is no riskier than `allowed`.

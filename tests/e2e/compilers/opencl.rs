@@ -271,3 +271,20 @@ fn nvidia_computes_with_half_under_the_pragma_and_has_no_functions_of_it() {
         assert_eq!(report.compiles[0].status == "passed", builds, "{body}: {report:#?}");
     }
 }
+
+#[test]
+fn amd_s_media_functions_build_where_the_target_has_them() {
+    let text = "#pragma OPENCL EXTENSION cl_amd_media_ops2 : enable
+        kernel void k(global uint *p) { *p = amd_bfe(*p, 2u, 10u) + amd_bitalign(*p, *p, 3u); }";
+    let Some(sandbox) = project(&["clang"], &[("k.cl", text)]) else { return };
+    for version in ["CL1.2", "CL2.0", "CL3.0"] {
+        assert_builds(&sandbox.check(&["--target", "gfx906", "--std", version]));
+    }
+}
+
+#[test]
+fn a_version_that_a_device_builds_without_listing_it_is_no_error() {
+    let text = "kernel void k(global int *p) { *p = 1; }";
+    let Some(sandbox) = project(&["pocl"], &[("k.cl", text)]) else { return };
+    assert_builds(&sandbox.check(&["--target", "installed", "--std", "CL2.0"]));
+}

@@ -82,3 +82,19 @@ fn fix_all_makes_the_edits_that_the_command_line_makes() {
     assert_eq!(editor.text("k.cl"), project.read("k.cl"));
     assert_eq!(editor.request("textDocument/codeAction", params), json!([]));
 }
+
+#[test]
+fn no_action_edits_a_header_outside_the_project() {
+    let header = "int one() { return 1; }\n";
+    for (include, is_offered) in [("inside.h", true), ("../outside.h", false)] {
+        let source =
+            format!("#include \"{include}\"\n__global__ void k(int *p) {{ *p = one(); }}\n");
+        let project = Sandbox::with(&[("k.cu", &source), (include, header), (".git/HEAD", "")]);
+        let mut editor = Editor::linting(&project);
+        editor.open("k.cu");
+        let error = editor.finding("k.cu", "host-call-in-device-code");
+        let actions = editor.actions("k.cu", &error);
+        let edits_header = actions.iter().any(|it| it["edit"].to_string().contains("side.h"));
+        assert_eq!(edits_header, is_offered, "{actions:#?}");
+    }
+}

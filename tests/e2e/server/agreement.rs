@@ -107,8 +107,12 @@ fn the_server_and_the_command_line_agree() {
         for (shown, reported) in shown.iter().zip(&reported) {
             assert_eq!(shown["code"], reported.rule);
             assert_eq!(
-                shown["data"],
-                json!({ "source": reported.source, "targets": reported.targets })
+                json!([
+                    shown["data"]["source"],
+                    shown["data"]["targets"],
+                    shown["data"]["witness"]
+                ]),
+                json!([reported.source, reported.targets, reported.witness])
             );
             assert!(shown["message"].as_str().unwrap().contains(&reported.message), "{shown}");
             assert_eq!(is_problem(shown), reported.is_problem());

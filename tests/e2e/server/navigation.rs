@@ -155,3 +155,19 @@ fn renaming_a_function_reaches_its_prototype_in_another_file() {
         assert_eq!((texts.matches("fresh").count(), texts.contains("half_of")), (3, false));
     }
 }
+
+#[cfg(unix)]
+#[test]
+fn a_rename_that_would_leave_the_project_is_refused() {
+    for include in ["../shared.h", "link.h"] {
+        let user = format!(
+            "#include \"{include}\"\nkernel void k(global float *p) {{ *p = half_of(*p); }}\n"
+        );
+        let project = Sandbox::with(&[("k.cl", &user), (".git/HEAD", "")]);
+        let outside = project.write("../shared.h", "float half_of(float x) { return x / 2; }\n");
+        std::os::unix::fs::symlink(outside, project.path("link.h")).unwrap();
+        let reply = rename(&mut Editor::linting(&project), "k.cl", "half|_of");
+        let message = reply["error"]["message"].as_str().unwrap_or_default();
+        assert!(message.contains("outside the project"), "{reply:#}");
+    }
+}

@@ -68,6 +68,7 @@ pub struct Diagnostic {
     pub targets: Vec<String>,
     pub related: Vec<Value>,
     pub fixes: Vec<Value>,
+    pub witness: Option<Value>,
 }
 
 #[derive(Clone, Debug, PartialEq, Deserialize)]

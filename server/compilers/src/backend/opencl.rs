@@ -163,11 +163,20 @@ pub(super) fn clang_arguments(
         strings(["-Wno-error=int-conversion", "-Wno-error=implicit-int"]),
         strings(system_headers::OPTIONS),
         machine,
+        vendor_declarations(task),
         device_description(task.target, version),
         build_options(Some(version), task, inputs),
         strings([inputs.file]),
     ]
     .concat()
+}
+
+/// Only clang's whole header declares AMD's functions, and it takes several times as long to read.
+fn vendor_declarations(task: &Task<'_>) -> Vec<String> {
+    match task.program.names().any(|name| name.starts_with("amd_")) {
+        true => strings(["-cl-no-stdinc", "-Xclang", "-finclude-default-header"]),
+        false => Vec::new(),
+    }
 }
 
 fn amd_arguments(processor: &str, clang: &Path, task: &Task<'_>) -> Vec<String> {

@@ -73,6 +73,9 @@ fn suppressions(view: &View, finding: &Finding) -> Vec<CodeAction> {
 }
 
 fn action(view: &View, fix: &Fix) -> Option<CodeAction> {
+    if view.workspace.engine.foreign_file(view.checked.file.path(), &fix.edits).is_some() {
+        return None;
+    }
     let edit = Some(view.workspace.addresses.workspace_edit(&fix.edits)?);
     let caution = if fix.safety == Safety::Unsafe { " (unsafe)" } else { "" };
     Some(CodeAction { title: format!("{}{caution}", fix.title), edit, ..Default::default() })

@@ -135,6 +135,11 @@ pub fn rename(view: &View, position: Position, name: &str) -> Option<Result<Work
             host.display()
         ))));
     }
-    let edits = ide::rename(&analyses, file, offset, name).map_err(refusal);
+    let edits = ide::rename(&analyses, file, offset, name).map_err(refusal).and_then(|edits| {
+        match view.workspace.engine.foreign_file(file.path(), &edits) {
+            Some(path) => Err(refusal(format!("{} is outside the project", path.display()))),
+            None => Ok(edits),
+        }
+    });
     edits.map(|edits| view.workspace.addresses.workspace_edit(&edits)).transpose()
 }

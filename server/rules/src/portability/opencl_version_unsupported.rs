@@ -25,7 +25,7 @@ declare_rule! {
     ///     values[get_global_id(0)] = 0;
     /// }
     /// ```
-    const RULE = ("opencl-version-unsupported", "portability", Error);
+    const RULE = ("opencl-version-unsupported", "portability", Error) rejected by OwnCompiler;
 }
 
 pub const CHECK: Check = Check { rules: &[RULE], run };
