@@ -57,9 +57,12 @@ const REQUIREMENTS: [Requirement; 18] = [
     ("cvt_", "_fp8", "CDNA 3 or RDNA 4", FP8),
     ("cvt_", "_bf8", "CDNA 3 or RDNA 4", FP8),
     ("sudot", "", "RDNA 3 or newer", |it| it >= 0x1100),
-    ("sdot4", "", "gfx906, CDNA or RDNA 2", |it| {
-        matches!(it, 0x906 | 0x908 | 0x90a | 0x940..0x1000 | 0x1011 | 0x1012 | 0x1030..0x1100)
-    }),
+    (
+        "sdot4",
+        "",
+        "gfx906, CDNA or RDNA 2",
+        |it| matches!(it, 0x906 | 0x908 | 0x90a | 0x940..0x1000 | 0x1011 | 0x1012 | 0x1030..0x1100),
+    ),
     ("permlanex16", "", "RDNA", |it| it >= 0x1000),
     ("permlane64", "", "RDNA 3 or newer", |it| it >= 0x1100),
     ("ballot_w32", "", "waves of 32 lanes", |it| it >= 0x1000),

@@ -39,7 +39,8 @@ pub fn check(targets: &[BuildTarget]) {
     let tests = find("conditional", &["__CUDA_ARCH__"]);
     let is_lost = |it: &&Fact| it.is("empty") && !it.is("taken") && it.is("live") && !it.is("host");
     for test in tests.iter().filter(is_lost).filter(|test| holds_on_nvidia(&test.name)) {
-        let message = "`__CUDA_ARCH__` is not defined in HIP, so this code is left out on {targets}";
+        let message =
+            "`__CUDA_ARCH__` is not defined in HIP, so this code is left out on {targets}";
         let help = "add `|| defined(__HIP_DEVICE_COMPILE__)`, or an `#else` for AMD";
         report_on(targets, RULE.finding(test, message).help(help));
     }

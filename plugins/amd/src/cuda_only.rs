@@ -36,12 +36,18 @@ const CALLS: [(&[&str], &str); 7] = [
     (&["nvcuda::wmma::mma_sync", "nvcuda::wmma::bmma_sync"], "use rocWMMA, whose tiles differ"),
     (&["__dp4a", "__dp2a*"], "use `amd_mixed_dot`, or multiply the bytes in C++"),
     (
-        &["__vabs*", "__vadd*", "__vavg*", "__vcmp*", "__vmax*", "__vmin*", "__vsad*", "__vset*", "__vsub*"],
+        &[
+            "__vabs*", "__vadd*", "__vavg*", "__vcmp*", "__vmax*", "__vmin*", "__vsad*", "__vset*",
+            "__vsub*",
+        ],
         "work on each byte or half in C++",
     ),
     (&["__trap", "__brkpt"], "use `abort` or `__builtin_trap`"),
     (&["__nanosleep"], "use `__builtin_amdgcn_s_sleep`"),
-    (&["__pipeline_*", "__mbarrier_*"], "copy with plain loads and stores, and then `__syncthreads`"),
+    (
+        &["__pipeline_*", "__mbarrier_*"],
+        "copy with plain loads and stores, and then `__syncthreads`",
+    ),
     (
         &["__nvvm_*", "__cvta_*", "__cluster*", "cooperative_groups::this_cluster"],
         "keep it under `#ifdef __CUDA_ARCH__`, and write another path for AMD",
@@ -60,11 +66,15 @@ pub fn check(targets: &[BuildTarget], is_translated: bool) {
     }
     for (names, help) in CALLS {
         for call in find("call", names).iter().filter(|call| call.is("live")) {
-            let message = format!("HIP has no `{}`, so a port to {{targets}} will not build", call.name);
+            let message =
+                format!("HIP has no `{}`, so a port to {{targets}} will not build", call.name);
             report_on(targets, RULE.finding(call, message).help(help));
         }
     }
-    let mut fnuz = targets.iter().filter(|it| targets::known_number(it).is_some_and(crate::fp8::has_only_fnuz)).peekable();
+    let mut fnuz = targets
+        .iter()
+        .filter(|it| targets::known_number(it).is_some_and(crate::fp8::has_only_fnuz))
+        .peekable();
     let used = find("type", &["__nv_fp8_e*", "__nv_fp8x2_e*", "__nv_fp8x4_e*"]);
     if let Some(first) = used.iter().find(|it| it.is("live")).filter(|_| fnuz.peek().is_some()) {
         let message = format!(

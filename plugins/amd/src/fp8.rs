@@ -76,7 +76,8 @@ pub fn check(targets: &[BuildTarget]) {
 /// The 8-bit type that a cast takes a number to or from.
 fn converted_type(cast: &Fact) -> Option<String> {
     let is_fp8 = |name: &str| {
-        TYPES.iter().any(|it| name.starts_with(it.trim_end_matches('*'))) && !name.contains(['*', '&'])
+        TYPES.iter().any(|it| name.starts_with(it.trim_end_matches('*')))
+            && !name.contains(['*', '&'])
     };
     let is_number = |name: &str| matches!(name, "float" | "double" | "float2" | "float4");
     match (cast.get("operand")?.type_name, &cast.type_name) {

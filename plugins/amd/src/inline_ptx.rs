@@ -37,7 +37,8 @@ declare_rule! {
 pub fn check(targets: &[BuildTarget]) {
     for asm in find("asm", &[]).iter().filter(|asm| asm.is("live")) {
         if let Some(opcode) = first_opcode(&asm.name).filter(|it| is_ptx(it)) {
-            let message = format!("`{opcode}` is PTX, so this `asm` does not build for {{targets}}");
+            let message =
+                format!("`{opcode}` is PTX, so this `asm` does not build for {{targets}}");
             let help = "keep it under `#ifdef __CUDA_ARCH__`, and write the `#else` in C++";
             report_on(targets, RULE.finding(asm, message).help(help));
         }

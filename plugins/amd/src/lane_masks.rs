@@ -52,16 +52,20 @@ pub fn check(targets: &[BuildTarget], is_hip: bool) {
     if shifts.is_empty() && ballots.is_empty() {
         return;
     }
-    let asked = if is_hip { warps::tests_of_the_size() } else { Code::sub_group_geometry() };
-    for kernel in &gpulint_sub_groups::kernels() {
-        let adapts = if is_hip { asked.of(kernel).next().is_some() } else { asked.has_size(kernel) };
-        if kernel.group_size.is_some_and(|size| size <= 32) || adapts {
-            continue;
+    let kernels = match is_hip {
+        true => warps::fixed_kernels(),
+        false => {
+            let asked = Code::sub_group_geometry();
+            gpulint_sub_groups::kernels().into_iter().filter(|it| !asked.has_size(it)).collect()
         }
+    };
+    for kernel in kernels.iter().filter(|it| it.group_size.is_none_or(|size| size > 32)) {
         for mask in shifts.of(kernel).chain(ballots.of(kernel)) {
             let message = "this lane mask has 32 bits, but a wavefront has 64 lanes on {targets}";
             let help = match is_hip {
-                true => "keep the mask in an `unsigned long long`, and use `__popcll` and `__ffsll`",
+                true => {
+                    "keep the mask in an `unsigned long long`, and use `__popcll` and `__ffsll`"
+                }
                 false => "keep the sub-group's mask in 64 bits",
             };
             crate::report_on(wide.iter().copied(), RULE.finding(mask, message).help(help));
@@ -107,7 +111,8 @@ fn is_narrowed(ballot: &Fact) -> bool {
         user.kind == "call" && matches!(user.name.as_str(), "__popc" | "__ffs" | "__clz" | "__brev")
     };
     let keeps_32_bits = |parent: Fact| {
-        (matches!(parent.kind.as_str(), "variable" | "cast") || parent.name == "=") && is_32_bits(&parent)
+        (matches!(parent.kind.as_str(), "variable" | "cast") || parent.name == "=")
+            && is_32_bits(&parent)
     };
     let users = users(ballot);
     let takes_upper_half = users.iter().any(|user| user.name == ">>" && !is_32_bits(user));

@@ -31,8 +31,9 @@ declare_rule! {
 pub fn check(targets: &[BuildTarget]) {
     for bounds in find("attribute", &["launch_bounds"]) {
         if let Some(blocks @ 2..) = bounds.nth("argument", 1).and_then(|it| it.value) {
-            let message =
-                format!("on {{targets}} this asks for {blocks} waves on a SIMD, not {blocks} blocks");
+            let message = format!(
+                "on {{targets}} this asks for {blocks} waves on a SIMD, not {blocks} blocks"
+            );
             let help = "give HIP a number of its own, or leave it out";
             report_on(targets, RULE.finding(&bounds, message).help(help));
         }

@@ -63,7 +63,9 @@ pub fn check_warps(targets: &[BuildTarget]) {
                 "this assumes a warp size of {lanes}, but a wavefront has {wave} lanes on {{targets}}"
             );
             let help = match wave > lanes {
-                true => format!("use `warpSize` throughout, or {lanes} throughout with that as each shuffle's width"),
+                true => format!(
+                    "use `warpSize` throughout, or {lanes} throughout with that as each shuffle's width"
+                ),
                 false => "use `warpSize` throughout".into(),
             };
             RULE.finding(&place, message).help(help).target(&target.name).report();

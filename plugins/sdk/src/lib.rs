@@ -25,8 +25,12 @@ pub trait Plugin {
     const RULES: &'static [Rule] = &[];
 
     /// When [`Plugin::check`] is worth calling. The fewer, the faster gpulint runs.
-    const INTERESTS: &'static [Interest] =
-        &[Interest::language("opencl"), Interest::language("cuda"), Interest::language("hip"), Interest::language("sycl")];
+    const INTERESTS: &'static [Interest] = &[
+        Interest::language("opencl"),
+        Interest::language("cuda"),
+        Interest::language("hip"),
+        Interest::language("sycl"),
+    ];
 
     /// The targets to list and to suggest.
     fn target_names() -> Vec<String> {

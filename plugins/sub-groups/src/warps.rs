@@ -27,18 +27,18 @@ struct Shuffle<'a> {
     width: Option<Fact>,
 }
 
-/// Calls `visit` on each kernel that shuffles, and does not choose its path by the warp's size.
+/// Calls `visit` on each of [`fixed_kernels`], where there are shuffles.
 pub fn each_kernel(mut visit: impl FnMut(&Warps)) {
     let shuffles = Code::find("call", &["__shfl*"], |_| true);
     if shuffles.is_empty() {
         return;
     }
-    let tests = tests_of_the_size();
     let splits = Code::find("operator", &["%", "&", "/", ">>"], |it| {
         it.get("operand").is_some_and(|id| is_thread_number(&id, 0))
     });
     let own_lanes = Code::find("geometry", &["lane"], |_| true);
-    for kernel in kernels().iter().filter(|kernel| tests.of(kernel).next().is_none()) {
+    for kernel in fixed_kernels() {
+        let kernel = &kernel;
         let by_size = splits.of(kernel).filter(|it| divides_by_size(it));
         visit(&Warps {
             kernel,
@@ -49,11 +49,30 @@ pub fn each_kernel(mut visit: impl FnMut(&Warps)) {
     }
 }
 
+/// The kernels that run the same code on any wave: they do not test its size, and are not one of
+/// a template's instances for each size, among which the host chooses.
+pub fn fixed_kernels() -> Vec<Kernel> {
+    let (mut all, tests) = (kernels(), tests_of_the_size());
+    let sizes = |kernel: &Kernel| {
+        let arguments = kernel.fact.all("template-argument").into_iter().enumerate();
+        let sized = arguments.filter(|(_, it)| matches!(it.value, Some(32 | 64)));
+        Vec::from_iter(sized.map(|(index, it)| (kernel.fact.name.clone(), index, it.value)))
+    };
+    let sizes = Vec::from_iter(all.iter().flat_map(sizes));
+    let has_twin = |(name, index, size): &&(String, usize, Option<i64>)| {
+        sizes.iter().any(|other| other.0 == *name && other.1 == *index && other.2 != *size)
+    };
+    let chosen = Vec::from_iter(sizes.iter().filter(has_twin).map(|it| &it.0));
+    all.retain(|it| tests.of(it).next().is_none() && !chosen.contains(&&it.fact.name));
+    all
+}
+
 /// Where code compares `warpSize` with a number.
-pub fn tests_of_the_size() -> Code {
+fn tests_of_the_size() -> Code {
     Code::find("operator", &["==", "!=", "<", "<=", ">", ">="], |test| {
         let operands = test.all("operand");
-        operands.iter().any(|it| geometry(it) == SIZE) && operands.iter().any(|it| it.value.is_some())
+        operands.iter().any(|it| geometry(it) == SIZE)
+            && operands.iter().any(|it| it.value.is_some())
     })
 }
 
@@ -66,7 +85,8 @@ pub fn is_lane(expression: &Fact) -> bool {
 impl<'a> Shuffle<'a> {
     fn of(call: &'a Fact) -> Option<Self> {
         let name = call.name.trim_end_matches("_sync");
-        let mut arguments = call.all("argument").into_iter().skip(if name == call.name { 1 } else { 2 });
+        let mut arguments =
+            call.all("argument").into_iter().skip(if name == call.name { 1 } else { 2 });
         let operand = arguments.next()?;
         let width = arguments.next().filter(|width| geometry(width) != SIZE);
         Some(Self { call, operand, is_broadcast: name == "__shfl", width })
@@ -97,7 +117,8 @@ impl Warps<'_> {
 
     /// The shuffles by a distance that stay within no narrower width.
     fn steps(&self) -> impl Iterator<Item = &Shuffle<'_>> {
-        self.shuffles.iter().filter(|it| !it.is_broadcast && it.width.is_none())
+        let is_whole = |it: &Shuffle| it.width.as_ref().is_none_or(|width| width.value == Some(64));
+        self.shuffles.iter().filter(move |it| !it.is_broadcast && is_whole(it))
     }
 
     fn splits_by(&self, lanes: u32) -> bool {
@@ -132,8 +153,10 @@ impl Warps<'_> {
     fn in_broadcast(&self, wave: u32) -> Option<(Fact, u32)> {
         (self.own_splits.is_empty() && !self.splits_by(wave)).then_some(())?;
         let (_, lanes) = self.fixed_splits.iter().find(|(split, _)| is_remainder(split))?;
-        let mut broadcasts = self.shuffles.iter().filter(|it| it.is_broadcast && it.width.is_none());
-        let fixed = broadcasts.find(|it| it.operand.value.is_some_and(|lane| lane < (*lanes).into()))?;
+        let mut broadcasts =
+            self.shuffles.iter().filter(|it| it.is_broadcast && it.width.is_none());
+        let fixed =
+            broadcasts.find(|it| it.operand.value.is_some_and(|lane| lane < (*lanes).into()))?;
         let is_wrong = *lanes < wave || fixed.operand.value >= Some(wave.into());
         is_wrong.then(|| (fixed.call.clone(), *lanes))
     }
@@ -145,7 +168,8 @@ fn is_remainder(split: &Fact) -> bool {
 
 fn picks_leader(split: &Fact) -> bool {
     let is_first = |user: &Fact| {
-        user.name == "!" || user.name == "==" && user.all("operand").iter().any(|it| it.value == Some(0))
+        user.name == "!"
+            || user.name == "==" && user.all("operand").iter().any(|it| it.value == Some(0))
     };
     is_remainder(split) && users(split).iter().any(is_first)
 }
@@ -156,7 +180,8 @@ const MAX_DEPTH: u8 = 3;
 fn is_thread_number(expression: &Fact, depth: u8) -> bool {
     let Some(source) = expression.get("source").filter(|_| depth < MAX_DEPTH) else { return false };
     matches!(geometry(&source).as_str(), "local-id" | "global-id")
-        || source.name == "+" && source.all("operand").iter().any(|it| is_thread_number(it, depth + 1))
+        || source.name == "+"
+            && source.all("operand").iter().any(|it| is_thread_number(it, depth + 1))
 }
 
 fn divides_by_size(operator: &Fact) -> bool {
@@ -166,5 +191,6 @@ fn divides_by_size(operator: &Fact) -> bool {
 fn mentions_size(expression: &Fact, depth: u8) -> bool {
     let Some(source) = expression.get("source").filter(|_| depth < MAX_DEPTH) else { return false };
     geometry(&source) == SIZE
-        || source.kind == "operator" && source.all("operand").iter().any(|it| mentions_size(it, depth + 1))
+        || source.kind == "operator"
+            && source.all("operand").iter().any(|it| mentions_size(it, depth + 1))
 }

@@ -86,7 +86,7 @@ bitflags::bitflags! {
         const HEAP = 1 << 6;
         /// C's `printf` and its kin, which take a variable number of arguments.
         const PRINTS = 1 << 7;
-        /// A warp's shuffle, whose fourth argument is a width.
+        /// A warp's shuffle, whose value is followed by a lane and a width.
         const SHUFFLE = 1 << 8;
         /// A group's copy, which has to be waited for.
         const STARTS_COPY = 1 << 9;

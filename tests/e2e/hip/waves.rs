@@ -70,24 +70,21 @@ out[threadIdx.x] = total + __popc(both) + __popc(both >> 32);",
 }
 
 #[test]
-fn a_shuffle_is_no_wider_than_the_wave() {
-    let text = kernel("out[threadIdx.x] = __shfl_xor(v, 1, 64); // shuffle-width");
-    expect("k.hip", NARROW, &text);
-    expect_clean("k.hip", WIDE, &text);
+fn a_shuffle_s_width_may_be_a_whole_wave() {
+    let text = kernel(
+        "v = __shfl_xor(v, 1, 64);\nout[threadIdx.x] = __shfl_xor(v, 1, 48); // shuffle-width",
+    );
+    expect("k.hip", WIDE, &text);
 }
 
 #[test]
-fn an_array_that_is_sized_by_warps_is_judged_at_each_width() {
-    let text = |size: u32, index: &str| {
-        kernel(&format!(
-            "__shared__ int parts[{size}];\n\
-             atomicExch(&parts[threadIdx.x {index} warpSize], v); // out-of-bounds"
-        )) + "void f(int *p) { k<<<1, 256>>>(p, p); }\n"
-    };
-    for (text, wrong) in [(text(4, "/"), NARROW), (text(32, "%"), WIDE)] {
-        let report = expect("k.hip", "gfx90a,gfx1100", &text);
-        assert_eq!(report.only("out-of-bounds").targets, [wrong]);
-    }
+fn a_template_with_an_instance_for_each_size_is_left_to_the_host() {
+    let text = format!("template <int W> {}", reduction("W / 2", "W", [MARK, ""]));
+    let wide = "void f(int *p, int size) {\n  k<64><<<1, 256>>>(p, p + 256);\n}\n";
+    expect("k.hip", NARROW, &format!("{text}{wide}"));
+    let both =
+        wide.replace("k<64>", "if (size == 32) k<32><<<1, 256>>>(p, p + 256);\n  else k<64>");
+    expect_clean("k.hip", NARROW, &format!("{text}{both}"));
 }
 
 #[test]

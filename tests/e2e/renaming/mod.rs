@@ -82,7 +82,7 @@ impl Project {
         let (mut sources, mut declarations) = (BTreeMap::new(), Declarations::default());
         for path in ignore::Walk::new(folder).map(|entry| entry.unwrap().into_path()) {
             let extension = path.extension().and_then(|it| it.to_str()).unwrap_or_default();
-            if ["c", "cl", "cpp", "cu", "cuh", "h", "hpp"].contains(&extension) {
+            if ["c", "cl", "cpp", "cu", "cuh", "h", "hip", "hpp"].contains(&extension) {
                 let text = std::fs::read_to_string(&path).unwrap();
                 declarations.read(&text, extension == "cl");
                 sources.insert(path.strip_prefix(folder).unwrap().to_owned(), text);

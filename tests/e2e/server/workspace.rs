@@ -129,7 +129,9 @@ fn targets_for_one_language_leave_another_its_own() {
     let makefile = "k: k.cu\n\tnvcc -arch=sm_80 -c k.cu\n";
     let project =
         Sandbox::with(&[("k.cu", SHUFFLE), ("Makefile", makefile), ("k.cl", FLOAT_KERNEL)]);
-    for (target, languages) in [("gfx803", json!([])), ("sm_52", json!(["opencl"]))] {
+    for (target, languages) in
+        [("intel-tgllp", json!([])), ("gfx803", json!(["opencl"])), ("sm_52", json!(["opencl"]))]
+    {
         let settings =
             json!({ "compile": false, "targets": [target], "targetLanguages": languages });
         let mut editor = Editor::start(&project, settings);

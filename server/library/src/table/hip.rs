@@ -10,6 +10,7 @@ pub static ROWS: &[Builtin] = &[
     // A mask has 64 bits on every processor.
     uniform(SUB_GROUP, "__ballot_sync").of("ulong"),
     inert("__{ballot,ballot64,activemask,match_any,match_all} __lanemask_{lt,gt,eq}").of("ulong"),
+    inert("__shfl{,_up,_down,_xor}").gives(Returns::Argument(0)).is(T::SHUFFLE),
     linear(Quantity::Lane, "__lane_id").of("uint"),
     pure("__bit{extract,insert}_u{32,64} __lastbit_u32_u64 amd_mixed_dot"),
     inert("__smid __clock{,64} wall_clock64"),

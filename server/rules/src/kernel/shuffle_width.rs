@@ -1,6 +1,6 @@
 use crate::{Check, Context};
 use gpulint_base::{Finding, Language, declare_rule};
-use gpulint_library::Traits;
+use gpulint_library::{Returns, Traits};
 use gpulint_model::ExprKind;
 
 declare_rule! {
@@ -35,13 +35,14 @@ fn run(context: &Context, findings: &mut Vec<Finding>) {
     if !context.is(Language::Cuda) || !context.audience.is_device {
         return;
     }
-    // With no target, HIP may have waves of 64.
-    let most = i128::from(context.model.warp_size.unwrap_or(64));
+    // HIP code often has an instance for each size of wave, and chooses one when it runs.
+    let most = if context.is(Language::Hip) { 64 } else { 32 };
     for function in context.live().on_device() {
         for expr in &function.exprs {
             if let ExprKind::Call(call) = &expr.kind
                 && call.has(Traits::SHUFFLE)
-                && let Some(argument) = call.arguments.get(3)
+                && let Some(Returns::Argument(value)) = call.builtin.map(|it| it.returns)
+                && let Some(argument) = call.arguments.get(value + 2)
                 && let Some(width) = context
                     .model
                     .value_of(argument)
