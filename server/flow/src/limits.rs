@@ -26,7 +26,10 @@ pub const PATH_BYTES: usize = 96;
 
 // What any launch has to respect.
 
+/// The commonest width, which the search starts from. A kernel's own comes from its target.
 pub const WARP: i64 = 32;
+/// The width of AMD's Instinct GPUs, at which HIP with no target is judged.
+pub const WAVEFRONT: i64 = 64;
 /// No GPU runs larger groups. OpenCL and SYCL also run on CPUs.
 pub const GROUP_THREADS: i64 = 1024;
 pub const CPU_GROUP_THREADS: i64 = 4096;

@@ -41,11 +41,13 @@ fn translated(folder: &Path, patterns: &[(Regex, &str)]) -> Sandbox {
 }
 
 fn faults(report: &Report) -> Vec<String> {
+    // AMD's wavefronts do run in lock-step, so there this rule may only advise.
+    let is_fault = |it: &&Diagnostic| it.is_problem() || it.rule.contains("lockstep");
     let is_shared =
         |it: &&Diagnostic| it.source == "core" && !NVIDIAS_OWN.contains(&it.rule.as_str());
     let outline =
         |it: &Diagnostic| format!("{}:{} {}", it.file.replace(".hip", ".cu"), it.line, it.rule);
-    report.problems().into_iter().filter(is_shared).map(outline).collect()
+    report.diagnostics.iter().filter(is_fault).filter(is_shared).map(outline).collect()
 }
 
 #[test]

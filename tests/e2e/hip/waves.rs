@@ -95,3 +95,36 @@ fn a_build_can_give_rdna_wide_waves() {
         .lint(&[])
         .only("hard-coded-wave-size");
 }
+
+#[test]
+fn an_array_that_is_sized_by_warps_is_judged_at_each_width() {
+    let text = |size: u32, index: &str| {
+        kernel(&format!(
+            "__shared__ int parts[{size}];\n\
+             parts[threadIdx.x {index} warpSize] = 0; // out-of-bounds"
+        )) + "void f(int *p) { k<<<1, 256>>>(p, p); }\n"
+    };
+    for (text, wrong) in [(text(4, "/"), NARROW), (text(32, "%"), WIDE)] {
+        let report = expect("k.hip", "gfx90a,gfx1100", &text);
+        assert_eq!(report.only("out-of-bounds").targets, [wrong]);
+    }
+}
+
+#[test]
+fn a_mask_has_to_name_the_upper_lanes_of_a_wide_wave() {
+    let text = kernel("out[threadIdx.x] = __shfl_up_sync(0xffffffffull, v, 1); // warp-sync-mask")
+        + "void f(int *p) { k<<<1, 64>>>(p, p + 64); }\n";
+    expect("k.hip", WIDE, &text);
+    expect_clean("k.hip", NARROW, &text);
+    expect_clean("k.hip", WIDE, &text.replace("0xffffffffull", "~0ull"));
+}
+
+#[test]
+fn volatile_memory_is_shared_safely_only_within_a_wave() {
+    let text = kernel(
+        "__shared__ volatile int s[64];\ns[threadIdx.x] = v;\n\
+         out[threadIdx.x] = s[threadIdx.x ^ 32]; // local-memory-race",
+    ) + "void f(int *p) { k<<<1, 64>>>(p, p + 64); }\n";
+    expect("k.hip", NARROW, &text);
+    expect_clean("k.hip", WIDE, &text);
+}

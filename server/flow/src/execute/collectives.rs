@@ -2,7 +2,7 @@
 
 use super::operations::{self, Operation};
 use super::{Executor, layout};
-use crate::limits::WARP;
+use crate::kernel::shapes::warp_size;
 use crate::symbols::Symbol;
 use crate::trace::{AccessKind, EventKind, Obstacle, Sync};
 use gpulint_library::Traits;
@@ -18,7 +18,12 @@ impl<'a> Executor<'a> {
         }
         let (name, values) = (call.short_name(), self.values(&call.arguments));
         let operation = operations::operation(call);
-        let mask = values.first().copied().filter(|_| call.has(Traits::MASKED));
+        // HIP refuses a mask whose type has fewer bits than the warp has lanes.
+        let is_narrow = |mask: &Expr| {
+            mask.ty.as_int().is_some_and(|it| it.bits < 64) && warp_size(self.model) == 64
+        };
+        let has_mask = call.has(Traits::MASKED) && !call.arguments.first().is_some_and(is_narrow);
+        let mask = values.first().copied().filter(|_| has_mask);
         let (sync, is_uniform) = match call.intrinsic {
             Some(Intrinsic::Barrier { scope, fences_local, fences_global }) => {
                 (Sync { fences_local, fences_global, ..Sync::barrier(scope) }, true)
@@ -53,7 +58,7 @@ impl<'a> Executor<'a> {
     fn block_collective(&mut self, object: &'a Expr, call: &'a Call, span: Span) -> TermId {
         let storage = self.value(object);
         self.give_arguments(&call.arguments);
-        self.touch_as(WARP, AccessKind::Write, storage, span);
+        self.touch_as(warp_size(self.model), AccessKind::Write, storage, span);
         self.emit(EventKind::Sync(Sync { is_barrier: false, ..Sync::barrier(Scope::Group) }), span);
         self.touch_as(0, AccessKind::Read, storage, span);
         self.give_away(storage);

@@ -9,7 +9,6 @@ use super::replay::{Observer, Plan};
 use super::search::{Demands, Question, Subject, Trial};
 use super::verdicts::{Doubt, Fault, FaultKind, Reason};
 use crate::launch::Family;
-use crate::limits;
 use crate::symbols::{Builtin, InputKind, Symbol};
 use crate::trace::{Cause, ConditionId, EventId, EventKind, Sync, Test, Trace};
 use gpulint_model::{AddressSpace, Scope};
@@ -91,7 +90,9 @@ impl<'a> Divergence<'a> {
             ) {
                 // A mask that is computed names the lanes that are there.
                 (Scope::SubGroup, true, None) => false,
-                (Scope::SubGroup, true, Some(mask)) => may_split || mask as u32 != u32::MAX,
+                (Scope::SubGroup, true, Some(mask)) => {
+                    may_split || kernel.declared.full_mask() & !(mask as u64) != 0
+                }
                 _ => may_split,
             }
         };
@@ -278,14 +279,11 @@ impl Observer for Watcher {
         else {
             return;
         };
-        let mask = sync
-            .mask
-            .and_then(|mask| trace.terms.as_constant(mask))
-            .map_or(u32::MAX, |mask| mask as u32);
-        let is_named = |lane: usize| mask >> (lane % limits::WARP as usize) & 1 == 1;
-        if let Some(lane) =
-            (0..threads).find(|&lane| mask != u32::MAX && active.at(lane) == 1 && !is_named(lane))
-        {
+        let (full, warp) = (kernel.declared.full_mask(), values.execution.sub_group as usize);
+        let mask = sync.mask.and_then(|mask| trace.terms.as_constant(mask));
+        let mask = mask.map_or(full, |mask| mask as u64 & full);
+        let is_named = |lane: usize| mask == full || mask >> (lane % warp) & 1 == 1;
+        if let Some(lane) = (0..threads).find(|&lane| active.at(lane) == 1 && !is_named(lane)) {
             return self.faults.push(Fault {
                 event,
                 kind: FaultKind::NotInMask,
@@ -296,10 +294,12 @@ impl Observer for Watcher {
         }
         let width = match (sync.scope, sync.partner.map(|it| values.value(it))) {
             // Lanes that end are missed only by those that read them.
-            (_, Some(Values::Same(bits @ 1..32))) if Self::do_the_others_end(kernel, event) => {
+            (_, Some(Values::Same(bits @ 1..)))
+                if bits < warp as i64 && Self::do_the_others_end(kernel, event) =>
+            {
                 (bits as usize + 1).next_power_of_two()
             }
-            (Scope::SubGroup, _) => values.execution.sub_group as usize,
+            (Scope::SubGroup, _) => warp,
             _ => threads,
         };
         let absences = Self::absences(event, values);

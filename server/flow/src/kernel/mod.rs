@@ -23,7 +23,7 @@ mod races;
 mod ranges;
 mod replay;
 mod search;
-mod shapes;
+pub(crate) mod shapes;
 mod single;
 #[cfg(test)]
 mod tests;

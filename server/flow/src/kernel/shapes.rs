@@ -18,7 +18,17 @@ pub struct Declared {
     pub is_cuda: bool,
 }
 
+/// In CUDA and HIP.
+pub(crate) fn warp_size(model: &Model) -> i64 {
+    model.warp_size.map_or(limits::WAVEFRONT, i64::from)
+}
+
 impl Declared {
+    /// The mask that names all of a warp.
+    pub fn full_mask(&self) -> u64 {
+        u64::MAX >> (64 - self.sub_group.unwrap_or(limits::WARP).min(64))
+    }
+
     pub fn new(model: &Model, kernel: FunctionId) -> Self {
         let (kernel, is_cuda) = (&model[kernel], model.language == Language::Cuda);
         let positive = |value: &Option<i128>| i64::try_from((*value)?).ok().filter(|&it| it > 0);
@@ -31,7 +41,7 @@ impl Declared {
             [0, 1, 2].map(|axis| sizes.get(axis).copied().unwrap_or(Some(1)))
         });
         let required = first("reqd_sub_group_size").or(first("intel_reqd_sub_group_size"));
-        let sub_group = if is_cuda { Some(limits::WARP) } else { required };
+        let sub_group = if is_cuda { Some(warp_size(model)) } else { required };
         Self { group_size, most_threads: first("launch_bounds"), sub_group, is_cuda }
     }
 }
@@ -142,7 +152,12 @@ impl Kernel {
             if is_flat {
                 [most, 1, 1]
             } else {
-                [most.min(limits::WARP), (most / limits::WARP).max(1), 1]
+                let warp = self
+                    .declared
+                    .sub_group
+                    .filter(|_| self.declared.is_cuda)
+                    .unwrap_or(limits::WARP);
+                [most.min(warp), (most / warp).max(1), 1]
             }
         });
         // A kernel that asks only for its lane has one sub-group in a group.

@@ -8,7 +8,7 @@ use Traits as T;
 #[rustfmt::skip]
 pub static ROWS: &[Builtin] = &[
     // A mask has 64 bits on every processor.
-    uniform(SUB_GROUP, "__ballot_sync").of("ulong"),
+    uniform(SUB_GROUP, "__ballot_sync").of("ulong").is(T::MASKED),
     inert("__{ballot,ballot64,activemask,match_any,match_all} __lanemask_{lt,gt,eq}").of("ulong"),
     inert("__shfl{,_up,_down,_xor}").gives(Returns::Argument(0)).is(T::SHUFFLE),
     linear(Quantity::Lane, "__lane_id").of("uint"),

@@ -70,12 +70,11 @@ pub(crate) fn by_content(
 ) -> Option<Language> {
     let includes_any = |prefix: &str| includes.iter().any(|it| it.name.starts_with(prefix));
     let is_cpp = kind != FileKind::C;
-    if is_cpp && (includes_sycl(includes) || outline.sycl && !outline.cuda) {
-        Some(Language::Sycl)
-    } else if is_cpp
-        && outline.cuda
-        && !outline.always_cuda
-        && (outline.always_sycl || reaches_sycl())
+    let may_be_sycl = outline.cuda && !outline.always_cuda;
+    if is_cpp
+        && (includes_sycl(includes)
+            || outline.sycl && !outline.cuda
+            || may_be_sycl && (outline.always_sycl || reaches_sycl()))
     {
         Some(Language::Sycl)
     } else if is_cpp && (outline.cuda || outline.hip) {

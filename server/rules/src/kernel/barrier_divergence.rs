@@ -1,7 +1,6 @@
 use super::traced::Traced;
-use gpulint_base::{Finding, declare_rule};
+use gpulint_base::{Finding, Language, declare_rule};
 use gpulint_flow::kernel::Shown;
-use gpulint_flow::limits::WARP;
 use gpulint_flow::trace::{Cause, EventKind, Test};
 use gpulint_model::Scope;
 
@@ -82,11 +81,11 @@ pub fn not_in_mask(traced: &Traced, shown: &Shown) -> Finding {
         (shown.fault.event, shown.fault.threads[0].local, shown.execution.block);
     let message = format!(
         "lane {} of the warp makes this call, and the call's mask leaves it out",
-        (x + width * (y + height * z)) % WARP
+        (x + width * (y + height * z)) % shown.execution.sub_group
     );
-    traced
-        .finding(&WARP_SYNC_MASK, event, message)
-        .with_help("name every lane that makes the call: `0xffffffff` is the whole warp")
+    let all = if traced.context.is(Language::Hip) { "~0ull" } else { "0xffffffff" };
+    let help = format!("name every lane that makes the call: `{all}` is the whole warp");
+    traced.finding(&WARP_SYNC_MASK, event, message).with_help(help)
 }
 
 pub fn split(traced: &Traced, shown: &Shown, test: &Test) -> Option<Finding> {

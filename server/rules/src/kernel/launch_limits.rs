@@ -12,8 +12,10 @@ pub fn check(context: &Context, launches: &[LaunchContext], findings: &mut Vec<F
     let limits =
         [Limit::GroupSize(GROUP_THREADS), Limit::Groups(1, GRID[1]), Limit::Groups(2, GRID[2])];
     let mut reported = Vec::new();
+    // HIP's runtime holds a grid to no such limits.
+    let limits = if context.is(Language::Hip) { &limits[..1] } else { &limits[..] };
     for launch in launches.iter().filter(|_| context.is(Language::Cuda)) {
-        let excess = limits.into_iter().find_map(|limit| Some((limit, launch.excess(limit)?)));
+        let excess = limits.iter().find_map(|&limit| Some((limit, launch.excess(limit)?)));
         let Some((limit, excess)) =
             excess.filter(|(limit, _)| !is_reported(context, launch, *limit))
         else {
@@ -50,8 +52,9 @@ pub fn check(context: &Context, launches: &[LaunchContext], findings: &mut Vec<F
             format!("with {}, ", list_inputs(&excess.inputs))
         };
         let message = format!(
-            "{given}this launch has {} {what}, over CUDA's limit of {}",
+            "{given}this launch has {} {what}, over {}'s limit of {}",
             grouped(excess.amount),
+            context.model.library,
             grouped(most as u64)
         );
         let severity = if excess.is_certain { rule.severity } else { Severity::Warning };

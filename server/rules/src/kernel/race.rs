@@ -1,6 +1,6 @@
 use super::traced::{Traced, verb};
 use super::{barrier_fix, doubts, global_race, missing_fence, update_race};
-use gpulint_base::{Finding, Severity, Unchecked, declare_rule};
+use gpulint_base::{Finding, Language, Severity, Unchecked, declare_rule};
 use gpulint_flow::kernel::{Conflict, Distance, Fault, FaultKind, Shown};
 use gpulint_flow::trace::{Access, AccessKind, EventId, EventKind};
 use gpulint_library::Effect;
@@ -161,6 +161,14 @@ fn is_written_for_one_sub_group(traced: &Traced, later: EventId) -> bool {
     !traced.is_cuda() && next_barrier == Some(Scope::SubGroup)
 }
 
+/// Whether the compiler has to keep two accesses in order, which is all that AMD's wavefronts need.
+fn is_kept_in_order(traced: &Traced, events: [EventId; 2]) -> bool {
+    let [first, last] = [events[0].min(events[1]), events[0].max(events[1])].map(|it| it.index());
+    let mut between = traced.trace.events[first..last].iter();
+    events.iter().all(|&it| traced.access(it).is_some_and(|access| access.is_volatile))
+        || between.any(|event| matches!(event.kind, EventKind::Fence))
+}
+
 /// The finding of whichever rule describes the race best.
 pub fn finding(
     traced: &Traced,
@@ -241,11 +249,16 @@ fn in_local_memory(
         terms.thread,
         verb(first.kind),
     );
-    let is_on_purpose = is_written_for_one_sub_group(traced, later);
+    let is_hip = traced.context.is(Language::Hip);
+    let is_on_purpose = is_written_for_one_sub_group(traced, later)
+        || is_hip
+            && conflict.distance == Distance::SameWarp
+            && is_kept_in_order(traced, [conflict.earlier, later]);
     let is_lockstep = is_on_purpose
         || conflict.distance == Distance::SameWarp
             && (traced.is_cuda() || first.is_volatile || second.is_volatile);
     let (rule, help) = match (is_lockstep, traced.is_cuda()) {
+        (true, true) if is_hip => (&LOCKSTEP_RACE, "a wavefront runs in lock-step, but the compiler may reorder the two and NVIDIA's warps do not: put a barrier between them, or use shuffles".into()),
         (true, true) => (&LOCKSTEP_RACE, "a warp does not run in lock-step from sm_70 on: put `__syncwarp()` between the two, or use shuffles".into()),
         (true, false) => (&LOCKSTEP_RACE, "no device has to run work-items in lock-step: put a barrier between the two, or use a sub-group operation".into()),
         (false, _) => (&LOCAL_MEMORY_RACE, format!("put a barrier between the two, where every {} reaches it", terms.thread)),
