@@ -70,3 +70,8 @@ fn the_build_cases_hold_with_no_compiler() {
 fn the_hip_cases_hold_with_no_compiler() {
     assert_cases_hold("hip");
 }
+
+#[test]
+fn the_cases_in_strings_and_extensions_hold_with_no_compiler() {
+    assert_cases_hold("python");
+}

@@ -229,9 +229,13 @@ fn the_examples_show_the_headline_findings_with_no_compiler() {
     let expected = [
         "cuda/norm.cu:16 barrier-divergence",
         "cuda/norm.cu:20 unsupported-architecture",
+        "cupy/brighten.py:9 out-of-bounds",
+        "cupy/brighten.py:16 launch-argument-mismatch",
         "opencl/blur.cl:13 fp64-unsupported",
         "opencl/orbit.cl:2 fp64-pragma-missing",
         "sycl/smooth.cpp:9 fp64-unsupported",
+        "torch/totals.cu:18 torch-default-stream",
+        "torch/totals.cu:19 torch-element-type-mismatch",
     ];
     assert_eq!(outline, expected);
 }

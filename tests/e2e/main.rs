@@ -17,6 +17,7 @@ mod fixes;
 mod formats;
 mod guesses;
 mod hip;
+mod hosted;
 mod limits;
 mod plugins;
 mod project;

@@ -33,6 +33,8 @@ fn examples_of(rule: &Rule) -> Vec<Example> {
             "cuda" => "example.cu",
             "hip" => "example.hip",
             "sycl" => "example.cpp",
+            "python" => "example.py",
+            "rust" => "example.rs",
             _ => return None,
         };
         let options = words.map(str::to_owned).collect();

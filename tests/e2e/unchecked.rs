@@ -38,11 +38,15 @@ fn a_kernel_that_was_not_fully_checked_is_named_with_the_reason() {
 fn gpu_code_that_cannot_be_read_is_named_and_fails_where_compiles_are_required() {
     let files = [
         ("k.metal", CLEAN.to_owned(), 1),
-        ("k.py", format!("import cupy\ncupy.RawKernel(r'''\n{CUDA}''', 'fill')\n"), 3),
+        ("k.py", "import cupy\ncupy.RawKernel(generate(), 'fill')\n".to_owned(), 2),
         ("k.py", "import triton\n@triton.jit\ndef fill(out): pass\n".to_owned(), 2),
-        ("k.rs", format!("const SOURCE: &str = r#\"\n{CLEAN}\"#;"), 2),
+        ("k.rs", format!("const SOURCE: &str = r#\"\n{}\"#;", CLEAN.replace("clear", "$name")), 2),
         ("k.cl.in", CLEAN.replace("clear", "@NAME@"), 1),
-        ("nvrtc.cpp", format!("const char *source = R\"(\n{CUDA})\";\n"), 2),
+        (
+            "nvrtc.cpp",
+            format!("const char *source = R\"(\n{})\";\n", CUDA.replace("fill", "@NAME@")),
+            2,
+        ),
     ];
     for (name, text, line) in files {
         let sandbox = Sandbox::with(&[(name, &text)]);

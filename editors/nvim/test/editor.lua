@@ -63,6 +63,11 @@ end)
 
 assert(vim.filetype.match({ filename = 'kernel.hip' }) == 'cuda')
 
+vim.cmd.edit('fill.py')
+wait_for("a diagnostic in a script's string", function()
+  return diagnostic('core', 3)
+end)
+
 vim.cmd.edit('energy.cu')
 local shuffle = wait_for("a plugin's diagnostic", function()
   return diagnostic('plugin:nvidia', 3)

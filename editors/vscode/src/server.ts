@@ -5,7 +5,7 @@ import { LanguageClient, type LanguageClientOptions } from "vscode-languageclien
 import { findProgram } from "./program";
 import { type Status, statusNotification, type Target, targetsRequest } from "./protocol";
 
-const LANGUAGES = ["opencl", "cuda", "cuda-cpp", "hip", "c", "cpp", "makefile", "cmake"];
+const LANGUAGES = ["opencl", "cuda", "cuda-cpp", "hip", "c", "cpp", "python", "rust", "makefile", "cmake"];
 
 /** The user's settings. Compilers are not built to withstand hostile code, so they need trust. */
 function settings(): object {

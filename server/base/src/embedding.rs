@@ -13,6 +13,10 @@ pub enum Quoting {
     Raw { delimiter: String },
     /// The argument of a macro that applies `#` to it.
     Stringified,
+    /// A literal of Python's or Rust's. In a format, some characters are `doubled`.
+    Script { closing: String, is_raw: bool, is_multiline: bool, doubled: &'static str },
+    /// The host works it out there, so no edit can change it.
+    Computed,
 }
 
 /// A stretch of the code. Where its two ranges are equally long, they match byte for byte.
@@ -128,6 +132,26 @@ impl Quoting {
             }
             // A directive among a macro's arguments would be the host compiler's.
             Self::Stringified => (!text.contains('#')).then(|| text.to_owned()),
+            Self::Script { closing, is_raw, is_multiline, doubled } => {
+                let (mut spelled, quote) = (String::new(), closing.chars().next()?);
+                for character in text.chars() {
+                    match character {
+                        '\n' if !is_multiline && *is_raw => return None,
+                        '\n' if !is_multiline => spelled.push_str("\\n"),
+                        _ if doubled.contains(character) => spelled.extend([character; 2]),
+                        '\\' if !is_raw => spelled.push_str("\\\\"),
+                        _ if character == quote && !is_raw && closing.len() == 1 => {
+                            spelled.extend(['\\', quote]);
+                        }
+                        _ => spelled.push(character),
+                    }
+                }
+                let is_escaped = !is_raw && closing.len() == 1;
+                // A quote at the end would run into those that close the literal.
+                let closes = spelled.contains(closing) || spelled.ends_with([quote, '\\']);
+                (is_escaped || !closes).then_some(spelled)
+            }
+            Self::Computed => None,
         }
     }
 }

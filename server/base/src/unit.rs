@@ -1,6 +1,6 @@
 //! One thing to check: a text, and everything that its compiler would be told.
 
-use crate::{Build, ClVersion, CompileCommand, Language, SourceFile, ToolkitVersion};
+use crate::{Build, ClVersion, CompileCommand, Language, RunTimeBuild, SourceFile, ToolkitVersion};
 use serde::{Deserialize, Serialize};
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -67,6 +67,8 @@ pub struct Unit {
     /// The commands that those targets were read from. Empty where the user named the targets.
     pub builds: Vec<Arc<Build>>,
     pub command: Option<Arc<CompileCommand>>,
+    /// Set where a host program builds the source while it runs.
+    pub run_time_build: Option<Arc<RunTimeBuild>>,
     /// Other compiler flags from the build, all from the allow-list.
     pub flags: Vec<String>,
     /// Whether device code is linked across files (`-rdc`). `None` where it is not known.
@@ -98,6 +100,7 @@ impl Unit {
             targets_from_build: false,
             builds: Vec::new(),
             command: None,
+            run_time_build: None,
             flags: Vec::new(),
             relocatable_device_code: None,
             variant: None,

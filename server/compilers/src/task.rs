@@ -6,7 +6,7 @@ use crate::program::Program;
 use crate::runner::Runner;
 use crate::text::is_plain;
 use crate::{CancelToken, Request};
-use gpulint_base::{Language, Location, Target, Unit};
+use gpulint_base::{KnownMacros, Language, Location, Target, Unit};
 
 #[derive(Clone, Copy)]
 pub(crate) struct Task<'a> {
@@ -54,6 +54,13 @@ impl<'a> Task<'a> {
     pub fn architecture(&self) -> Option<&'a str> {
         let name = self.target?.architecture.as_deref()?.split(':').next()?;
         (is_plain(name) && name.starts_with(char::is_alphanumeric)).then_some(name)
+    }
+
+    /// Whether NVRTC builds the unit at run time with known options, so that nvcc has no say.
+    pub fn is_for_nvrtc(&self) -> bool {
+        let unit = self.unit();
+        unit.known_macros == KnownMacros::All
+            && unit.run_time_build.as_ref().is_some_and(|it| it.uses_nvrtc)
     }
 
     /// Whether nothing says which GPU the code is built for.

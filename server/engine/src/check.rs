@@ -11,7 +11,7 @@ use gpulint_analysis::{Analysis, passes};
 use gpulint_base::{Finding, Location, ReadError, Severity, SourceFile, Sources, Unit, normalize};
 use gpulint_plugin_host::{Checked as PluginResult, Failure};
 use gpulint_project::config::INVALID_CONFIGURATION;
-use gpulint_project::{Changes, is_candidate, unread_code};
+use gpulint_project::{Changes, is_candidate};
 use gpulint_rules::facts::{BuildFacts, CodeFacts};
 use gpulint_rules::{self as rules, Memo, Outcome, Work, join};
 use std::panic::resume_unwind;
@@ -94,7 +94,7 @@ impl Engine {
             }
         }
         let found = self.units(&checked.file, sources);
-        let is_build_file = gpulint_project::is_build_file(checked.file.path());
+        let is_build_file = found.is_build;
         let is_config = checked.settings.path.as_deref() == Some(checked.file.path());
         if !found.units.is_empty() || is_build_file || is_config {
             checked.record.failures.extend(faults_in(&checked.settings, &checked.catalogue));
@@ -111,12 +111,12 @@ impl Engine {
         if !is_config {
             checked.raw.extend(found.findings);
         }
-        let unread = unread_code(&checked.file, &found.units);
+
         match found.units[..] {
-            [] => checked.record.unread_unless_included = unread,
-            _ => checked.record.unread = unread,
+            [] => checked.record.unread_unless_included = found.unread,
+            _ => checked.record.unread = found.unread,
         }
-        if found.units.is_empty() && !is_candidate(checked.file.path()) {
+        if found.units.is_empty() && !is_build_file && !is_candidate(checked.file.path()) {
             // A project may have far more scripts than sources.
             self.files.forget(checked.file.path());
         }

@@ -174,7 +174,7 @@ impl<'a> Filter<'a> {
             // A header outside every configuration follows the file that includes it.
             let own = Some(self.engine.settings(file.path())).filter(|own| own.path.is_some());
             let settings = own.unwrap_or_else(|| Arc::clone(&self.checked.settings));
-            let is_script = gpulint_project::is_build_file(file.path());
+            let is_script = gpulint_project::has_hash_comments(file);
             let style = if is_script { CommentStyle::Hash } else { CommentStyle::C };
             let mut suppressions = Suppressions::of(file, style);
             let analyses = &self.checked.analyses;

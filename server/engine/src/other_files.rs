@@ -2,6 +2,7 @@
 
 use crate::Engine;
 use gpulint_analysis::Analysis;
+use gpulint_base::run_time::Duty;
 use gpulint_base::{Language, Sources, Unit};
 use gpulint_rules::{Neighbourhood, Neighbours};
 use std::path::PathBuf;
@@ -73,6 +74,10 @@ impl Neighbours for OtherFiles<'_> {
     fn callers(&self, names: &[&str]) -> Vec<Arc<Analysis>> {
         let files = self.engine.project.possible_callers(self.unit.file.path(), self.sources);
         self.analyse_few(self.units_naming(&files, names))
+    }
+
+    fn calls_carelessly(&self, function: &str, duty: Duty) -> bool {
+        self.engine.project.is_called_carelessly(&self.unit.file, function, duty, self.sources)
     }
 
     fn linked(&self, names: &[&str]) -> Neighbourhood {

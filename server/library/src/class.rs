@@ -101,6 +101,7 @@ static ROWS: &[Class] = &[
         cl_{mem,context,command_queue,program,kernel,event,sampler,device_id,platform_id}"),
     runtime("thrust::{device,host,universal}_vector").is(T::ELEMENTS),
     runtime("thrust::device_ptr").is(T::POINTER),
+    plain("{at,torch}::Tensor"),
     plain("cub::Block{Reduce,Scan,RadixSort}").is(T::COLLECTIVE),
     plain("nvcuda::wmma::fragment cooperative_groups::thread_group"),
     group(Scope::SubGroup, "cooperative_groups::{thread_block_tile,coalesced_group}

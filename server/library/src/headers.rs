@@ -15,3 +15,13 @@ pub fn is_own_header(name: &str) -> bool {
     // Only C++'s own have neither a folder nor an extension.
     !name.contains(['.', '/']) || INDEX.find(name).is_some()
 }
+
+/// Whether it is one of those that the standards of C and C++ name.
+pub fn is_standard_header(name: &str) -> bool {
+    const OF_C: &str = "assert complex ctype errno float inttypes limits math stdarg stdbool stddef \
+        stdint stdio stdlib string time";
+    const OF_CPP: &str = "algorithm array complex functional iostream limits numeric string tuple \
+        type_traits utility vector";
+    let in_c = name.strip_suffix(".h").or(name.strip_prefix('c'));
+    OF_C.split(' ').any(|it| Some(it) == in_c) || OF_CPP.split(' ').any(|it| it == name)
+}

@@ -13,13 +13,14 @@ mod index;
 mod namespaces;
 mod operations;
 mod table;
+pub mod torch;
 
 pub use architectures::{TARGET_MACRO, is_architecture};
 pub use builtin::{Builtin, Needs, Operands, Returns, Scalars, Traits};
 pub use class::{Class, ClassTraits, class};
 pub use constants::*;
 pub use effect::*;
-pub use headers::is_own_header;
+pub use headers::{is_own_header, is_standard_header};
 pub use hip_names::{cuda_name, hip_name};
 pub use namespaces::{declares, is_found_by_argument, join};
 pub use operations::{Operation, operation};
@@ -40,8 +41,10 @@ fn functions(language: Language) -> &'static Index<Builtin> {
     }
     static OPENCL: LazyLock<Index<Builtin>> =
         LazyLock::new(|| index(&[opencl::ROWS, vendors::ROWS]));
-    static CUDA: LazyLock<Index<Builtin>> = LazyLock::new(|| cpp(&[cuda::ROWS]));
-    static HIP: LazyLock<Index<Builtin>> = LazyLock::new(|| cpp(&[hip::ROWS, cuda::ROWS]));
+    static CUDA: LazyLock<Index<Builtin>> =
+        LazyLock::new(|| cpp(&[cuda::ROWS, table::torch::ROWS]));
+    static HIP: LazyLock<Index<Builtin>> =
+        LazyLock::new(|| cpp(&[hip::ROWS, cuda::ROWS, table::torch::ROWS]));
     static SYCL: LazyLock<Index<Builtin>> = LazyLock::new(|| cpp(&[sycl::ROWS]));
     static HOST: LazyLock<Index<Builtin>> = LazyLock::new(|| cpp(&[]));
     match language {

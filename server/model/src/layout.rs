@@ -3,6 +3,7 @@
 use super::{FloatType, Model, RecordId, Type};
 use crate::thresholds::RECORD_NESTING;
 use gpulint_base::Language;
+use gpulint_library::torch;
 
 #[derive(Clone, Copy)]
 struct Layout {
@@ -65,6 +66,7 @@ impl Model {
             Type::Record(record) if depth < RECORD_NESTING => {
                 Some(self.record_layout(*record, depth + 1)?.0)
             }
+            Type::Library(library) if torch::reduced_float(&library.name).is_some() => natural(2),
             Type::Library(library) if library.name == "dim3" => {
                 Some(Layout { size: 12, alignment: 4 })
             }

@@ -1,8 +1,8 @@
 //! What a compiler would be told about a file, with where each part came from.
 
 use gpulint_base::{
-    Build, ClVersion, CompileCommand, Define, KnownMacros, Language, Location, SourceFile,
-    ToolkitVersion, Unit,
+    Build, ClVersion, CompileCommand, Define, KnownMacros, Language, Location, RunTimeBuild,
+    SourceFile, ToolkitVersion, Unit,
 };
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -44,6 +44,7 @@ pub(crate) struct Context {
     /// The commands that the targets were read from.
     pub builds: Vec<Arc<Build>>,
     pub command: Option<Arc<CompileCommand>>,
+    pub run_time_build: Option<Arc<RunTimeBuild>>,
     pub flags: Vec<Sourced<String>>,
     pub relocatable_device_code: Option<bool>,
     pub not_compilable: Option<String>,
@@ -139,6 +140,7 @@ impl Context {
             targets_from_build: !self.builds.is_empty(),
             builds: self.builds.clone(),
             command: self.command.clone(),
+            run_time_build: self.run_time_build.clone(),
             flags: values(&self.flags),
             relocatable_device_code: self.relocatable_device_code,
             not_compilable: self.not_compilable.clone(),

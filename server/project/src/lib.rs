@@ -8,6 +8,7 @@ pub mod config;
 mod context;
 mod dependencies;
 mod file_context;
+mod hosted;
 mod includer;
 mod launchers;
 mod memo;
@@ -25,10 +26,11 @@ pub use boundary::Boundary;
 pub use config::{Overrides, Settings, Standard};
 pub use context::{Origin, Provenance, Value};
 pub use dependencies::Changes;
-pub use paths::{is_build_file, is_candidate};
+
+pub use paths::{has_hash_comments, is_build_file, is_candidate, may_have_units};
 pub use project::{LinkedSources, ProgramSources, Project, Units};
 pub use scripts::Scripts;
-pub use unread::{may_hold_unread_code, unread_code};
+pub use unread::may_hold_unread_code;
 
 use gpulint_base::RuleInfo;
 
@@ -36,6 +38,7 @@ use gpulint_base::RuleInfo;
 pub const RULES: &[&RuleInfo] = &[
     &config::INVALID_CONFIGURATION,
     &build::UNREADABLE_COMPILE_COMMANDS,
+    &build::BUILD_NOT_EVALUATED,
     &build::faults::IGNORED_ARCHITECTURE_FLAG,
     &build::faults::IGNORED_CUDA_ARCHITECTURES,
     &build::faults::LINK_WITHOUT_FSYCL,

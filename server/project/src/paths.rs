@@ -1,5 +1,7 @@
 //! What a file's name says about it.
 
+use gpulint_base::SourceFile;
+use gpulint_scripts::ScriptLanguage;
 use std::path::{Path, PathBuf};
 
 pub const CONFIG_FILE: &str = "gpulint.toml";
@@ -58,6 +60,17 @@ pub fn is_candidate(path: &Path) -> bool {
 /// Whether a file's name makes it HIP.
 pub(crate) fn is_hip(path: &Path) -> bool {
     path.extension().is_some_and(|it| it.eq_ignore_ascii_case("hip"))
+}
+
+/// As [`is_candidate`], with the scripts whose strings may be GPU code.
+pub fn may_have_units(path: &Path) -> bool {
+    is_candidate(path) || ScriptLanguage::of(path).is_some()
+}
+
+/// Whether its comments start with `#`. Those of the code in a script's string do not.
+pub fn has_hash_comments(file: &SourceFile) -> bool {
+    let is_python = ScriptLanguage::of(file.path()) == Some(ScriptLanguage::Python);
+    is_build_file(file.path()) || is_python && file.embedding().is_none()
 }
 
 /// Whether it is a Makefile, a CMake file or a compilation database.

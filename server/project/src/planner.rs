@@ -13,6 +13,7 @@ use crate::source::language::{self, includes_hip, includes_sycl};
 use crate::source::outline::Outline;
 use crate::source::scan::{Include, Scan};
 use gpulint_base::{Language, SourceFile, Sources, Unit};
+use gpulint_scripts::ScriptLanguage;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -48,6 +49,31 @@ impl Plan {
 
 impl<'a> Planner<'a> {
     pub fn plans(&mut self) -> Vec<Plan> {
+        let path = self.file.path();
+        let kind = FileKind::of(path);
+        let has_no_build = || self.resolver(Language::Cuda).build_of(path).is_none();
+        let mut plans = match kind {
+            None if ScriptLanguage::of(path).is_some() => self.of_scripts(|_| true),
+            Some(FileKind::Cuda | FileKind::CudaHeader) if has_no_build() => {
+                self.of_scripts(|it| it.language == Language::Cuda)
+            }
+            // Of a build that is known in part, all the host files around say more.
+            Some(FileKind::OpenCl) => self.of_scripts(|it| {
+                it.code.embedding().is_some()
+                    || it.options.unknown.is_none() && it.unseen_text.is_none()
+            }),
+            _ => Vec::new(),
+        };
+        if plans.is_empty() {
+            plans = self.of_own_text();
+        }
+        if matches!(kind, Some(FileKind::C | FileKind::Cpp | FileKind::Header | FileKind::Cuda)) {
+            plans.extend(self.of_nvrtc_strings());
+        }
+        plans
+    }
+
+    fn of_own_text(&mut self) -> Vec<Plan> {
         let (path, text) = (self.file.path(), self.file.text());
         let kind = FileKind::of(path);
         let is_c_family = matches!(kind, Some(FileKind::C | FileKind::Cpp | FileKind::Header));
@@ -212,7 +238,7 @@ impl<'a> Planner<'a> {
         plans
     }
 
-    fn resolver(&self, language: Language) -> Resolver<'a> {
+    pub fn resolver(&self, language: Language) -> Resolver<'a> {
         let contexts = self.config.contexts(self.file.path(), None);
         let configured = contexts[0].1.include_folders.iter().map(|(folder, _)| folder);
         Resolver {
@@ -245,7 +271,7 @@ impl<'a> Planner<'a> {
         around
     }
 
-    fn with_settings(
+    pub fn with_settings(
         &self,
         code: &Arc<SourceFile>,
         language: Language,

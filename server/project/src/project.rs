@@ -10,8 +10,11 @@ use crate::paths::{FileKind, folder_of};
 use crate::planner::Planner;
 use crate::scripts::Scripts;
 use crate::source::scan::kernel_names;
+use crate::unread::unread_code;
 use crate::workspace::{Change, Workspace};
-use gpulint_base::{Build, Finding, Language, Location, ReadError, SourceFile, Sources, Unit};
+use gpulint_base::{
+    Build, Finding, Language, Location, ReadError, SourceFile, Sources, Unchecked, Unit,
+};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -32,6 +35,10 @@ pub struct Units {
     pub units: Vec<Unit>,
     /// The faults in this file, where it is a build file or `gpulint.toml`.
     pub findings: Vec<Finding>,
+    /// It is a build file, or a script that builds other files.
+    pub is_build: bool,
+    /// The GPU code in it that no unit covers.
+    pub unread: Vec<Unchecked>,
     pub settings: Arc<Settings>,
     /// The configuration, build and host files that the units were worked out from, and those
     /// that were looked for and are absent.
@@ -97,6 +104,11 @@ impl Project {
                 found.depends_on.extend(planner.depends_on);
                 if !found.units.is_empty() {
                     found.depends_on.extend(self.absent_files(file.path(), &found.settings));
+                }
+                let reading = self.builds.readings.of(file, self.files(sources));
+                found.unread = unread_code(file, &found.units, &reading.script);
+                if !reading.script.extensions.is_empty() {
+                    self.check_build(file, sources, &mut found);
                 }
             }
         }
@@ -170,7 +182,7 @@ impl Project {
 
     /// The other CUDA or SYCL sources that are linked with a file.
     pub fn linked_sources(&self, path: &Path, sources: &dyn Sources) -> LinkedSources {
-        let mut graphs = self.builds.scripts_above(path, self.files(sources));
+        let mut graphs = self.builds.scripts_for(path, self.files(sources));
         let graph = graphs.find(|graph| graph.compile_of(path).is_some());
         let (files, certain) = graph.map(|graph| graph.linked_with(path)).unwrap_or_default();
         LinkedSources { files, certain }
@@ -209,6 +221,7 @@ impl Project {
     }
 
     fn check_build(&self, file: &Arc<SourceFile>, sources: &dyn Sources, found: &mut Units) {
+        found.is_build = true;
         let (graph, fault) = self.builds.of_build_file(file, self.files(sources));
         let commands = graph.commands.iter().filter(|command| is_written_in(command, file));
         let of_commands = commands.flat_map(|command| faults::of(command, &graph, sources));

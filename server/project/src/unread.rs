@@ -3,6 +3,7 @@
 use crate::paths::{FileKind, is_host_script};
 use crate::source::lexer::{Kind, Lexer};
 use gpulint_base::{Location, SourceFile, Unchecked, Unit};
+use gpulint_scripts::{Script, ScriptLanguage};
 use regex::Regex;
 use std::ops::Range;
 use std::path::Path;
@@ -10,6 +11,8 @@ use std::sync::{Arc, LazyLock};
 
 const LANGUAGES: [(&str, &str); 3] =
     [("cuf", "CUDA Fortran"), ("clcpp", "C++ for OpenCL"), ("metal", "Metal")];
+const IN_A_STRING: &str = "has a kernel in a string that gpulint cannot read";
+
 /// The extensions of notebooks, included parts and templates.
 const HOLDERS: [&str; 9] = ["ipynb", "inc", "in", "tpl", "tmpl", "template", "j2", "jinja", "mako"];
 
@@ -41,7 +44,11 @@ pub fn may_hold_unread_code(path: &Path) -> bool {
 }
 
 /// The GPU code in a file that its units leave out.
-pub fn unread_code(file: &Arc<SourceFile>, units: &[Unit]) -> Vec<Unchecked> {
+pub(crate) fn unread_code(
+    file: &Arc<SourceFile>,
+    units: &[Unit],
+    script: &Script,
+) -> Vec<Unchecked> {
     use FileKind::*;
     let unread = |range: Range<usize>, reason: &str| Unchecked {
         location: Location::new(file, range),
@@ -51,26 +58,48 @@ pub fn unread_code(file: &Arc<SourceFile>, units: &[Unit]) -> Vec<Unchecked> {
     let foreign = |name: &str| unread(0..0, &format!("is {name}, which gpulint does not read"));
     let (path, text) = (file.path(), file.text());
     let language = LANGUAGES.iter().find(|(known, _)| *known == extension(path));
+    let is_read = |head: &Range<usize>| {
+        let sources = units.iter().flat_map(|unit| unit.preludes.iter().chain([&unit.file]));
+        let mut embeddings = sources.filter_map(|it| it.embedding()).filter(|it| it.host() == file);
+        embeddings.any(|embedding| embedding.from_host(head.end - 1).is_some())
+    };
+    let is_code = |head: &Range<usize>| {
+        let line = file.line_text(file.line_of(head.start)).trim_start();
+        !line.starts_with("//") && !line.starts_with("# ")
+    };
     match (FileKind::of(path), language) {
         (Some(C | Cpp | Header | Cuda | CudaHeader), _) => {
-            let is_read = |head: &Range<usize>| {
-                let mut embeddings = units.iter().filter_map(|unit| unit.file.embedding());
-                embeddings.any(|embedding| embedding.from_host(head.end - 1).is_some())
-            };
             let strings = heads_in_strings(text).into_iter().filter(|head| !is_read(head));
-            let reason = "has a kernel in a string that gpulint cannot read";
-            strings.map(|head| unread(head, reason)).collect()
+            strings.map(|head| unread(head, IN_A_STRING)).collect()
         }
         (Some(_), _) => Vec::new(),
-        _ if !units.is_empty() => Vec::new(),
+        _ if units.iter().any(|it| it.file == *file) => Vec::new(),
+        _ if ScriptLanguage::of(path).is_some() => {
+            let first = |signs: &[&str], pattern: &LazyLock<Regex>| {
+                let heads =
+                    signs.iter().any(|it| text.contains(it)).then(|| pattern.find_iter(text));
+                heads
+                    .into_iter()
+                    .flatten()
+                    .map(|it| it.range())
+                    .find(|it| is_code(it) && !is_read(it))
+            };
+            let string =
+                first(&["__global__", "kernel"], &KERNEL_HEAD).map(|it| unread(it, IN_A_STRING));
+            let other = first(&[".jit", "Kernel("], &PYTHON_KERNEL)
+                .map(|it| unread(it, "has kernels of a kind that gpulint does not read"));
+            script
+                .unchecked
+                .iter()
+                .cloned()
+                .chain(string.filter(|_| script.unchecked.is_empty()))
+                .chain(other)
+                .collect()
+        }
         (None, Some((_, name))) => vec![foreign(name)],
         (None, None) => {
-            let is_python = ["py", "pyx", "ipynb"].contains(&extension(path).as_str());
+            let is_python = ["pyx", "ipynb"].contains(&extension(path).as_str());
             let decorated = is_python.then(|| PYTHON_KERNEL.find_iter(text)).into_iter().flatten();
-            let is_code = |head: &Range<usize>| {
-                let line = file.line_text(file.line_of(head.start)).trim_start();
-                !line.starts_with("//") && !line.starts_with("# ")
-            };
             let heads = KERNEL_HEAD.find_iter(text).chain(decorated).map(|head| head.range());
             let first = heads.filter(is_code).min_by_key(|head| head.start);
             Vec::from_iter(first.map(|head| {
@@ -81,7 +110,7 @@ pub fn unread_code(file: &Arc<SourceFile>, units: &[Unit]) -> Vec<Unchecked> {
 }
 
 /// The first kernel's head in each string literal that has one.
-fn heads_in_strings(text: &str) -> Vec<Range<usize>> {
+pub(crate) fn heads_in_strings(text: &str) -> Vec<Range<usize>> {
     // A regular expression takes a millisecond to build, and most files need none.
     let may_be_quoted = |(at, _): (usize, &str)| {
         let before = &text[text[..at].rfind('\n').map_or(0, |end| end + 1)..at];

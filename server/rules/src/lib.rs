@@ -16,10 +16,12 @@ mod names;
 mod neighbours;
 mod opencl;
 mod portability;
+mod run_time;
 mod spaces;
 #[cfg(test)]
 pub(crate) mod testing;
 mod thresholds;
+mod torch;
 
 pub use context::Context;
 pub use gpulint_flow::kernel::Memo;
@@ -35,7 +37,16 @@ pub struct Check {
 }
 
 fn checks() -> impl Iterator<Item = &'static Check> {
-    [portability::CHECKS, language::CHECKS, kernel::CHECKS, host::CHECKS].into_iter().flatten()
+    [
+        portability::CHECKS,
+        language::CHECKS,
+        kernel::CHECKS,
+        host::CHECKS,
+        run_time::CHECKS,
+        torch::CHECKS,
+    ]
+    .into_iter()
+    .flatten()
 }
 
 pub fn all() -> impl Iterator<Item = &'static RuleInfo> {

@@ -1,6 +1,7 @@
 //! What rules can learn of other files.
 
 use gpulint_analysis::Analysis;
+use gpulint_base::run_time::Duty;
 use std::sync::Arc;
 
 /// The analyses of some other files.
@@ -31,6 +32,11 @@ pub trait Neighbours {
     /// The sources that may call the unit's functions, and whose text holds one of `names`.
     fn callers(&self, _names: &[&str]) -> Vec<Arc<Analysis>> {
         Vec::new()
+    }
+
+    /// Whether Python is seen to reach a function of the unit with nothing on the way meeting a duty.
+    fn calls_carelessly(&self, _function: &str, _duty: Duty) -> bool {
+        false
     }
 
     /// Those of the sources that are linked with the unit whose text holds one of `names`.

@@ -38,7 +38,10 @@ fn sources_in(folder: &Path) -> Vec<String> {
     for path in std::fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path()) {
         if path.is_dir() {
             sources.extend(sources_in(&path));
-        } else if ["cl", "cu", "cpp"].iter().any(|it| path.extension().unwrap_or_default() == *it) {
+        } else if ["cl", "cu", "cpp", "py"]
+            .iter()
+            .any(|it| path.extension().unwrap_or_default() == *it)
+        {
             sources.push(path.display().to_string());
         }
     }

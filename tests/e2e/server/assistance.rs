@@ -104,6 +104,22 @@ fn nothing_is_said_on_cpp_with_no_gpu_code() {
     assert_eq!(editor.request("workspace/symbol", json!({ "query": "twice" })), json!([]));
 }
 
+#[test]
+fn a_script_is_answered_inside_its_kernels_and_nowhere_else() {
+    let script = "import pyopencl\ncode = f'''\nkernel void k(global int *out) {{\n  out[get_global_id(0)] = {2 + 2};\n}}'''\npyopencl.Program(context, code).build()\n";
+    let project = Sandbox::with(&[("k.py", script)]);
+    let mut editor = Editor::linting(&project);
+    editor.open("k.py");
+    let hover = editor.request("textDocument/hover", editor.at("k.py", "get_glo|bal_id"));
+    assert_eq!(editor.covered("k.py", &hover["range"]), "get_global_id");
+    assert!(labels(&mut editor, "k.py", "get_|global_id").contains(&"get_local_id".to_owned()));
+    for method in ["hover", "completion", "definition", "prepareRename"] {
+        let answer =
+            editor.request(&format!("textDocument/{method}"), editor.at("k.py", "con|text"));
+        assert!(answer.is_null() || answer == json!([]), "{method}: {answer}");
+    }
+}
+
 fn lens_titles(editor: &mut Editor, name: &str) -> Vec<(u64, String)> {
     let lenses = editor.request("textDocument/codeLens", editor.document(name));
     let title = |lens: &Value| (line_of(lens), lens["command"]["title"].as_str().unwrap().into());

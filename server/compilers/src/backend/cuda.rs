@@ -86,6 +86,9 @@ pub(super) fn is_own_compiler(toolkit: &Toolkit, task: &Task<'_>) -> bool {
 
 /// Whether NVRTC, which is much the faster, is worth a try.
 pub(super) fn suits_nvrtc(task: &Task<'_>) -> bool {
+    if let Some(build) = &task.unit().run_time_build {
+        return build.uses_nvrtc;
+    }
     task.command.is_none()
         && !task.program.has_foreign_includes()
         && !task.request.outline.has_host_code
@@ -130,6 +133,7 @@ pub(super) fn nvrtc_arguments(
 ) -> Vec<String> {
     let mut arguments = shared_arguments(setup, task, inputs);
     arguments.push(format!("-arch=sm_{}", suffix(setup)));
+    arguments.extend(task.unit().flags.iter().find(|it| *it == "-default-device").cloned());
     arguments.extend(toolkit.include_folders().iter().map(|it| format!("-I{}", it.display())));
     arguments
 }

@@ -33,6 +33,7 @@ pub(super) fn improve(task: &Task<'_>, first: &Attempt) -> Option<Option<Attempt
             |task, best| newest_gpu(task, best, "sm_100a"),
             |task, best| newest_gpu(task, best, "sm_120a"),
             older_gpu,
+            last_gpu_in_lockstep,
             separate_compilation,
             // The code that the others let the compiler reach may need them too.
             language_extensions,
@@ -216,6 +217,12 @@ fn newest_gpu(task: &Task<'_>, best: &Attempt, name: &str) -> Option<Setup> {
 
 fn older_gpu(task: &Task<'_>, best: &Attempt) -> Option<Setup> {
     on_architecture(task, best, "sm_52").filter(|_| best.errors().any(devices::needs_an_older_gpu))
+}
+
+/// Code with the old warp functions may also need what came just before they went.
+fn last_gpu_in_lockstep(task: &Task<'_>, best: &Attempt) -> Option<Setup> {
+    on_architecture(task, best, "sm_61")
+        .filter(|_| best.setup.architecture.as_deref() == Some("sm_52"))
 }
 
 /// `torch.utils.cpp_extension` passes these, as PyTorch has its own operators for half precision.

@@ -80,7 +80,11 @@ fn listed(names: &[String]) -> String {
 fn may_follow_from_runtime_macros(task: &Task<'_>, attempt: &Attempt) -> bool {
     attempt.errors().next().is_some_and(|first| match place::of(task.program, first) {
         Some(at) if first.is_about_syntax() => {
-            text::names(text::line_of(&at)).any(|(_, name)| names::is_runtime_macro(task, name))
+            // The source's own macros may stand for what its host gives at run time.
+            let may_pass_on =
+                |name| task.unit().run_time_build.is_some() && names::is_defined(task, name);
+            text::names(text::line_of(&at))
+                .any(|(_, name)| names::is_runtime_macro(task, name) || may_pass_on(name))
         }
         _ => !names::is_typo(task, first),
     })

@@ -25,6 +25,7 @@ pub(crate) fn wants_another_compiler(task: &Task<'_>, attempt: &Attempt) -> bool
     let has_nvcc = attempt.setup.tool.toolkit().is_some_and(|toolkit| toolkit.nvcc.is_some());
     let wants_nvcc = attempt.setup.tool.compiler() == Compiler::Nvrtc
         && has_nvcc
+        && !task.is_for_nvrtc()
         && attempt
             .errors()
             .any(|it| needs_host_compiler(it) || is_from_ptxas(it) || may_be_declared(it));
@@ -79,6 +80,7 @@ fn placeholder_header(task: &Task<'_>, attempt: &Attempt) -> Option<Skip> {
 
 fn host_code(task: &Task<'_>, attempt: &Attempt) -> Option<Skip> {
     let Tool::Nvrtc(..) = attempt.setup.tool else { return None };
+    (!task.is_for_nvrtc()).then_some(())?;
     let error = attempt.errors().find(|error| needs_host_compiler(error))?;
     let reason = format!("only NVRTC is installed, and this needs nvcc: {}", tidy(&error.text));
     Some(Skip::new(reason, how_to_install(Compiler::Nvcc)).at(place::of(task.program, error)))

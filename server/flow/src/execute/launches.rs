@@ -74,6 +74,8 @@ pub struct Host<'a> {
     pub has_skipped_code: bool,
     /// Those that no variable has held yet.
     pub unnamed_inputs: Vec<InputId>,
+    /// Where each tensor is made.
+    pub tensors: FxHashMap<TermId, Span>,
     pub loop_depth: u32,
     pub launches: Vec<RecordedLaunch>,
     pub skipped: Vec<FunctionId>,

@@ -24,6 +24,7 @@ mod ptx;
 mod records;
 mod statements;
 mod summaries;
+mod tensors;
 mod variables;
 
 pub use launches::{Allocation, Called, HostRun, RecordedLaunch, Shape};

@@ -4,6 +4,7 @@ mod assignments;
 mod collect;
 mod excess;
 mod narrowing;
+mod script;
 mod unknowns;
 
 pub use crate::execute::{Called, Shape};

@@ -5,7 +5,7 @@ use super::parallel::in_parallel;
 use super::paths::{is_project, working_folder};
 use anyhow::Context;
 use gpulint_engine::{Checked, Engine};
-use gpulint_project::{Changes, is_candidate, may_hold_unread_code};
+use gpulint_project::{Changes, is_candidate, may_have_units, may_hold_unread_code};
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
 use ignore::{DirEntry, WalkBuilder, WalkState};
 use std::collections::{BTreeSet, HashSet};
@@ -110,7 +110,7 @@ impl Inputs {
     /// The files that the user asked for in their own right, and that may have units.
     pub fn own_files(&self) -> Vec<PathBuf> {
         let files = self.files.iter().filter(|path| !self.dependents.contains(*path));
-        files.filter(|path| is_candidate(path) || self.named.contains(*path)).cloned().collect()
+        files.filter(|path| may_have_units(path) || self.named.contains(*path)).cloned().collect()
     }
 
     /// The files of the whole projects that the run's paths lie in.
@@ -120,7 +120,7 @@ impl Inputs {
             let tops: BTreeSet<_> = roots.map(|root| engine.project().top_of(root)).collect();
             let walk = |top: &PathBuf| self.walk(engine, top, (!is_project(top)).then_some(1));
             let mut files = files_among(tops.iter().flat_map(walk).collect());
-            files.retain(|path| is_candidate(path));
+            files.retain(|path| may_have_units(path));
             files
         })
     }

@@ -7,6 +7,7 @@ pub mod hip;
 pub mod opencl;
 pub mod opencl_host;
 pub mod sycl;
+pub mod torch;
 pub mod vendors;
 
 use crate::{Allocator, AtomicKind, Builtin, Effect, Fences, Host, Operands, Operation, Place};

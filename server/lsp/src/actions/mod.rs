@@ -68,7 +68,14 @@ fn fixes_for(view: &View, finding: &Finding) -> Vec<CodeAction> {
 }
 
 fn suppressions(view: &View, finding: &Finding) -> Vec<CodeAction> {
-    let comments = suppress::comments(finding).into_iter().filter_map(|fix| action(view, &fix));
+    let in_string = view.checked.analyses.iter().find_map(|analysis| {
+        let code = &analysis.unit.file;
+        let embedding = code.embedding().filter(|it| *it.host() == finding.location.file)?;
+        let offset = embedding.from_host(finding.location.range.start)?;
+        Some(gpulint_base::Location::new(code, offset..offset))
+    });
+    let comments =
+        suppress::comments(finding, in_string).into_iter().filter_map(|fix| action(view, &fix));
     comments.chain(configuration::turn_off(view, &finding.rule)).collect()
 }
 

@@ -110,7 +110,10 @@ fn refusal(cause: impl ToString) -> Error {
 
 /// `None` leaves other languages to another server, which a refusal would not.
 fn renames_here(view: &View) -> Option<()> {
-    view.analyses.iter().any(|it| it.unit.language == Language::OpenCl).then_some(())
+    let is_script = !gpulint_project::is_candidate(view.checked.file.path())
+        && gpulint_project::may_have_units(view.checked.file.path());
+    (!is_script && view.analyses.iter().any(|it| it.unit.language == Language::OpenCl))
+        .then_some(())
 }
 
 pub fn prepare_rename(view: &View, position: Position) -> Option<Result<Range>> {

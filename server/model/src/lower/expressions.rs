@@ -90,6 +90,11 @@ impl<'a> Lowerer<'a> {
                     can_fold,
                 )
             }
+            Ast::Call { callee, arguments }
+                if let Some(call) = self.dispatch(callee, arguments, span, place) =>
+            {
+                call
+            }
             Ast::Call { callee, arguments } => {
                 let arguments = self.exprs(arguments, place);
                 self.call(callee, arguments, span, place)

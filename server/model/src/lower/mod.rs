@@ -8,6 +8,7 @@ mod bodies;
 mod calls;
 mod declarations;
 mod device;
+mod dispatch;
 mod expressions;
 mod functions;
 mod lambdas;

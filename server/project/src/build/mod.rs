@@ -5,6 +5,7 @@ mod cmake;
 mod command;
 mod configurations;
 mod database;
+mod extensions;
 pub(crate) mod faults;
 mod generated;
 mod grammar;
@@ -14,18 +15,22 @@ pub(crate) mod options;
 mod reader;
 mod settings;
 pub(crate) mod shell;
+mod torch;
 mod variables;
 mod whole;
 
-pub(crate) use command::Command;
+pub(crate) use command::{Command, Program};
 pub(crate) use database::UNREADABLE_COMPILE_COMMANDS;
+pub(crate) use extensions::BUILD_NOT_EVALUATED;
 pub(crate) use graph::Graph;
 
+use crate::hosted::{Readings, scripts_naming};
 use crate::memo::Memo;
 use crate::paths::{FileKind, folder_of};
 use crate::workspace::Workspace;
 use database::Database;
 use gpulint_base::{Finding, ReadError, SourceFile, Sources};
+use gpulint_scripts::ScriptLanguage;
 use reader::Reader;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -38,6 +43,7 @@ pub(crate) struct Builds {
     scripts: Memo<Arc<Graph>>,
     databases: Memo<Option<Arc<Database>>>,
     cmake_syntax: cmake::SyntaxCache,
+    pub readings: Readings,
 }
 
 /// Where to read from.
@@ -61,7 +67,19 @@ impl Builds {
             named_database.into_iter().chain(found).filter_map(move |at| self.database(&at, files));
         let listed =
             databases.filter_map(move |it| it.graph_of(path, files.workspace, files.sources));
-        listed.map(Arc::new).chain(self.scripts_above(path, files))
+        listed.map(Arc::new).chain(self.scripts_for(path, files))
+    }
+
+    /// The build scripts above a file, and then the scripts that may build it while they run.
+    pub fn scripts_for<'a>(
+        &'a self,
+        path: &'a Path,
+        files: Files<'a>,
+    ) -> impl Iterator<Item = Arc<Graph>> {
+        let is_cuda = FileKind::of(path) == Some(FileKind::Cuda);
+        let naming =
+            is_cuda.then_some(path).into_iter().flat_map(move |it| scripts_naming(it, files));
+        self.scripts_above(path, files).chain(naming.map(move |script| self.script(&script, files)))
     }
 
     pub fn scripts_above<'a>(
@@ -71,7 +89,11 @@ impl Builds {
     ) -> impl Iterator<Item = Arc<Graph>> {
         let scripts =
             files.workspace.folders_above(path).flat_map(move |folder| scripts_in(folder, files));
-        scripts.map(move |script| self.script(&script, files))
+        scripts.filter_map(move |script| {
+            let graph = self.script(&script, files);
+            // Most packages and crates build no GPU code.
+            (ScriptLanguage::of(&script).is_none() || !graph.commands.is_empty()).then_some(graph)
+        })
     }
 
     /// The build that a build file is a part of, and what kept it from being read.
@@ -87,6 +109,9 @@ impl Builds {
         }
         self.scripts
             .drop_if(|graph| graph.files.iter().any(|read| read.path() == path && read != file));
+        if ScriptLanguage::of(path).is_some() {
+            return (self.script(path, files), None);
+        }
         let graph = self.scripts_above(path, files).find(|graph| graph.reads(path));
         (graph.unwrap_or_default(), None)
     }
@@ -100,11 +125,17 @@ impl Builds {
 
     pub fn clear(&self) {
         self.scripts.clear();
+        self.readings.clear();
         self.databases.clear();
     }
 
     fn script(&self, path: &Path, files: Files) -> Arc<Graph> {
         self.scripts.get(path, || {
+            if ScriptLanguage::of(path).is_some() {
+                let graph =
+                    |script| extensions::graph(&script, &self.readings.of(&script, files), files);
+                return Arc::new(files.sources.read(path).map(graph).unwrap_or_default());
+            }
             let mut reader = Reader::new(files.workspace, files.sources);
             let (commands, findings) =
                 configurations::read_all(&mut reader, |options, reader| match FileKind::of(path) {
@@ -163,8 +194,9 @@ fn scripts_in(folder: &Path, files: Files) -> Vec<PathBuf> {
         listing.has_file("CMakeCache.txt") || listing.has_file("cmake_install.cmake");
     let makefile = make::NAMES.into_iter().find(|name| listing.has_file(name));
     let lists = listing.has_file(cmake::LISTS).then_some(cmake::LISTS);
-    lists
-        .into_iter()
+    let scripts = extensions::NAMES.into_iter().filter(|name| listing.has_file(name));
+    scripts
+        .chain(lists)
         .chain(makefile.filter(|_| !is_generated))
         .map(|name| folder.join(name))
         .collect()

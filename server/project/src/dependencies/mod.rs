@@ -7,7 +7,8 @@ mod node;
 mod suspects;
 mod texts;
 
-use crate::paths::{FileKind, folder_of, is_build_file, is_candidate, resolve};
+use crate::hosted::is_gpu_script;
+use crate::paths::{FileKind, folder_of, is_candidate, may_have_units, resolve};
 use crate::project::Project;
 use crate::source::lexer::Lexer;
 use gpulint_base::{Language, SourceFile, Sources, Unit};
@@ -49,14 +50,15 @@ impl<'a> Changes<'a> {
 
     /// Whether the file is among the changes, or its findings depend on one that is.
     pub fn affect(&self, path: &Path) -> bool {
-        let Some(node) = is_candidate(path).then(|| self.texts.node(path)).flatten() else {
+        let node = may_have_units(path).then(|| self.texts.node(path)).flatten();
+        let Some(node) = node.filter(|it| is_candidate(path) || is_gpu_script(&it.file)) else {
             return self.contains(path);
         };
         if node.is_changed || self.suspects.as_ref().is_some_and(|it| !it.have(&node)) {
             return node.is_changed;
         }
         let found = self.project.units(&node.file, self.sources);
-        if found.units.is_empty() && !is_build_file(path) {
+        if found.units.is_empty() && !found.is_build {
             return false;
         }
         // A header is checked behind its includer's text, and so is covered by that file's check.

@@ -2,6 +2,7 @@
 
 use super::node::{Node, computed_includes};
 use super::texts::Texts;
+use crate::hosted::is_gpu_script;
 use crate::paths::{FileKind, is_candidate, is_host_script, last_component};
 use crate::project::Project;
 use crate::workspace::Tree;
@@ -28,8 +29,10 @@ impl Suspects {
         let settings =
             |path: &Path| FileKind::of(path).is_some_and(|it| it == Config || it.is_build());
         // A build may read a file of any name.
-        let may_configure =
-            |path: &PathBuf| settings(path) || !is_candidate(path) && !is_host_script(path);
+        let may_configure = |path: &PathBuf| {
+            let may_build = || texts.node(path).is_none_or(|it| is_gpu_script(&it.file));
+            settings(path) || !is_candidate(path) && (!is_host_script(path) || may_build())
+        };
         if project.overrides.config.is_some() || changed.iter().any(may_configure) {
             return None;
         }
@@ -64,6 +67,8 @@ impl Suspects {
     pub fn have(&self, node: &Node) -> bool {
         let mut words = node.file.text().split(|c: char| !c.is_ascii_alphanumeric() && c != '_');
         self.names.contains(&name_of(node.file.path()))
+            // A script may import any other.
+            || is_host_script(node.file.path())
             || node.includes.iter().any(|it| self.names.contains(last_component(it.name())))
             || self.reach_opencl && is_opencl(node)
             || !self.prototypes.is_empty() && words.any(|word| self.prototypes.contains(word))

@@ -15,7 +15,7 @@ const BYTES_PER_TOKEN: usize = 4;
 const STEPS_FOR_A_BYTE: usize = 32;
 const LEAST_STEPS: usize = 1 << 20;
 
-pub(super) struct Code<'a> {
+pub(crate) struct Code<'a> {
     pub file: &'a Arc<SourceFile>,
     /// `#define NAME body` stands here as `const NAME = body ;`. Of the other directives, only
     /// `#include "..."` is kept.
@@ -37,7 +37,7 @@ pub(super) struct Code<'a> {
     steps_left: Cell<usize>,
 }
 
-pub(super) struct Function {
+pub(crate) struct Function {
     pub name: usize,
     /// From the `(` of its parameters to the `}` of its body.
     pub tokens: Range<usize>,
@@ -271,6 +271,7 @@ impl<'a> Code<'a> {
         let has_lambda = || self.level(open + 1).any(|at| self.text(at) == "[");
         self.level(open + 1).any(|at| match (self.text(at), self.text(at + 1)) {
             ("__kernel" | "kernel", "void" | "__attribute__") | ("\\", _) => true,
+            ("__global__", "void") => is_value,
             (";", _) => is_value,
             ("{", _) => is_value && self.before(self.closer(at)) == ";" && !has_lambda(),
             _ => false,

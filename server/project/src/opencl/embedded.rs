@@ -1,11 +1,11 @@
-//! Finds the OpenCL C that a host program holds in string literals.
+//! Finds the OpenCL C or CUDA that a host program holds in string literals.
 
 use super::code::Code;
 use super::sites::Sites;
 use crate::source::lexer::{Kind, Lexer};
 use crate::source::outline::Outline;
 use crate::traced::{Traced, UNKNOWN};
-use gpulint_base::{Location, SourceFile};
+use gpulint_base::{Language, Location, SourceFile};
 use rustc_hash::FxHashSet;
 use std::sync::Arc;
 
@@ -41,22 +41,17 @@ pub(super) fn runs(code: &Code) -> Vec<Vec<usize>> {
 }
 
 /// The code, and whether no string with a kernel in it had to be left out.
-pub(super) fn find(code: &Code, sites: &Sites) -> (Vec<Embedded>, bool) {
-    let mut finder = Finder {
-        code,
-        sites,
-        literals: &code.literals,
-        taken: FxHashSet::default(),
-        found: Vec::new(),
-    };
+pub(super) fn find(code: &Code, sites: &Sites, language: Language) -> (Vec<Embedded>, bool) {
+    let mut finder =
+        Finder { code, sites, language, taken: FxHashSet::default(), found: Vec::new() };
     for creation in sites.creations.iter().filter(|site| site.value.is_certain()) {
-        let literals = finder.literals_in(&creation.value);
+        let literals = literals_in(code, &creation.value);
         finder.add(literals, true);
     }
     let mut is_whole = true;
     for run in runs(code) {
         let text = Traced::join(run.iter().map(|&literal| code.literal_value(literal)), "");
-        let names_kernel = text.contains("kernel") && Outline::of(&text).opencl;
+        let names_kernel = has_kernels(&text, language);
         let is_code =
             names_kernel || text.contains("typedef ") || text.contains('{') && text.contains(';');
         if is_code
@@ -72,30 +67,28 @@ pub(super) fn find(code: &Code, sites: &Sites) -> (Vec<Embedded>, bool) {
     (finder.found, is_whole)
 }
 
+/// The literals that a string is made of, or none if anything else went into it.
+pub(super) fn literals_in(code: &Code, value: &Traced) -> Vec<usize> {
+    let mut literals: Vec<usize> = Vec::new();
+    for origin in value.origins() {
+        let after =
+            code.literals.partition_point(|&it| code.tokens[it].start <= origin.range.start);
+        let literal = after.checked_sub(1).map(|at| code.literals[at]);
+        literals.extend(literal.filter(|literal| literals.last() != Some(literal)));
+    }
+    let spelled: String = literals.iter().map(|&it| code.literal_value(it).to_string()).collect();
+    if spelled == **value { literals } else { Vec::new() }
+}
+
 struct Finder<'a> {
     code: &'a Code<'a>,
     sites: &'a Sites<'a>,
-    literals: &'a [usize],
+    language: Language,
     taken: FxHashSet<usize>,
     found: Vec<Embedded>,
 }
 
 impl Finder<'_> {
-    /// The literals that a string is made of, or none if anything else went into it.
-    fn literals_in(&self, value: &Traced) -> Vec<usize> {
-        let mut literals: Vec<usize> = Vec::new();
-        for origin in value.origins() {
-            let after = self
-                .literals
-                .partition_point(|&it| self.code.tokens[it].start <= origin.range.start);
-            let literal = after.checked_sub(1).map(|at| self.literals[at]);
-            literals.extend(literal.filter(|literal| literals.last() != Some(literal)));
-        }
-        let spelled: String =
-            literals.iter().map(|&it| self.code.literal_value(it).to_string()).collect();
-        if spelled == **value { literals } else { Vec::new() }
-    }
-
     /// The literals of the variable that this one is added to, as it stands at its last use.
     fn assembled_with(&self, literal: usize) -> Option<Vec<usize>> {
         let code = self.code;
@@ -107,7 +100,7 @@ impl Finder<'_> {
             (true, _) => self.sites.values().variable(last_use, 0),
             (false, list) => self.sites.values().of(list? + 1..code.closer(list?)),
         };
-        Some(self.literals_in(&value))
+        Some(literals_in(code, &value))
             .filter(|literals| value.is_certain() && literals.contains(&literal))
     }
 
@@ -118,7 +111,7 @@ impl Finder<'_> {
         let is_fixed =
             is_whole_program || literals.iter().all(|&it| self.code.in_one_branch(it, first));
         if !is_fixed
-            || !is_complete_code(text.text())
+            || !is_complete_code(text.text(), self.language)
             || !is_whole_program && self.is_template(first)
         {
             return false;
@@ -126,7 +119,7 @@ impl Finder<'_> {
         if self.found.iter().all(|other| other.literals != literals) {
             self.taken.extend(&literals);
             self.found.push(Embedded {
-                has_kernels: Outline::of(text.text()).opencl && text.text().contains("kernel"),
+                has_kernels: has_kernels(text.text(), self.language),
                 is_whole_program,
                 is_extended: !is_whole_program && self.is_extended(first, last),
                 is_test_data: false,
@@ -240,13 +233,21 @@ impl Finder<'_> {
     }
 }
 
-/// Whether the text is whole declarations of OpenCL C, with no placeholder left in them.
-fn is_complete_code(text: &str) -> bool {
+fn has_kernels(text: &str, language: Language) -> bool {
+    match language {
+        Language::OpenCl => text.contains("kernel") && Outline::of(text).opencl,
+        _ => text.contains("__global__") && text.contains('{') && Outline::of(text).cuda,
+    }
+}
+
+/// Whether the text is whole declarations of the language, with no placeholder left in them.
+fn is_complete_code(text: &str, language: Language) -> bool {
     let (mut depth, mut before, mut has_declaration) = (0, "", false);
     for token in Lexer::new(text).filter(|token| token.kind != Kind::Directive) {
         depth += i32::from(token.text == "{") - i32::from(token.text == "}");
         let is_foreign = match token.text {
-            "@" | "`" | "__global__" | "namespace" => true,
+            "@" | "`" => true,
+            "__global__" | "namespace" => language == Language::OpenCl,
             // Metal's attributes, and a `%` that no operand stands before.
             "[" => before == "[",
             "%" => matches!(

@@ -7,7 +7,7 @@ use super::sites::Sites;
 use crate::paths::is_host_script;
 use crate::source::scan::opencl_file_names;
 use crate::traced::{Traced, UNKNOWN};
-use gpulint_base::{Location, SourceFile};
+use gpulint_base::{Language, Location, SourceFile};
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
@@ -80,7 +80,7 @@ impl Host {
         for (mention, &token) in self.mentions.iter_mut().zip(&mentioned) {
             mention.options = sites.options_for(token);
         }
-        let (embedded, is_whole) = embedded::find(code, &sites);
+        let (embedded, is_whole) = embedded::find(code, &sites, Language::OpenCl);
         self.embedded = embedded;
         self.is_closed = is_whole && sites.is_closed(&mentioned);
         self.created_kernels = code.created_kernels();

@@ -7,7 +7,7 @@ use std::ops::Range;
 const DEEPEST: usize = 4;
 const MOST_PARTS: usize = 64;
 
-pub(super) struct Definition<'a> {
+pub(crate) struct Definition<'a> {
     pub name: Token<'a>,
     /// The names between its parentheses, with `__VA_ARGS__` for `...`.
     parameters: Option<Vec<&'a str>>,
@@ -19,7 +19,7 @@ pub(super) struct Definition<'a> {
     pub branch: usize,
 }
 
-pub(super) type Definitions<'a> = FxHashMap<&'a str, Vec<Definition<'a>>>;
+pub(crate) type Definitions<'a> = FxHashMap<&'a str, Vec<Definition<'a>>>;
 
 impl<'a> Definition<'a> {
     pub fn new(name: Token<'a>, rest: &[Token<'a>], branch: usize) -> Self {
@@ -46,7 +46,7 @@ impl<'a> Definition<'a> {
 }
 
 #[derive(Clone, Copy)]
-pub(super) enum Part<'a> {
+pub(crate) enum Part<'a> {
     Literal(Token<'a>),
     /// The arguments from `first` on, up to the last if `is_rest`.
     Argument {
@@ -56,7 +56,7 @@ pub(super) enum Part<'a> {
 }
 
 /// A macro whose whole value is a string that holds its arguments.
-pub(super) struct Stringifier<'a> {
+pub(crate) struct Stringifier<'a> {
     pub parts: Vec<Part<'a>>,
     /// It passes its arguments on to another macro, so the host's macros in them are expanded.
     pub expands: bool,

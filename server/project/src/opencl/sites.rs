@@ -59,6 +59,17 @@ impl<'a> Sites<'a> {
         sites
     }
 
+    /// The same for NVRTC.
+    pub fn of_nvrtc(code: &'a Code<'a>) -> Self {
+        let sites = Self { code, fuel: Cell::new(FUEL), creations: Vec::new(), builds: Vec::new() };
+        let given = |name: &str, position: usize| {
+            let argument = |open| Some((open, code.arguments(open).get(position)?.clone()));
+            sites.evaluate(code.calls(name).filter_map(argument).collect())
+        };
+        let (creations, builds) = (given("nvrtcCreateProgram", 1), given("nvrtcCompileProgram", 2));
+        Self { creations, builds, ..sites }
+    }
+
     pub fn values(&self) -> Values<'_> {
         Values::new(self.code, &[], &self.fuel)
     }

@@ -129,6 +129,9 @@ impl<'a> Values<'a> {
             {
                 Traced::default()
             }
+            (Kind::Word, _, "(") if let Some(result) = self.result(index, depth) => {
+                return (result, after_brackets);
+            }
             (Kind::Word, _, "(" | "[") => return (Traced::unknown(), after_brackets),
 
             (Kind::Word, _, ".") if !TRANSPARENT.contains(&code.text(index + 2)) => {
@@ -152,6 +155,22 @@ impl<'a> Values<'a> {
             _ => Traced::unknown(),
         };
         (part, index + 1)
+    }
+
+    /// What a call gives, where the file has one function of that name and that has one `return`.
+    fn result(&self, name: usize, depth: usize) -> Option<Traced> {
+        let code = self.code;
+        (self.spend(code.functions.len()) && !matches!(code.before(name), "." | ">"))
+            .then_some(())?;
+        let mut named = code.functions.iter().filter(|it| code.text(it.name) == code.text(name));
+        let function = named.next().filter(|_| named.next().is_none())?;
+        self.spend(code.uses("return").len());
+        let mut returns = code.uses("return").iter().filter(|it| function.tokens.contains(it));
+        let only = returns.next().filter(|_| returns.next().is_none())?;
+        let callers = [&[name + 1], self.callers].concat();
+        let value =
+            Values::new(code, &callers, self.fuel).expression(code.expression(only + 1), depth + 1);
+        value.is_certain().then_some(value).filter(|it| !it.is_empty())
     }
 
     /// The value of the variable or macro that the token names, at that token.

@@ -2,7 +2,9 @@
 
 use super::conditions::{Conditions, Reach, split_directive};
 use super::lexer::is_word_byte;
+use crate::hosted::may_meet_a_duty;
 use crate::paths::{OPENCL_EXTENSIONS, last_component};
+use gpulint_scripts::{ScriptLanguage, named_sources};
 use memchr::memmem;
 use std::path::Path;
 
@@ -24,6 +26,10 @@ pub(crate) struct Scan {
     pub places: Vec<(usize, usize)>,
     /// The names, without folders, of the OpenCL files that its strings name.
     pub opencl_files: Vec<String>,
+    /// The names of the files that a Python or Rust script may load, build or import.
+    pub named_sources: Vec<String>,
+    /// It is a script that may make a tensor contiguous, or select a device.
+    pub prepares_tensors: bool,
     /// The names that follow `-D` in a host program's strings.
     pub option_macros: Vec<String>,
     pub builds_programs: bool,
@@ -42,6 +48,7 @@ impl Scan {
         let bytes = is_small.then(|| std::fs::read(path).ok()).flatten().unwrap_or_default();
         let (text, ..) = encoding_rs::UTF_8.decode(&bytes);
         let has = |needle: &str| memmem::find(text.as_bytes(), needle.as_bytes()).is_some();
+        let script = ScriptLanguage::of(path);
         let speaks_opencl = has("cl::") || has("opencl") || has("OpenCL");
         Self {
             opencl_files: opencl_file_names(&text)
@@ -56,6 +63,8 @@ impl Scan {
                 .into_iter()
                 .any(has),
             kernels: kernel_names(&text).map(str::to_owned).collect(),
+            named_sources: script.map(|it| named_sources(&text, it)).unwrap_or_default(),
+            prepares_tensors: script.is_some() && may_meet_a_duty(&text),
             has_main: has(" main(") || has("\nmain(") || has(" main ("),
             ..Self::of_directives(&text)
         }
@@ -90,6 +99,8 @@ impl Scan {
             == (&other.includes, &other.opencl_files, other.builds_programs, other.has_kernels)
             && self.option_macros == other.option_macros
             && self.kernels == other.kernels
+            && (&self.named_sources, self.prepares_tensors)
+                == (&other.named_sources, other.prepares_tensors)
             && self.defaults_to_device == other.defaults_to_device
     }
 }

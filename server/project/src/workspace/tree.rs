@@ -2,6 +2,7 @@
 
 use super::{MOST_ENTRIES, Workspace};
 use crate::paths::{FileKind, is_host_script};
+use gpulint_scripts::ScriptLanguage;
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::collections::VecDeque;
 use std::path::{Path, PathBuf};
@@ -20,6 +21,8 @@ pub(crate) enum Side {
     Device,
     /// C, C++ and the scripts that drive OpenCL.
     Host,
+    /// Python and Rust, for the sources that they load or build.
+    Script,
 }
 
 #[derive(Default)]
@@ -27,7 +30,7 @@ pub(crate) struct Tree {
     /// The shallowest come first.
     files: Vec<Arc<Path>>,
     by_name: FxHashMap<String, Vec<Arc<Path>>>,
-    references: [OnceLock<References>; 2],
+    references: [OnceLock<References>; 3],
 }
 
 #[derive(Default)]
@@ -35,11 +38,20 @@ struct References {
     by_name: FxHashMap<String, Vec<Arc<Path>>>,
     by_kernel: FxHashMap<String, Vec<Arc<Path>>>,
     program_builders: Vec<Arc<Path>>,
+    preparing_tensors: Vec<Arc<Path>>,
     defaults_to_device: Option<Arc<Path>>,
     option_macros: Arc<FxHashSet<String>>,
 }
 
 impl Side {
+    fn holds(self, path: &Path) -> bool {
+        if self == Self::Script {
+            ScriptLanguage::of(path).is_some()
+        } else {
+            Self::of(path) == Some(self)
+        }
+    }
+
     fn of(path: &Path) -> Option<Self> {
         match FileKind::of(path) {
             Some(FileKind::OpenCl | FileKind::Cuda | FileKind::CudaHeader) => Some(Self::Device),
@@ -102,6 +114,11 @@ impl Tree {
         &self.references(Side::Host, workspace).program_builders
     }
 
+    /// The scripts that may make a tensor contiguous, or select a device.
+    pub fn preparing_tensors(&self, workspace: &Workspace) -> &[Arc<Path>] {
+        &self.references(Side::Script, workspace).preparing_tensors
+    }
+
     /// A host file that has NVRTC take every function for a `__device__` one.
     pub fn defaulting_to_device(&self, workspace: &Workspace) -> Option<Arc<Path>> {
         self.references(Side::Host, workspace).defaults_to_device.clone()
@@ -115,9 +132,16 @@ impl Tree {
     fn references(&self, side: Side, workspace: &Workspace) -> &References {
         self.references[side as usize].get_or_init(|| {
             let (mut references, mut bytes, started) = (References::default(), 0, Instant::now());
-            for path in self.files.iter().filter(|path| Side::of(path) == Some(side)) {
+            for path in self.files.iter().filter(|path| side.holds(path)) {
                 let scan = workspace.scan(path);
-                scan.referenced_names().for_each(|name| list(&mut references.by_name, name, path));
+                let names: Vec<&str> = match side {
+                    Side::Script => scan.named_sources.iter().map(String::as_str).collect(),
+                    _ => scan.referenced_names().collect(),
+                };
+                names.into_iter().for_each(|name| list(&mut references.by_name, name, path));
+                references
+                    .preparing_tensors
+                    .extend(scan.prepares_tensors.then(|| Arc::clone(path)));
                 scan.kernels.iter().for_each(|name| list(&mut references.by_kernel, name, path));
                 references.program_builders.extend(scan.builds_programs.then(|| Arc::clone(path)));
                 Arc::make_mut(&mut references.option_macros)

@@ -4,7 +4,7 @@ use gpulint_base::{Finding, Fix, Safety, declare_rule, nearest};
 use gpulint_flow::host::KernelHandle;
 
 declare_rule! {
-    /// `clCreateKernel` asks for a kernel that the program does not have.
+    /// `clCreateKernel`, or a script, asks for a kernel that the program does not have.
     ///
     /// The name is a string, so no compiler checks it, and the call fails at run time with
     /// `CL_INVALID_KERNEL_NAME`. It is compared with the kernels in the `.cl` files and the string

@@ -24,6 +24,8 @@ use gpulint_base::{Finding, Language};
 use gpulint_flow::host::{self, Allocation, Fault};
 use signatures::Signatures;
 
+pub use kernel_name::UNKNOWN_KERNEL_NAME;
+
 pub const CHECKS: &[Check] = &[
     Check {
         rules: &[

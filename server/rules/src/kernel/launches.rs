@@ -25,6 +25,10 @@ pub fn of_pass(context: &Context, program: &Program) -> Vec<LaunchContext> {
             && it.takes_sizes_from_callers()
     };
     let (open, mut launches): (Vec<_>, Vec<_>) = own.into_iter().partition(is_exported);
+    for launch in context.run_time_build().iter().flat_map(|it| &it.launches) {
+        let kernel = context.kernel_named(&launch.kernel);
+        launches.extend(kernel.map(|it| LaunchContext::of_script(launch, context.model, it)));
+    }
     let mut entries: Vec<_> = open.iter().map(|it| it.entry).collect();
     entries.dedup();
     let names: Vec<_> = entries.iter().map(|&it| context.model[it].name.as_str()).collect();

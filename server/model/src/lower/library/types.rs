@@ -4,7 +4,7 @@ use crate::typing::of_element;
 use crate::unqualified;
 use crate::{Expr, ExprKind, FloatType, IntType, LibraryType, TemplateArgument, Type};
 use gpulint_base::Language;
-use gpulint_library::{ClassTraits, class};
+use gpulint_library::{ClassTraits, class, torch};
 use std::sync::Arc;
 
 fn int(bits: u8, is_signed: bool) -> Type {
@@ -102,7 +102,7 @@ pub fn named_type(language: Language, name: &str, arguments: Vec<TemplateArgumen
         _ if name.starts_with("std::") && (name.ends_with("_t") || name.ends_with("::type")) => {
             Type::Unknown
         }
-        _ => Type::library(name, arguments),
+        _ => Type::library(torch::reduced_float(name).unwrap_or(name), arguments),
     }
 }
 

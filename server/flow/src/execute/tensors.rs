@@ -1,0 +1,86 @@
+//! PyTorch's tensors on the host: their sizes, and the memory behind them.
+
+use super::Executor;
+use super::records::Part;
+use gpulint_library::torch::TensorOperation;
+use gpulint_model::{Call, Expr, ExprKind, IntType, Type};
+use gpulint_symbolic::TermId;
+use smol_str::format_smolstr;
+
+/// The fields that `numel()` reads, and that tells a tensor from another of the same shape.
+const COUNT: &str = "numel()";
+const IDENTITY: &str = "tensor()";
+/// More dimensions than real tensors have.
+const MOST_DIMENSIONS: usize = 8;
+
+const SIZE: Type = Type::Int(IntType::new(64, true));
+
+impl<'a> Executor<'a> {
+    pub(super) fn tensor_call(&mut self, call: &'a Call, expr: &'a Expr) -> Option<TermId> {
+        let first = call.object.as_ref().or(call.arguments.first())?;
+        let shaped = match call.tensor_operation()? {
+            TensorOperation::Pointer => return self.tensor_memory(first, expr),
+            TensorOperation::Contiguous | TensorOperation::CreatesLike { .. } => self.value(first),
+            TensorOperation::Creates { .. } => self.shaped(call.arguments.first()?)?,
+            _ => return None,
+        };
+        let identity = self.unknown();
+        self.host.as_mut()?.tensors.insert(identity, expr.span);
+        Some(self.with(shaped, IDENTITY, identity))
+    }
+
+    /// A value with the sizes in `{rows, columns}` or `other.sizes()`.
+    fn shaped(&mut self, shape: &'a Expr) -> Option<TermId> {
+        let sizes = match &shape.kind {
+            ExprKind::Construct { arguments, .. } if shape.ty == Type::Unknown => &arguments[..],
+            ExprKind::Call(call) if call.tensor_operation() == Some(TensorOperation::Shape) => {
+                return Some(self.value(call.object.as_ref()?));
+            }
+            _ => std::slice::from_ref(shape),
+        };
+        sizes.iter().all(|it| it.ty.as_int().is_some()).then_some(())?;
+        let sizes: Vec<_> = sizes.iter().map(|it| self.argument(it, &SIZE)).collect();
+        let count = self.product(&sizes);
+        let names: Vec<_> = (0..sizes.len()).map(|it| format_smolstr!("size({it})")).collect();
+        Some(self.record(names.iter().map(|it| it.as_str()).zip(sizes).chain([(COUNT, count)])))
+    }
+
+    /// `data_ptr<T>()` throws unless the elements are `T`, so their number gives the extent.
+    fn tensor_memory(&mut self, object: &'a Expr, expr: &'a Expr) -> Option<TermId> {
+        let element = expr.ty.pointee().filter(|it| self.model.size_of(it).is_some())?;
+        let tensor = self.value(object);
+        let identity = self.set_field(tensor, IDENTITY);
+        let count = self.set_field(tensor, COUNT).or_else(|| self.count_alone(tensor))?;
+        let span = identity
+            .and_then(|it| self.host.as_ref()?.tensors.get(&it).copied())
+            .unwrap_or(expr.span);
+        let name = format_smolstr!("data_ptr<{}>", self.model.type_name(element));
+        Some(self.named(Some(identity.unwrap_or(tensor)), &name, |this| {
+            let bytes = this.bytes_for(count, Some(element));
+            this.allocate(bytes, span)
+        }))
+    }
+
+    /// The value and those that it was made from by setting a field.
+    fn layers(&self, value: TermId) -> impl Iterator<Item = TermId> {
+        std::iter::successors(Some(value), |&it| match self.as_symbol(it)? {
+            crate::symbols::Symbol::With { whole, .. } => Some(*whole),
+            _ => None,
+        })
+    }
+
+    fn set_field(&mut self, value: TermId, name: &str) -> Option<TermId> {
+        let is_set = |it| matches!(self.as_symbol(it), Some(crate::symbols::Symbol::With { field, .. }) if field == name);
+        let is_set = self.layers(value).any(is_set);
+        is_set.then(|| self.field(value, &Part::new(name, SIZE)))
+    }
+
+    /// Of a tensor from elsewhere, whose dimensions would be tied to it in a way that is not known.
+    fn count_alone(&self, tensor: TermId) -> Option<TermId> {
+        let given = self.layers(tensor).last();
+        let read = |name: &str| self.named_values.get(&(given, name.into())).copied();
+        let dimensions = -(MOST_DIMENSIONS as i64)..MOST_DIMENSIONS as i64;
+        let is_measured = dimensions.into_iter().any(|it| read(&format!("size({it})")).is_some());
+        read(COUNT).filter(|_| !is_measured)
+    }
+}

@@ -1,0 +1,53 @@
+//! Finds the CUDA that a host program holds in string literals, and what NVRTC is told with it.
+
+use super::code::Code;
+use super::embedded;
+use super::sites::Sites;
+use crate::traced::Traced;
+use gpulint_base::{Language, SourceFile};
+use std::sync::Arc;
+
+pub(crate) struct NvrtcString {
+    pub code: Arc<SourceFile>,
+    /// `None` where they are not all known.
+    pub options: Option<Vec<Traced>>,
+    /// The host gives it the text of some headers.
+    pub has_headers: bool,
+    /// Why the compiler may get other text than this.
+    pub unseen_text: Option<String>,
+}
+
+pub(crate) fn nvrtc_strings(file: &Arc<SourceFile>) -> Vec<NvrtcString> {
+    if !file.text().contains("__global__")
+        || !file.text().contains("nvrtc") && crate::unread::heads_in_strings(file.text()).is_empty()
+    {
+        return Vec::new();
+    }
+    let code = Code::new(file);
+    let sites = Sites::of_nvrtc(&code);
+    let is_zero = |open: usize| {
+        code.arguments(open).get(3).is_some_and(|it| it.len() == 1 && code.text(it.start) == "0")
+    };
+    let has_headers = !code.calls("nvrtcCreateProgram").all(is_zero);
+    let found = embedded::find(&code, &sites, Language::Cuda)
+        .0
+        .into_iter()
+        .filter(|it| it.has_kernels && !code.is_spent());
+    let string = |found: embedded::Embedded| NvrtcString {
+        options: if let [only] = &found.options[..] { words(&code, only) } else { None },
+        has_headers,
+        unseen_text: (!found.is_whole_program)
+            .then(|| "it could not be followed to the call that builds it".into()),
+        code: found.code,
+    };
+    found.map(string).collect()
+}
+
+/// The items of an array of options, which are run together in its value.
+fn words(code: &Code, options: &Traced) -> Option<Vec<Traced>> {
+    let literals = embedded::literals_in(code, options);
+    (options.is_certain() && (options.is_empty() || !literals.is_empty())).then_some(())?;
+    let items = literals.chunk_by(|_, &next| !code.literal_value(next).starts_with('-'));
+    let word = |item: &[usize]| Traced::join(item.iter().map(|&it| code.literal_value(it)), "");
+    Some(items.flat_map(|item| word(item).words()).collect())
+}
