@@ -27,7 +27,7 @@ bitflags::bitflags! {
         const HANDLE = 1 << 3;
         /// It holds an object of each of its template arguments.
         const TUPLE = 1 << 4;
-        /// A SYCL accessor or buffer, whose second template argument counts its dimensions.
+        /// An accessor or a SYCL buffer, whose second template argument counts its dimensions.
         const SHAPED = 1 << 5;
         const ATOMIC_REFERENCE = 1 << 6;
         /// One of OpenCL C's atomic types of 64 bits.
@@ -102,6 +102,7 @@ static ROWS: &[Class] = &[
     runtime("thrust::{device,host,universal}_vector").is(T::ELEMENTS),
     runtime("thrust::device_ptr").is(T::POINTER),
     plain("{at,torch}::Tensor"),
+    plain("{at,torch}::{,Generic}PackedTensorAccessor{,32,64}").is(T::ELEMENTS).is(T::SHAPED),
     plain("cub::Block{Reduce,Scan,RadixSort}").is(T::COLLECTIVE),
     plain("nvcuda::wmma::fragment cooperative_groups::thread_group"),
     group(Scope::SubGroup, "cooperative_groups::{thread_block_tile,coalesced_group}

@@ -151,3 +151,17 @@ fn a_tensor_carries_its_extent_into_the_kernel() {
         [""; 0]
     );
 }
+
+#[test]
+fn an_accessor_is_followed_as_its_tensor_s_memory() {
+    let check = |rank: u32, body: &str| {
+        let code = format!(
+            "#include <torch/extension.h>\n__global__ void k(at::PackedTensorAccessor32<float, {rank}> out) {{\n int i = blockIdx.x * 128 + threadIdx.x; {body};\n}}\nvoid run(at::Tensor x, cudaStream_t s) {{ auto y = at::zeros_like(x); k<<<(x.size(0) + 127) / 128, 128, 0, s>>>(y.packed_accessor32<float, {rank}>()); }}\n"
+        );
+        faults(&Sandbox::with(&[("k.cu", &code)]).lint(&[]))
+    };
+    assert_eq!(check(1, "out[i] = 1"), ["3 out-of-bounds"]);
+    assert_eq!(check(1, "if (i < out.size(0)) out[i] = 1"), [""; 0]);
+    assert_eq!(check(2, "if (i < out.size(0)) out[i][0] += 1"), [""; 0]);
+    assert_eq!(check(2, "if (i < out.size(0)) out[0][0] += 1").len(), 1);
+}

@@ -26,13 +26,18 @@ pub fn element_of(ty: &Type) -> Option<&Type> {
     ty.pointee().or_else(|| ty.as_library()?.type_argument(0))
 }
 
+pub fn is_tensor_accessor(ty: &Type) -> bool {
+    ty.library_name().is_some_and(gpulint_library::torch::is_accessor)
+}
+
 /// The memory that a pointer or an accessor leads to.
 pub fn space_behind(ty: &Type) -> Option<AddressSpace> {
     match ty {
         Type::Pointer(_, AddressSpace::Generic) => Some(AddressSpace::Global),
         Type::Pointer(_, space) => Some(*space),
         ty if ty.is_local_accessor() => Some(AddressSpace::Local),
-        ty => (ty.library_name() == Some("sycl::accessor")).then_some(AddressSpace::Global),
+        ty if is_tensor_accessor(ty) => Some(AddressSpace::Global),
+ty => (ty.library_name() == Some("sycl::accessor")).then_some(AddressSpace::Global),
     }
 }
 
