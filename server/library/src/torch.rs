@@ -59,7 +59,9 @@ pub fn is_tensor(class: &str) -> bool {
 
 /// What a kernel is given for a tensor, and indexes once for each dimension.
 pub fn is_accessor(class: &str) -> bool {
-    class.split_once("::").is_some_and(|(namespace, name)| matches!(namespace, "at" | "torch") && name.contains("PackedTensorAccessor"))
+    class.split_once("::").is_some_and(|(namespace, name)| {
+        matches!(namespace, "at" | "torch") && name.contains("PackedTensorAccessor")
+    })
 }
 
 /// Whether an object of this class, or a call of this function, makes a device the current one.

@@ -1,7 +1,7 @@
 //! Turns the strings that a script builds with into sources.
 
 use crate::libraries::{Builds, Draft};
-use crate::signs::{is_in_name, kernel_language};
+use crate::signs::{is_in_name, kernel_language, may_hold_gpu_code};
 use crate::syntax::Module;
 use crate::{HOLE, Options, Program, Script, Text};
 use gpulint_base::run_time::Amount;
@@ -38,7 +38,7 @@ pub fn script(builds: Builds, module: &Module) -> Script {
     lost.dedup();
     let reason = "builds a program from text that gpulint cannot work out";
     script.unchecked.extend(lost.into_iter().map(|at| unchecked(at.clone(), reason)));
-    if builds.is_cut_short {
+    if builds.is_cut_short && may_hold_gpu_code(module.file.text()) {
         script.unchecked.push(unchecked(
             Location::line(&module.file, 1),
             "is too much work to follow to its end",

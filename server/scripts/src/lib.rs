@@ -96,6 +96,7 @@ pub fn read(file: &Arc<SourceFile>, files: &mut dyn Files) -> Script {
     };
     match syntax::parse(file, language) {
         Ok(module) => assemble::script(interpret::run(&module, language, files), &module),
+        Err(_) if !signs::may_hold_gpu_code(file.text()) => Script::default(),
         Err(location) => {
             let reason = format!("does not parse as {language}, so its GPU code was not read");
             let unchecked = vec![Unchecked { location, kernel: None, reason }];

@@ -29,6 +29,12 @@ impl fmt::Display for ScriptLanguage {
 
 /// A quick test that most scripts fail, and none that holds, builds or names GPU code.
 pub fn may_use_gpu(text: &str) -> bool {
+    // A helper in another module may do the building.
+    ["import cupy", "import pycuda"].iter().any(|sign| text.contains(sign))
+        || may_hold_gpu_code(text)
+}
+
+pub(crate) fn may_hold_gpu_code(text: &str) -> bool {
     const SIGNS: &str = "__global__ __kernel RawKernel RawModule compile_with_cache SourceModule \
         pyopencl nvrtc cuda.core cpp_extension opencl3 ocl:: nvcc .cuda(true)";
     let has = |sign: &str| memmem::find(text.as_bytes(), sign.as_bytes()).is_some();

@@ -57,6 +57,20 @@ fn a_loaded_file_gets_the_options_and_the_launches_of_its_script() {
 }
 
 #[test]
+fn a_file_is_followed_through_a_helper_that_puts_its_name_together() {
+    let helper = "import cupy, os\ndef load(name):\n  return cupy.RawModule(code=open(os.path.join(os.path.dirname(__file__), name + '.cu')).read())\n";
+    let sandbox = Sandbox::with(&[
+        ("pkg/gpu/__init__.py", helper),
+        ("pkg/gpu/fill.cu", "__global__ void fill(int *out) { out[threadIdx.x] = 1; }\n"),
+        (
+            "pkg/ops.py",
+            "import cupy\nfrom pkg.gpu import load\nload('fill').get_function('fill')\n",
+        ),
+    ]);
+    assert_eq!(sandbox.lint(&[]).outline(), ["pkg/gpu/fill.cu:1 kernel-name-mangled"]);
+}
+
+#[test]
 fn a_string_in_another_module_is_built_as_its_importer_says() {
     let sandbox = Sandbox::with(&[
         (

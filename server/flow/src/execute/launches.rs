@@ -223,8 +223,10 @@ impl<'a> Executor<'a> {
             _ if ty.library_name() == Some("dim3") || geometry::dimensions(ty) > Some(1) => {
                 LANES[..3].iter().map(|&it| Part::new(it, Type::UINT)).collect()
             }
-            _ if layout::is_tensor_accessor(ty) => return self.list_accessor(path, value, ty, listed),
-_ => return listed.push((path, value)),
+            _ if layout::is_tensor_accessor(ty) => {
+                return self.list_accessor(path, value, ty, listed);
+            }
+            _ => return listed.push((path, value)),
         };
         for part in parts {
             let value = self.field(value, &part);

@@ -37,7 +37,7 @@ pub fn space_behind(ty: &Type) -> Option<AddressSpace> {
         Type::Pointer(_, space) => Some(*space),
         ty if ty.is_local_accessor() => Some(AddressSpace::Local),
         ty if is_tensor_accessor(ty) => Some(AddressSpace::Global),
-ty => (ty.library_name() == Some("sycl::accessor")).then_some(AddressSpace::Global),
+        ty => (ty.library_name() == Some("sycl::accessor")).then_some(AddressSpace::Global),
     }
 }
 

@@ -164,8 +164,10 @@ impl<'a> Executor<'a> {
             (Operation::IsLeader | Operation::RankInTile | Operation::RankOfTile, []) => {
                 self.rank_in_group(operation, call, span)?
             }
-            (Operation::Size, [dimension]) if !self.is_on_host() => self.accessor_size(call.object.as_ref()?, dimension)?,
-(Operation::Data, []) if !self.is_on_host() => {
+            (Operation::Size, [dimension]) if !self.is_on_host() => {
+                self.accessor_size(call.object.as_ref()?, dimension)?
+            }
+            (Operation::Data, []) if !self.is_on_host() => {
                 let object = call.object.as_ref()?;
                 let is_handle = layout::space_behind(&object.ty).is_some()
                     || operations::is_pointer_class(&object.ty);

@@ -1,8 +1,8 @@
 //! PyTorch's tensors on the host: their sizes, and the memory behind them.
 
+use super::records::Part;
 use super::{Executor, layout};
 use crate::symbols::{Origin, Path, Symbol};
-use super::records::Part;
 use gpulint_library::torch::TensorOperation;
 use gpulint_model::{Call, Expr, ExprKind, IntType, TemplateArgument, Type};
 use gpulint_symbolic::TermId;
@@ -23,67 +23,86 @@ impl<'a> Executor<'a> {
         let shaped = match call.tensor_operation()? {
             TensorOperation::Pointer => return self.tensor_memory(first, expr),
             TensorOperation::Accessor => return Some(self.tensor_accessor(call, first, expr)),
-TensorOperation::Contiguous | TensorOperation::CreatesLike { .. } => self.value(first),
+            TensorOperation::Contiguous | TensorOperation::CreatesLike { .. } => self.value(first),
             TensorOperation::Creates { .. } => self.shaped(call.arguments.first()?)?,
             _ => return None,
         };
         let identity = self.unknown();
-if call.tensor_operation() != Some(TensorOperation::Contiguous) {
-self.host.as_mut()?.tensors.insert(identity, expr.span);
-}
+        if call.tensor_operation() != Some(TensorOperation::Contiguous) {
+            self.host.as_mut()?.tensors.insert(identity, expr.span);
+        }
         Some(self.with(shaped, IDENTITY, identity))
     }
 
     /// Only one dimension gives an extent: the rows of more are given an assumed length.
-fn tensor_accessor(&mut self, call: &'a Call, object: &'a Expr, expr: &'a Expr) -> TermId {
-    let tensor = self.value(object);
-    let (rank, element) = match &call.template_arguments[..] {
-        [TemplateArgument::Type(element), TemplateArgument::Value(rank), ..] => (*rank, Some(element)),
-        _ => (0, None),
-    };
-    let sizes: Vec<_> = (0..rank.min(MOST_DIMENSIONS as i128)).map(|it| (format_smolstr!("size({it})"), self.dimension(tensor, it))).collect();
-    let made_at = self.set_field(tensor, IDENTITY).and_then(|it| self.host.as_ref()?.tensors.get(&it).copied());
-    let memory = match (&sizes[..], made_at) {
-        ([(_, count)], Some(span)) => {
-            let bytes = self.bytes_for(*count, element);
-            self.allocate(bytes, span)
-        }
-        _ => self.computed(MEMORY, &[tensor], &expr.ty),
-    };
-    self.record(sizes.iter().map(|(name, size)| (name.as_str(), *size)).chain([(MEMORY, memory)]))
-}
-
-/// It is free where the tensor comes from a caller that is out of sight.
-fn dimension(&mut self, tensor: TermId, index: i128) -> TermId {
-    let first_new = self.trace.inputs.len();
-    let size = self.field(tensor, &Part::new(format_smolstr!("size({index})"), SIZE));
-    let new = self.trace.inputs[first_new..].iter_mut().filter(|it| it.origin == Origin::Caller);
-    new.for_each(|it| it.origin = if index == 0 { Origin::Rows } else { Origin::Tensor });
-    size
-}
-
-/// A kernel knows an accessor as its memory, with the sizes as fields beside that.
-pub(super) fn list_accessor(&mut self, path: Path, accessor: TermId, ty: &Type, listed: &mut Vec<(Path, TermId)>) {
-    let rank = ty.as_library().and_then(|it| it.value_argument(1)).unwrap_or(0);
-    for name in (0..rank.min(MOST_DIMENSIONS as i128)).map(|it| format_smolstr!("size({it})")) {
-        listed.extend(self.set_field(accessor, &name).map(|size| (path.field(&name), size)));
+    fn tensor_accessor(&mut self, call: &'a Call, object: &'a Expr, expr: &'a Expr) -> TermId {
+        let tensor = self.value(object);
+        let (rank, element) = match &call.template_arguments[..] {
+            [TemplateArgument::Type(element), TemplateArgument::Value(rank), ..] => {
+                (*rank, Some(element))
+            }
+            _ => (0, None),
+        };
+        let sizes: Vec<_> = (0..rank.min(MOST_DIMENSIONS as i128))
+            .map(|it| (format_smolstr!("size({it})"), self.dimension(tensor, it)))
+            .collect();
+        let made_at = self
+            .set_field(tensor, IDENTITY)
+            .and_then(|it| self.host.as_ref()?.tensors.get(&it).copied());
+        let memory = match (&sizes[..], made_at) {
+            ([(_, count)], Some(span)) => {
+                let bytes = self.bytes_for(*count, element);
+                self.allocate(bytes, span)
+            }
+            _ => self.computed(MEMORY, &[tensor], &expr.ty),
+        };
+        self.record(
+            sizes.iter().map(|(name, size)| (name.as_str(), *size)).chain([(MEMORY, memory)]),
+        )
     }
-    listed.extend(self.set_field(accessor, MEMORY).map(|memory| (path, memory)));
-}
 
-/// `accessor.size(dimension)` in a kernel.
-pub(super) fn accessor_size(&mut self, object: &'a Expr, dimension: &Expr) -> Option<TermId> {
-    let name = format_smolstr!("size({})", dimension.constant.filter(|_| layout::is_tensor_accessor(&object.ty))?);
-    let memory = self.value(object);
-    let region = self.region_of(memory)?;
-    Some(self.named(Some(memory), &name, |this| {
-        let region = &this.trace[region];
-        let (shown, path) = (format!("{}.{name}", region.name), region.path.as_ref().map(|it| it.field(&name)));
-        this.outer_value(&SIZE, &shown, object.span, path, Origin::Caller)
-    }))
-}
+    /// It is free where the tensor comes from a caller that is out of sight.
+    fn dimension(&mut self, tensor: TermId, index: i128) -> TermId {
+        let first_new = self.trace.inputs.len();
+        let size = self.field(tensor, &Part::new(format_smolstr!("size({index})"), SIZE));
+        let new =
+            self.trace.inputs[first_new..].iter_mut().filter(|it| it.origin == Origin::Caller);
+        new.for_each(|it| it.origin = if index == 0 { Origin::Rows } else { Origin::Tensor });
+        size
+    }
 
-/// A value with the sizes in `{rows, columns}` or `other.sizes()`.
+    /// A kernel knows an accessor as its memory, with the sizes as fields beside that.
+    pub(super) fn list_accessor(
+        &mut self,
+        path: Path,
+        accessor: TermId,
+        ty: &Type,
+        listed: &mut Vec<(Path, TermId)>,
+    ) {
+        let rank = ty.as_library().and_then(|it| it.value_argument(1)).unwrap_or(0);
+        for name in (0..rank.min(MOST_DIMENSIONS as i128)).map(|it| format_smolstr!("size({it})")) {
+            listed.extend(self.set_field(accessor, &name).map(|size| (path.field(&name), size)));
+        }
+        listed.extend(self.set_field(accessor, MEMORY).map(|memory| (path, memory)));
+    }
+
+    /// `accessor.size(dimension)` in a kernel.
+    pub(super) fn accessor_size(&mut self, object: &'a Expr, dimension: &Expr) -> Option<TermId> {
+        let name = format_smolstr!(
+            "size({})",
+            dimension.constant.filter(|_| layout::is_tensor_accessor(&object.ty))?
+        );
+        let memory = self.value(object);
+        let region = self.region_of(memory)?;
+        Some(self.named(Some(memory), &name, |this| {
+            let region = &this.trace[region];
+            let (shown, path) =
+                (format!("{}.{name}", region.name), region.path.as_ref().map(|it| it.field(&name)));
+            this.outer_value(&SIZE, &shown, object.span, path, Origin::Caller)
+        }))
+    }
+
+    /// A value with the sizes in `{rows, columns}` or `other.sizes()`.
     fn shaped(&mut self, shape: &'a Expr) -> Option<TermId> {
         let sizes = match &shape.kind {
             ExprKind::Construct { arguments, .. } if shape.ty == Type::Unknown => &arguments[..],
@@ -124,7 +143,8 @@ pub(super) fn accessor_size(&mut self, object: &'a Expr, dimension: &Expr) -> Op
     }
 
     fn set_field(&mut self, value: TermId, name: &str) -> Option<TermId> {
-        let is_set = |it| matches!(self.as_symbol(it), Some(Symbol::With { field, .. }) if field == name);
+        let is_set =
+            |it| matches!(self.as_symbol(it), Some(Symbol::With { field, .. }) if field == name);
         let is_set = self.layers(value).any(is_set);
         is_set.then(|| self.field(value, &Part::new(name, SIZE)))
     }

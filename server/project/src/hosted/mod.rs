@@ -7,16 +7,20 @@ pub(crate) use callers::may_meet_a_duty;
 
 use crate::build::Files;
 use crate::memo::Memo;
+use crate::paths::folder_of;
 use crate::workspace::Side;
 use globset::GlobBuilder;
 use gpulint_base::SourceFile;
 use gpulint_scripts::{Script, ScriptLanguage, may_use_gpu};
+use std::cmp::Reverse;
+use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 /// How many folders above a source a script that names it is looked for.
 const WIDEST_RING: usize = 4;
 const MOST_SCRIPTS: usize = 12;
+const MOST_IMPORTERS: usize = 64;
 
 /// What a script does, and the files that this was worked out from, the script first.
 #[derive(Default)]
@@ -57,20 +61,36 @@ pub(crate) fn is_gpu_script(file: &SourceFile) -> bool {
 
 /// The nearest scripts that may load or build a file, or import it.
 pub(crate) fn scripts_naming(path: &Path, files: Files) -> Vec<PathBuf> {
-    let [name, extension] =
-        [path.file_name(), path.extension()].map(|it| it.unwrap_or_default().to_string_lossy());
-    let names = [name.into_owned(), format!("*.{extension}")];
-    let mut found = Vec::new();
-    for tree in files.workspace.trees_around(path).take(WIDEST_RING) {
-        for name in &names {
-            let naming = tree.referring_to(name, Side::Script, files.workspace).iter();
-            let new: Vec<_> = naming
-                .map(|it| it.to_path_buf())
-                .filter(|it| it != path && !found.contains(it))
-                .collect();
-            found.extend(new);
-        }
+    let part = |part: Option<&OsStr>| part.unwrap_or_default().to_string_lossy().into_owned();
+    let Some(tree) = files.workspace.trees_around(path).take(WIDEST_RING).last() else {
+        return Vec::new();
+    };
+    let naming = |name: &str| tree.referring_to(name, Side::Script, files.workspace).iter();
+    // A helper that puts the name together is given its stem by whoever imports it.
+    let helpers: Vec<_> = naming(&format!("*.{}", part(path.extension()))).collect();
+    let module = |helper: &Path| match helper.ends_with("__init__.py") {
+        true => format!("{}.py", part(folder_of(helper).file_name())),
+        false => part(helper.file_name()),
+    };
+    let stem = part(path.file_stem());
+    let has_stem =
+        |it: &&Arc<Path>| files.sources.read(it).is_ok_and(|it| it.text().contains(&stem));
+    let importers = helpers
+        .iter()
+        .take(MOST_SCRIPTS)
+        .flat_map(|it| naming(&module(it)).take(MOST_IMPORTERS))
+        .filter(has_stem);
+    let mut found: Vec<PathBuf> = Vec::new();
+    for script in naming(&part(path.file_name())).chain(importers).chain(helpers.iter().copied()) {
+        found.extend(
+            (**script != *path && !found.iter().any(|it| *it == **script))
+                .then(|| script.to_path_buf()),
+        );
     }
+    let shared_folders = |script: &PathBuf| {
+        script.components().zip(path.components()).take_while(|(a, b)| a == b).count()
+    };
+    found.sort_by_key(|it| Reverse(shared_folders(it)));
     found.truncate(MOST_SCRIPTS);
     found
 }
@@ -83,7 +103,7 @@ struct View<'a> {
 
 impl View<'_> {
     fn holds(&self, path: &Path) -> bool {
-        self.files.workspace.surrounds(crate::paths::folder_of(self.read[0].path()), path)
+        self.files.workspace.surrounds(folder_of(self.read[0].path()), path)
     }
 }
 

@@ -13,6 +13,9 @@ use gpulint_base::{
 use gpulint_scripts::{Program, ScriptLanguage};
 use std::sync::Arc;
 
+/// Of one source. Each is a compile.
+const MOST_BUILDS: usize = 4;
+
 /// What `load_inline` puts in front of its `cuda_sources`.
 const TORCH_INCLUDES: &str =
     "#include <torch/types.h>\n#include <cuda.h>\n#include <cuda_runtime.h>\n";
@@ -35,8 +38,13 @@ impl Planner<'_> {
                 .programs
                 .iter()
                 .filter(|it| it.code.path() == file.path() && is_wanted(it));
+            // Several scripts may build it in the same way.
+            let is_new = |new: &&Program| {
+                found.iter().filter(|it| it.0.code == new.code).count() < MOST_BUILDS
+            };
+            let own: Vec<_> = own.filter(is_new).collect();
             let count = found.len();
-            found.extend(own.map(|it| (it, &*reading.files[0])));
+            found.extend(own.into_iter().map(|it| (it, &*reading.files[0])));
             if found.len() > count {
                 self.depends_on.extend(reading.files.iter().map(|it| it.path().to_owned()));
             }
