@@ -72,6 +72,11 @@ fn the_hip_cases_hold_with_no_compiler() {
 }
 
 #[test]
-fn the_cases_in_strings_and_extensions_hold_with_no_compiler() {
-    assert_cases_hold("python");
+fn the_cases_in_strings_hold_with_no_compiler() {
+    assert_cases_hold("strings");
+}
+
+#[test]
+fn the_cases_of_pytorch_hold_with_no_compiler() {
+    assert_cases_hold("torch");
 }

@@ -51,7 +51,7 @@ const SCHEMES: [fn(usize) -> String; 4] = [
 
 /// Names that a project declares and that the language or a library gives a meaning to as well.
 static RESERVED: LazyLock<Regex> =
-    LazyLock::new(|| Regex::new("^(main$|__|CL_|CUDA_|SYCL_|TORCH_)").unwrap());
+    LazyLock::new(|| Regex::new("^(main$|scalar_t$|__|CL_|CUDA_|SYCL_|TORCH_)").unwrap());
 
 /// A comment, a directive that names no identifier, a number, a string, or a name with what
 /// qualifies it.
@@ -165,7 +165,10 @@ fn assert_names_do_not_matter(projects: Vec<Project>) {
 #[test]
 fn renaming_changes_no_finding_in_the_cases() {
     let mut projects = Vec::new();
-    for case in folders_in(&repository().join("tests/cases")).iter().flat_map(|it| folders_in(it)) {
+    let mut kinds = folders_in(&repository().join("tests/cases"));
+    // The names in a string are not renamed.
+    kinds.retain(|it| !it.ends_with("strings"));
+    for case in kinds.iter().flat_map(|it| folders_in(it)) {
         let settings = std::fs::read_to_string(case.join("case.toml")).unwrap();
         let settings: toml::Table = toml::from_str(&settings).unwrap();
         let arguments: Vec<String> = settings["args"].clone().try_into().unwrap();
