@@ -38,6 +38,9 @@ fn sources_in(folder: &Path) -> Vec<String> {
     for path in std::fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path()) {
         if path.is_dir() {
             sources.extend(sources_in(&path));
+        } else if path.ends_with("setup.py") {
+            // Naming a build file checks what it builds, and opening it does not.
+            continue;
         } else if ["cl", "cu", "cpp", "py"]
             .iter()
             .any(|it| path.extension().unwrap_or_default() == *it)
