@@ -21,6 +21,7 @@ pub fn script(builds: Builds, module: &Module) -> Script {
         script.extensions.iter_mut().flat_map(|it| &mut it.torch).filter(|it| !it.is_just_in_time)
     {
         torch.architectures.clone_from(&builds.architectures);
+        torch.amd_architectures.clone_from(&builds.amd_architectures);
     }
     let unchecked =
         |location, reason: &str| Unchecked { location, kernel: None, reason: reason.into() };

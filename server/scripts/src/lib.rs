@@ -69,6 +69,8 @@ pub struct TorchBuild {
     pub name: Option<String>,
     /// `TORCH_CUDA_ARCH_LIST`, where the script sets it.
     pub architectures: Option<Text>,
+    /// The same for `PYTORCH_ROCM_ARCH`.
+    pub amd_architectures: Option<Text>,
     /// `load` and `load_inline` add the architectures even where an option names one.
     pub is_just_in_time: bool,
 }

@@ -89,3 +89,15 @@ fn doctor_reports_the_headers_and_the_device_library() {
     let checks = report["checks"].as_array().unwrap().iter().filter(|it| it["language"] == "hip");
     assert_eq!(Vec::from_iter(checks.map(|it| &it["health"])), ["ok", "ok"], "{report:#}");
 }
+
+#[test]
+fn a_string_for_hiprtc_is_compiled_with_the_runtime_s_declarations() {
+    let text = r#"#include <hip/hiprtc.h>
+    void build(hiprtcProgram program) {
+        hiprtcCreateProgram(&program, "__global__ void k(int *p) { p[threadIdx.x] = p; }", "k", 0, 0, 0);
+        hiprtcCompileProgram(program, 0, nullptr);
+    }"#;
+    let Some(sandbox) = hip(text) else { return };
+    let report = sandbox.check(&[]);
+    assert_eq!(underlined(&sandbox, report.only("compile-error")), "p");
+}

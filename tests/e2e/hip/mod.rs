@@ -108,3 +108,45 @@ fn a_release_of_rocm_has_dropped_some_processors() {
     assert_eq!(severities("hipcc"), ["gfx940 info"]);
     assert!(severities("/opt/rocm-5.7.0/bin/hipcc").is_empty());
 }
+
+#[test]
+fn a_kernel_that_hiprtc_is_given_is_checked_as_hip() {
+    let text = r#"#include <hip/hiprtc.h>
+const char *source = R"(
+extern "C" __global__ void k(unsigned *p) {
+  unsigned votes = __ballot(p[hipThreadIdx_x]); // lane-mask-too-narrow
+  p[hipThreadIdx_x] = votes;
+})";
+void build(hiprtcProgram program) {
+  hiprtcCreateProgram(&program, source, "k", 0, nullptr, nullptr);
+  hiprtcCompileProgram(program, 0, nullptr);
+}
+"#;
+    expect("host.cpp", "gfx90a", text);
+}
+
+#[test]
+fn either_of_the_runtime_s_calls_frees_its_memory() {
+    let text = "void f(int *p) { hipHostMalloc(&p, 4); hipFree(p); }\n";
+    assert_eq!(expect("k.hip", "gfx90a", text).only("mismatched-free").severity, "info");
+}
+
+#[test]
+fn a_vector_that_a_loop_fills_keeps_its_size() {
+    let text = "#include <vector>
+__global__ void k(float *p, unsigned n) {
+  unsigned i = blockIdx.x * blockDim.x + threadIdx.x;
+  if (i < n) p[i] = 0; // out-of-bounds
+}
+void f(float *p) {
+  std::vector<float> values(10000);
+  for (int i = 0; i < 10000; i++) values[i] = i;
+  hipMalloc(&p, sizeof(float) * values.size());
+  k<<<40, 256>>>(p, 10001);
+}
+";
+    assert!(
+        expect("k.hip", "gfx90a", text).only("out-of-bounds").message.contains("10000 elements")
+    );
+    expect_clean("k.hip", "gfx90a", &text.replace("10001", "10000"));
+}

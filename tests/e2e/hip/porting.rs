@@ -62,3 +62,13 @@ fn an_amd_target_leaves_the_build_s_own_and_their_findings() {
     assert_eq!(report.only("unsupported-architecture").targets, ["sm_52"]);
     assert!(report.only("group-size-over-limit").targets.is_empty());
 }
+
+#[test]
+fn pytorch_s_list_for_rocm_names_targets_and_use_rocm_chooses_the_code() {
+    let script = "import os\nfrom torch.utils.cpp_extension import CUDAExtension\n\
+                  os.environ['PYTORCH_ROCM_ARCH'] = 'gfx90a;gfx942'\nCUDAExtension('ops', ['k.cu'])\n";
+    let text = "__global__ void k() {\n#ifndef USE_ROCM\nasm(\"trap;\");\n#endif\nasm(\"membar.gl;\");\n}\n";
+    let report = Sandbox::with(&[("setup.py", script), ("k.cu", text)]).lint(&[]);
+    let found = report.only("inline-ptx-on-amd");
+    assert_eq!((found.line, found.targets.join(" ")), (5, "gfx90a gfx942".into()));
+}

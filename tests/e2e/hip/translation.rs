@@ -41,8 +41,11 @@ fn translated(folder: &Path, patterns: &[(Regex, &str)]) -> Sandbox {
 }
 
 fn faults(report: &Report) -> Vec<String> {
-    // AMD's wavefronts do run in lock-step, so there this rule may only advise.
-    let is_fault = |it: &&Diagnostic| it.is_problem() || it.rule.contains("lockstep");
+    // AMD's wavefronts do run in lock-step, and its runtime frees any of its memory with either
+    // call, so there these rules may only advise.
+    let is_fault = |it: &&Diagnostic| {
+        it.is_problem() || ["lockstep-race", "mismatched-free"].contains(&it.rule.as_str())
+    };
     let is_shared =
         |it: &&Diagnostic| it.source == "core" && !NVIDIAS_OWN.contains(&it.rule.as_str());
     let outline =

@@ -221,6 +221,12 @@ impl<'a> Executor<'a> {
                             Part { span: whole.span, ..Part::element(position, whole.ty.clone()) };
                         Place::Field(Box::new(holder), part)
                     }
+                    // A write to an element leaves a vector's size and its memory as they are.
+                    _ if object.ty.library_name().is_some_and(|it| it.ends_with("vector")) => {
+                        let elements =
+                            Place::Field(Box::new(holder), Part::new("[]", Type::Unknown));
+                        Place::Inside(Box::new(elements), position)
+                    }
                     _ => Place::Inside(Box::new(holder), position),
                 };
             }

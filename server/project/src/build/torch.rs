@@ -57,6 +57,14 @@ pub(super) fn with_own_options(
             }
         }
     }
+    // On ROCm the sources are hipified, and built for these.
+    let for_amd = torch.amd_architectures.as_ref().filter(|it| it.known().is_some());
+    for entry in
+        for_amd.iter().filter(|_| !has("offload-arch")).flat_map(|it| traced(it).items(&[';', ' ']))
+    {
+        let option = format!("--offload-arch={}", entry.as_str());
+        words.push(Traced::at(option, entry.location().unwrap_or(at.clone())));
+    }
     [words, given].concat()
 }
 

@@ -19,6 +19,7 @@ const MOST_BUILDS: usize = 4;
 /// What `load_inline` puts in front of its `cuda_sources`.
 const TORCH_INCLUDES: &str =
     "#include <torch/types.h>\n#include <cuda.h>\n#include <cuda_runtime.h>\n";
+const HIP_INCLUDES: &str = "#include <hip/hip_runtime.h>\n";
 
 impl Planner<'_> {
     /// The programs that scripts build from this file's text. It may be a script itself.
@@ -65,7 +66,7 @@ impl Planner<'_> {
         .collect()
     }
 
-    /// The CUDA that a C or C++ file holds in strings.
+    /// The CUDA or HIP that a C or C++ file holds in strings.
     pub fn of_nvrtc_strings(&self) -> Vec<Plan> {
         let plan = |string: crate::opencl::NvrtcString| {
             let at = Location::new(&string.code, 0..0).in_host_file();
@@ -73,16 +74,24 @@ impl Planner<'_> {
             let command = Command::of_words(
                 at.clone(),
                 folder_of(self.file.path()),
-                Some(Compiler::Nvcc),
+                Some(if string.language == Language::Hip {
+                    Compiler::Hipcc
+                } else {
+                    Compiler::Nvcc
+                }),
                 string.options.unwrap_or_default(),
             );
             let mut context = context_of_command(&command, is_whole);
-            let build = RunTimeBuild::new(Loader::Nvrtc, at);
-            let is_exact = is_whole && !string.has_headers && !reads_headers(&command);
-            context.run_time_build =
-                string.unseen_text.is_none().then(|| Arc::new(RunTimeBuild { is_exact, ..build }));
+            if string.language == Language::Hip {
+                let origin = Origin::Inferred(Some(at.clone()), "hipRTC declares it".into());
+                context.preludes.push((prelude(HIP_INCLUDES, &at), origin));
+            } else if string.unseen_text.is_none() {
+                let is_exact = is_whole && !string.has_headers && !reads_headers(&command);
+                let build = RunTimeBuild { is_exact, ..RunTimeBuild::new(Loader::Nvrtc, at) };
+                context.run_time_build = Some(Arc::new(build));
+            }
             context.not_compilable = string.unseen_text;
-            self.planned(&string.code, Language::Cuda, context)
+            self.planned(&string.code, string.language, context)
         };
         nvrtc_strings(self.file).into_iter().flat_map(plan).collect()
     }
@@ -102,6 +111,13 @@ impl Planner<'_> {
         self.resolver(language).follow(code.path(), &includes, &mut context);
         self.with_settings(code, language, &context, None)
     }
+}
+
+/// Text that a library puts in front of a source.
+fn prelude(text: &str, at: &Location) -> Prelude {
+    let mut builder = EmbeddingBuilder::new(&at.file);
+    builder.push(text, at.range.start..at.range.start, &Quoting::Computed);
+    Prelude::Text(builder.finish())
 }
 
 fn reads_headers(command: &Command) -> bool {
@@ -156,11 +172,7 @@ fn context_of(program: &Program, script: &SourceFile) -> Context {
             context.not_compilable.take().or_else(|| (!build.uses_nvrtc).then(reason));
     }
     if build.loader == Loader::Torch {
-        let mut includes = EmbeddingBuilder::new(&at.file);
-        includes.push(TORCH_INCLUDES, at.range.start..at.range.start, &Quoting::Computed);
-        context
-            .preludes
-            .push((Prelude::Text(includes.finish()), inferred("`load_inline` adds it")));
+        context.preludes.push((prelude(TORCH_INCLUDES, &at), inferred("`load_inline` adds it")));
     }
     let preludes = program.preludes.iter().map(|it| Prelude::Text(Arc::clone(it)));
     context.preludes.extend(preludes.map(|it| (it, inferred("the script puts it in front"))));

@@ -1,4 +1,4 @@
-//! Finds the CUDA that a host program holds in string literals, and what NVRTC is told with it.
+//! Finds the CUDA or HIP in a host program's string literals, and what NVRTC or hipRTC is told.
 
 use super::code::Code;
 use super::embedded;
@@ -9,6 +9,7 @@ use std::sync::Arc;
 
 pub(crate) struct NvrtcString {
     pub code: Arc<SourceFile>,
+    pub language: Language,
     /// `None` where they are not all known.
     pub options: Option<Vec<Traced>>,
     /// The host gives it the text of some headers.
@@ -18,23 +19,29 @@ pub(crate) struct NvrtcString {
 }
 
 pub(crate) fn nvrtc_strings(file: &Arc<SourceFile>) -> Vec<NvrtcString> {
-    if !file.text().contains("__global__")
-        || !file.text().contains("nvrtc") && crate::unread::heads_in_strings(file.text()).is_empty()
+    let mentions = |name: &str| file.text().contains(name);
+    let (language, library) = match mentions("hiprtc") && !mentions("nvrtcCreateProgram") {
+        true => (Language::Hip, "hiprtc"),
+        false => (Language::Cuda, "nvrtc"),
+    };
+    if !mentions("__global__")
+        || !mentions(library) && crate::unread::heads_in_strings(file.text()).is_empty()
     {
         return Vec::new();
     }
     let code = Code::new(file);
-    let sites = Sites::of_nvrtc(&code);
+    let sites = Sites::of_nvrtc(&code, library);
     let is_zero = |open: usize| {
         code.arguments(open).get(3).is_some_and(|it| it.len() == 1 && code.text(it.start) == "0")
     };
-    let has_headers = !code.calls("nvrtcCreateProgram").all(is_zero);
+    let has_headers = !code.calls(&format!("{library}CreateProgram")).all(is_zero);
     let found = embedded::find(&code, &sites, Language::Cuda)
         .0
         .into_iter()
         .filter(|it| it.has_kernels && !code.is_spent());
     let string = |found: embedded::Embedded| NvrtcString {
         options: if let [only] = &found.options[..] { words(&code, only) } else { None },
+        language,
         has_headers,
         unseen_text: (!found.is_whole_program)
             .then(|| "it could not be followed to the call that builds it".into()),

@@ -59,14 +59,17 @@ impl<'a> Sites<'a> {
         sites
     }
 
-    /// The same for NVRTC.
-    pub fn of_nvrtc(code: &'a Code<'a>) -> Self {
+    /// The same for NVRTC or hipRTC, whose functions start with `library`.
+    pub fn of_nvrtc(code: &'a Code<'a>, library: &str) -> Self {
         let sites = Self { code, fuel: Cell::new(FUEL), creations: Vec::new(), builds: Vec::new() };
         let given = |name: &str, position: usize| {
             let argument = |open| Some((open, code.arguments(open).get(position)?.clone()));
             sites.evaluate(code.calls(name).filter_map(argument).collect())
         };
-        let (creations, builds) = (given("nvrtcCreateProgram", 1), given("nvrtcCompileProgram", 2));
+        let (creations, builds) = (
+            given(&format!("{library}CreateProgram"), 1),
+            given(&format!("{library}CompileProgram"), 2),
+        );
         Self { creations, builds, ..sites }
     }
 

@@ -1,6 +1,6 @@
 use super::with_allocation;
 use crate::Context;
-use gpulint_base::{Finding, Fix, Safety, declare_rule};
+use gpulint_base::{Finding, Fix, Language, Safety, Severity, declare_rule};
 use gpulint_flow::host::{Allocation, Release};
 use gpulint_model::Span;
 
@@ -42,6 +42,19 @@ pub fn finding(context: &Context, at: Span, used: Release, allocation: &Allocati
     let Some(right) = allocation.release else {
         return finding
             .with_help("pass the pointer that an allocator gave: this memory frees itself");
+    };
+    // AMD's runtime releases both kinds with either call.
+    let is_runtimes = |release| matches!(release, Release::CudaFree | Release::CudaFreeHost);
+    let finding = match context.is(Language::Hip) && is_runtimes(used) && is_runtimes(right) {
+        true => {
+            let message = format!(
+                "`{}` frees memory from {} only on AMD's GPUs",
+                used.name(),
+                allocation.source
+            );
+            Finding { message, ..finding }.with_severity(Severity::Info)
+        }
+        false => finding,
     };
     let is_one_name =
         |release| matches!(release, Release::Free | Release::CudaFree | Release::CudaFreeHost);

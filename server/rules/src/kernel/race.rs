@@ -165,7 +165,9 @@ fn is_written_for_one_sub_group(traced: &Traced, later: EventId) -> bool {
 fn is_kept_in_order(traced: &Traced, events: [EventId; 2]) -> bool {
     let [first, last] = [events[0].min(events[1]), events[0].max(events[1])].map(|it| it.index());
     let mut between = traced.trace.events[first..last].iter();
-    events.iter().all(|&it| traced.access(it).is_some_and(|access| access.is_volatile))
+    // It cannot tell that a read is not of the word that the same thread then writes.
+    traced.access(events[0]).is_some_and(|earlier| !earlier.kind.writes())
+        || events.iter().all(|&it| traced.access(it).is_some_and(|access| access.is_volatile))
         || between.any(|event| matches!(event.kind, EventKind::Fence))
 }
 

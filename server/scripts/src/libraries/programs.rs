@@ -12,6 +12,7 @@ pub struct Builds {
     pub extensions: Vec<Extension>,
     /// `TORCH_CUDA_ARCH_LIST`. It has a hole where the script may set it in several ways.
     pub architectures: Option<Text>,
+    pub amd_architectures: Option<Text>,
     /// The script was too much work to read to its end.
     pub is_cut_short: bool,
 }

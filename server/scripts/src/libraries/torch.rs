@@ -5,18 +5,20 @@ use crate::{Extension, Options, Text, TorchBuild};
 use gpulint_base::{Loader, RunTimeBuild};
 
 const ARCHITECTURES: &str = "TORCH_CUDA_ARCH_LIST";
+const AMD_ARCHITECTURES: &str = "PYTORCH_ROCM_ARCH";
 
 impl Interpreter<'_> {
     pub fn set_environment(&mut self, name: &Value, value: &Value) {
-        if name.as_str() != Some(ARCHITECTURES) {
-            return;
-        }
-        let old = self.builds.architectures.take();
+        let list = match name.as_str() {
+            Some(ARCHITECTURES) => &mut self.builds.architectures,
+            Some(AMD_ARCHITECTURES) => &mut self.builds.amd_architectures,
+            _ => return,
+        };
+        let old = list.take();
         let is_only = |new: &&Text| old.as_ref().is_none_or(|old| old.known() == new.known());
         let unknown =
             Text::hole(self.unknowns.computed(), &gpulint_base::Location::line(&self.file, 1));
-        self.builds.architectures =
-            Some(value.as_text().filter(is_only).cloned().unwrap_or(unknown));
+        *list = Some(value.as_text().filter(is_only).cloned().unwrap_or(unknown));
     }
 
     pub(super) fn torch_call(&mut self, name: &str, arguments: &Arguments) -> Option<Value> {
@@ -24,6 +26,7 @@ impl Interpreter<'_> {
         let torch = |this: &Self, is_just_in_time| TorchBuild {
             name: arguments.get(0, "name").and_then(Value::as_str).map(str::to_owned),
             architectures: this.builds.architectures.clone(),
+            amd_architectures: this.builds.amd_architectures.clone(),
             is_just_in_time,
         };
         let (options, is_just_in_time) = match own {
