@@ -107,6 +107,10 @@ pub fn target(name: &str) -> Option<Target> {
     if let Some(family) = family {
         target.sub_group_sizes.push(family.wave);
         target.add_features(FEATURES);
+        // Instinct GPUs map all of their memory for the host, and with XNACK reach all of the host's.
+        if matches!(number, 0x908 | 0x90a | 0x940..0x1000) {
+            target.add_features("unified-memory");
+        }
         // The runtime reports 256 work-items, but a kernel that requires up to 1024 gets them.
         target.add_limits([(limit::LOCAL_MEMORY, family.lds_kib << 10), (limit::GROUP_SIZE, 1024)]);
         target.add_limits(limit::GROUP_AXES.map(|axis| (axis, 1024)));

@@ -11,6 +11,8 @@ pub mod feature {
     pub const FP16: &str = "fp16";
     pub const INT64: &str = "int64";
     pub const ATOMIC64: &str = "atomic64";
+    /// In HIP, the host and kernels may reach each other's memory.
+    pub const UNIFIED_MEMORY: &str = "unified-memory";
     pub const IMAGES: &str = "__opencl_c_images";
 }
 

@@ -150,3 +150,20 @@ void f(float *p) {
     );
     expect_clean("k.hip", "gfx90a", &text.replace("10001", "10000"));
 }
+
+#[test]
+fn memory_of_the_other_side_is_a_fault_only_where_a_target_cannot_reach_it() {
+    let text = "__global__ void k(int *p) { *p = 1; }
+void f(int *device) {
+  hipMalloc(&device, 4);
+  *device = 0; // device-pointer-on-host
+  int *host = (int *)malloc(4);
+  k<<<1, 1>>>(host); // host-pointer-in-kernel
+  hipDeviceSynchronize();
+  free(host);
+  hipFree(device);
+}
+";
+    expect("k.hip", "gfx942,gfx1100", text);
+    expect_clean("k.hip", "gfx90a,gfx942", text);
+}

@@ -54,6 +54,8 @@ pub struct Audience {
     /// The named targets whose device code this is, or that an OpenCL host program runs on. Empty
     /// where the unit names none.
     pub targets: Vec<Arc<Target>>,
+    /// All of the unit's targets, which its host code serves.
+    pub all_targets: Vec<Arc<Target>>,
     /// A device compiler sees this text, so rules about device code apply.
     pub is_device: bool,
     /// The host compiler sees this text, so rules about host code apply.
@@ -138,6 +140,7 @@ impl Preprocessor {
             };
             passes.push((audience, source));
         }
+        passes.iter_mut().for_each(|(audience, _)| audience.all_targets = targets.to_vec());
         Ok(passes)
     }
 

@@ -1,6 +1,6 @@
 use super::with_allocation;
 use crate::Context;
-use gpulint_base::{Finding, Language, declare_rule};
+use gpulint_base::{Finding, Language, RuleInfo, Severity, declare_rule, feature};
 use gpulint_flow::host::{Allocation, Receiver};
 use gpulint_model::Span;
 use gpulint_syntax::preprocess::Pragma;
@@ -111,14 +111,31 @@ pub fn in_kernel(
         }
     };
     Some(
-        with_allocation(context, context.finding(&HOST_POINTER_IN_KERNEL, at, message), allocation)
-            .with_help(help),
+        with_allocation(
+            context,
+            crossing(context, &HOST_POINTER_IN_KERNEL, at, message),
+            allocation,
+        )
+        .with_help(help),
     )
 }
 
 /// OpenMP and OpenACC can put a device's address in a pointer's place, or share all memory.
 fn maps_memory(pragma: &Pragma) -> bool {
     ["use_device", "unified_shared_memory"].iter().any(|clause| pragma.text.contains(clause))
+}
+
+/// Much HIP is written for GPUs on which either side reaches the other's memory.
+fn crossing(context: &Context, rule: &RuleInfo, at: Span, message: String) -> Finding {
+    let mut targets = context.audience.all_targets.iter();
+    match context.is(Language::Hip) && !targets.any(|it| it.lacks(feature::UNIFIED_MEMORY)) {
+        true => {
+            let message =
+                format!("{message}; this works only where the system unifies their memory");
+            context.finding(rule, at, message).with_severity(Severity::Info)
+        }
+        false => context.finding(rule, at, message),
+    }
 }
 
 pub fn symbol_in_kernel(context: &Context, at: Span) -> Finding {
@@ -149,7 +166,7 @@ pub fn on_host(context: &Context, at: Span, allocation: &Allocation) -> Finding 
         true => "copy it with `cudaMemcpy`, or allocate it with `cudaMallocManaged`",
         false => "copy it with the queue's `memcpy`, or allocate it with `sycl::malloc_shared`",
     };
-    with_allocation(context, context.finding(&DEVICE_POINTER_ON_HOST, at, message), allocation)
+    with_allocation(context, crossing(context, &DEVICE_POINTER_ON_HOST, at, message), allocation)
         .with_help(help)
 }
 
