@@ -17,6 +17,18 @@ fn the_more_specific_name_wins_and_the_command_line_comes_first() {
 }
 
 #[test]
+fn a_hint_has_to_be_asked_for() {
+    let hint = "unchecked-result";
+    let reports = |config: &str, arguments: &[&str]| {
+        let files = [("k.cu", "void f(void **p) { cudaMalloc(p, 4); }")];
+        !configured(config, &files).lint(arguments).of_rule(hint).is_empty()
+    };
+    assert!(!reports("", &[]));
+    assert!(reports("", &["--select", "all"]));
+    assert!(reports(&format!("severity.{hint} = \"warning\""), &[]));
+}
+
+#[test]
 fn selection_and_severity_follow_the_path() {
     let config = format!(
         "severity.{GROUP} = \"error\"\n\

@@ -1,6 +1,6 @@
 //! The rules and the targets that exist, with one set of plugins loaded.
 
-use gpulint_base::{Origin, RuleInfo, Target, nearest};
+use gpulint_base::{Origin, RuleInfo, Severity, Target, nearest};
 use gpulint_plugin_host::{PluginOptions, Plugins};
 use std::collections::BTreeSet;
 use std::path::PathBuf;
@@ -13,6 +13,13 @@ const ALL: &str = "all";
 pub struct Rule {
     pub info: RuleInfo,
     pub origin: Origin,
+}
+
+impl Rule {
+    /// gpulint's own hints are mostly not worth acting on, so they have to be asked for.
+    pub fn is_on_by_default(&self) -> bool {
+        self.origin != Origin::Core || self.info.severity > Severity::Hint
+    }
 }
 
 pub struct Catalogue {

@@ -87,30 +87,32 @@ pub fn name_targets(finding: &mut Finding) {
     }
 }
 
-/// Leaves out each note whose missing headers or macros an earlier one has all named, and says on
-/// that one how many more files lack them.
+/// Leaves out each note whose causes an earlier one has all named, and says on that one how many
+/// more files have them. A cause is a missing header or macro, or what a plugin says of a toolkit.
 pub fn one_note_per_cause(findings: &mut Vec<Finding>) {
     let mut first = rustc_hash::FxHashMap::default();
-    let mut repeats = vec![Some(0); findings.len()];
+    let mut others = vec![Some(Vec::new()); findings.len()];
     for (index, note) in
         findings.iter().enumerate().filter(|(_, it)| it.severity < Severity::Warning)
     {
-        let tellers =
-            note.names.iter().map(|name| *first.entry((&note.rule, name)).or_insert(index));
+        let is_advice = matches!(note.origin, Origin::Plugin(_));
+        let causes = note.names.iter().chain(is_advice.then_some(&note.message));
+        let tellers = causes.map(|cause| *first.entry((&note.rule, cause)).or_insert(index));
         let is_elsewhere = |&it: &usize| findings[it].location.file != note.location.file;
         if let Some(teller) = tellers.max().filter(is_elsewhere) {
-            repeats[index] = None;
-            repeats[teller] = repeats[teller].map(|count| count + 1);
+            others[index] = None;
+            others[teller].iter_mut().for_each(|it| it.push(note.location.file.clone()));
         }
     }
-    let mut repeats = repeats.into_iter();
+    let mut others = others.into_iter();
     findings.retain_mut(|note| {
-        let count: Option<usize> = repeats.next().flatten();
-        if let Some(count @ 1..) = count {
+        let Some(mut files) = others.next().flatten() else { return false };
+        files.dedup();
+        if let count @ 1.. = files.len() {
             let files = if count == 1 { "file" } else { "files" };
             note.message += &format!(" (and in {count} more {files})");
         }
-        count.is_some()
+        true
     });
 }
 
@@ -205,5 +207,20 @@ mod tests {
         one_note_per_cause(&mut notes);
         let messages: Vec<_> = notes.iter().map(|note| note.message.as_str()).collect();
         assert_eq!(messages, ["a.h (and in 2 more files)", "a.h c.h"]);
+    }
+
+    #[test]
+    fn a_plugins_advice_is_given_in_one_file() {
+        let note = |path: &str| Finding {
+            origin: Origin::Plugin("nvidia".into()),
+            ..finding("r", Location::line(&SourceFile::new(path, "x"), 1), "m")
+        };
+        let notes = ["/a.cu", "/b.cu", "/b.cu"].map(|it| note(it).with_severity(Severity::Info));
+        let mut notes = Vec::from(notes);
+        one_note_per_cause(&mut notes);
+        assert_eq!(
+            notes.iter().map(|it| &it.message).collect::<Vec<_>>(),
+            ["m (and in 1 more file)"]
+        );
     }
 }

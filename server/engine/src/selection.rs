@@ -1,5 +1,6 @@
 //! Which rules are reported, and how severely.
 
+use crate::catalogue::Rule;
 use crate::{Catalogue, Options};
 use gpulint_base::Severity;
 use gpulint_project::Settings;
@@ -19,7 +20,10 @@ impl Selection<'_> {
         let select = Some(&options.select[..]).filter(|names| !names.is_empty());
         decide(names, select, &options.ignore)
             .or_else(|| decide(names, settings.select.as_deref(), &settings.ignore))
-            .unwrap_or(true)
+            .unwrap_or_else(|| {
+                catalogue.rule(rule).is_none_or(Rule::is_on_by_default)
+                    || settings.severity.contains_key(rule)
+            })
     }
 
     /// The severity that the user chose for a rule, if any.

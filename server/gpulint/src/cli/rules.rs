@@ -76,7 +76,7 @@ fn reference(rules: &[Rule]) -> String {
          <!-- Generated: cargo run -- rules --format markdown > docs/rules.md -->\n\n\
          `--select`, `--ignore`, `gpulint.toml` and suppression comments take a rule's name or its\n\
          group's. The severity is the highest that the rule reports. `gpulint explain RULE` prints\n\
-         a rule's section of this page.\n\n\
+         a rule's section of this page. A rule whose severity is `hint` is off until it is selected.\n\n\
          | Group | Rule | Severity | Finds |\n|---|---|---|---|\n",
     );
     for Rule { info, .. } in by_group(rules).into_values().flatten() {

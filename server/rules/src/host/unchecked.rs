@@ -9,7 +9,7 @@ declare_rule! {
     ///
     /// A launch returns nothing. If it is refused, for too many threads or for an architecture that
     /// the binary lacks, the program goes on with stale data until some later call complains. A file
-    /// that has `main` and never asks gets one hint. In any other, a caller may ask.
+    /// that has `main` and never asks gets one note. In any other, a caller may ask.
     ///
     /// ## Example
     ///
@@ -29,7 +29,7 @@ declare_rule! {
     ///     return cudaGetLastError() != cudaSuccess;
     /// }
     /// ```
-    pub const UNCHECKED_LAUNCH = ("unchecked-launch", "host", Hint);
+    pub const UNCHECKED_LAUNCH = ("unchecked-launch", "host", Info);
 }
 
 declare_rule! {
