@@ -80,8 +80,36 @@ impl Neighbours for OtherFiles<'_> {
         self.engine.project.is_called_carelessly(&self.unit.file, function, duty, self.sources)
     }
 
+    fn definers(&self, name: &str) -> Vec<Arc<Analysis>> {
+        let mut files = self.engine.project.possible_callers(self.unit.file.path(), self.sources);
+        files.retain(|path| self.sources.read(path).is_ok_and(|it| may_define(it.text(), name)));
+        let mut units = self.units_naming(&files, &[name]);
+        // A macro that turns on a call may also turn on its definition.
+        for unit in &mut units {
+            unit.defines.extend_from_slice(&self.unit.defines);
+            unit.runtime_macros.extend_from_slice(&self.unit.runtime_macros);
+        }
+        self.analyse_few(units)
+    }
+
     fn linked(&self, names: &[&str]) -> Neighbourhood {
         let linked = self.engine.project.linked_sources(self.unit.file.path(), self.sources);
         self.analyse(&self.units_naming(&linked.files, names), linked.certain)
     }
+}
+
+/// Whether the name stands somewhere before parameters that a body follows.
+fn may_define(text: &str, name: &str) -> bool {
+    text.match_indices(name).any(|(start, _)| {
+        let rest = text[start + name.len()..].trim_start();
+        let mut depth = 0;
+        let closes = |character| {
+            depth += i32::from(character == '(') - i32::from(character == ')');
+            depth == 0
+        };
+        let after = rest.starts_with('(').then(|| rest.split_once(closes)).flatten();
+        after.is_some_and(|(_, it)| {
+            it.trim_start().trim_start_matches("const").trim_start().starts_with('{')
+        })
+    })
 }

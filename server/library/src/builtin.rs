@@ -40,6 +40,8 @@ pub enum Returns {
     Written,
     /// A pointer to its template argument, or to `void`.
     Memory,
+    /// The part of a tuple that its template argument numbers.
+    Component,
     /// What its object holds.
     Element,
     ElementPointer,
@@ -124,6 +126,11 @@ impl Builtin {
     pub fn is_host_only(&self, language: Language) -> bool {
         self.has(Traits::HOST_ONLY)
             || language.dialect() == Language::Cuda && self.has(Traits::HOST_ONLY_IN_CUDA)
+    }
+
+    /// It stands for all of a namespace or a class, so little is known of each function.
+    pub fn is_catch_all(&self) -> bool {
+        self.names.contains('*')
     }
 
     pub(crate) const fn new(effect: Effect, names: &'static str) -> Self {

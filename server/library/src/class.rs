@@ -41,6 +41,9 @@ bitflags::bitflags! {
         const COLLECTIVE = 1 << 11;
         /// Its template arguments are the types of an OpenCL kernel's arguments.
         const KERNEL_FUNCTOR = 1 << 12;
+        /// A runtime's object that has to be released by hand.
+        const RAW_HANDLE = 1 << 14;
+        const STREAM = 1 << 15;
     }
 }
 
@@ -95,10 +98,12 @@ static ROWS: &[Class] = &[
     plain("std::{ifstream,ofstream,stringstream,ostringstream,runtime_error} dim3"),
     plain("{std,cuda,cuda::std,sycl,sycl::ext::oneapi}::atomic_ref").is(T::ATOMIC_REFERENCE),
 
-    plain("cudaError{,_t} cuda{Stream,Event,Graph,GraphExec,Array,TextureObject,SurfaceObject}_t
-        CU{result,device,deviceptr,context,module,function,stream,event} cublas{Status,Handle}_t
-        cu{,Float,Double}Complex cufft{Result,Handle,Complex} sampler_t
-        cl_{mem,context,command_queue,program,kernel,event,sampler,device_id,platform_id}"),
+    plain("cudaStream_t CUstream").is(T::RAW_HANDLE).is(T::STREAM),
+    plain("cuda{Event,Graph,GraphExec,Array,TextureObject,SurfaceObject}_t CU{deviceptr,event}
+        cublasHandle_t cufftHandle cl_{mem,context,command_queue,program,kernel,event,sampler}")
+        .is(T::RAW_HANDLE),
+    plain("cudaError{,_t} CU{result,device,context,module,function} cublasStatus_t
+        cu{,Float,Double}Complex cufft{Result,Complex} sampler_t cl_{device_id,platform_id}"),
     runtime("thrust::{device,host,universal}_vector").is(T::ELEMENTS),
     runtime("thrust::device_ptr").is(T::POINTER),
     plain("{at,torch}::Tensor"),

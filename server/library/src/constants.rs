@@ -26,6 +26,7 @@ pub mod queries {
         "sharedMemPerMultiprocessor",
         "cudaDevAttrMaxSharedMemoryPerBlockOptin",
     ];
+    pub const PEER_ACCESS: &[&str] = &["cudaDeviceEnablePeerAccess", "cudaMemPoolSetAccess"];
     pub const SUB_GROUP_SIZES: &[&str] = &["sub_group_sizes"];
     /// Whether kernels can reach any memory of the host.
     pub const SYSTEM_MEMORY: &[&str] = &[

@@ -144,10 +144,16 @@ pub enum Host {
     Data,
     /// It gives one of its object's elements.
     Element,
+    /// A smart pointer gives up what it owns.
+    Disowns,
     Appends,
     Swaps,
+    SelectsDevice,
+    CreatesContext,
     CreatesStream,
     RecordsEvent,
+    /// It starts to capture a graph, or launches one: commands then run where they are not written.
+    Replays,
     /// It waits for its object, or else for its first argument.
     Awaits,
     /// `(kernel, grid, block, arguments, bytes, stream)`
@@ -159,6 +165,13 @@ pub enum Host {
     TransfersBuffer {
         is_read: bool,
     },
+    /// The same for a rectangle or an image, with the argument that has the host's memory.
+    TransfersRegion {
+        is_read: bool,
+        host: usize,
+    },
+    /// It gives a pointer to an OpenCL buffer's content, and may not wait for that.
+    MapsBuffer,
     CreatesKernel,
     SetsArgument,
     /// It stands for local memory as a kernel's argument.
@@ -174,6 +187,8 @@ pub enum Host {
         destination: usize,
         counts_bytes: bool,
     },
+    /// A SYCL command that runs its lambda on the host.
+    RunsOnHost,
     DependsOn,
     Reduction,
     /// It gives an accessor of its SYCL buffer.

@@ -12,6 +12,7 @@ mod hip_names;
 mod index;
 mod namespaces;
 mod operations;
+mod resources;
 mod table;
 pub mod torch;
 
@@ -24,6 +25,7 @@ pub use headers::{is_own_header, is_standard_header};
 pub use hip_names::{cuda_name, hip_name};
 pub use namespaces::{declares, is_found_by_argument, join};
 pub use operations::{Operation, operation};
+pub use resources::{OBJECT_ON_HEAP, Ownership, Resource, Slot, ownership};
 
 use gpulint_base::Language;
 use index::Index;

@@ -112,6 +112,8 @@ pub struct Variable {
     pub unknown_length: Option<Box<Expr>>,
     /// It is `const` or `constexpr` itself, or an array of or a reference to such things.
     pub is_const: bool,
+    /// It is a pointer to `const`.
+    pub points_at_const: bool,
     /// It, or what it points at, is `volatile`.
     pub is_volatile: bool,
     /// It may change after its initialiser: assigned, its address taken, or bound to a reference.
@@ -143,6 +145,8 @@ pub struct Record {
     /// It is packed, aligned, damaged or has bit-fields, so its size is not worked out.
     pub has_special_layout: bool,
     pub has_constructor: bool,
+    /// Its own, once a function on the host declares such an object.
+    pub destructor: Option<FunctionId>,
     /// It has an `operator new` or an `operator delete`, or may inherit one.
     pub has_own_allocator: bool,
 }

@@ -39,6 +39,11 @@ pub trait Neighbours {
         false
     }
 
+    /// The sources that are linked with the unit, and seem to define a function of this name.
+    fn definers(&self, _name: &str) -> Vec<Arc<Analysis>> {
+        Vec::new()
+    }
+
     /// Those of the sources that are linked with the unit whose text holds one of `names`.
     fn linked(&self, _names: &[&str]) -> Neighbourhood {
         Neighbourhood::default()

@@ -14,6 +14,7 @@ int main() {
     float4 *out;
     cudaMalloc(&values, 256 * sizeof(float));
     cudaMalloc(&out, 64 * sizeof(float4));
+    cudaMemset(values, 0, 256 * sizeof(float));
     gather<<<1, 64>>>(values, out);
     cudaDeviceSynchronize();
 }

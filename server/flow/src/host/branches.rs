@@ -15,6 +15,10 @@ impl<'a> Runner<'a, '_> {
         self.run(then);
         let mut taken = std::mem::replace(&mut self.state, before);
         otherwise.into_iter().for_each(|stmt| self.run(stmt));
+        // What is under a condition may be for the first turn alone.
+        if self.is_repeating {
+            self.flow.faults.truncate(faults);
+        }
         if self.tests_a_mode(condition) {
             self.doubt_since(faults, taken.is_dead || self.state.is_dead);
         }

@@ -1,5 +1,6 @@
 //! Calls: the project's helpers are entered, and the libraries' functions are looked up.
 
+use super::objects::POINTEE;
 use super::results::Fault;
 use super::runner::Runner;
 use super::state::{State, Use};
@@ -60,9 +61,16 @@ impl<'a> Runner<'a, '_> {
                 None => self.call_library(call, expr),
             },
             ExprKind::Launch { call, configuration } => {
-                let stream = self.values_of(configuration).into_iter().nth(3).unwrap_or_default();
+                let stream = self.values_of(configuration).into_iter().nth(3);
                 let values = self.values_of(&call.arguments);
-                self.launch(call, &values, &stream, expr.span);
+                if let Some((stream, written)) = stream.as_ref().zip(configuration.get(3)) {
+                    self.check_not_freed(stream, written.span);
+                    self.state
+                        .device
+                        .into_iter()
+                        .for_each(|it| self.check_home(it, stream, written.span));
+                }
+                self.launch(call, &values, stream.as_ref(), expr.span);
                 Value::Unknown
             }
             ExprKind::Construct { constructor, arguments } => {
@@ -86,6 +94,7 @@ impl<'a> Runner<'a, '_> {
                 self.values_of(arguments).iter().for_each(|value| self.escape(value));
                 self.lend(arguments);
                 if *is_placement {
+                    self.state.unwritten.clear();
                     Value::Unknown
                 } else {
                     self.new_expression(expr, count.as_deref())
@@ -93,6 +102,9 @@ impl<'a> Runner<'a, '_> {
             }
             ExprKind::Delete { operand, is_array } => {
                 let pointer = self.value(operand);
+                if matches!(operand.ty.pointee(), Some(Type::Record(_))) {
+                    self.unknown_effects();
+                }
                 if !operand.ty.pointee().is_some_and(|it| self.model.uses_default_allocator(it)) {
                     self.forget_allocation(&pointer);
                     return Value::Unknown;
@@ -105,7 +117,8 @@ impl<'a> Runner<'a, '_> {
                 Value::Unknown
             }
             ExprKind::Unary(_, operand) => {
-                self.value(operand);
+                let value = self.value(operand);
+                self.may_write(&value);
                 Value::Unknown
             }
             ExprKind::Unknown(parts) => {
@@ -159,6 +172,9 @@ impl<'a> Runner<'a, '_> {
             let is_reference =
                 parameter.is_some_and(|it| matches!(self.model[it].ty, Type::Reference(_)));
             let path = self.path(argument).filter(|_| is_reference);
+            if is_reference && path.is_none() || matches!(argument.ty, Type::Closure(_)) {
+                self.state.unwritten.clear();
+            }
             if is_reference && path.is_none() {
                 self.state.stored_pointers.clear();
             }
@@ -241,17 +257,33 @@ impl<'a> Runner<'a, '_> {
         self.state.stored_pointers.clear();
         self.forget_numbers_in_fields();
         // `this` itself cannot change, but it may be an object that others know.
-        self.state.values.retain(|(variable, fields), _| {
+        self.state.discard(|(variable, fields), _| {
             let variable = &model[*variable];
-            variable.storage != Storage::Static && (variable.name != "this" || fields.is_empty())
-                || matches!(variable.ty, Type::Array(..))
+            let is_shared =
+                variable.name == "this" && !fields.is_empty() || fields.starts_with(POINTEE);
+            (variable.storage == Storage::Static || is_shared)
+                && !matches!(variable.ty, Type::Array(..))
         });
+        self.state.device = None;
+    }
+
+    /// Stores a value where it is not followed. That waits for nothing.
+    pub fn put_away(&mut self, value: &Value) {
+        match value {
+            Value::Queue(_) | Value::Event(_) | Value::Events(_) => {}
+            Value::Pointer { into, .. } => self.forget_stored_pointers(into),
+            _ => self.escape(value),
+        }
     }
 
     pub fn escape(&mut self, value: &Value) {
+        self.may_write(value);
         match value {
             Value::AddressOf(path) => self.forget(path),
-            Value::KernelHandle(handle) => self.flow.kernel_handles[*handle].is_escaped = true,
+            Value::KernelHandle(handle) => {
+                self.flow.kernel_handles[*handle].is_escaped = true;
+                self.may_run(*handle);
+            }
             Value::Queue(_) | Value::Event(_) | Value::Events(_) => self.state.pending.clear(),
             Value::Pointer { into, .. } => self.forget_stored_pointers(into),
             Value::Unknown | Value::Int(_) | Value::DeviceFunction => {}
@@ -271,11 +303,17 @@ impl<'a> Runner<'a, '_> {
             self.state = State::dead();
             return Value::Unknown;
         }
+        if let Some(value) = self.tensor_call(&call) {
+            return value;
+        }
+        self.check_handles(&call);
+        self.lend_to_library(&call);
         let known = self
             .stream_call(&call)
             .or_else(|| self.queue_call(&call))
             .or_else(|| self.memory_call(&call))
-            .or_else(|| self.kernel_handle_call(&call));
+            .or_else(|| self.kernel_handle_call(&call))
+            .or_else(|| self.handle_call(&call));
         self.wait_implicitly(&call);
         known.unwrap_or_else(|| {
             self.other_call(&call);
@@ -286,17 +324,26 @@ impl<'a> Runner<'a, '_> {
     fn other_call(&mut self, call: &LibraryCall<'a>) {
         self.lend(&call.call.arguments);
         for (argument, value) in call.call.arguments.iter().zip(&call.values) {
-            self.escape(value);
+            match call.call.intrinsic {
+                Some(_) => self.put_away(value),
+                None => self.escape(value),
+            }
             if let Some(path) = self.path(argument).filter(|_| call.call.may_change_arguments()) {
+                // A container that is moved hands its elements on.
+                if let Some(owned) =
+                    value.allocation().filter(|_| argument.ty.as_library().is_some())
+                {
+                    self.state.pending.retain(|&it| !self.commands[it].uses_any_of(owned));
+                }
                 self.forget(&path);
             }
         }
         let is_unknown = call.call.intrinsic.is_none();
-        if is_unknown || call.call.has(Traits::RUNTIME) {
-            self.escape(&call.object);
-        }
         if is_unknown {
+            self.escape(&call.object);
             self.unknown_effects();
+        } else if call.call.has(Traits::RUNTIME) {
+            self.put_away(&call.object);
         }
     }
 }

@@ -4,10 +4,10 @@ use super::calls::LibraryCall;
 use super::results::Receiver;
 use super::runner::Runner;
 use super::state::{Command, CommandGroup, Use};
-use super::values::{Queue, Value};
+use super::values::{Allocation, Home, Memory, Queue, Value};
 use gpulint_library::{self as library, ClassTraits, Effect, Host, Submission};
 use gpulint_model::{Expr, ExprKind, FunctionId, Intrinsic, Span, TemplateArgument, Type};
-use smol_str::SmolStr;
+use smol_str::{SmolStr, format_smolstr};
 
 /// `sycl::reduction(pointer, ...)`, whose value is that of the pointer.
 fn is_reduction(expr: &Expr) -> bool {
@@ -24,9 +24,24 @@ impl<'a> Runner<'a, '_> {
         arguments: &'a [Expr],
         values: Vec<Value>,
     ) -> Value {
+        values.iter().for_each(|it| self.may_write(it));
+        if arguments.iter().any(|it| matches!(it.ty, Type::Closure(_))) {
+            self.state.unwritten.clear();
+        }
         match expr.ty.library_name() {
             Some("sycl::queue") => {
-                Value::Queue(Queue { span: expr.span, is_in_order: self.is_in_order(arguments) })
+                let home = values.first().and_then(Value::home);
+                Value::Queue(Queue { home, ..Queue::new(expr.span, self.is_in_order(arguments)) })
+            }
+            // One that is made from a native handle may be the same as another.
+            Some("sycl::context")
+                if arguments.iter().all(|it| it.ty.library_name() == Some("sycl::device")) =>
+            {
+                let home = Some(Home::Context(expr.span));
+                Value::start_of(Allocation {
+                    home,
+                    ..Allocation::new(Memory::Handle, "", expr.span)
+                })
             }
             Some("sycl::buffer") => values
                 .first()
@@ -37,6 +52,7 @@ impl<'a> Runner<'a, '_> {
                 })
                 .unwrap_or_default(),
             Some("sycl::accessor") if self.group.is_some() => {
+                self.group.iter_mut().for_each(|group| group.has_accessors = true);
                 let is_written = arguments.iter().all(
                     |it| !matches!(&it.kind, ExprKind::Library(tag) if tag == "sycl::read_only"),
                 );
@@ -116,7 +132,8 @@ impl<'a> Runner<'a, '_> {
             (_, Some(Host::Inspects)) => None,
             ("sycl::handler", _) => self.add_to_group(call).then_some(Value::Unknown),
             ("sycl::queue", effect) => {
-                let outer = self.group.replace(CommandGroup::default());
+                let group = CommandGroup { home: call.object.home(), ..CommandGroup::default() };
+                let outer = self.group.replace(group);
                 let is_command = match call.argument(0).map(|it| &it.ty) {
                     Some(&Type::Closure(closure)) if effect == Some(Host::SubmitsGroup) => {
                         self.run_closure(closure);
@@ -134,6 +151,7 @@ impl<'a> Runner<'a, '_> {
 
     /// The older way to an accessor, whose mode is a template argument.
     fn request_access(&mut self, call: &LibraryCall<'a>) -> Option<Value> {
+        self.group.as_mut()?.has_accessors = true;
         let buffer = call.call.object.as_ref()?.as_variable()?;
         let is_written = match call.call.template_arguments.first() {
             Some(TemplateArgument::Type(mode)) => mode.library_name()?.ends_with("write"),
@@ -162,8 +180,8 @@ impl<'a> Runner<'a, '_> {
             (_, Some(Intrinsic::Submit(kernel))) => (
                 kernel.and_then(|kernel| {
                     self.check_range(kernel, call.call);
-                    self.check_functor(kernel, call);
-                    let mut uses = self.captured_uses(kernel)?;
+                    let mut uses =
+                        self.functor_uses(kernel, call).or_else(|| self.captured_uses(kernel))?;
                     uses.extend(self.reduced(call));
                     Some(uses)
                 }),
@@ -175,9 +193,10 @@ impl<'a> Runner<'a, '_> {
                 let unit = if counts_bytes { Some(1) } else { element() };
                 (Some(self.transfer(call, source, destination, unit)), 3)
             }
+            (Some(Host::RunsOnHost), _) => (call.argument(0).and_then(|it| self.task_uses(it)), 1),
             (Some(Host::DependsOn), _) => (Some(Vec::new()), 0),
             _ => {
-                self.group.iter_mut().for_each(|group| group.has_unknown_order = true);
+                self.group.iter_mut().for_each(|group| group.has_accessors = true);
                 self.state.pending.clear();
                 return false;
             }
@@ -193,8 +212,12 @@ impl<'a> Runner<'a, '_> {
             .zip(&call.values[fixed_arguments.min(call.values.len())..])
             .map(|(argument, value)| self.events_in(argument, value))
             .collect();
+        if uses.is_none() {
+            self.state.unwritten.clear();
+        }
         let Some(group) = &mut self.group else { return false };
-        group.has_unknown_order |= uses.is_none() || after.is_none();
+        group.has_accessors |= uses.is_none();
+        group.has_unknown_order |= after.is_none();
         if let Some(Intrinsic::Submit(kernel)) = call.call.intrinsic {
             group.kernel = kernel;
         }
@@ -203,15 +226,55 @@ impl<'a> Runner<'a, '_> {
         true
     }
 
-    fn check_functor(&mut self, kernel: FunctionId, call: &LibraryCall<'a>) {
-        let this = self.model[kernel].this;
+    /// The memory that a functor holds pointers to. `None` where it may hold an accessor.
+    fn functor_uses(
+        &mut self,
+        kernel: FunctionId,
+        call: &LibraryCall<'a>,
+    ) -> Option<Vec<(Value, Use)>> {
+        let (model, functor) = (self.model, call.call.arguments.last()?);
+        let Type::Record(record) = functor.ty else { return None };
+        let this = model[kernel].this;
         let is_own = |it: &Expr| this.is_some() && it.dereferenced() == this;
-        if let Some(functor) =
-            call.call.arguments.last().filter(|it| matches!(it.ty, Type::Record(_)))
-            && let Some(path) = self.path(functor)
-        {
-            self.check_fields(path, kernel, is_own, functor.span);
+        let held: Vec<_> = match (self.path(functor), &functor.kind) {
+            (Some(path), _) => {
+                self.check_fields(path.clone(), kernel, is_own, functor.span);
+                let fields = model[record].fields.iter();
+                fields.map(|it| Some((path.0, format_smolstr!("{}.{}", path.1, it.name)))).collect()
+            }
+            (None, ExprKind::Construct { arguments, .. }) => {
+                arguments.iter().map(|it| self.path(it)).collect()
+            }
+            _ => Vec::new(),
+        };
+        let is_plain = |ty: &Type| {
+            ty.scalar().is_arithmetic() || ty.pointee().is_some() || ty.is_local_accessor()
+        };
+        model[record].fields.iter().all(|it| is_plain(&it.ty)).then_some(())?;
+        let held = held.into_iter().flatten().filter_map(|it| self.state.values.get(&it));
+        // Which of them it writes is not followed, and all have to outlive it.
+        Some(held.map(|it| (it.clone().moved(), Use::Read)).collect())
+    }
+
+    /// The memory that a task on the host uses: what its pointers reach, and what it refers to.
+    fn task_uses(&mut self, task: &Expr) -> Option<Vec<(Value, Use)>> {
+        let (model, mut uses) = (self.model, Vec::new());
+        let Type::Closure(closure) = task.ty else { return None };
+        let body = *model[closure].functions.first()?;
+        for capture in &model[closure].captures {
+            let (id, ty) = (capture.variable, &model[capture.variable].ty);
+            let held = self.captured(capture);
+            let held = self.as_memory(&held);
+            if ty.pointee().is_some() && model[body].this != Some(id) {
+                uses.extend(self.kernel_use(body, id).map(|usage| (held, usage)));
+            } else if capture.is_by_reference
+                && (ty.is_arithmetic() || ty.is_class(ClassTraits::CONTAINER))
+            {
+                let storage = self.as_memory(&Value::AddressOf((id, SmolStr::default())));
+                uses.push((storage.moved(), Use::Read));
+            }
         }
+        Some(uses)
     }
 
     /// The memory that a kernel's reductions write.
@@ -260,11 +323,23 @@ impl<'a> Runner<'a, '_> {
     /// The memory that a SYCL kernel uses. `None` where it has accessors, or is no lambda.
     pub fn captured_uses(&mut self, kernel: FunctionId) -> Option<Vec<(Value, Use)>> {
         let (model, mut uses, mut is_complete) = (self.model, Vec::new(), true);
+        let (mut given, home) = (Vec::new(), self.group.as_ref().and_then(|it| it.home));
         for capture in &model[model[kernel].closure?].captures {
             let variable = &model[capture.variable];
             is_complete &= variable.ty != Type::Unknown
                 && variable.ty.library_name().is_none_or(|it| it != "sycl::accessor");
-            let value = self.held_by(capture.variable).clone();
+            let value = self.captured(capture);
+            match value.allocation() {
+                Some(_) => given.push((capture.variable, value.clone(), capture.first_use)),
+                None => {
+                    self.may_write(&value);
+                    self.may_write_fields(&(capture.variable, SmolStr::default()));
+                }
+            }
+            home.into_iter().for_each(|it| self.check_home(it, &value, capture.first_use));
+            if matches!(variable.ty, Type::Closure(_)) {
+                self.state.unwritten.clear();
+            }
             if matches!(variable.ty, Type::Record(_)) {
                 let is_record = |it: &Expr| it.as_variable() == Some(capture.variable);
                 self.check_fields(
@@ -287,11 +362,12 @@ impl<'a> Runner<'a, '_> {
                 uses.push((value, usage));
             }
         }
+        self.check_written(kernel, &given);
         is_complete.then_some(uses)
     }
 
     fn submit(&mut self, group: CommandGroup, queue: Option<Queue>, span: Span) -> Value {
-        if group.has_unknown_order || !group.buffers.is_empty() {
+        if group.has_accessors {
             self.state.pending.clear();
             for (buffer, memory) in group.buffers {
                 self.start(Command {
@@ -307,7 +383,10 @@ impl<'a> Runner<'a, '_> {
             is_whole_copy: group.is_whole_copy,
             ..Command::new(queue, group.uses, span)
         };
-        if queue.is_none_or(|it| it.is_in_order != Some(false)) {
+        if group.has_unknown_order {
+            command.after.clone_from(&self.state.pending);
+            command.kernel = None;
+        } else if queue.is_none_or(|it| it.is_in_order != Some(false)) {
             command.after.extend(self.pending_where(|it| queue.is_none() || it.queue == queue));
         }
         // Kernels on two queues may each keep to their own part of the memory.

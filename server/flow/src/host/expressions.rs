@@ -47,6 +47,10 @@ impl<'a> Runner<'a, '_> {
         }
         if let Some(path) = self.path(expr) {
             self.touch_variable(&path, usage, expr.span);
+            // A copy of a record is not followed.
+            if matches!(expr.ty, Type::Record(_)) {
+                self.may_write_fields(&path);
+            }
             return self
                 .state
                 .values
@@ -54,6 +58,7 @@ impl<'a> Runner<'a, '_> {
                 .cloned()
                 .or_else(|| self.global_array(expr))
                 .or_else(|| self.invariant_value(expr))
+                .or_else(|| self.opaque_memory(path, &expr.ty, expr.span))
                 .unwrap_or_default();
         }
         match &expr.kind {
@@ -62,6 +67,12 @@ impl<'a> Runner<'a, '_> {
                 Value::Int(value) => Value::Int((value == 0).into()),
                 _ => Value::Unknown,
             },
+            ExprKind::Index(..)
+                if usage == Use::Read
+                    && let Some(stream) = self.invariant_value(expr) =>
+            {
+                stream
+            }
             ExprKind::Index(object, index) => {
                 let pointer = self.value(object);
                 self.check_counter(&pointer, index, &expr.ty);
@@ -92,6 +103,7 @@ impl<'a> Runner<'a, '_> {
                 self.assign(operand, Value::Unknown)
             }
             ExprKind::Assign(op, target, source) => {
+                self.check_erased(source, &target.ty);
                 let value = self.value(source);
                 let value =
                     if op.is_some() { self.used(target, Use::Address).moved() } else { value };
@@ -108,7 +120,12 @@ impl<'a> Runner<'a, '_> {
                 {
                     pointer.moved()
                 }
-                _ => Value::Unknown,
+                (_, left, right) => {
+                    if expr.ty != Type::Bool {
+                        [left, right].iter().for_each(|it| self.may_write(it));
+                    }
+                    Value::Unknown
+                }
             },
             ExprKind::Conditional(condition, then, otherwise) => {
                 if let Some(holds) = self.decided(condition) {
@@ -119,7 +136,11 @@ impl<'a> Runner<'a, '_> {
                 let taken = std::mem::replace(&mut self.state, before);
                 let second = self.value(otherwise);
                 self.state.join(taken);
-                if first == second { first } else { Value::Unknown }
+                if first == second {
+                    return first;
+                }
+                [first, second].iter().for_each(|it| self.may_write(it));
+                Value::Unknown
             }
             ExprKind::Statements(block) => {
                 self.run(block);
@@ -148,6 +169,8 @@ impl<'a> Runner<'a, '_> {
             return pointer;
         }
         self.touch(&pointer, usage, expr.span);
+        // It may be bound to a reference.
+        self.may_write(&pointer);
         Value::Unknown
     }
 
@@ -166,13 +189,14 @@ impl<'a> Runner<'a, '_> {
         match self.path(target) {
             // A container that is assigned keeps its own storage.
             Some(path) if target.ty.library_name().is_some_and(|it| it.starts_with("std::")) => {
+                self.may_write(&value);
                 self.forget(&path)
             }
             Some(path) => {
                 self.touch_variable(&path, Use::Write, target.span);
                 // Code that is not followed may use a handle that is not a plain local.
                 if self.model[path.0].function.is_none() || !path.1.is_empty() {
-                    self.escape(&value);
+                    self.put_away(&value);
                 }
                 let value = value.converted(&target.ty);
                 self.set(path, value.clone());
@@ -183,7 +207,8 @@ impl<'a> Runner<'a, '_> {
                 if matches!(target.kind, ExprKind::Field(..)) {
                     self.forget_numbers_in_fields();
                 }
-                self.escape(&value);
+                self.put_away(&value);
+                self.may_write(&value);
                 self.store(target, &value);
             }
         }

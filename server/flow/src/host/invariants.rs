@@ -1,7 +1,9 @@
-//! Globals and members that only ever hold one kind of GPU memory, so that any function knows it.
+//! Globals and members that only ever hold one kind of GPU memory, or one stream, so that any
+//! function knows it.
 
-use super::values::{Allocation, Value};
-use gpulint_library::Host;
+use super::streams::new_stream;
+use super::values::{Allocation, Queue, Value};
+use gpulint_library::{ClassTraits, Host};
 use gpulint_model::{
     Expr, ExprKind, FunctionId, Model, RecordId, Span, Specifiers, Storage, Type, UnaryOp,
     VariableId,
@@ -11,6 +13,7 @@ use smol_str::SmolStr;
 
 #[derive(Clone, PartialEq, Eq, Hash)]
 enum Lvalue {
+    /// Also a local array of streams.
     Global(VariableId),
     Member(RecordId, SmolStr),
 }
@@ -21,13 +24,26 @@ pub struct Invariants(FxHashMap<Lvalue, Option<Value>>);
 
 fn lvalue(model: &Model, expr: &Expr) -> Option<Lvalue> {
     let expr = expr.without_casts();
+    let is_stream = expr.ty.is_class(ClassTraits::STREAM);
     match (&expr.kind, &expr.ty) {
+        (ExprKind::Index(all, _), _) if is_stream && let Some(id) = all.as_variable() => {
+            Some(Lvalue::Global(id))
+        }
+        (ExprKind::Index(all, _), _) if is_stream => member(all),
+        (&ExprKind::Variable(id), _) if is_stream && model[id].storage == Storage::Static => {
+            Some(Lvalue::Global(id))
+        }
         (&ExprKind::Variable(id), Type::Pointer(..)) if model[id].storage == Storage::Static => {
             Some(Lvalue::Global(id))
         }
-        (ExprKind::Field(object, name), Type::Pointer(..))
-            if let Type::Record(record) = object.ty =>
-        {
+        (_, ty) if is_stream || matches!(ty, Type::Pointer(..)) => member(expr),
+        _ => None,
+    }
+}
+
+fn member(expr: &Expr) -> Option<Lvalue> {
+    match &expr.kind {
+        ExprKind::Field(object, name) if let Type::Record(record) = object.ty => {
             Some(Lvalue::Member(record, name.clone()))
         }
         _ => None,
@@ -37,6 +53,7 @@ fn lvalue(model: &Model, expr: &Expr) -> Option<Lvalue> {
 /// A member of the object whose method names it.
 fn is_own(model: &Model, expr: &Expr) -> bool {
     match &expr.without_casts().kind {
+        ExprKind::Index(all, _) => is_own(model, all),
         ExprKind::Field(object, _) => {
             object.dereferenced().is_some_and(|it| model[it].name == "this")
         }
@@ -56,7 +73,9 @@ impl Invariants {
                 && matches!(it.ty, Type::Pointer(..))
                 && is_in_own_file(it.span)
         });
-        if has_global || model.records.iter().any(|it| is_in_own_file(it.span)) {
+        let has_streams =
+            model.variables.iter().any(|it| it.ty.innermost().is_class(ClassTraits::STREAM));
+        if has_global || has_streams || model.records.iter().any(|it| is_in_own_file(it.span)) {
             model.functions().for_each(|(id, _)| invariants.read(model, id));
         }
         let is_closed = |lvalue: &Lvalue| match *lvalue {
@@ -67,7 +86,9 @@ impl Invariants {
             }
             Lvalue::Member(record, _) => is_in_own_file(model[record].span),
         };
-        invariants.0.retain(|lvalue, value| value.is_some() && is_closed(lvalue));
+        invariants.0.retain(|lvalue, value| {
+            value.as_ref().is_some_and(|it| it.queue().is_some() || is_closed(lvalue))
+        });
         invariants
     }
 
@@ -82,8 +103,19 @@ impl Invariants {
                     allocated = Some(address.without_casts());
                     self.note(model, target, Some(expr));
                 }
+                (Some(Host::CreatesStream), Some(address))
+                    if let Some(target) = address.addressed() =>
+                {
+                    allocated = Some(address.without_casts());
+                    self.note_stream(model, target, new_stream(model, call, expr.span));
+                }
                 _ if !call.may_change_arguments() => {}
-                _ => call.arguments.iter().for_each(|it| self.note(model, it, None)),
+                // A stream is passed by value.
+                _ => call
+                    .arguments
+                    .iter()
+                    .filter(|it| it.ty.pointee().is_some())
+                    .for_each(|it| self.note(model, it, None)),
             },
             ExprKind::Assign(_, target, source) if !source.is_null() => {
                 self.note(model, target, Some(source.without_casts()))
@@ -98,6 +130,15 @@ impl Invariants {
         });
     }
 
+    fn note_stream(&mut self, model: &Model, target: &Expr, stream: Queue) {
+        let Some(lvalue) = lvalue(model, target) else { return };
+        let known = self.0.entry(lvalue).or_insert(Some(Value::Queue(stream)));
+        let is_alike = |it: Queue| it.is_non_blocking == stream.is_non_blocking;
+        if !is_own(model, target) || !known.as_ref().and_then(Value::queue).is_some_and(is_alike) {
+            *known = None;
+        }
+    }
+
     /// `source` is what the target is given, where that is known.
     fn note(&mut self, model: &Model, target: &Expr, source: Option<&Expr>) {
         let Some(lvalue) = lvalue(model, target) else { return };
@@ -108,7 +149,8 @@ impl Invariants {
             allocator.release.is_for_gpu().then(|| Value::start_of(allocation).moved())
         });
         let known = self.0.entry(lvalue).or_insert(value.clone());
-        if known.as_ref().map(Value::memory) != value.as_ref().map(Value::memory) {
+        if value.is_none() || known.as_ref().map(Value::memory) != value.as_ref().map(Value::memory)
+        {
             *known = None;
         }
     }
@@ -117,6 +159,11 @@ impl Invariants {
         if self.0.is_empty() || !is_own(model, expr) {
             return None;
         }
-        self.0.get(&lvalue(model, expr)?)?.clone()
+        match (self.0.get(&lvalue(model, expr)?)?.clone()?, &expr.without_casts().kind) {
+            (Value::Queue(first), ExprKind::Index(_, index)) => {
+                Some(Value::Queue(Queue { element: model.value_of(index)?, ..first }))
+            }
+            (value, _) => Some(value),
+        }
     }
 }

@@ -22,6 +22,27 @@ impl<'a> Runner<'a, '_> {
         self.flow.faults.extend(race);
     }
 
+    /// Runs a loop's body once more, where the host may touch what the first turn left in flight.
+    pub fn check_second_turn(&mut self, first: usize, run_body: impl FnOnce(&mut Self)) {
+        let is_left = |&it: &usize| it >= first && !self.commands[it].uses.is_empty();
+        if self.is_repeating || self.steps_left == 0 || !self.state.pending.iter().any(is_left) {
+            return;
+        }
+        let (state, known) = (self.state.clone(), self.flow.faults.len());
+        let returned = self.frames.last().map(|it| (it.returned.clone(), it.result.clone()));
+        self.is_repeating = true;
+        run_body(self);
+        self.is_repeating = false;
+        let found = self.flow.faults.split_off(known.min(self.flow.faults.len()));
+        self.flow
+            .faults
+            .extend(found.into_iter().filter(|it| matches!(it, Fault::NotWaitedFor { .. })));
+        self.state = state;
+        if let Some((frame, returned)) = self.frames.last_mut().zip(returned) {
+            (frame.returned, frame.result) = returned;
+        }
+    }
+
     /// A kernel that is given anything of its iteration may keep to its own part of the memory.
     fn race_with_itself(&self, command: &Command, repeat: &Stmt) -> Option<Fault<'a>> {
         let (model, kernel) = (self.model, command.kernel?);
@@ -55,6 +76,7 @@ impl<'a> Runner<'a, '_> {
             earlier: command.span,
             queue: queue.span,
             is_across: false,
+            has_default: false,
             allocation,
         })
     }

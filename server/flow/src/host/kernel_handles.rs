@@ -3,9 +3,10 @@
 use super::calls::LibraryCall;
 use super::results::{ArgumentSet, KernelHandle};
 use super::runner::Runner;
-use super::values::{Memory, Value};
+use super::values::{Allocation, Memory, Value};
 use gpulint_library::Host;
 use gpulint_model::{AddressSpace, Expr, ExprKind, Extent, Span, Type, assigned_extent};
+use std::rc::Rc;
 
 impl<'a> Runner<'a, '_> {
     pub fn create_kernel(&mut self, name: Option<&'a Expr>) -> Value {
@@ -60,7 +61,16 @@ impl<'a> Runner<'a, '_> {
         } else {
             Type::Unknown
         };
-        ArgumentSet { index, index_span, bytes, size_span, is_null, pointer, buffer: None }
+        ArgumentSet {
+            index,
+            index_span,
+            bytes,
+            size_span,
+            value_span: size_span,
+            is_null,
+            pointer,
+            buffer: None,
+        }
     }
 
     pub fn kernel_handle_call(&mut self, call: &LibraryCall<'a>) -> Option<Value> {
@@ -78,6 +88,7 @@ impl<'a> Runner<'a, '_> {
             Host::Inspects => {
                 let addresses = call.values.iter().filter(|it| matches!(it, Value::AddressOf(_)));
                 addresses.for_each(|address| self.escape(address));
+                return self.handle_call(call).or(Some(Value::Unknown));
             }
             _ => return None,
         }
@@ -86,7 +97,13 @@ impl<'a> Runner<'a, '_> {
 
     /// `first` is the position of the argument's index among the call's own.
     fn set_argument(&mut self, call: &LibraryCall<'a>, kernel: &Value, first: usize) {
-        let &Value::KernelHandle(handle) = kernel else { return };
+        let handle = if let &Value::KernelHandle(handle) = kernel { Some(handle) } else { None };
+        if handle.is_none_or(|it| self.flow.kernel_handles[it].is_escaped)
+            || !matches!(call.value(first), Value::Int(_))
+        {
+            call.values.iter().for_each(|it| self.may_write(it));
+        }
+        let Some(handle) = handle else { return };
         let (&Value::Int(index), Some(written), Some(size)) =
             (call.value(first), call.argument(first), call.argument(first + 1))
         else {
@@ -99,6 +116,7 @@ impl<'a> Runner<'a, '_> {
                 matches!(call.value(first + 2), Value::AddressOf(_) | Value::Pointer { .. });
             set.bytes = self.size_in_bytes(size);
             set.is_null = (pointer.is_null() || is_address).then_some(pointer.is_null());
+            set.value_span = pointer.addressed().unwrap_or(pointer).span;
             set.pointer = pointer.without_casts().ty.clone();
             value = match call.value(first + 2) {
                 Value::AddressOf(path) => self.state.values.get(path).cloned().unwrap_or_default(),
@@ -160,6 +178,25 @@ impl<'a> Runner<'a, '_> {
         Some(size)
     }
 
+    /// Those that are the last to be set at their index, and whose buffer no other has.
+    fn unwritten_arguments(&self, handle: usize) -> Vec<usize> {
+        let all = &self.flow.kernel_handles[handle].arguments;
+        let is_unwritten = |&(position, set): &(usize, &ArgumentSet)| {
+            let is_it =
+                |it: &&Rc<Allocation>| set.buffer.as_ref().is_some_and(|own| Rc::ptr_eq(own, it));
+            self.state.unwritten.iter().any(|it| is_it(&it))
+                && all[position + 1..].iter().all(|it| it.index != set.index)
+                && all.iter().flat_map(|it| &it.buffer).filter(is_it).count() == 1
+        };
+        all.iter().enumerate().filter(is_unwritten).map(|it| it.0).collect()
+    }
+
+    pub fn may_run(&mut self, handle: usize) {
+        for buffer in self.flow.kernel_handles[handle].arguments.iter().flat_map(|it| &it.buffer) {
+            self.state.unwritten.retain(|it| !Rc::ptr_eq(it, buffer));
+        }
+    }
+
     /// `offset` is where the global offset stands, which the two sizes follow.
     fn enqueue(&mut self, call: &LibraryCall<'a>, kernel: &Value, offset: usize) {
         let [items, group] = [offset + 1, offset + 2].map(|index| {
@@ -171,7 +208,10 @@ impl<'a> Runner<'a, '_> {
         let size = group.or_else(|| self.assigned_size(call, offset + 2));
         let name = handle.map(|handle| self.flow.kernel_handles[handle].name);
         self.flow.group_sizes.extend(size.map(|size| (size, name)));
-        let Some(handle) = handle.map(|it| &mut self.flow.kernel_handles[it]) else { return };
+        let Some(handle) = handle else { return self.state.unwritten.clear() };
+        let unwritten = self.unwritten_arguments(handle);
+        self.may_run(handle);
+        let handle = &mut self.flow.kernel_handles[handle];
         if let (Some(items), Some(group)) = (items, group) {
             let sizes = |axis: usize| {
                 Some([(items.axes[axis]?, items.span), (group.axes[axis]?, group.span)])
@@ -179,6 +219,7 @@ impl<'a> Runner<'a, '_> {
             handle.ranges.extend((0..3).filter_map(sizes));
         }
         if !handle.is_escaped && handle.first_launch.is_none() {
+            handle.unwritten = unwritten;
             handle.first_launch = Some((call.call.name_span, handle.arguments.len()));
             handle.group_size = group.filter(|it| it.total().is_some());
         }

@@ -12,9 +12,9 @@ use smol_str::SmolStr;
 use std::rc::Rc;
 
 impl<'a> Runner<'a, '_> {
-    pub fn launch(&mut self, call: &'a Call, values: &[Value], stream: &Value, span: Span) {
+    pub fn launch(&mut self, call: &'a Call, values: &[Value], stream: Option<&Value>, span: Span) {
         let kernel = call.function().filter(|_| !call.is_uncertain);
-        let mut uses = Vec::new();
+        let (mut uses, mut given) = (Vec::new(), Vec::new());
         for (index, (argument, value)) in call.arguments.iter().zip(values).enumerate() {
             let parameter =
                 kernel.and_then(|kernel| self.model[kernel].parameters.get(index).copied());
@@ -26,11 +26,20 @@ impl<'a> Runner<'a, '_> {
                 let usage = self.give(argument, value, (kernel, parameter));
                 uses.extend(usage.map(|usage| (value.clone(), usage)));
                 self.check_kernel_bound(kernel, call, (parameter, value));
+                if let Some(device) = self.state.device.filter(|_| usage.is_some()) {
+                    self.check_home(device, value, argument.span);
+                }
+            }
+            match parameter.filter(|_| value.allocation().is_some()) {
+                Some(parameter) => given.push((parameter, value.clone(), argument.span)),
+                None if matches!(argument.ty, Type::Closure(_)) => self.state.unwritten.clear(),
+                None => self.may_write(value),
             }
         }
+        kernel.into_iter().for_each(|kernel| self.check_written(kernel, &given));
         // The kernel may store other pointers in what it is given.
         values.iter().filter_map(Value::allocation).for_each(|it| self.forget_stored_pointers(it));
-        self.start_on_stream(Command::new(stream.queue(), uses, span));
+        self.start_on_stream(stream, Command::new(None, uses, span));
     }
 
     /// Checks one argument, and says what the kernel does with the memory that it points at.

@@ -6,7 +6,7 @@ use super::runner::Runner;
 use super::sizes::Size;
 use super::state::Use;
 use super::thresholds::LARGEST_SCALAR;
-use super::values::{Allocation, Memory, Value};
+use super::values::{Allocation, Home, Memory, Value};
 use gpulint_library::{Allocator, Host, Release, Traits};
 use gpulint_model::{Expr, ExprKind, Span, TemplateArgument, Type};
 use std::rc::Rc;
@@ -58,6 +58,10 @@ impl<'a> Runner<'a, '_> {
             Host::MakesOwner => return self.make_unique(call),
             Host::CreatesBuffer => return Some(self.create_buffer(call)),
             Host::TransfersBuffer { is_read } => self.opencl_copy(call, is_read),
+            Host::TransfersRegion { is_read, host } => {
+                self.opencl_transfer(call, is_read, host, false)
+            }
+            Host::MapsBuffer => return Some(self.map_buffer(call)),
             Host::Data => return self.container(call).cloned(),
             Host::Element => self.touch(self.container(call)?, Use::Read, call.whole.span),
             _ => return None,
@@ -86,7 +90,10 @@ impl<'a> Runner<'a, '_> {
         }
         let whole = Allocation::by(allocator, call.name, call.whole.span);
         let size_span = written.map_or(whole.span, |size| size.span);
-        let pointer = Value::start_of(Allocation { size, size_span, ..whole });
+        let is_bound = |it: &Home| matches!(it, Home::Context(_)) || whole.memory == Memory::Device;
+        let home = self.home_for(call).filter(is_bound);
+        let pointer = Value::start_of(Allocation { size, size_span, home, ..whole });
+        self.note_unwritten(&pointer);
         if !allocator.is_indirect {
             return pointer;
         }
@@ -133,9 +140,13 @@ impl<'a> Runner<'a, '_> {
         self.check_size(call, &[3], 2, 1);
         self.escape(call.value(4));
         let buffer = self.buffer(&call.call.arguments, "`clCreateBuffer`", call.whole.span);
-        buffer.map_or(Value::Unknown, |it| {
-            Value::start_of(Allocation { release: Some(Release::MemObject), ..it })
-        })
+        let (release, home) = (Some(Release::MemObject), self.home_for(call));
+        let buffer =
+            buffer.map_or(Value::Unknown, |it| Value::start_of(Allocation { release, home, ..it }));
+        if call.argument(3).is_some_and(Expr::is_null) {
+            self.note_unwritten(&buffer);
+        }
+        buffer
     }
 
     /// Both interfaces take a context, the flags and the size.
@@ -164,7 +175,7 @@ impl<'a> Runner<'a, '_> {
     /// The program has changed who can reach this memory, or how long it lives.
     pub fn forget_allocation(&mut self, pointer: &Value) {
         if let Some(allocation) = pointer.allocation() {
-            self.state.values.retain(|_, value| !value.is_into(allocation));
+            self.state.discard(|_, value| value.is_into(allocation));
             self.state.stored_pointers.clear();
         }
     }
@@ -216,7 +227,9 @@ impl<'a> Runner<'a, '_> {
             _ => {}
         }
         // What plain C++ frees wrongly is for other tools to say.
+        let is_any = matches!(allocation.memory, Memory::Opaque | Memory::Handle);
         if allocation.release != Some(used)
+            && !is_any
             && (used.is_for_gpu() || allocation.release.is_some_and(Release::is_for_gpu))
         {
             self.flow.faults.push(Fault::WrongRelease {
@@ -227,7 +240,7 @@ impl<'a> Runner<'a, '_> {
         } else if !matches!(used, Release::CudaFree | Release::CudaFreeHost | Release::MemObject) {
             self.check_waited_for(pointer, HostAccess::Free, at);
         }
-        if used.is_for_gpu() && allocation.release == Some(used) {
+        if used.is_for_gpu() && (is_any || allocation.release == Some(used)) {
             let source = format!("`{}`", used.name());
             let freed = Value::start_of(Allocation::new(Memory::Freed, source, at));
             let aliases = self.state.values.values_mut().filter(|it| it.is_into(allocation));

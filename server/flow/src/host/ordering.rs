@@ -25,7 +25,9 @@ impl<'a> Runner<'a, '_> {
 
     /// Compares a new command with those that `counts` picks, and that it does not wait for.
     pub fn check_ordered(&mut self, command: &Command, counts: impl Fn(&Command) -> bool) {
-        let Some(queue) = command.queue else { return };
+        if command.queue.is_none() && !command.is_on_default {
+            return;
+        }
         let ordered = self.with_predecessors(command.after.clone());
         let earlier = self.pending_where(|it| it.buffer.is_none() && counts(it));
         let mut unordered = earlier.iter().rev().filter(|it| !ordered.contains(it));
@@ -38,12 +40,17 @@ impl<'a> Runner<'a, '_> {
             Some(Fault::Unordered {
                 at: command.span,
                 earlier: earlier.span,
-                queue: queue.span,
+                queue: command.queue.or(earlier.queue)?.span,
+                has_default: command.is_on_default || earlier.is_on_default,
                 is_across: earlier.queue != command.queue,
                 allocation,
             })
         });
-        self.flow.faults.extend(clash);
+        if let Some(clash) = clash {
+            self.flow.faults.push(clash);
+            // One missing dependency is one fault.
+            self.state.pending.clear();
+        }
     }
 
     fn with_predecessors(&self, mut commands: Vec<usize>) -> Vec<usize> {
@@ -106,8 +113,11 @@ impl<'a> Runner<'a, '_> {
         // Which element the host touches is not followed, so the command has to have all of them.
         let whole = Value::Pointer { into: Rc::clone(allocation), is_start: true };
         let usage = if access == HostAccess::Read { Use::Read } else { Use::Write };
-        if let Some(index) =
-            self.state.pending.iter().rposition(|&it| self.commands[it].clashes_with(&whole, usage))
+        let clashes = |command: &Command| {
+            command.clashes_with(&whole, usage)
+                || access == HostAccess::Free && command.uses_any_of(allocation)
+        };
+        if let Some(index) = self.state.pending.iter().rposition(|&it| clashes(&self.commands[it]))
         {
             let Command { span: pending, buffer, .. } = self.commands[self.state.pending[index]];
             self.flow.faults.push(Fault::NotWaitedFor {

@@ -5,7 +5,11 @@ use gpulint_library::{ClassTraits, Traits};
 use gpulint_model::{Expr, ExprKind, Function, FunctionId, Model, Node, Specifiers};
 
 /// The host functions that launch a kernel or use a runtime, themselves or through what they call.
-pub fn entry_points(model: &Model, invariants: &Invariants) -> impl Iterator<Item = FunctionId> {
+/// With each, whether the unit calls it.
+pub fn entry_points(
+    model: &Model,
+    invariants: &Invariants,
+) -> impl Iterator<Item = (FunctionId, bool)> {
     let mut callers = vec![Vec::new(); model.functions.len()];
     let mut pending = Vec::new();
     for (id, function) in model.functions() {
@@ -17,6 +21,7 @@ pub fn entry_points(model: &Model, invariants: &Invariants) -> impl Iterator<Ite
             || body.is_some_and(|body| model.any_expr(Node::Stmt(body), is_sign));
         pending.extend(is_found.then_some(id));
     }
+    let is_called: Vec<_> = callers.iter().map(|it| !it.is_empty()).collect();
     let mut relevant = vec![false; model.functions.len()];
     while let Some(id) = pending.pop() {
         if !std::mem::replace(&mut relevant[id.0 as usize], true) {
@@ -24,7 +29,10 @@ pub fn entry_points(model: &Model, invariants: &Invariants) -> impl Iterator<Ite
         }
     }
     let functions = model.functions().filter(|(_, it)| runs_on_host(it) && it.closure.is_none());
-    functions.map(|(id, _)| id).filter(move |id| relevant[id.0 as usize])
+    functions
+        .map(|(id, _)| id)
+        .filter(move |id| relevant[id.0 as usize])
+        .map(move |id| (id, is_called[id.0 as usize]))
 }
 
 fn runs_on_host(function: &Function) -> bool {

@@ -1,6 +1,7 @@
 //! What following the host finds.
 
-use super::values::Allocation;
+use super::values::{Allocation, Home};
+use crate::dataflow::contents::Contents;
 use gpulint_library::Release;
 use gpulint_model::{Expr, Extent, Span, Type};
 use std::rc::Rc;
@@ -78,6 +79,19 @@ pub enum Fault<'a> {
         is_buffer: bool,
         allocation: Rc<Allocation>,
     },
+    /// A kernel counts on the content of new memory.
+    Unwritten {
+        at: Span,
+        usage: Contents,
+        allocation: Rc<Allocation>,
+    },
+    /// What belongs to one device or context is used by another.
+    Foreign {
+        at: Span,
+        owner: Home,
+        user: Home,
+        is_memory: bool,
+    },
     /// A variable's scope ends while the command at `at` may still be using it.
     OutOfScope {
         at: Span,
@@ -89,6 +103,8 @@ pub enum Fault<'a> {
         earlier: Span,
         queue: Span,
         is_across: bool,
+        /// One of the two is on CUDA's default stream.
+        has_default: bool,
         allocation: Rc<Allocation>,
     },
 }
@@ -137,6 +153,8 @@ pub struct KernelHandle<'a> {
     pub ranges: Vec<[(u64, Span); 2]>,
     /// The local size of the first launch.
     pub group_size: Option<Extent>,
+    /// The arguments whose buffers nothing has written by the first launch, by position in `arguments`.
+    pub unwritten: Vec<usize>,
     pub(super) is_escaped: bool,
 }
 
@@ -145,6 +163,7 @@ pub struct ArgumentSet {
     pub index_span: Span,
     pub bytes: Option<u64>,
     pub size_span: Span,
+    pub value_span: Span,
     /// The value's pointer is null, as for local memory.
     pub is_null: Option<bool>,
     /// The type of the pointer to the value.

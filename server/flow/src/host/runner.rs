@@ -5,6 +5,7 @@ use super::results::HostFlow;
 use super::state::{Command, CommandGroup, State, Use};
 use super::thresholds::{STEPS, TRACKED_VALUES};
 use super::values::{Allocation, Memory, Path, Value};
+use gpulint_library::ClassTraits;
 use gpulint_model::{Expr, FunctionId, Model, Span, Type, VariableId};
 use rustc_hash::FxHashMap;
 use std::rc::Rc;
@@ -20,6 +21,8 @@ pub struct Frame {
     pub jumped: State,
     /// How many faults were known when the function first chose a mode and returned in it.
     pub doubtful_from: Option<usize>,
+    /// The live objects that have a destructor, each with that.
+    pub objects: Vec<(VariableId, FunctionId)>,
 }
 
 pub struct Runner<'a, 'flow> {
@@ -34,11 +37,13 @@ pub struct Runner<'a, 'flow> {
     pub group: Option<CommandGroup>,
     pub steps_left: u32,
     /// The storage of the variables whose addresses have been used as memory.
-    pub addressed: FxHashMap<VariableId, Value>,
+    pub addressed: FxHashMap<Path, Value>,
     /// Pointers with no memory, each with where a copy of it was given some.
     pub lost: Vec<(Rc<Allocation>, Span)>,
     /// The counters of the loops that are running, each with the bound that it stays under.
     pub counters: Vec<(VariableId, &'a Expr)>,
+    /// A loop's body is being run for its second turn.
+    pub is_repeating: bool,
 }
 
 impl<'a, 'flow> Runner<'a, 'flow> {
@@ -62,14 +67,15 @@ impl<'a, 'flow> Runner<'a, 'flow> {
             addressed: FxHashMap::default(),
             lost: Vec::new(),
             counters: Vec::new(),
+            is_repeating: false,
         }
     }
 
     pub fn set(&mut self, path: Path, value: Value) {
         self.note_lost_memory(&path, &value);
         if matches!(self.model[path.0].ty.innermost(), Type::Record(_) | Type::Unknown) {
-            self.state.values.retain(|(variable, field), _| {
-                *variable != path.0 || !field.starts_with(path.1.as_str())
+            self.state.discard(|(variable, field), _| {
+                *variable == path.0 && field.starts_with(path.1.as_str())
             });
         }
         match value {
@@ -94,9 +100,14 @@ impl<'a, 'flow> Runner<'a, 'flow> {
     /// Gives a variable to code that may change it.
     pub fn forget(&mut self, path: &Path) {
         let held = self.state.values.get(path).cloned().unwrap_or_default();
+        self.may_write_fields(path);
         let is_object = matches!(self.model[path.0].ty, Type::Array(..) | Type::Library(_))
             && path.1.is_empty()
-            && !matches!(held.memory(), Some(Memory::Buffer { .. } | Memory::Freed));
+            && !matches!(
+                held.memory(),
+                Some(Memory::Buffer { .. } | Memory::Freed | Memory::Handle)
+            )
+            && !self.model[path.0].ty.is_class(ClassTraits::RAW_HANDLE);
         if let Value::KernelHandle(_) = held {
             self.escape(&held);
         }

@@ -1,9 +1,10 @@
 //! What is known at one point of a host function.
 
-use super::values::{Path, Queue, Value};
+use super::values::{Allocation, Home, Path, Queue, Value};
 use gpulint_model::{FunctionId, Span, VariableId};
 use rustc_hash::FxHashMap;
 use smol_str::SmolStr;
+use std::rc::Rc;
 
 #[derive(Clone, Default)]
 pub struct State {
@@ -11,19 +12,35 @@ pub struct State {
     /// The commands that may not have finished, by their number.
     pub pending: Vec<usize>,
     pub stored_pointers: Vec<StoredPointer>,
+    /// Device memory that nothing can have written.
+    pub unwritten: Vec<Rc<Allocation>>,
+    /// CUDA's current device.
+    pub device: Option<Home>,
     /// No path gets here.
     pub is_dead: bool,
 }
 
 impl State {
     /// Keeps what both agree on.
-    pub fn join(&mut self, other: Self) {
+    pub fn join(&mut self, mut other: Self) {
         if self.is_dead {
             *self = other;
         } else if !other.is_dead {
-            self.values.retain(|path, value| other.values.get(path) == Some(value));
+            if !self.unwritten.is_empty() {
+                other.discard(|path, value| self.values.get(path) != Some(value));
+            }
+            self.discard(|path, value| other.values.get(path) != Some(value));
+            self.unwritten.retain(|own| other.unwritten.iter().any(|it| Rc::ptr_eq(own, it)));
+            self.device = self.device.filter(|_| self.device == other.device);
             self.pending.retain(|command| other.pending.contains(command));
             self.stored_pointers.retain(|stored| other.stored_pointers.contains(stored));
+        }
+    }
+
+    /// Forgets values that the program still has. It may write through them unseen.
+    pub fn discard(&mut self, mut test: impl FnMut(&Path, &Value) -> bool) {
+        for (_, value) in self.values.extract_if(|path, value| test(path, value)) {
+            self.unwritten.retain(|it| !value.is_into(it));
         }
     }
 
@@ -52,6 +69,8 @@ pub struct StoredPointer {
 
 pub struct Command {
     pub queue: Option<Queue>,
+    /// It has no queue because it is on CUDA's default stream.
+    pub is_on_default: bool,
     pub span: Span,
     pub uses: Vec<(Value, Use)>,
     /// The commands that it waits for.
@@ -67,6 +86,7 @@ impl Command {
     pub fn new(queue: Option<Queue>, uses: Vec<(Value, Use)>, span: Span) -> Self {
         Self {
             queue,
+            is_on_default: false,
             span,
             uses,
             after: Vec::new(),
@@ -74,6 +94,10 @@ impl Command {
             kernel: None,
             is_whole_copy: false,
         }
+    }
+
+    pub fn uses_any_of(&self, allocation: &Rc<Allocation>) -> bool {
+        self.uses.iter().any(|(pointer, _)| pointer.is_into(allocation))
     }
 
     pub fn clashes_with(&self, pointer: &Value, usage: Use) -> bool {
@@ -89,8 +113,11 @@ impl Command {
 pub struct CommandGroup {
     pub uses: Vec<(Value, Use)>,
     pub after: Vec<usize>,
-    /// It may wait for anything: an event that is not followed, or an accessor's buffer.
+    /// It may wait for anything: it depends on an event that is not followed.
     pub has_unknown_order: bool,
+    /// It may have an accessor, whose buffer then waits for it.
+    pub has_accessors: bool,
+    pub home: Option<Home>,
     /// The buffers over host memory that it has accessors to write.
     pub buffers: Vec<(VariableId, Value)>,
     pub kernel: Option<FunctionId>,

@@ -4,6 +4,7 @@ use super::counts::counter_of;
 use super::runner::{Frame, Runner};
 use super::state::{State, Use};
 use super::values::Value;
+use gpulint_library::Host;
 use gpulint_model::{Expr, ExprKind, FunctionId, Node, Stmt, StmtKind, Type, UnaryOp, VariableId};
 use smol_str::SmolStr;
 
@@ -16,6 +17,7 @@ impl<'a> Runner<'a, '_> {
             result: None,
             jumped: State::dead(),
             doubtful_from: None,
+            objects: Vec::new(),
         });
         self.run(body);
         let Some(frame) = self.frames.pop() else { return Value::Unknown };
@@ -24,7 +26,7 @@ impl<'a> Runner<'a, '_> {
         let result = frame.result.unwrap_or_default();
         // Nothing can depend on work that is left when the program ends.
         if self.model[function].name != "main" {
-            self.end_variables(body.span, &result);
+            self.end_variables(self.model[function].span, &result);
         }
         result
     }
@@ -34,14 +36,20 @@ impl<'a> Runner<'a, '_> {
             StmtKind::Label(_) | StmtKind::Damaged => self.forget_everything(),
             _ if self.state.is_dead => {}
             StmtKind::Block(stmts) => {
+                let outer = self.frames.last().map_or(0, |it| it.objects.len());
                 stmts.iter().for_each(|stmt| self.run(stmt));
+                self.destroy_objects(outer);
+                self.frames.last_mut().into_iter().for_each(|it| it.objects.truncate(outer));
                 self.destroy_buffers(stmt.span);
                 if !self.is_function_body(stmt) {
                     self.end_variables(stmt.span, &Value::Unknown);
                 }
             }
             StmtKind::Declare(variables) => {
-                variables.iter().for_each(|&variable| self.declare(variable))
+                for &variable in variables {
+                    self.declare(variable);
+                    self.note_object(variable);
+                }
             }
             StmtKind::Expr(expr) => {
                 self.value(expr);
@@ -69,7 +77,17 @@ impl<'a> Runner<'a, '_> {
             }
             StmtKind::Switch { value, cases } => self.run_switch(value, cases),
             StmtKind::Return(value) => {
+                // An object that is returned takes what it owns along.
+                let moved = value.as_ref().filter(|it| matches!(it.ty, Type::Record(_)));
+                let moved = moved.and_then(|it| self.path(it));
                 let value = value.as_ref().map(|value| self.value(value)).unwrap_or_default();
+                moved.into_iter().for_each(|path| self.forget(&path));
+                self.destroy_objects(0);
+                // Where a function has two results, its caller gets neither.
+                let earlier = self.frames.last().and_then(|it| it.result.clone());
+                if let Some(earlier) = earlier.filter(|it| *it != value) {
+                    [&earlier, &value].into_iter().for_each(|it| self.may_write(it));
+                }
                 let state = std::mem::replace(&mut self.state, State::dead());
                 if let Some(frame) = self.frames.last_mut() {
                     frame.result = Some(if frame.result.as_ref().is_none_or(|it| *it == value) {
@@ -119,7 +137,12 @@ impl<'a> Runner<'a, '_> {
         self.forget_assigned(whole);
         condition.into_iter().for_each(|condition| drop(self.value(condition)));
         let before = self.state.clone();
+        let first = self.commands.len();
         self.check_iterations(whole, |this| this.catching_jumps(|this| this.run(body)));
+        self.check_second_turn(first, |this| {
+            this.forget_assigned(whole);
+            this.catching_jumps(|this| this.run(body));
+        });
         // A loop is taken to run, so the work that it starts and the pointers that it stores stay.
         let (pending, stored_pointers) =
             (self.state.pending.clone(), self.state.stored_pointers.clone());
@@ -136,6 +159,10 @@ impl<'a> Runner<'a, '_> {
             if matches!(node, Node::Expr(it) if it.as_call().is_some_and(|it| it.builtin.is_none()))
             {
                 self.forget_numbers_in_fields();
+            }
+            if matches!(node, Node::Expr(it) if it.as_call().is_some_and(|it| it.builtin.is_none() || it.host_effect() == Some(Host::SelectsDevice)))
+            {
+                self.state.device = None;
             }
             if let Node::Expr(Expr {
                 kind: ExprKind::Assign(_, target, _) | ExprKind::Unary(_, target),
@@ -158,11 +185,13 @@ impl<'a> Runner<'a, '_> {
 
     fn declare(&mut self, id: VariableId) {
         let variable = &self.model[id];
+        variable.initializer.iter().for_each(|it| self.check_erased(it, &variable.ty));
         let value = match (&variable.initializer, &variable.ty) {
             (Some(target), Type::Reference(_)) => {
                 self.path(target).map(|path| self.address_of(path)).unwrap_or_else(|| {
                     self.state.stored_pointers.clear();
-                    self.value(target);
+                    let value = self.used(target, Use::Address);
+                    self.may_write(&value);
                     Value::Unknown
                 })
             }

@@ -3,19 +3,37 @@
 use super::calls::LibraryCall;
 use super::runner::Runner;
 use super::state::Command;
-use super::values::{Queue, Value};
+use super::values::{Memory, Queue, Value};
 use gpulint_library::{Host, Wait};
+use gpulint_model::{Call, ExprKind, Model, Span};
+
+pub fn new_stream(model: &Model, creation: &Call, span: Span) -> Queue {
+    let flags = creation.arguments.get(1).map(|it| &model.definition_of(it).kind);
+    let is_non_blocking =
+        matches!(flags, Some(ExprKind::Library(it)) if it == "cudaStreamNonBlocking");
+    Queue { is_non_blocking, ..Queue::new(span, Some(true)) }
+}
 
 impl<'a> Runner<'a, '_> {
     pub fn stream_call(&mut self, call: &LibraryCall<'a>) -> Option<Value> {
         match (call.effect()?, call.value(0)) {
             (Host::CreatesStream, Value::AddressOf(path)) => {
-                let stream = Queue { span: call.whole.span, is_in_order: Some(true) };
+                let known = call
+                    .argument(0)
+                    .and_then(|it| self.invariants.value_of(self.model, it.addressed()?)?.queue());
+                let stream =
+                    known.unwrap_or_else(|| new_stream(self.model, call.call, call.whole.span));
+                let stream = Queue { home: self.state.device, ..stream };
                 self.set(path.clone(), Value::Queue(stream));
             }
             (Host::Awaits, _) if call.call.object.is_some() => self.wait(&call.object),
             (Host::Awaits, stream) => self.wait(stream),
             (Host::RecordsEvent, _) => {}
+            // A graph allocates its memory at the same addresses each time.
+            (Host::Replays, _) => {
+                self.state.unwritten.clear();
+                self.state.discard(|_, value| value.memory() == Some(Memory::Freed));
+            }
             _ => return None,
         }
         Some(Value::Unknown)
@@ -24,21 +42,38 @@ impl<'a> Runner<'a, '_> {
     pub fn wait_implicitly(&mut self, call: &LibraryCall<'a>) {
         match call.call.builtin.map_or(Wait::No, |it| it.waits) {
             Wait::No => {}
-            // From here on they count as the default stream's, which all other work follows.
+            // From here on their stream counts as unknown, and all other work follows them.
             Wait::Device => {
-                self.state.pending.iter().for_each(|&it| self.commands[it].queue = None)
+                for &command in &self.state.pending {
+                    (self.commands[command].queue, self.commands[command].is_on_default) =
+                        (None, false);
+                }
             }
             Wait::Host => self.state.pending.clear(),
         }
     }
 
-    /// The default stream, and one that is not known, are taken to wait for all others.
-    pub fn start_on_stream(&mut self, mut command: Command) {
-        let (stream, is_whole) = (command.queue, command.is_whole_copy);
-        command.after =
-            self.pending_where(|it| stream.is_none() || it.queue.is_none() || it.queue == stream);
-        // Two kernels may each keep to their own part of the memory.
-        self.check_ordered(&command, |earlier| is_whole || earlier.is_whole_copy);
+    /// `stream` is `None` where it is left out. One that is not known is taken to wait for all others.
+    pub fn start_on_stream(&mut self, stream: Option<&Value>, mut command: Command) {
+        command.queue = stream.and_then(Value::queue);
+        command.is_on_default = stream.is_none_or(|it| *it == Value::Int(0));
+        let passes = |one: &Command, other: &Command| {
+            one.is_on_default && other.queue.is_some_and(|it| it.is_non_blocking)
+        };
+        let is_apart = |it: &Command| passes(it, &command) || passes(&command, it);
+        let after = self.pending_where(|it| {
+            !is_apart(it)
+                && (command.queue.is_none() || it.queue.is_none() || it.queue == command.queue)
+        });
+        let apart = self.pending_where(is_apart);
+        command.after = after;
+        // Two kernels on streams of their own may each keep to their own part of the memory.
+        let is_suspect = |earlier: &Command| {
+            command.is_whole_copy
+                || earlier.is_whole_copy
+                || !apart.is_empty() && (command.is_on_default || earlier.is_on_default)
+        };
+        self.check_ordered(&command, is_suspect);
         self.start(command);
     }
 }

@@ -26,21 +26,34 @@ impl<'a> Runner<'a, '_> {
         self.check_direction(call, [0, 1], 3);
         self.check_size(call, &[0, 1], 2, 1);
         self.move_data(call, Some(1), 0);
-        // A copy to pageable memory has ended when the call returns, and one from it has read it.
-        let is_lasting = |index: usize| {
-            matches!(call.value(index).memory(), Some(Memory::Pinned | Memory::Device))
+        let is_named = |kind: &str| matches!(call.argument(3).map(|it| &it.kind), Some(ExprKind::Library(it)) if it == kind);
+        let (is_download, is_upload) =
+            (is_named("cudaMemcpyDeviceToHost"), is_named("cudaMemcpyHostToDevice"));
+        let is_blocking = call.call.builtin.is_some_and(|it| it.waits == Wait::Host);
+        let [destination, source] = [0, 1].map(|it| self.as_memory(call.value(it)));
+        let is_lasting = |it: &Value, is_on_device: bool| match it.memory() {
+            Some(Memory::Pinned | Memory::Device | Memory::Managed) => true,
+            Some(Memory::Opaque) => is_on_device,
+            _ => false,
         };
-        if !is_lasting(0) || call.call.builtin.is_some_and(|it| it.waits == Wait::Host) {
-            return self.state.pending.clear();
+        let covers = |it: &Value| self.may_cover(it, call.argument(2));
+        let mut uses = vec![(destination.clone(), Use::Write)];
+        // A copy from pageable memory has read it when the call returns.
+        if is_lasting(&source, is_download) {
+            let is_whole = covers(&source) || source.memory() != Some(Memory::Pinned);
+            uses.push((if is_whole { source } else { source.moved() }, Use::Read));
         }
-        let mut uses = vec![(call.value(0).clone(), Use::Write)];
-        let covers = |index: usize| self.covers(call.value(index), call.argument(2));
-        uses.extend((is_lasting(1) && covers(1)).then(|| (call.value(1).clone(), Use::Read)));
         let command = Command {
-            is_whole_copy: covers(0),
-            ..Command::new(call.value(4).queue(), uses, call.call.name_span)
+            is_whole_copy: covers(&destination),
+            ..Command::new(None, uses, call.call.name_span)
         };
-        self.start_on_stream(command);
+        self.start_on_stream(call.values.get(4), command);
+        // A copy to memory that may be pageable may wait for earlier work.
+        if !is_blocking && !is_lasting(&destination, is_upload) {
+            let own = self.commands.len() - 1;
+            let is_on_host = is_download || destination.memory() == Some(Memory::Host);
+            self.state.pending.retain(|&it| it == own && is_on_host);
+        }
     }
 
     /// Whether a transfer of this size takes all of the pointer's memory.
@@ -48,6 +61,11 @@ impl<'a> Runner<'a, '_> {
         let held = pointer.whole().and_then(|it| it.size.as_ref());
         held.zip(size.and_then(|size| Size::of(self.model, size)))
             .is_some_and(|(held, size)| size.is_multiple(held, 1))
+    }
+
+    /// The same, where memory of unknown size is taken to be what a copy from its start covers.
+    pub fn may_cover(&self, pointer: &Value, size: Option<&Expr>) -> bool {
+        self.covers(pointer, size) || pointer.whole().is_some_and(|it| it.memory == Memory::Opaque)
     }
 
     /// What any copy or fill does with its pointers.
@@ -89,6 +107,15 @@ impl<'a> Runner<'a, '_> {
             self.check_reachable(call.value(0), argument.span, Receiver::Library(call.name));
         }
         self.move_data(call, None, 0);
+        let (target, at) = (call.value(0), call.call.name_span);
+        let is_whole_copy = self.may_cover(target, call.argument(2));
+        let command =
+            Command { is_whole_copy, ..Command::new(None, vec![(target.clone(), Use::Write)], at) };
+        self.start_on_stream(call.values.get(3), command);
+        // Without a stream, it blocks the host where the memory is pinned or managed.
+        if call.values.len() < 4 && target.memory() != Some(Memory::Device) {
+            self.state.pending.clear();
+        }
     }
 
     /// The width of a pitched copy counts bytes, as that of its allocation does.
@@ -148,24 +175,40 @@ impl<'a> Runner<'a, '_> {
     }
 
     pub fn opencl_copy(&mut self, call: &LibraryCall<'a>, is_read: bool) {
-        let [buffer, is_blocking, _, size, host] = [0, 1, 2, 3, 4].map(|it| call.leading() + it);
+        let [buffer, size, host] = [0, 3, 4].map(|it| call.leading() + it);
         self.check_size(call, &[host, buffer], size, 1);
         if let Some(argument) = call.argument(buffer) {
             self.check_not_freed(call.value(buffer), argument.span);
         }
-        let host = self.as_memory(call.value(host));
+        let memory = self.as_memory(call.value(host));
+        let is_whole = self.may_cover(&memory, call.argument(size));
+        self.opencl_transfer(call, is_read, host, is_whole);
+    }
+
+    pub fn opencl_transfer(
+        &mut self,
+        call: &LibraryCall<'a>,
+        is_read: bool,
+        host: usize,
+        is_whole: bool,
+    ) {
+        let memory = self.as_memory(call.value(host));
         let usage = match is_read {
-            true => Some(Use::Write),
-            false => self.covers(&host, call.argument(size)).then_some(Use::Read),
+            true => (memory, Use::Write),
+            false => (if is_whole { memory } else { memory.moved() }, Use::Read),
         };
-        match call.value(is_blocking) {
-            Value::Int(0) => {
-                self.start(Command::new(
-                    None,
-                    usage.map(|usage| (host, usage)).into_iter().collect(),
-                    call.call.name_span,
-                ));
-            }
+        self.enqueue_transfer(call, usage);
+    }
+
+    pub fn map_buffer(&mut self, call: &LibraryCall<'a>) -> Value {
+        let mapped = Value::start_of(Allocation::new(Memory::Opaque, "", call.whole.span));
+        self.enqueue_transfer(call, (mapped.clone(), Use::Write));
+        mapped
+    }
+
+    fn enqueue_transfer(&mut self, call: &LibraryCall<'a>, usage: (Value, Use)) {
+        match call.value(call.leading() + 1) {
+            Value::Int(0) => _ = self.start(Command::new(None, vec![usage], call.call.name_span)),
             _ => self.state.pending.clear(),
         }
         call.values.iter().for_each(|value| self.escape(value));
@@ -189,9 +232,10 @@ impl<'a> Runner<'a, '_> {
             return;
         };
         let sides = [source, destination].map(|index| self.as_memory(call.value(index)));
-        let sides = sides
-            .each_ref()
-            .map(|side| side.allocation().filter(|it| !matches!(it.memory, Memory::Absent { .. })));
+        let sides = sides.each_ref().map(|side| {
+            side.allocation()
+                .filter(|it| !matches!(it.memory, Memory::Absent { .. } | Memory::Opaque))
+        });
         let on_device = sides
             .map(|side| side.map(|it| it.memory != Memory::Host && it.memory != Memory::Pinned));
         for (index, is_claimed_device) in

@@ -15,6 +15,10 @@ pub enum Memory {
     /// Moved to whichever side touches it.
     Managed,
     Device,
+    /// A caller or a field supplies it, and its kind is not known.
+    Opaque,
+    /// Any other object of a runtime.
+    Handle,
     /// Given back to its allocator, at the allocation's `span`.
     Freed,
     /// An OpenCL buffer, which is a handle and no pointer.
@@ -41,6 +45,29 @@ pub struct Allocation {
     pub size_span: Span,
     /// The local variable whose scope ends its life.
     pub owner: Option<VariableId>,
+    pub home: Option<Home>,
+}
+
+/// What an object belongs to, with where that is selected or made.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Home {
+    Device(i128, Span),
+    Context(Span),
+}
+
+impl Home {
+    pub fn span(self) -> Span {
+        let (Self::Device(_, span) | Self::Context(span)) = self;
+        span
+    }
+
+    pub fn excludes(self, other: Self) -> bool {
+        match (self, other) {
+            (Self::Device(left, _), Self::Device(right, _)) => left != right,
+            (Self::Context(left), Self::Context(right)) => left != right,
+            _ => false,
+        }
+    }
 }
 
 impl Allocation {
@@ -54,6 +81,7 @@ impl Allocation {
             size: None,
             size_span: span,
             owner: None,
+            home: None,
         }
     }
 
@@ -93,11 +121,28 @@ pub enum Value {
 }
 
 /// A SYCL queue or a CUDA stream.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug)]
 pub struct Queue {
     pub span: Span,
     /// `None` where its properties are not known.
     pub is_in_order: Option<bool>,
+    /// CUDA's default stream does not wait for it, nor it for that.
+    pub is_non_blocking: bool,
+    /// Which one, where `span` makes an array of streams.
+    pub element: i128,
+    pub home: Option<Home>,
+}
+
+impl PartialEq for Queue {
+    fn eq(&self, other: &Self) -> bool {
+        (self.span, self.element) == (other.span, other.element)
+    }
+}
+
+impl Queue {
+    pub fn new(span: Span, is_in_order: Option<bool>) -> Self {
+        Self { span, is_in_order, is_non_blocking: false, element: 0, home: None }
+    }
 }
 
 impl Value {
@@ -123,6 +168,10 @@ impl Value {
 
     pub fn queue(&self) -> Option<Queue> {
         if let Self::Queue(queue) = self { Some(*queue) } else { None }
+    }
+
+    pub fn home(&self) -> Option<Home> {
+        self.queue().map_or_else(|| self.allocation()?.home, |it| it.home)
     }
 
     pub fn is_into(&self, allocation: &Rc<Allocation>) -> bool {

@@ -37,10 +37,7 @@ impl<'a> Runner<'a, '_> {
                     .and_then(|bytes| Size::constant(1).times_element(bytes)),
             ),
             (_, Some(class)) if class.name == "sycl::queue" && variable.initializer.is_none() => {
-                return Some(Value::Queue(Queue {
-                    span: variable.name_span,
-                    is_in_order: Some(false),
-                }));
+                return Some(Value::Queue(Queue::new(variable.name_span, Some(false))));
             }
             // A vector with an allocator of its own may live anywhere.
             (_, Some(class))
@@ -77,7 +74,7 @@ impl<'a> Runner<'a, '_> {
         self.set((id, SmolStr::default()), Value::Unknown);
         for (field, argument) in self.model[record].fields.iter().zip(arguments) {
             let value = self.value(argument);
-            self.escape(&value);
+            self.put_away(&value);
             if value.allocation().is_some() {
                 self.set((id, format_smolstr!(".{}", field.name)), value);
             }
@@ -86,7 +83,7 @@ impl<'a> Runner<'a, '_> {
 
     fn storage_of(&self, id: VariableId, source: &str, size: Option<Size>) -> Value {
         let variable = &self.model[id];
-        let owner = (variable.storage == Storage::Automatic).then_some(id);
+        let owner = (variable.storage != Storage::Static).then_some(id);
         Value::start_of(Allocation {
             size,
             owner,
@@ -96,26 +93,31 @@ impl<'a> Runner<'a, '_> {
 
     /// The address of a local variable as a pointer into its storage. Any other value stays as it is.
     pub fn as_memory(&mut self, value: &Value) -> Value {
-        let Value::AddressOf((id, fields)) = value else { return value.clone() };
+        let Value::AddressOf(path @ (id, fields)) = value else { return value.clone() };
         let variable = &self.model[*id];
-        match &variable.ty {
-            _ if !fields.is_empty() || variable.storage == Storage::Static => Value::Unknown,
-            Type::Reference(_) | Type::Unknown => Value::Unknown,
-            Type::Array(..) => self.held_by(*id).clone(),
+        let is_elsewhere = !fields.is_empty()
+            || variable.storage == Storage::Static
+            || matches!(variable.ty, Type::Reference(_) | Type::Unknown);
+        let storage = match &variable.ty {
+            Type::Array(..) if fields.is_empty() => return self.held_by(*id).clone(),
+            _ if is_elsewhere => {
+                Value::start_of(Allocation::new(Memory::Opaque, "", variable.name_span))
+            }
             ty => {
                 let size =
                     self.model.size_of(ty).and_then(|bytes| Size::constant(1).times_element(bytes));
-                let storage = self.storage_of(*id, "a local variable", size);
-                self.addressed.entry(*id).or_insert(storage).clone()
+                self.storage_of(*id, "a local variable", size)
             }
-        }
+        };
+        self.addressed.entry(path.clone()).or_insert(storage).clone()
     }
 
-    pub fn touch_variable(&mut self, (variable, _): &Path, usage: Use, at: Span) {
+    pub fn touch_variable(&mut self, path: &Path, usage: Use, at: Span) {
         if !self.state.pending.is_empty()
-            && let Some(storage) = self.addressed.get(variable).cloned()
+            && let Some(storage) =
+                self.addressed.get(path).or(self.addressed.get(&(path.0, SmolStr::default())))
         {
-            self.touch(&storage, usage, at);
+            self.touch(&storage.clone(), usage, at);
         }
     }
 

@@ -69,6 +69,8 @@ pub static ROWS: &[Builtin] = &[
         .gives(Returns::ElementPointer),
     host(Host::Data, "std::{vector,array,span}.{,c}begin"),
     host(Host::Element, "std::{vector,array,span}.{at,front,back}").gives(Returns::Element),
+    host(Host::Disowns, "std::unique_ptr.release").gives(Returns::ElementPointer),
+    inert("std::get").gives(Returns::Component).is(T::BY_REFERENCE),
     host(Host::Appends, "std::vector.{push,emplace}_back"),
     inert("std::{vector,array,span,string,list,deque,map,set,unordered_map,unordered_set}.*
         std::{unique_ptr,shared_ptr,optional,complex}.*"),

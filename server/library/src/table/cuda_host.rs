@@ -34,12 +34,14 @@ pub static ROWS: &[Builtin] = &[
     copy(CopiesSymbol { symbol: 0, other: 1 }, "cudaMemcpyToSymbolAsync"),
     copy(CopiesSymbol { symbol: 1, other: 0 }, "cudaMemcpyFromSymbol{,Async}").waiting(Wait::Host),
     runtime(FindsSymbol, "cudaGetSymbolAddress"),
-    // It blocks the host where the memory is pinned or managed.
-    runtime(Fills, "cudaMemset").waiting(Wait::Host).is(T::HOST_ONLY_IN_CUDA),
+    runtime(Fills, "cudaMemset").is(T::HOST_ONLY_IN_CUDA),
     runtime(Fills, "cudaMemsetAsync"),
 
+    runtime(SelectsDevice, "cudaSetDevice"),
     runtime(CreatesStream, "cudaStreamCreate{,WithFlags,WithPriority}"),
     runtime(RecordsEvent, "cudaEventRecord{,WithFlags}"),
+    runtime(Replays, "cudaStreamBeginCapture{,ToGraph}").waiting(Wait::Host),
+    runtime(Replays, "cudaGraphLaunch").waiting(Wait::Device),
     runtime(Awaits, "cudaStreamSynchronize").is(T::FALLIBLE),
     runtime(Launches, "cudaLaunch{,Cooperative}Kernel").waiting(Wait::Device),
     runtime(LastError, "cuda{Get,PeekAt}LastError"),
@@ -49,13 +51,13 @@ pub static ROWS: &[Builtin] = &[
     api(Wait::Host, "cuda{Thread,Event}Synchronize cuda{Stream,Event}Query cuda{DeviceReset,ThreadExit}
         cudaMemset{2,3}D cudaFree{,Mipmapped}Array cudaHostUnregister cudaProfiler{Start,Stop}
         cudaLaunchHostFunc cudaStreamAddCallback cudaDeviceSet{Limit,CacheConfig,SharedMemConfig}
-        cudaStream{Begin,End}Capture cudaStreamAttachMemAsync cudaIpc{Open,Close}MemHandle
+        cudaStreamEndCapture cudaStreamAttachMemAsync cudaIpc{Open,Close}MemHandle
         cudaGraphics{Map,Unmap}Resources cuda{,Un}bindTexture cudaBindTexture{,2D,ToArray}"),
     api(Wait::Device, "cudaMalloc{3D,Array,3DArray,MipmappedArray} cudaMemcpy{Peer,3D,3DPeer}Async
         cudaMemcpy{,2D}{To,From}ArrayAsync").is(T::FALLIBLE),
-    api(Wait::Device, "cudaStreamWaitEvent cudaGraphLaunch cudaLaunchKernelEx{,C} cudaFreeAsync
+    api(Wait::Device, "cudaStreamWaitEvent cudaLaunchKernelEx{,C} cudaFreeAsync
         cudaMemset{2,3}DAsync cudaFuncSet{CacheConfig,SharedMemConfig}"),
-    api(Wait::No, "cuda{Get,Set}Device{,Flags} cudaGetDevice{Count,Properties} cudaChooseDevice
+    api(Wait::No, "cudaSetDeviceFlags cudaGetDevice{,Flags,Count,Properties} cudaChooseDevice
         cudaDeviceGet{Attribute,Limit,CacheConfig,SharedMemConfig,StreamPriorityRange,PCIBusId}
         cudaDeviceGet{,Default}MemPool cudaDevice{CanAccessPeer,EnablePeerAccess,DisablePeerAccess}
         cuda{Driver,Runtime}GetVersion cudaGetError{Name,String} cudaMemGetInfo cudaGetSymbolSize

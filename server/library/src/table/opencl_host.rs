@@ -13,6 +13,12 @@ pub static ROWS: &[Builtin] = &[
     runtime(TransfersBuffer { is_read: false }, "clEnqueueWriteBuffer").is(T::FALLIBLE),
     runtime(TransfersBuffer { is_read: true }, "cl::CommandQueue.enqueueReadBuffer"),
     runtime(TransfersBuffer { is_read: false }, "cl::CommandQueue.enqueueWriteBuffer"),
+    runtime(TransfersRegion { is_read: true, host: 7 }, "clEnqueueReadImage").is(T::FALLIBLE),
+    runtime(TransfersRegion { is_read: false, host: 7 }, "clEnqueueWriteImage").is(T::FALLIBLE),
+    runtime(TransfersRegion { is_read: true, host: 10 }, "clEnqueueReadBufferRect").is(T::FALLIBLE),
+    runtime(TransfersRegion { is_read: false, host: 10 }, "clEnqueueWriteBufferRect").is(T::FALLIBLE),
+    runtime(MapsBuffer, "clEnqueueMapBuffer cl::CommandQueue.enqueueMapBuffer"),
+    runtime(CreatesContext, "clCreateContext{,FromType}"),
     runtime(CreatesKernel, "clCreateKernel"),
     runtime(SetsArgument, "clSetKernelArg").is(T::FALLIBLE),
     runtime(SetsArgument, "cl::Kernel.setArg"),
@@ -22,17 +28,17 @@ pub static ROWS: &[Builtin] = &[
     runtime(Inspects, "cl{ReleaseKernel,GetKernelInfo,GetKernelWorkGroupInfo,Flush} cl::CommandQueue.flush"),
     runtime(Inspects, "clFinish cl::CommandQueue.finish").waiting(Wait::Host),
 
-    api(Wait::Host, "clBuildProgram clSetKernelArgSVMPointer
-        clEnqueue{Read,Write,Copy}{BufferRect,Image} clEnqueue{Copy,Fill,Map}Buffer clEnqueue{Fill,Map}Image
-        clEnqueueCopy{ImageToBuffer,BufferToImage} clEnqueue{UnmapMemObject,MigrateMemObjects,NativeKernel}
-        clEnqueue{Marker,Barrier}{,WithWaitList} clEnqueueWaitForEvents clEnqueue{Acquire,Release}GLObjects
+    api(Wait::No, "clSetKernelArgSVMPointer clEnqueueCopy{Buffer,BufferRect,Image} clEnqueueFill{Buffer,Image}
+        clEnqueueCopy{ImageToBuffer,BufferToImage} clEnqueue{UnmapMemObject,MigrateMemObjects}
+        clEnqueue{Marker,Barrier}{,WithWaitList} clEnqueueWaitForEvents").is(T::FALLIBLE),
+    api(Wait::Host, "clBuildProgram clEnqueue{MapImage,NativeKernel} clEnqueue{Acquire,Release}GLObjects
         clEnqueueSVM{Free,Memcpy,MemFill,Map,Unmap,MigrateMem}").is(T::FALLIBLE),
     api(Wait::Host, "clWaitForEvents clGetEvent{,Profiling}Info clSet{EventCallback,UserEventStatus}
         clRelease{CommandQueue,Context} clSVMFree"),
     api(Wait::No, "clGet{Platform,Device}IDs clGetSupportedImageFormats clUnloadPlatformCompiler
         clGet{Platform,Device,Context,CommandQueue,MemObject,Image,Pipe,Sampler,Program,ProgramBuild}Info
         clGetKernel{Arg,SubGroup}Info clGetExtensionFunctionAddress{,ForPlatform}
-        clCreate{Context,ContextFromType,SubDevices,SubBuffer,Image2D,Image3D,Pipe,UserEvent}
+        clCreate{SubDevices,SubBuffer,Image2D,Image3D,Pipe,UserEvent}
         clCreate{CommandQueue,Sampler,Image}{,WithProperties} clCreateBufferWithProperties
         clCreateProgramWith{Source,Binary,BuiltInKernels,IL} clCreateKernelsInProgram clCloneKernel
         cl{Compile,Link}Program clRetain{Context,CommandQueue,Kernel} clSVMAlloc clSetKernelExecInfo

@@ -130,6 +130,9 @@ pub static ROWS: &[Builtin] = &[
     transfer(None, 0, true, "sycl::{queue,handler}.memset"),
     transfer(Some(0), 1, false, "sycl::{queue,handler}.copy"),
     transfer(None, 0, false, "sycl::{queue,handler}.fill"),
+    runtime(Host::RunsOnHost, "sycl::handler.{host_task,interop_task,codeplay_host_task}
+        sycl::handler.ext_codeplay_enqueue_native_command
+        sycl::handler.{hipSYCL,AdaptiveCpp}_enqueue_custom_operation"),
     runtime(Host::DependsOn, "sycl::handler.depends_on"),
     runtime(Host::Reduction, "sycl::reduction"),
     runtime(Host::Awaits, "sycl::{queue,event}.wait{,_and_throw}"),

@@ -44,6 +44,8 @@ impl<'a> Lowerer<'a> {
             is_const: qualifiers.intersects(Qualifiers::CONST | Qualifiers::CONSTANT)
                 || has(Specifiers::CONSTEXPR),
             is_volatile,
+            points_at_const: matches!(&ast.ty.kind, ast::TypeKind::Pointer(target)
+                if self.qualifiers(target, place).contains(Qualifiers::CONST)),
             ..Variable::default()
         }
     }
@@ -81,7 +83,21 @@ impl<'a> Lowerer<'a> {
         if let Some(element) = element.filter(|_| is_auto(&ast.ty)) {
             self.model[id].ty = deduce_auto(&ast.ty, element);
         }
+        self.need_destructor(id);
         id
+    }
+
+    fn need_destructor(&mut self, id: VariableId) {
+        let variable = &self.model[id];
+        let on_device = Specifiers::DEVICE | Specifiers::KERNEL;
+        if let Type::Record(record) = variable.ty
+            && self.model[record].has_custom_copy
+            && variable.function.is_some_and(|it| !self.model[it].specifiers.intersects(on_device))
+            && let Some(Symbol::Functions(candidates)) =
+                self.record_member(&variable.ty, &format!("~{}", self.model[record].name))
+        {
+            self.model[record].destructor = Some(self.instantiate(candidates[0], Vec::new(), None));
+        }
     }
 
     /// A variable that has no declaration of its own: a structured binding or a lambda's capture.

@@ -82,7 +82,12 @@ impl Graph {
         let (mut files, mut certain) = (Vec::new(), None);
         for command in self.commands.iter().filter(|command| command.links) {
             let link = self.link(command);
-            let compiles = link.commands.iter().filter(|command| command.language().is_some());
+            // Host code calls other host code. Device code is linked only with its like.
+            let is_for_host = link.commands.iter().any(|command| {
+                command.language().is_none() && command.sources.iter().any(|it| it == source)
+            });
+            let compiles =
+                link.commands.iter().filter(|command| is_for_host || command.language().is_some());
             let sources: Vec<_> = compiles.flat_map(|command| &command.sources).collect();
             if sources.iter().any(|linked| *linked == source) {
                 certain = Some(certain.unwrap_or(true) && link.complete);

@@ -1,7 +1,7 @@
 use super::with_allocation;
 use crate::Context;
 use gpulint_base::{Finding, Language, declare_rule};
-use gpulint_flow::host::{Allocation, HostAccess};
+use gpulint_flow::host::{Allocation, HostAccess, Memory};
 use gpulint_model::Span;
 
 declare_rule! {
@@ -41,7 +41,8 @@ declare_rule! {
     ///
     /// A queue runs its commands in any order unless it is built with `in_order`. Buffers order
     /// the commands that use them; pointers do not. Between streams, one of the two has to be a copy
-    /// of the whole allocation, since two kernels may each keep to a part of it.
+    /// of the whole allocation, since two kernels may each keep to a part of it. The default stream
+    /// orders nothing on a non-blocking stream, and a stream that comes from an unseen caller may be one.
     ///
     /// ## Example
     ///
@@ -91,6 +92,9 @@ pub fn on_host(
         _ if is_buffer => {
             "a buffer owns it until it is destroyed: end the buffer's scope first, or use a `sycl::host_accessor`"
         }
+        Language::Cuda if allocation.memory == Memory::Host => {
+            "synchronize the stream first. Discrete GPUs finish a copy to pageable memory before the call returns, but CUDA does not promise it, and systems such as Grace Hopper, whose GPU reaches that memory, need not"
+        }
         Language::Cuda | Language::Hip => {
             "call `cudaDeviceSynchronize` or `cudaStreamSynchronize` first"
         }
@@ -118,6 +122,7 @@ pub fn on_queue(
     context: &Context,
     [at, earlier, queue]: [Span; 3],
     is_across: bool,
+    has_default: bool,
     allocation: &Allocation,
 ) -> Finding {
     let (message, cause, help) = match context.is(Language::Cuda) {
@@ -125,6 +130,11 @@ pub fn on_queue(
             "race between queues: this does not wait for an earlier command on another queue that uses the same memory",
             "this queue runs on its own",
             "use one queue for both, or make this depend on the earlier command's event",
+        ),
+        true if has_default => (
+            "race between streams: this does not wait for earlier work that uses the same memory, as only one of the two is on the default stream",
+            "the default stream does not wait for this one if it is non-blocking",
+            "use one stream for both",
         ),
         true => (
             "race between streams: this does not wait for earlier work on another stream that uses the same memory",
@@ -362,5 +372,100 @@ mod tests {
         for call in ["cudaDeviceSynchronize()", "cudaEventSynchronize(0)", "cudaHelper()"] {
             program(call, "*p");
         }
+    }
+
+    #[test]
+    fn memory_from_a_caller_or_a_field_is_followed() {
+        let check = |body: &str| {
+            sycl(&format!("struct Job {{ int *data; sycl::event done; }};
+                void f(sycl::queue &q, int *p, Job *job, std::vector<sycl::event> &first) {{ {body} }}"))
+            .check(&MISSING_HOST_SYNC)
+        };
+        check(
+            "q.submit([&](sycl::handler &h) { h.depends_on(first); h.single_task([=] { *p = 1; }); }); «*p» += 1;",
+        );
+        check("job->done = q.memset(job->data, 0, 4); «sycl::free»(job->data, q);");
+        check("job->done = q.memset(job->data, 0, 4); job->done.wait(); sycl::free(job->data, q);");
+        check("q.submit([&](sycl::handler &h) { h.host_task([=] { native(p); }); }); «p[0]» = 1;");
+        check("int n = 0; q.«submit»([&](sycl::handler &h) { h.host_task([&] { use(n); }); });");
+        check("std::vector<int> v(4); auto e = q.memcpy(p, v.data(), 16);
+            q.submit([&](sycl::handler &h) { h.depends_on(e); h.host_task([kept = std::move(v)] {}); });");
+    }
+
+    #[test]
+    fn a_destructor_may_free_or_wait() {
+        let check = |destructor: &str| {
+            sycl(&format!(
+                "struct Scratch {{ sycl::queue &q; int *p;
+                    Scratch(sycl::queue &q) : q(q), p(sycl::malloc_device<int>(4, q)) {{}}
+                    ~Scratch() {{ {destructor} }} }};
+                void f(sycl::queue &q) {{ Scratch s(q); q.memset(s.p, 0, 16); }}"
+            ))
+            .check(&MISSING_HOST_SYNC)
+        };
+        check("«sycl::free»(p, q);");
+        check("q.wait(); sycl::free(p, q);");
+    }
+
+    #[test]
+    fn the_next_turn_of_a_loop_may_not_refill_what_is_in_flight() {
+        let check = |turn: &str| {
+            on_streams(&format!("for (int i = 0; i < n; i++) {{ {turn} }}"))
+                .check(&MISSING_HOST_SYNC)
+        };
+        check("«*h» = i; cudaMemcpyAsync(d, h, UP, a);");
+        check("*h = i; cudaMemcpyAsync(d, h, UP, a); cudaStreamSynchronize(a);");
+        check("if (i) cudaStreamSynchronize(a); *h = i; cudaMemcpyAsync(d, h, UP, a);");
+        check("if (!i) *h = i; cudaMemcpyAsync(d, h, UP, a);");
+    }
+
+    #[test]
+    fn a_copy_to_pageable_memory_is_not_promised_to_block() {
+        let found =
+            on_streams("char c; cudaMemcpyAsync(&c, d, 1, cudaMemcpyDeviceToHost, a); n = «c»;")
+                .check(&MISSING_HOST_SYNC);
+        assert!(found[0].help.as_ref().unwrap().contains("does not promise"));
+    }
+
+    #[test]
+    fn the_default_stream_does_not_wait_for_a_non_blocking_one() {
+        let check = |body: &str| {
+            cuda(&format!("__global__ void k(int *p) {{ *p += 1; }} void f(int *d, int *h, cudaStream_t given) {{
+                cudaStream_t own, plain; cudaStreamCreate(&plain);
+                cudaStreamCreateWithFlags(&own, cudaStreamNonBlocking); {body} }}"))
+            .check(&QUEUE_RACE)
+        };
+        check("cudaMemsetAsync(d, 0, 4, given); «k<<<1, 1>>>(d)»;");
+        check("k<<<1, 1, 0, own>>>(d); «cudaMemcpy»(h, d, 4, cudaMemcpyDeviceToHost);");
+        check("k<<<1, 1, 0, plain>>>(d); cudaMemcpy(h, d, 4, cudaMemcpyDeviceToHost);");
+        check("k<<<1, 1, 0, own>>>(d); cudaStreamSynchronize(own); k<<<1, 1>>>(d);");
+    }
+
+    #[test]
+    fn opencl_maps_and_small_writes_are_in_flight_too() {
+        let check = |body: &str| {
+            opencl_host(&format!("void f(int n) {{ {body} }}"), "").check(&MISSING_HOST_SYNC)
+        };
+        check("«clEnqueueWriteBuffer»(q, m, CL_FALSE, 0, 4, &n, 0, 0, 0);");
+        check("int *p = (int *)clEnqueueMapBuffer(q, m, CL_FALSE, 0, 0, 4, 0, 0, 0, 0); n = «*p»;");
+        check("int *p = (int *)clEnqueueMapBuffer(q, m, CL_TRUE, 0, 0, 4, 0, 0, 0, 0); n = *p;");
+    }
+
+    #[test]
+    fn streams_are_known_in_fields_and_in_arrays() {
+        let check = |body: &str| {
+            cuda(&format!("__global__ void k(int *p) {{ *p += 1; }} struct Pipe {{ cudaStream_t in, all[2];
+                Pipe() {{ cudaStreamCreate(&in); for (int i = 0; i < 2; i++) cudaStreamCreate(&all[i]); }}
+                void run(int *d, int *h, int n) {{ {body} }} }};"))
+            .check(&QUEUE_RACE)
+        };
+        let after = |stream: &str, rest: &str| {
+            check(&format!("cudaMemcpyAsync(d, h, n, cudaMemcpyHostToDevice, {stream}); {rest}"))
+        };
+        after("in", "«k<<<1, 1, 0, all[0]>>>(d)»;");
+        after("all[0]", "«k<<<1, 1, 0, all[1]>>>(d)»;");
+        after("all[1]", "k<<<1, 1, 0, all[1]>>>(d);");
+        after("all[n]", "k<<<1, 1, 0, all[1]>>>(d);");
+        after("in", "cudaStreamSynchronize(in); k<<<1, 1, 0, all[1]>>>(d);");
     }
 }

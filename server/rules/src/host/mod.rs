@@ -6,6 +6,7 @@ mod grid_sync;
 mod host_accessor;
 mod kernel_arguments;
 mod kernel_name;
+mod leak;
 mod mismatched_free;
 mod missing_sync;
 mod opencl_launch;
@@ -16,12 +17,14 @@ mod transfer_size;
 mod unallocated;
 mod unchecked;
 mod unlinked_function;
+mod unwritten;
 mod use_after_free;
+mod wrong_device;
 
 use super::portability::{not_divisible, opencl_group_over_limit};
 use super::{Check, Context};
 use gpulint_base::{Finding, Language};
-use gpulint_flow::host::{self, Allocation, Fault};
+use gpulint_flow::host::{self, Allocation, Fault, Memory};
 use signatures::Signatures;
 
 pub use kernel_name::UNKNOWN_KERNEL_NAME;
@@ -36,6 +39,7 @@ pub const CHECKS: &[Check] = &[
             mismatched_free::MISMATCHED_FREE,
             use_after_free::USE_AFTER_FREE,
             unallocated::UNALLOCATED_POINTER,
+            unwritten::UNINITIALIZED_DEVICE_MEMORY,
             missing_sync::MISSING_HOST_SYNC,
             missing_sync::QUEUE_RACE,
             kernel_name::UNKNOWN_KERNEL_NAME,
@@ -45,6 +49,8 @@ pub const CHECKS: &[Check] = &[
         run: check_host_flow,
     },
     unlinked_function::CHECK,
+    leak::CHECK,
+    wrong_device::CHECK,
     unchecked::CHECK,
     runtime_arguments::CHECK,
     command_group::CHECK,
@@ -71,6 +77,7 @@ fn check_host_flow(context: &Context, findings: &mut Vec<Finding>) {
         for handle in &flow.kernel_handles {
             findings.extend(kernel_name::check(context, handle, &signatures));
             kernel_arguments::check(context, handle, &signatures, findings);
+            findings.extend(opencl_launch::unwritten_arguments(context, handle, &signatures));
             findings.extend(opencl_launch::check(context, handle, &signatures));
             if signatures.needs_uniform_groups() {
                 findings.extend(
@@ -99,6 +106,12 @@ fn finding(context: &Context, fault: &Fault) -> Option<Finding> {
         Fault::OutOfScope { at, allocation } => {
             missing_sync::out_of_scope(context, *at, allocation)
         }
+        Fault::Unwritten { at, usage, allocation } => {
+            unwritten::finding(context, *at, *usage, allocation, |it| context.locate(it))?
+        }
+        Fault::Foreign { at, owner, user, is_memory } => {
+            wrong_device::finding(context, *at, [*owner, *user], *is_memory)?
+        }
         Fault::SymbolInKernel { at } => pointer_side::symbol_in_kernel(context, *at),
         Fault::DeviceMemoryOnHost { .. } if offloads_loops(context) => return None,
         Fault::DeviceMemoryOnHost { at, allocation } => {
@@ -126,8 +139,14 @@ fn finding(context: &Context, fault: &Fault) -> Option<Finding> {
         Fault::NotWaitedFor { at, access, pending, is_buffer, allocation } => {
             missing_sync::on_host(context, *at, *access, *pending, *is_buffer, allocation)
         }
-        Fault::Unordered { at, earlier, queue, is_across, allocation } => {
-            missing_sync::on_queue(context, [*at, *earlier, *queue], *is_across, allocation)
+        Fault::Unordered { at, earlier, queue, is_across, has_default, allocation } => {
+            missing_sync::on_queue(
+                context,
+                [*at, *earlier, *queue],
+                *is_across,
+                *has_default,
+                allocation,
+            )
         }
     })
 }
@@ -139,5 +158,8 @@ fn offloads_loops(context: &Context) -> bool {
 }
 
 fn with_allocation(context: &Context, finding: Finding, allocation: &Allocation) -> Finding {
-    finding.with_related(context.locate(allocation.span), "the memory comes from here")
+    match allocation.memory {
+        Memory::Opaque => finding,
+        _ => finding.with_related(context.locate(allocation.span), "the memory comes from here"),
+    }
 }

@@ -2,10 +2,12 @@
 
 use super::kernel_arguments::KERNEL_ARGUMENT_MISMATCH;
 use super::signatures::Signatures;
+use super::unwritten;
 use crate::Context;
 use crate::portability::GROUP_SIZE_MISMATCH;
 use gpulint_analysis::Pass;
 use gpulint_base::Finding;
+use gpulint_flow::dataflow::contents::contents;
 use gpulint_flow::execute::Program;
 use gpulint_flow::host::{ArgumentSet, KernelHandle, Memory};
 use gpulint_flow::kernel::{Depends, Kernel};
@@ -26,6 +28,21 @@ pub fn check(context: &Context, handle: &KernelHandle, signatures: &Signatures) 
         let program = Program::new(&pass.model, &pass.source.text, true);
         write_to_read_only(context, handle, pass, &Kernel::new(&program, kernel, None))
     })
+}
+
+pub fn unwritten_arguments(
+    context: &Context,
+    handle: &KernelHandle,
+    signatures: &Signatures,
+) -> Vec<Finding> {
+    let finding = |set: &ArgumentSet| {
+        let (pass, kernel) = signatures.only_definition(handle.name)?;
+        let parameter = *pass.model[kernel].parameters.get(usize::try_from(set.index).ok()?)?;
+        let usage = contents(&pass.model, kernel, parameter);
+        let locate = |span| pass.source.locate(span).in_host_file();
+        unwritten::finding(context, set.value_span, usage, set.buffer.as_ref()?, locate)
+    };
+    handle.unwritten.iter().filter_map(|&it| finding(&handle.arguments[it])).collect()
 }
 
 /// What a parameter holds at the first launch.

@@ -4,7 +4,7 @@ use gpulint_flow::host::Allocation;
 use gpulint_model::Span;
 
 declare_rule! {
-    /// Memory from CUDA, SYCL or OpenCL is used, or freed again, after it has been freed.
+    /// Memory or another object of a runtime is used, or released again, after its release.
     ///
     /// The address may have been given out again, so a kernel corrupts other data or stops with an
     /// illegal address, often far from the cause.
@@ -36,7 +36,7 @@ declare_rule! {
 }
 
 pub fn finding(context: &Context, at: Span, release: &Allocation) -> Finding {
-    let message = format!("this memory has already been freed with {}", release.source);
+    let message = format!("this has already been freed with {}", release.source);
     let finding = context
         .finding(&USE_AFTER_FREE, at, message)
         .with_related(context.locate(release.span), "freed here");
@@ -100,5 +100,33 @@ mod tests {
         };
         program("drop(); take();", "items");
         program("drop();", "«items»");
+    }
+
+    #[test]
+    fn streams_events_and_opencl_objects_are_released_once() {
+        check(
+            "cudaStream_t s; cudaStreamCreate(&s); cudaStreamDestroy(s); k<<<1, 1, 0, «s»>>>(p);",
+        );
+        check("cudaEvent_t e; cudaEventCreate(&e); cudaEventDestroy(e); cudaEventDestroy(«e»);");
+        check(
+            "cudaEvent_t e; cudaEventCreate(&e); cudaEventDestroy(e); renew(&e); cudaEventDestroy(e);",
+        );
+        let check = |body: &str| {
+            let head = "void f() { cl_program p = clCreateProgramWithSource(c, 1, s, 0, 0);";
+            opencl_host(&format!("{head} {body} }}"), "").check(&USE_AFTER_FREE)
+        };
+        check("clReleaseProgram(p); clReleaseProgram(«p»);");
+        check("clRetainProgram(p); clReleaseProgram(p); clReleaseProgram(p);");
+    }
+
+    #[test]
+    fn a_callers_memory_is_stale_once_it_is_freed() {
+        let check = |body: &str| {
+            cuda(&format!("struct S {{ int *p; }}; void grow(S *s) {{ cudaMalloc(&s->p, 8); }} void f(S *s) {{ {body} }}"))
+                .check(&USE_AFTER_FREE)
+        };
+        check("cudaFree(s->p); «cudaFree»(s->p);");
+        check("cudaFree(s->p); cudaGraphLaunch(0, 0); cudaFree(s->p);");
+        check("cudaFree(s->p); grow(s); cudaFree(s->p);");
     }
 }

@@ -23,6 +23,7 @@ mod not_device_copyable;
 mod recursion;
 mod rtti_in_device_code;
 mod sides;
+mod uninitialized_variable;
 mod variable_address_space;
 mod variable_length_array;
 mod variadic_call_in_kernel;
@@ -54,6 +55,7 @@ pub const CHECKS: &[Check] = &[
     not_device_copyable::CHECK,
     recursion::CHECK,
     rtti_in_device_code::CHECK,
+    uninitialized_variable::CHECK,
     variable_address_space::CHECK,
     variable_length_array::CHECK,
     variadic_call_in_kernel::CHECK,

@@ -64,6 +64,11 @@ pub fn result_type(language: Language, call: &Call) -> Option<Type> {
         }
         Returns::Written => written?,
         Returns::Memory => written.unwrap_or(Type::Void).pointer_to(AddressSpace::Generic),
+        Returns::Component => {
+            let [TemplateArgument::Value(index)] = call.template_arguments[..] else { return None };
+            let tuple = argument(0).filter(|it| !it.is_class(library::ClassTraits::ELEMENTS))?;
+            tuple.as_library()?.type_argument(usize::try_from(index).ok()?)?.clone()
+        }
         Returns::Element => element()?.clone(),
         Returns::ElementPointer => {
             let element = match element() {

@@ -1,0 +1,312 @@
+use crate::{Check, Context};
+use gpulint_base::{Finding, Language, declare_rule};
+use gpulint_flow::dataflow::ownership::{Leak, Loss, Signature, leaks, summarise};
+
+declare_rule! {
+    /// Device memory, a stream, an event or an OpenCL object is never released.
+    ///
+    /// Each call, or each turn of a loop, then takes more, until an allocation fails. A resource
+    /// is followed through the project's own wrappers, and while only local variables hold it.
+    /// A field or a global is reported where the function that releases its fellows leaves it out.
+    /// What `main` holds until it exits is no leak, nor is what a function holds that `main` calls once.
+    ///
+    /// ## Example
+    ///
+    /// ```cuda
+    /// void clear(float *values) {
+    ///     float *zeros;
+    ///     cudaMalloc(&zeros, 1024);
+    ///     cudaMemset(zeros, 0, 1024);
+    ///     cudaMemcpy(values, zeros, 1024, cudaMemcpyDeviceToHost);
+    /// }
+    /// ```
+    ///
+    /// ## Remedy
+    ///
+    /// Release it after its last use.
+    ///
+    /// ```cuda
+    /// void clear(float *values) {
+    ///     float *zeros;
+    ///     cudaMalloc(&zeros, 1024);
+    ///     cudaMemset(zeros, 0, 1024);
+    ///     cudaMemcpy(values, zeros, 1024, cudaMemcpyDeviceToHost);
+    ///     cudaFree(zeros);
+    /// }
+    /// ```
+    const RESOURCE_LEAK = ("resource-leak", "host", Warning);
+}
+
+declare_rule! {
+    /// A function returns early, past the code that releases a resource.
+    ///
+    /// A return that may mean that the resource itself could not be had is not reported. One
+    /// that follows another failure of the runtime is reported only where some other way out does
+    /// release the resource. A function gets one finding, at its first such return.
+    ///
+    /// ## Example
+    ///
+    /// ```cuda
+    /// void upload(const float *values, size_t count) {
+    ///     float *copy;
+    ///     cudaMalloc(&copy, 1024);
+    ///     if (count > 256) return;
+    ///     cudaMemcpy(copy, values, count * sizeof(float), cudaMemcpyHostToDevice);
+    ///     cudaFree(copy);
+    /// }
+    /// ```
+    ///
+    /// ## Remedy
+    ///
+    /// Release it before the return, test before acquiring it, or let an object own it.
+    ///
+    /// ```cuda
+    /// void upload(const float *values, size_t count) {
+    ///     if (count > 256) return;
+    ///     float *copy;
+    ///     cudaMalloc(&copy, 1024);
+    ///     cudaMemcpy(copy, values, count * sizeof(float), cudaMemcpyHostToDevice);
+    ///     cudaFree(copy);
+    /// }
+    /// ```
+    const LEAK_ON_RETURN = ("leak-on-return", "host", Warning);
+}
+
+pub const CHECK: Check = Check { rules: &[RESOURCE_LEAK, LEAK_ON_RETURN], run };
+
+fn run(context: &Context, findings: &mut Vec<Finding>) {
+    if !context.audience.is_host || context.is(Language::OpenCl) {
+        return;
+    }
+    let link = |signature: &Signature| {
+        let analyses = context.neighbours.definers(&signature.name);
+        let on_host =
+            analyses.iter().filter_map(|it| it.passes.iter().find(|it| it.audience.is_host));
+        let mut summaries = on_host.filter_map(|pass| summarise(&pass.model, signature));
+        summaries.next().filter(|_| summaries.next().is_none())
+    };
+    let mut all = leaks(context.model, &|span| context.source.is_in_main_file(span.start), &link);
+    let return_of = |leak: &Leak| if let Loss::Return(at) = leak.how { Some(at) } else { None };
+    all.sort_by_key(|it| (it.function, return_of(it)));
+    all.dedup_by(|next, kept| next.function == kept.function && return_of(kept).is_some());
+    findings.extend(all.iter().map(|leak| finding(context, leak)));
+}
+
+fn finding(context: &Context, Leak { function, acquired, how }: &Leak) -> Finding {
+    let noun = acquired.resource.map_or("resource", |it| it.noun);
+    let subject = match acquired.holder {
+        Some(holder) => format!("the {noun} in `{}`", context.quote(holder)),
+        None => format!("this {noun}"),
+    };
+    let at_source =
+        |end: &str| context.finding(&RESOURCE_LEAK, acquired.call, format!("{subject} {end}"));
+    let elsewhere = |rule, at, message: String| {
+        context
+            .finding(rule, at, message)
+            .with_related(context.locate(acquired.call), "acquired here")
+    };
+    let finding = match *how {
+        Loss::Never => {
+            let name = context.model.function_name(*function);
+            at_source(&format!("is never released, so each call of `{name}` leaks it"))
+        }
+        Loss::EachTurn => at_source("is not released before the loop's next turn acquires another"),
+        Loss::Skipped(test) => at_source("is always acquired, and is not released on every path")
+            .with_related(context.locate(test), "this decides whether it is released"),
+        Loss::Forgotten(teardown) => at_source("is never released")
+            .with_related(context.locate(teardown), "this releases what is acquired with it"),
+        Loss::Overwritten(at) => elsewhere(
+            &RESOURCE_LEAK,
+            at,
+            format!("{subject} is not released before this replaces it"),
+        ),
+        Loss::Disowned(at) => {
+            let message =
+                format!("`release` gives up {subject} without freeing it, and nothing takes it");
+            return elsewhere(&RESOURCE_LEAK, at, message).with_help("call `reset` to free it");
+        }
+        Loss::Return(at) => {
+            elsewhere(&LEAK_ON_RETURN, at, format!("this returns without releasing {subject}"))
+        }
+    };
+    match acquired.resource {
+        Some(resource) => finding.with_help(format!("release it with `{}`", resource.release)),
+        None => finding,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::testing::{Snippet, cuda, opencl_host, sycl};
+
+    fn host(helpers: &str, body: &str) -> Snippet {
+        cuda(&format!(
+            "__global__ void k(float *p) {{ *p = 1; }} float *kept; {helpers}
+            int f(int n, bool flag, float **out) {{ float *p, *r; {body} }}"
+        ))
+    }
+
+    fn check_with(helpers: &str, body: &str) {
+        host(helpers, body).check(&RESOURCE_LEAK);
+    }
+
+    fn check(body: &str) {
+        check_with("", body);
+    }
+
+    #[test]
+    fn what_is_acquired_has_to_be_released_or_handed_on() {
+        check("«cudaMalloc(&p, 4)»; k<<<1, 1>>>(p); return 0;");
+        check("cudaStream_t s[2]; for (int i = 0; i < 2; i++) «cudaStreamCreate(&s[i])»;");
+        let table = "cudaStream_t *s = (cudaStream_t *)malloc(8 * n); for (int i = 0; i < n; i++)";
+        check(&format!("{table} «cudaStreamCreate(&s[i])»; free(s);"));
+        check(&format!("{table} cudaStreamCreate(&s[i]); while (n--) cudaStreamDestroy(s[n]);"));
+        check(&format!("{table} cudaStreamCreate(&s[i]); adopt(s);"));
+        for end in [
+            "kept = new (p) float",
+            "cudaFree(p)",
+            "r = p + 1; cudaFree(r - 1)",
+            "kept = p",
+            "*out = p",
+            "adopt(p)",
+            "cudaMemcpy(out, &p, 8, cudaMemcpyHostToDevice)",
+            "cudaDeviceReset()",
+            "exit(0)",
+            "auto guard = defer([&] { cudaFree(p); })",
+            "std::vector<float *> all; all.push_back(p)",
+            "std::shared_ptr<float> owner(p, cudaFree)",
+        ] {
+            check(&format!("cudaMalloc(&p, 4); {end}; return 0;"));
+        }
+    }
+
+    #[test]
+    fn wrappers_are_summarised() {
+        let helpers = "float *make(int n) { float *p; if (cudaMalloc(&p, n)) return 0; return p; }
+            template <class T> void fill(T *&p) { cudaMalloc((void **)&p, 4); }
+            float *cached() { if (!kept) cudaMalloc(&kept, 4); return kept; }
+            void drop(void *p) { if (p) cudaFree(p); } void use(float *p) { k<<<1, 1>>>(p); }";
+        check_with(helpers, "p = «make(4)»; use(p); «fill(r)»;");
+        check_with(helpers, "p = make(4); fill(r); drop(p); drop(r); use(cached());");
+    }
+
+    #[test]
+    fn a_wrapper_may_be_in_another_file() {
+        let other = cuda("void open(cudaEvent_t *e) { cudaEventCreate(e); }
+            void mark(cudaEvent_t e) { cudaEventRecord(e); } void close(cudaEvent_t e) { cudaEventDestroy(e); }");
+        let check = |body: &str| {
+            host("void open(cudaEvent_t *), mark(cudaEvent_t), close(cudaEvent_t);", body)
+                .with_neighbour(&other)
+                .check(&RESOURCE_LEAK)
+        };
+        check("cudaEvent_t e; «open(&e)»; mark(e);");
+        check("cudaEvent_t e; open(&e); mark(e); close(e);");
+    }
+
+    #[test]
+    fn a_release_under_a_condition_has_to_match_the_acquisition() {
+        check("«cudaMalloc(&p, 4)»; if (flag) cudaFree(p);");
+        check("cudaMalloc(&p, 4); if (p) cudaFree(p);");
+        check("if (cudaMalloc(&p, 4) == cudaSuccess) cudaFree(p);");
+        check("if (n > 1) cudaMalloc(&p, 4); if (n >= 2) cudaFree(p);");
+        check("cudaMalloc(&p, 4); if (flag) cudaFree(p); if (!flag) cudaFree(p);");
+        check("cudaMalloc(&p, 4); if (flag) kept = p; else cudaFree(p);");
+    }
+
+    #[test]
+    fn a_holder_may_not_be_used_twice() {
+        check("cudaMalloc(&p, 4); cudaMalloc(&«p», 8); cudaFree(p);");
+        check("for (int i = 0; i < n; i++) «cudaMalloc(&p, 4)»; cudaFree(p);");
+        check(
+            "p = 0; for (int i = 0; i < n; i++) { cudaFree(p); cudaMalloc(&p, 4); } cudaFree(p);",
+        );
+        check("cudaMalloc(&p, n); while (cudaGetLastError()) cudaMalloc(&p, n /= 2); cudaFree(p);");
+        check("int e; do e = cudaMalloc(&p, n /= 2); while (e); cudaFree(p);");
+        check("while (true) { if (!cudaMalloc(&p, n)) break; n /= 2; } cudaFree(p);");
+        check("cudaMalloc(&p, 4); r = p; cudaMalloc(&p, 8); cudaFree(p); cudaFree(r);");
+    }
+
+    #[test]
+    fn an_early_return_is_excused_by_a_failure_of_the_runtime() {
+        let check = |between: &str| {
+            host(
+                "",
+                &format!(
+                    "cudaError_t e = cudaMalloc(&p, 4); {between} end: cudaFree(p); return 0;"
+                ),
+            )
+            .check(&LEAK_ON_RETURN)
+        };
+        check("if (n < 0) «return 1;» if (flag) return 2;");
+        check("if (e != cudaSuccess) return 1;");
+        check("if (!p) return 1;");
+        cuda("float *make() { float *p; cudaMalloc(&p, 4); return p; }
+            float *f(int n) { float *p = make(); if (p) return p; if (n) return make(); return 0; }")
+        .check(&LEAK_ON_RETURN);
+        check("e = cudaMemset(p, 0, 4); if (e != cudaSuccess) return 1;");
+        check("e = cudaMemset(p, 0, 4); if (e) «return 1;» if (n) { cudaFree(p); return 2; }");
+        check(
+            "e = cudaMemset(p, 0, 4); if (e != 0) { cudaFree(p); exit(1); } if (e != 0) return 1;",
+        );
+        check("if (n < 0) goto end;");
+        check("if (n < 0) { cudaFree(p); return 1; }");
+    }
+
+    #[test]
+    fn main_keeps_what_it_holds_but_not_what_it_loses_in_a_loop() {
+        let program = |call: &str, first: &str| {
+            cuda(&format!("void once() {{ void *p; {first}; }} int main() {{ void *p; cudaMalloc(&p, 4); {call} }}"))
+                .check(&RESOURCE_LEAK)
+        };
+        program("once();", "cudaMalloc(&p, 4)");
+        program("for (;;) once();", "«cudaMalloc(&p, 4)»");
+        program("for (;;) { cudaEvent_t e; «cudaEventCreate(&e)»; }", "");
+    }
+
+    #[test]
+    fn opencl_objects_and_events_count() {
+        let check = |body: &str| {
+            opencl_host(
+                &format!(
+                    "void f(cl_context c, cl_command_queue q, cl_kernel k) {{ cl_int s; {body} }}"
+                ),
+                "",
+            )
+            .check(&RESOURCE_LEAK)
+        };
+        check("cl_mem m = «clCreateBuffer(c, 0, 4, 0, &s)»; clSetKernelArg(k, 0, 8, &m);");
+        check(
+            "cl_mem m = clCreateBuffer(c, 0, 4, 0, &s); if (s == CL_SUCCESS) clReleaseMemObject(m);",
+        );
+        check("cl_event e; «clEnqueueTask(q, k, 0, 0, &e)»; clWaitForEvents(1, &e);");
+        check("cl_event e; clEnqueueTask(q, k, 0, 0, &e); clSetEventCallback(e, 0, done, 0);");
+        check("cl_mem m = clCreateBuffer(c, 0, 4, 0, &s); cl::Buffer owner(m);");
+    }
+
+    #[test]
+    fn a_destructor_has_to_release_every_member() {
+        let class = |second: &str, end: &str| {
+            cuda(&format!(
+                "struct Grid {{ float *a, *b; Grid() {{ cudaMalloc(&a, 4); {second}; }}
+                ~Grid() {{ cudaFree(a); {end} }} }};"
+            ))
+            .check(&RESOURCE_LEAK)
+        };
+        class("«cudaMalloc(&b, 4)»", "");
+        class("cudaMalloc(&b, 4)", "cudaFree(b);");
+        class("cudaMalloc(&b, 4)", "pool::give_back(b);");
+    }
+
+    #[test]
+    fn a_smart_pointer_that_lets_go_frees_nothing() {
+        let check = |body: &str| {
+            sycl(&format!("struct Free; std::tuple<std::unique_ptr<int, Free>, int> make(sycl::queue &q);
+                void f(sycl::queue &q) {{ auto made = make(q); auto owner = std::move(std::get<0>(made)); {body} }}"))
+            .check(&RESOURCE_LEAK)
+        };
+        check("const int *p = owner.get(); use(p); «owner.release()»;");
+        check("int *p = owner.get(); adopt(p); owner.release();");
+        check("adopt(owner.release());");
+    }
+}
