@@ -90,7 +90,7 @@ fn every_rule_has_a_summary_an_example_and_a_remedy() {
 #[test]
 fn each_example_gives_its_rule_and_each_remedy_is_clean() {
     let fault = |example: Example| {
-        let report = example.sandbox().lint(&example.arguments(&[]));
+        let report = example.sandbox().lint(&example.arguments(&["--select", "all"]));
         let is_reported = !report.of_rule(&example.rule).is_empty();
         let status_is_right =
             report.status == Some(0) || (example.is_bad && report.status == Some(1));

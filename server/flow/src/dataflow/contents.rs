@@ -118,6 +118,11 @@ impl<'a> User<'a, '_> {
                     }
                 }
             }
+            StmtKind::Return(Some(result))
+                if matches!(model[self.function].result, Type::Reference(_)) =>
+            {
+                self.lend(result)
+            }
             StmtKind::Asm { outputs, inputs, .. } => {
                 outputs.iter().chain(inputs).for_each(|it| self.lend(it))
             }

@@ -75,7 +75,12 @@ impl<'a> Runner<'a, '_> {
         for (given, _) in uses.iter().filter(|it| matches!(it.1, Contents::MaySet)) {
             self.may_write(&given.1);
         }
+        // In a loop, a kernel may read only what later ones wrote in earlier turns.
+        let is_in_loop = !self.counters.is_empty();
         for ((_, pointer, at), usage) in uses {
+            if is_in_loop && matches!(usage, Contents::Reads(_)) {
+                continue;
+            }
             if let (Contents::Reads(_) | Contents::Updates(_), Some(allocation)) =
                 (usage, pointer.allocation().filter(|_| self.is_unwritten(pointer)))
             {

@@ -29,6 +29,7 @@ declare_rule! {
     ///     float values[4] = {}, *data;
     ///     cudaMalloc(&data, sizeof(values));
     ///     cudaMemcpy(data, values, sizeof(values), cudaMemcpyHostToDevice);
+    ///     cudaFree(data);
     /// }
     /// ```
     pub const COPY_DIRECTION = ("copy-direction", "host", Warning);

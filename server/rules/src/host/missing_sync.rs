@@ -30,7 +30,9 @@ declare_rule! {
     /// int answer(sycl::queue &queue) {
     ///     int *result = sycl::malloc_shared<int>(1, queue);
     ///     queue.single_task([=] { *result = 42; }).wait();
-    ///     return *result;
+    ///     int value = *result;
+    ///     sycl::free(result, queue);
+    ///     return value;
     /// }
     /// ```
     pub const MISSING_HOST_SYNC = ("missing-host-sync", "synchronization", Warning);
@@ -67,6 +69,7 @@ declare_rule! {
     ///     int *data = sycl::malloc_device<int>(1, queue);
     ///     sycl::event copied = queue.memcpy(data, values, sizeof(int));
     ///     queue.single_task(copied, [=] { *data += 1; }).wait();
+    ///     sycl::free(data, queue);
     /// }
     /// ```
     pub const QUEUE_RACE = ("queue-race", "synchronization", Warning);

@@ -35,6 +35,7 @@ declare_rule! {
     ///     float *data;
     ///     cudaMallocManaged(&data, 256 * sizeof(float));
     ///     clear<<<1, 256>>>(data);
+    ///     cudaFree(data);
     /// }
     /// ```
     pub const HOST_POINTER_IN_KERNEL = ("host-pointer-in-kernel", "host", Warning);
@@ -65,6 +66,7 @@ declare_rule! {
     ///     float *data, value;
     ///     cudaMalloc(&data, sizeof(float));
     ///     cudaMemcpy(&value, data, sizeof(float), cudaMemcpyDeviceToHost);
+    ///     cudaFree(data);
     ///     return value;
     /// }
     /// ```

@@ -30,6 +30,7 @@ declare_rule! {
     ///     float *data;
     ///     cudaMalloc(&data, count * sizeof(float));
     ///     cudaMemcpy(data, values, count * sizeof(float), cudaMemcpyHostToDevice);
+    ///     cudaFree(data);
     /// }
     /// ```
     pub const TRANSFER_SIZE = ("transfer-size", "host", Warning);

@@ -30,6 +30,7 @@ declare_rule! {
     ///     float *data = nullptr;
     ///     reserve(data);
     ///     cudaMemset(data, 0, 1024);
+    ///     cudaFree(data);
     /// }
     /// ```
     pub const UNALLOCATED_POINTER = ("unallocated-pointer", "host", Warning);

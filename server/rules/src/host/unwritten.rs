@@ -1,6 +1,6 @@
 use super::with_allocation;
 use crate::Context;
-use gpulint_base::{Finding, Location, declare_rule};
+use gpulint_base::{Finding, Location, Severity, declare_rule};
 use gpulint_flow::dataflow::contents::Contents;
 use gpulint_flow::host::Allocation;
 use gpulint_model::Span;
@@ -9,7 +9,8 @@ declare_rule! {
     /// A kernel adds to or reads device memory that nothing has written since it was allocated.
     ///
     /// No allocator clears memory. It is often zero at the start of a process, so a sum or a
-    /// histogram can be right in a first call and wrong in the next.
+    /// histogram can be right in a first call and wrong in the next. A plain read is only a note,
+    /// since the kernel may never use what it reads.
     ///
     /// ## Example
     ///
@@ -60,7 +61,9 @@ pub fn finding(
         context.quote(at),
         allocation.source
     );
-    let finding = context.finding(&UNINITIALIZED_DEVICE_MEMORY, at, message);
+    let severity = if let Contents::Reads(_) = usage { Severity::Info } else { Severity::Warning };
+    let finding =
+        context.finding(&UNINITIALIZED_DEVICE_MEMORY, at, message).with_severity(severity);
     let finding = finding.with_related(locate(inside), "its old content is used here");
     Some(with_allocation(context, finding, allocation).with_help(help))
 }
@@ -152,5 +155,17 @@ mod tests {
         check("at::zeros_like(x)", "out.data_ptr<scalar_t>()");
         check("at::empty_like(x); out.zero_()", "out.data_ptr<scalar_t>()");
         check("at::empty_like(x); out.view({-1}).fill_(0)", "out.data_ptr<scalar_t>()");
+    }
+
+    #[test]
+    fn a_read_may_be_of_an_earlier_turn_or_no_read_at_all() {
+        cuda(
+            "__device__ int &at(int *p, int i) { return p[i]; }
+            __global__ void set(int *p) { at(p, threadIdx.x) = 0; }
+            __global__ void get(int *p, int turn) { if (threadIdx.x < turn) printf(\"%d\", *p); }
+            void f(int *p) { cudaMalloc(&p, 128);
+                for (int i = 0; i < 4; i++) { get<<<1, 32>>>(p, i); set<<<1, 32>>>(p); } }",
+        )
+        .check(&RULE);
     }
 }
