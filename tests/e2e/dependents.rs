@@ -12,6 +12,7 @@ void run(cl_program program, cl_mem buffer) {
     clSetKernelArg(kernel, 0, sizeof(cl_mem), &buffer);
     int count = 1;
     clSetKernelArg(kernel, 1, sizeof(int), &count);
+    clReleaseKernel(kernel);
 }
 ";
 

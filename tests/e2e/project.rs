@@ -11,7 +11,7 @@ fn host(body: &str) -> String {
         "const char *source =\n  \"__kernel void k(__global float *p) {{\\n\"\n  \"  {body}\\n\"\n  \"}}\\n\";\n\
          void build(int n) {{\n  char options[64];\n  sprintf(options, \"-cl-std=CL1.1 -DCOUNT=%d\", n);\n\
          cl_program p = clCreateProgramWithSource(context, 1, &source, 0, 0);\n\
-         clBuildProgram(p, 0, 0, options, 0, 0);\n}}\n"
+         clBuildProgram(p, 0, 0, options, 0, 0);\nclReleaseProgram(p);\n}}\n"
     )
 }
 
@@ -76,7 +76,7 @@ fn init_lists_the_macros_that_the_host_computes() {
 fn arguments_are_checked_where_another_file_builds_the_program() {
     let host = "void run(cl_program program, cl_mem data) {\n\
                 cl_kernel kernel = clCreateKernel(program, \"scale\", 0);\n\
-                clSetKernelArg(kernel, 1, sizeof(cl_mem), &data);\n}\n";
+                clSetKernelArg(kernel, 1, sizeof(cl_mem), &data);\nclReleaseKernel(kernel);\n}\n";
     let kernel = "__kernel void scale(__global float *data) { data[get_global_id(0)] *= 2; }\n";
     let report = Sandbox::with(&[("src/run.c", host), ("kernels/scale.cl", kernel)]).lint(&[]);
     assert_eq!(report.faulty_files(), ["src/run.c"]);

@@ -120,6 +120,7 @@ extern "C" __global__ void k(unsigned *p) {
 void build(hiprtcProgram program) {
   hiprtcCreateProgram(&program, source, "k", 0, nullptr, nullptr);
   hiprtcCompileProgram(program, 0, nullptr);
+  hiprtcDestroyProgram(&program);
 }
 "#;
     expect("host.cpp", "gfx90a", text);
@@ -143,6 +144,7 @@ void f(float *p) {
   for (int i = 0; i < 10000; i++) values[i] = i;
   hipMalloc(&p, sizeof(float) * values.size());
   k<<<40, 256>>>(p, 10001);
+  hipFree(p);
 }
 ";
     assert!(
