@@ -338,6 +338,8 @@ impl<'a> Executor<'a> {
             return None;
         } else if call.short_name() != "single_task" {
             let range = others.iter().take(2).find(is_range)?;
+            // An offset moves every index, which a launch's shape cannot say.
+            others.iter().all(|it| it.ty.library_name() != Some("sycl::id")).then_some(())?;
             let (value, class) = (self.value(range), range.ty.as_library());
             let part = Type::Library(
                 gpulint_model::LibraryType {

@@ -394,10 +394,11 @@ impl<'a> Executor<'a> {
                 );
             }
         }
-        // An image or a texture is data. What else takes no number may be a clock or a mask of lanes.
+        // An image or a texture is data. What takes only numbers may be a clock or a vote of lanes.
         values.extend(object);
         let is_place = |id: &TermId| matches!(self.as_symbol(*id), Some(Symbol::Slot(_)));
-        match values.is_empty() || values.iter().any(is_place) || call.object.is_some() {
+        let takes_handle = call.arguments.iter().any(|it| !it.ty.is_arithmetic());
+        match !takes_handle || values.iter().any(is_place) || call.object.is_some() {
             true => self.unknown(),
             false => {
                 let address = self.computed(call.short_name(), &values, &Type::SIZE);

@@ -9,6 +9,7 @@ use super::replay::{Observer, Plan};
 use super::search::{Demands, Question, Subject, Trial};
 use super::verdicts::{Doubt, Fault, FaultKind, Reason};
 use crate::limits;
+use crate::symbols::InputKind;
 use crate::trace::{Access, Cause, EventId, LoopId, RegionId};
 use gpulint_model::AddressSpace;
 use gpulint_symbolic::{UNKNOWN, Values, Variable};
@@ -162,7 +163,8 @@ impl Question for Bounds<'_> {
         };
         let is_of_launch = trace[region].bytes.is_none()
             || kernel.dependence.has(access.address, Depends::THREAD | Depends::GROUP);
-        if is_of_launch && variables.iter().any(is_untied) {
+        let is_chosen_by_build = |it: &Variable| binding.unknowns[*it].kind == InputKind::Constant;
+        if variables.iter().any(|it| is_untied(it) && (is_of_launch || is_chosen_by_build(it))) {
             return Demands::Undecided(Reason::HiddenValue);
         }
         variables.extend(of_extent);

@@ -81,7 +81,13 @@ impl Question for Garbage<'_> {
             _ => None,
         });
         let plan = Plan::new(kernel, is_watched, choices);
-        let groups = self.subject.telling_groups(&mut execution, &watched);
+        // With no launch, a group at the edge may be one that is never started.
+        let is_launched = self.subject.binding.is_launched;
+        let groups = if is_launched {
+            self.subject.telling_groups(&mut execution, &watched)
+        } else {
+            vec![execution.focus]
+        };
         let mut trial = Trial::new(kernel, execution);
         for group in groups {
             let mut watcher = Watcher {

@@ -44,7 +44,7 @@ use crate::trace::{AccessKind, EventId, EventKind, Trace};
 use data::Data;
 use dependence::Dependence;
 use gpulint_model::{AddressSpace, FunctionId, Span};
-use gpulint_symbolic::{Number, Op, Term, TermId};
+use gpulint_symbolic::{Op, Term, TermId};
 use search::Subject;
 use shapes::Declared;
 use std::sync::Arc;
@@ -107,17 +107,6 @@ impl Kernel {
         verdicts.doubts.splice(0..0, obstacles);
         verdicts.work = subject.chooser.work();
         verdicts
-    }
-
-    /// Whether it tests its place in the grid in a type of 64 bits that its author chose.
-    pub fn indexes_in_64_bits(&self) -> bool {
-        self.trace.terms.iter().any(|(id, term)| match *term {
-            Term::Binary(Op::Lt | Op::Le, Number::Int(int), ..) if int.bits == 64 => {
-                // OpenCL and SYCL give every kernel a `size_t`.
-                (int.is_signed || self.declared.is_cuda) && self.dependence.has(id, Depends::GROUP)
-            }
-            _ => false,
-        })
     }
 
     fn why_unplaced(&self, event: EventId) -> Reason {

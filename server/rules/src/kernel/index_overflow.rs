@@ -1,6 +1,6 @@
 use super::traced::{Traced, list_inputs};
 use gpulint_base::{Finding, Severity, declare_rule};
-use gpulint_flow::kernel::Shown;
+use gpulint_flow::kernel::{Depends, Shown};
 use gpulint_flow::launch::LaunchContext;
 use gpulint_flow::symbols::{InputKind, Origin};
 use gpulint_model::{IntType, Type};
@@ -73,6 +73,22 @@ fn severity(is_meant: bool) -> Severity {
     if is_meant { Severity::Warning } else { Severity::Info }
 }
 
+/// Whether the kernel keeps its place in the grid in a type of 64 bits that its author chose.
+fn indexes_in_64_bits(traced: &Traced) -> bool {
+    traced.trace.holders.iter().any(|(&term, &(variable, _))| {
+        let depends = traced.kernel.dependence.of(term);
+        // OpenCL and SYCL give every kernel a `size_t`.
+        let is_wide = traced.context.model[variable]
+            .ty
+            .as_int()
+            .is_some_and(|it| it.bits == 64 && (it.is_signed || traced.is_cuda()));
+        is_wide
+            && depends.intersects(Depends::GROUP)
+            && depends.contains(Depends::INDEX)
+            && !depends.contains(Depends::DATA)
+    })
+}
+
 pub fn on_host(traced: &Traced, launch: &LaunchContext) -> Option<Finding> {
     let overflow = launch.overflow()?;
     let ty = traced.context.model.type_name(&Type::Int(IntType::new(32, overflow.int.is_signed)));
@@ -95,8 +111,7 @@ pub fn on_host(traced: &Traced, launch: &LaunchContext) -> Option<Finding> {
         ),
     };
     // Data of more than 2^32 elements is still rare.
-    let is_meant =
-        overflow.int.is_signed && (overflow.is_widened || traced.kernel.indexes_in_64_bits());
+    let is_meant = overflow.int.is_signed && (overflow.is_widened || indexes_in_64_bits(traced));
     let finding = Finding::new(&INDEX_OVERFLOW, overflow.location, message).with_help(help);
     Some(
         finding

@@ -342,4 +342,15 @@ mod tests {
         let program = "kernel void k() { local int s[64]; s[get_local_id(0)] = 0; }";
         assert_eq!(crate::testing::opencl_host(host, program).findings(&OUT_OF_BOUNDS).len(), 1);
     }
+
+    #[test]
+    fn a_macro_that_is_not_in_sight_chooses_no_case() {
+        check("int a[8]; switch (RADIX) { case 8: a[7] = 0; break; case 16: a[15] = 0; }", "");
+    }
+
+    #[test]
+    fn a_range_with_an_offset_does_not_start_at_zero() {
+        crate::testing::sycl("void f(sycl::queue &q, sycl::handler &h) { int *p = sycl::malloc_device<int>(8, q);
+            h.parallel_for(sycl::range<1>(8), sycl::id<1>(2), [=](sycl::id<1> i) { p[i[0] - 2] = 0; }); }").check(&OUT_OF_BOUNDS);
+    }
 }

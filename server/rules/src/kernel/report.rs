@@ -11,6 +11,7 @@ use gpulint_flow::execute::Program;
 use gpulint_flow::kernel::{Binding, FaultKind, Kernel, Key, Memo, Shown};
 use gpulint_flow::launch::{LaunchContext, Reach};
 use gpulint_flow::limits;
+use gpulint_flow::trace::EventKind;
 use gpulint_model::FunctionId;
 use rustc_hash::FxHashSet;
 
@@ -178,8 +179,15 @@ fn has_same_cause(traced: &Traced, known: &Shown, new: &Shown) -> bool {
             Kind::Divergence { condition, exit },
             Kind::Divergence { condition: other, exit: other_exit },
         ) => {
+            // So is one macro or helper with a fixed mask, under however many conditions.
+            let call =
+                |it: &Shown| traced.context.source.spelling(traced.trace[it.fault.event].span);
+            let is_masked = matches!(traced.trace[new.fault.event].kind, EventKind::Sync(sync) if sync.mask.is_some());
+            let function =
+                |it: &Shown| traced.trace[it.fault.event].site.map(|it| traced.trace[it].function);
             traced.trace.test_of(condition, exit).span
                 == traced.trace.test_of(other, other_exit).span
+                || is_masked && function(known) == function(new) && call(known) == call(new)
         }
         (Kind::Overflow { term, .. }, Kind::Overflow { term: other, .. }) => term == other,
         (Kind::Overflow { .. }, Kind::Overrun { .. }) => {
