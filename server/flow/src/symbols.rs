@@ -90,6 +90,8 @@ pub struct Input {
     pub path: Option<Path>,
     pub kind: InputKind,
     pub origin: Origin,
+    /// The input that it is a field of.
+    pub whole: Option<InputId>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

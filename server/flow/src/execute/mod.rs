@@ -204,7 +204,7 @@ impl<'a> Executor<'a> {
     }
 
     fn input(&mut self, name: &str, path: Option<Path>, kind: InputKind, origin: Origin) -> TermId {
-        self.trace.inputs.push(Input { name: name.into(), path, kind, origin });
+        self.trace.inputs.push(Input { name: name.into(), path, kind, origin, whole: None });
         self.symbol(Symbol::Input(InputId(self.trace.inputs.len() as u32 - 1)))
     }
 

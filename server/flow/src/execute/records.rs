@@ -76,7 +76,10 @@ impl Executor<'_> {
                     true => part.name.clone(),
                     false => format_smolstr!("{}.{}", input.name, part.name),
                 };
-                this.outer_value(&part.ty, &name, part.span, path, input.origin)
+                let first_new = this.trace.inputs.len();
+                let value = this.outer_value(&part.ty, &name, part.span, path, input.origin);
+                this.trace.inputs[first_new..].iter_mut().for_each(|it| it.whole = Some(id));
+                value
             }),
             Term::Symbol(Symbol::Load(load)) if let Some(offset) = part.offset => {
                 let address = self.terms().wide_by(Op::Add, load.address, offset as i64);

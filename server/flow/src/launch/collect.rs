@@ -132,6 +132,12 @@ fn hide_what_unknown_code_tests(run: &mut HostRun, conditions: impl Iterator<Ite
             trace[input].origin = Origin::Hidden;
         }
     }
+    // `fits_32_bits(tensor)` says something of its sizes.
+    for index in 0..trace.inputs.len() {
+        if trace.inputs[index].whole.is_some_and(|it| trace[it].origin == Origin::Hidden) {
+            trace.inputs[index].origin = Origin::Hidden;
+        }
+    }
 }
 
 /// Whether another launch from the same function gets the same memory and has another size.

@@ -168,6 +168,7 @@ mod tests {
             &format!("{run} TORCH_CHECK(x.numel() <= INT_MAX); int count = x.numel();"),
         );
         check_host("long", &format!("{run} int count = x.size(0);"));
+        check_host("long", &format!("{run} int count = x.numel(); TORCH_CHECK(is_small(x));"));
     }
 
     #[test]
