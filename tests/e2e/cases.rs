@@ -85,3 +85,8 @@ fn the_cases_of_pytorch_hold_with_no_compiler() {
 fn the_cases_from_real_fixes_hold_with_no_compiler() {
     assert_cases_hold("fixes");
 }
+
+#[test]
+fn the_cases_of_launches_hold_with_no_compiler() {
+    assert_cases_hold("launches");
+}

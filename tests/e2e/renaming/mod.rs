@@ -50,8 +50,9 @@ const SCHEMES: [fn(usize) -> String; 4] = [
 ];
 
 /// Names that a project declares and that the language or a library gives a meaning to as well.
-static RESERVED: LazyLock<Regex> =
-    LazyLock::new(|| Regex::new("^((main|scalar_t|kernel|global|local)$|__|CL_|CUDA_|SYCL_|TORCH_)").unwrap());
+static RESERVED: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new("^((main|scalar_t|kernel|global|local)$|__|CL_|CUDA_|SYCL_|TORCH_)").unwrap()
+});
 
 /// A comment, a directive that names no identifier, a number, a string, or a name with what
 /// qualifies it.
