@@ -136,6 +136,15 @@ impl Kernel {
             && (rests_on_old_value(later) || rests_on_old_value(earlier) && earlier == later)
     }
 
+    /// Whether both threads update: every thread may read what only some, by their index, go on to write.
+    pub fn loses_update(&self, earlier: EventId, later: EventId) -> bool {
+        let is_by_index = |it| self.dependence.has(self.trace.guard_of(it), Depends::INDEX);
+        let only_reads = self.trace[earlier].access().is_some_and(|it| it.kind == AccessKind::Read)
+            && is_by_index(later)
+            && !is_by_index(earlier);
+        self.is_update(earlier, later) && !only_reads
+    }
+
     /// Whether a condition on data may hold for a single thread, as a match with a unique key does.
     fn may_pick_one_thread(&self, condition: TermId) -> bool {
         let terms = &self.trace.terms;

@@ -183,7 +183,7 @@ pub fn finding(
     let is_global = traced.trace[conflict.region].space == AddressSpace::Global;
     let finding = match conflict.weak_barrier {
         Some(barrier) => missing_fence::finding(traced, [earlier, later], barrier, conflict.region),
-        None if traced.kernel.is_update(earlier, later) && conflict.across.is_none() => {
+        None if traced.kernel.loses_update(earlier, later) && conflict.across.is_none() => {
             update_race::finding(traced, shown, conflict)
         }
         None if is_global && accesses.iter().any(|it| it.kind == AccessKind::Atomic) => {

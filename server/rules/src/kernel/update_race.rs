@@ -100,6 +100,11 @@ mod tests {
     }
 
     #[test]
+    fn one_thread_that_updates_what_the_others_read_loses_no_update() {
+        check("p[t] = s[0]; if (t == 0) s[0] = s[0] + 1;");
+    }
+
+    #[test]
     fn the_threads_of_a_row_share_its_element() {
         let check =
             |rest: &str| check(&format!("int x = blockIdx.x * 16 + t, y = threadIdx.y; {rest}"));
