@@ -62,7 +62,7 @@ fn each_stand_in_builds_beside_the_others_and_none_answers_has_include() {
     let headers = lists.flat_map(|line| line.split('"').skip(1).step_by(2));
     let all: String = headers.map(|header| format!("#include <{header}>\n")).collect();
     let calls =
-        "int main() { cufftComplex *z; cufftExecC2C(0, z, z, CUFFT_FORWARD); return ncclSum; }";
+        "int main() { cufftComplex *z = 0; cufftExecC2C(0, z, z, CUFFT_FORWARD); return ncclSum; }";
     let optional =
         "#if __has_include(<cudnn.h>)\n#include <cudnn.h>\n#error stood in\n#endif\nint n;\n";
     let files = [("all.cu", &*format!("{all}{calls}")), ("optional.cu", optional)];
@@ -131,7 +131,7 @@ fn a_header_that_the_build_writes_is_made_from_its_template() {
     assert_builds_with(&sandbox.check(&[]), "from its template");
     let probed = "#ifndef NAME\n#error no name\n#endif";
     assert_builds_with(&with_body(probed).unwrap().check(&[]), "from its template");
-    for needs_the_real_one in ["*p = FAST;", "printf(\"in \" NAME);", "int a[STEP]; *p = *a;"] {
+    for needs_the_real_one in ["*p = FAST;", "printf(\"in \" NAME);", "int a[STEP]; *p = *a = 1;"] {
         skip_note(&with_body(needs_the_real_one).unwrap().check(&[]));
     }
     for fault in ["*p = (1;", "int total = 1; *p = totl;"] {

@@ -123,10 +123,11 @@ impl<'a> Traced<'a, '_> {
                 finding = finding.with_related(caller.clone(), "through this call");
             }
         }
-        // Few programs mean to take data of one or two elements.
+        // Few programs mean to take data of one or two elements. `argc`, which has a path, counts no data.
         let is_degenerate = |&it: &Variable| {
             let unknown = &self.binding.unknowns[it];
             unknown.origin == Origin::User
+                && unknown.path.is_none()
                 && unknown.role == Role::Size
                 && unknown.is_number()
                 && execution.assignment[it.index()] <= DEGENERATE_SIZE
