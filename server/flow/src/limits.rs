@@ -83,3 +83,5 @@ pub const DATA_INDICES: u64 = 8;
 
 /// The bytes of keys that the cache of verdicts holds: those of a few thousand kernels.
 pub const MEMO_BYTES: usize = 16 << 20;
+/// A range of the user's that is this short is tried whole.
+pub const FEW_VALUES: i64 = 8;

@@ -56,6 +56,11 @@ pub struct Extent {
 const SIZE: InputKind = InputKind::Int(Int { bits: 32, is_signed: true });
 
 impl Execution {
+    /// A size has no value where the host divides by zero for it.
+    pub fn has_sizes(&self) -> bool {
+        self.grid.iter().chain(&self.block).all(|&it| it >= 1)
+    }
+
     pub fn threads(&self) -> usize {
         self.block.iter().product::<i64>() as usize
     }

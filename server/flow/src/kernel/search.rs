@@ -269,6 +269,7 @@ impl<Q: Question> Inquiry<'_, Q> {
         let key = (assignment, focus, self.has_small_data);
         if !self.trials.contains_key(&key) && self.has_time() {
             let mut execution = self.subject.binding.execution(self.subject.kernel, key.0.clone());
+            execution.has_sizes().then_some(())?;
             execution.focus = [0, 1, 2].map(|axis| focus[axis].min(execution.grid[axis] - 1));
             execution.has_small_data = self.has_small_data;
             let trial = self.question.examine(execution);
@@ -301,7 +302,8 @@ impl<Q: Question> Inquiry<'_, Q> {
     /// Examines an assignment or, where it does not suit the kernel, the nearest that does.
     fn start_from(&mut self, start: Vec<i64>, focus: [i64; 3]) {
         let Some(first) = self.trial(start.clone(), focus) else {
-            return self.doubt(Doubt { event: None, reason: Reason::TooLong });
+            let reason = if self.has_time() { Reason::NoSuitableSize } else { Reason::TooLong };
+            return self.doubt(Doubt { event: None, reason });
         };
         let (subject, mut best) = (self.subject, Rc::clone(&first));
         let rank = |it: &Trial| (it.ending == Ending::Aborted, it.misfit);

@@ -197,7 +197,7 @@ impl Chooser<'_> {
     }
 
     /// The assignments at the edges of what the user may choose: another order, the least, the
-    /// greatest, and round numbers.
+    /// greatest, and round numbers. Where the host accepts only a few values, all of them.
     pub fn edges(&self, first: &[i64]) -> Vec<Vec<i64>> {
         let is_chosen = |&(variable, it): &(Variable, &super::Unknown)| {
             self.is_users(variable) && it.is_number()
@@ -219,6 +219,16 @@ impl Chooser<'_> {
                 search.stretch(&mut edge, variable, end.clamp(*domain.start(), *domain.end()));
             }
             edges.push(edge);
+        }
+        if let ([only], [.., least, greatest]) = (&chosen[..], &edges[..])
+            && let [least, greatest] = [least, greatest].map(|it| it[only.index()])
+            && greatest.saturating_sub(least) < limits::FEW_VALUES
+        {
+            for value in least + 1..greatest {
+                let mut between = first.to_vec();
+                between[only.index()] = value;
+                edges.extend(search.holds(&between).then_some(between));
+            }
         }
         edges
     }

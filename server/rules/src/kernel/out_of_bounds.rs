@@ -291,6 +291,17 @@ mod tests {
     }
 
     #[test]
+    fn each_value_of_a_short_range_is_tried() {
+        cuda(
+            "__global__ void k(int *sums) { if (blockIdx.x == 3) «sums[4]» = 0; }
+            int main(int, char **words) {
+                int n = atoi(words[1]), *sums; if (n < 1 || n > 7) return 1;
+                cudaMalloc(&sums, n * sizeof(int)); k<<<n, 1>>>(sums); }",
+        )
+        .check(&OUT_OF_BOUNDS);
+    }
+
+    #[test]
     fn an_opencl_host_gives_its_sizes_through_its_helpers() {
         let check = |bytes: &str, local: &str, count: usize| {
             let host = format!("template <class T> void set(cl_kernel k, int at, const T &value) {{ clSetKernelArg(k, at, sizeof(T), &value); }}
