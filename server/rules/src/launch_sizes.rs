@@ -34,7 +34,8 @@ fn describe(context: &Context, id: FunctionId, launch: &LaunchContext) -> Launch
         let parameter = kernel.parameters.get(index);
         parameter.is_some_and(|&it| matches!(model[it].ty, Type::Pointer(_, AddressSpace::Local)))
     };
-    let required = || Some(attribute_extent(context, kernel, "reqd_work_group_size")?.axes);
+    let required =
+        || Some(attribute_extent(context.model.language, kernel, "reqd_work_group_size")?.axes);
     let arguments = kernel.template_arguments.iter();
     Launch {
         kernel: kernel.name.to_string(),

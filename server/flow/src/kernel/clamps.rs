@@ -7,24 +7,34 @@ use super::verdicts::FaultKind;
 use crate::symbols::Symbol;
 use crate::trace::{EventId, RegionId};
 use gpulint_symbolic::{Function, Op, Term, TermId};
+use rustc_hash::FxHashMap;
 
 /// The clamp shows that data is expected to get that far.
 pub fn overrun(kernel: &Kernel, execution: &Execution, event: EventId) -> Option<FaultKind> {
     let (trace, access) = (&kernel.trace, kernel.trace[event].access()?);
     // A test of the index may keep the clamped value out.
     let is_tested = kernel.dependence.has(trace.guard_of(event), Depends::THREAD_DATA);
-    let address = at_clamp(kernel, execution, access.address).filter(|_| !is_tested)?;
+    let address = at_clamp(kernel, execution, access.address, &mut FxHashMap::default());
+    let address = address.filter(|_| !is_tested)?;
     let (region, offset) = RegionId::split(address)?;
     let (_, end) = execution.extents.get(region.0 as usize)?.bounds?;
     (offset == end).then_some(FaultKind::Overrun { region, offset })
 }
 
-/// The value of a term where its data is at the upper limit.
-fn at_clamp(kernel: &Kernel, execution: &Execution, id: TermId) -> Option<i64> {
-    let of = |id| at_clamp(kernel, execution, id);
+/// The value of a term where its data is at the upper limit. Terms share operands, so each value is kept.
+fn at_clamp(
+    kernel: &Kernel,
+    execution: &Execution,
+    id: TermId,
+    values: &mut FxHashMap<TermId, i64>,
+) -> Option<i64> {
+    if let Some(&value) = values.get(&id) {
+        return Some(value);
+    }
+    let mut of = |id| at_clamp(kernel, execution, id, values);
     let is_data = |id| kernel.dependence.has(id, Depends::THREAD_DATA);
     let terms = &kernel.trace.terms;
-    match terms[id] {
+    let value = match terms[id] {
         _ if let Some(leaf) = kernel.dependence.leaf_of(id) => Some(execution.leaves[leaf]),
         Term::Const(value) => Some(value),
         Term::Symbol(Symbol::Base(region)) => Some(region.base()),
@@ -40,5 +50,7 @@ fn at_clamp(kernel: &Kernel, execution: &Execution, id: TermId) -> Option<i64> {
             of(if is_data(then) == is_least { otherwise } else { then })
         }
         _ => None,
-    }
+    }?;
+    values.insert(id, value);
+    Some(value)
 }

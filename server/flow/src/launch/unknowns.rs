@@ -308,7 +308,8 @@ impl Hash for Unknowns {
     fn hash<H: Hasher>(&self, state: &mut H) {
         (&self.terms, self.variables.len()).hash(state);
         for it in &self.variables {
-            (it.kind, it.origin, it.role, it.allocation.as_ref().map(|it| it.0)).hash(state);
+            let Unknown { kind, origin, role, is_validated, allocation, name: _, path: _ } = it;
+            (kind, origin, role, is_validated, allocation.as_ref().map(|it| it.0)).hash(state);
         }
     }
 }

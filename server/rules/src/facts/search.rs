@@ -37,7 +37,7 @@ impl CodeFacts<'_> {
     fn macro_uses(&self, names: &Names) -> Vec<Item> {
         let (source, index) = (&self.pass.source, self.index());
         // Most passes use no such macro, which is quicker to see than where each literal is from.
-        if !source.expands_any(|definition| names.matches(&definition.name)) {
+        if !source.expanded_macros().any(|definition| names.matches(&definition.name)) {
             return Vec::new();
         }
         let is_named = |expr: &Expr| {

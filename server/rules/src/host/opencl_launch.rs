@@ -4,7 +4,7 @@ use super::kernel_arguments::KERNEL_ARGUMENT_MISMATCH;
 use super::signatures::Signatures;
 use super::unwritten;
 use crate::Context;
-use crate::portability::GROUP_SIZE_MISMATCH;
+use crate::portability::{GROUP_SIZE_MISMATCH, group_size_mismatch};
 use gpulint_analysis::Pass;
 use gpulint_base::Finding;
 use gpulint_flow::dataflow::contents::contents;
@@ -51,15 +51,13 @@ fn argument<'a>(handle: &'a KernelHandle, index: usize) -> Option<&'a ArgumentSe
 }
 
 fn unequal(context: &Context, size: &Extent, pass: &Pass, kernel: FunctionId) -> Option<Finding> {
-    let required = pass.model[kernel].attribute("reqd_work_group_size")?;
-    let mut pairs = size.axes.iter().zip(&required.arguments).filter_map(|(a, b)| a.zip(*b));
-    let (given, wanted) = pairs.find(|&(given, wanted)| i128::from(given) != wanted)?;
-    let message = format!(
-        "this work-group has a size of {given} where `reqd_work_group_size` requires {wanted}"
-    );
+    let (message, declared) =
+        group_size_mismatch::unequal(size.axes, pass.model.language, &pass.model[kernel])?;
     let finding = context.finding(&GROUP_SIZE_MISMATCH, size.span, message);
-    let declared = pass.source.locate(required.span).in_host_file();
-    Some(finding.with_related(declared, "declared here").with_help("take both from one constant"))
+    Some(group_size_mismatch::with_declaration(
+        finding,
+        pass.source.locate(declared).in_host_file(),
+    ))
 }
 
 fn write_to_read_only(

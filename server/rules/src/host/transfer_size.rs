@@ -36,6 +36,12 @@ declare_rule! {
     pub const TRANSFER_SIZE = ("transfer-size", "host", Warning);
 }
 
+/// What is said of a size that is larger than its memory, and the help.
+pub const PAST_THE_END: (&str, &str) = (
+    "runs past the end of the memory",
+    "give the size that was allocated, and check whether this call counts bytes or elements",
+);
+
 pub fn finding(
     context: &Context,
     size: &Expr,
@@ -74,10 +80,7 @@ pub fn finding(
             "is the size of a pointer, and not of the memory that it points at",
             "give the number of elements times `sizeof` the element, in bytes",
         ),
-        SizeProblem::LargerThanAllocation => (
-            "runs past the end of the memory",
-            "give the size that was allocated, and check whether this call counts bytes or elements",
-        ),
+        SizeProblem::LargerThanAllocation => PAST_THE_END,
     };
     let finding = context.finding(
         &TRANSFER_SIZE,

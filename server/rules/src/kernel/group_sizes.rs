@@ -1,11 +1,13 @@
 //! Work-groups that a runtime refuses, for sizes which only a launch context shows. The rules for
 //! portability report, as errors, those whose constants stand at the launch.
 
-use super::traced::list_inputs;
+use super::traced::{list_inputs, through_callers};
 use crate::Context;
 use crate::host::signatures::Signatures;
-use crate::portability::{GROUP_SIZE_MISMATCH, ND_RANGE_NOT_DIVISIBLE, grouped};
-use gpulint_base::{Finding, Language, Location, Severity};
+use crate::portability::{
+    GROUP_SIZE_MISMATCH, ND_RANGE_NOT_DIVISIBLE, group_size_mismatch, grouped,
+};
+use gpulint_base::{Finding, Severity};
 use gpulint_flow::launch::{Called, LaunchContext};
 use gpulint_model::{FunctionId, Model};
 use gpulint_syntax::preprocess::Preprocessed;
@@ -16,12 +18,8 @@ pub fn check(context: &Context, launches: &[LaunchContext], findings: &mut Vec<F
     let signatures = || &*programs;
     for launch in launches {
         let found = unequal(context, launch, signatures).or_else(|| partial(launch, signatures));
-        let through =
-            |it: Finding, call: &Location| it.with_related(call.clone(), "through this call");
         findings
-            .extend(found.map(|it| {
-                launch.callers.iter().fold(it, through).with_severity(Severity::Warning)
-            }));
+            .extend(found.map(|it| through_callers(it, launch).with_severity(Severity::Warning)));
     }
 }
 
@@ -45,18 +43,11 @@ fn unequal<'a>(
 ) -> Option<Finding> {
     let size = launch.constant_group_size()?;
     let differs = |model: &Model, source: &Preprocessed, kernel: FunctionId| {
-        let required = model[kernel].attribute("reqd_work_group_size")?;
-        let mut wanted = required.arguments.clone();
-        // SYCL lists the fastest axis last.
-        if model.language == Language::Sycl {
-            wanted.reverse();
-        }
-        let mut pairs =
-            size.into_iter().zip(wanted).filter_map(|(given, wanted)| given.zip(wanted));
-        let (given, wanted) = pairs.find(|&(given, wanted)| i128::from(given) != wanted)?;
-        Some((given, wanted, source.locate(required.span).in_host_file()))
+        let (message, declared) =
+            group_size_mismatch::unequal(size, model.language, &model[kernel])?;
+        Some((message, source.locate(declared).in_host_file()))
     };
-    let (given, wanted, declared) = match &launch.called {
+    let (message, declared) = match &launch.called {
         Called::Kernel(kernel) => differs(context.model, context.source, *kernel)?,
         Called::Transfer => return None,
         Called::Named(name) => {
@@ -64,11 +55,8 @@ fn unequal<'a>(
             differs(&pass.model, &pass.source, kernel)?
         }
     };
-    let message = format!(
-        "this work-group has a size of {given} where `reqd_work_group_size` requires {wanted}"
-    );
     let finding = Finding::new(&GROUP_SIZE_MISMATCH, launch.size_locations[1].clone(), message);
-    Some(finding.with_related(declared, "declared here").with_help("take both from one constant"))
+    Some(group_size_mismatch::with_declaration(finding, declared))
 }
 
 fn partial<'a>(launch: &LaunchContext, signatures: impl Fn() -> &'a Signatures) -> Option<Finding> {

@@ -1,7 +1,7 @@
 //! Launches that fail for sizes which only a launch context shows: computed from an input, or
 //! given by a caller. The rules for portability report those whose constants stand at the launch.
 
-use super::traced::list_inputs;
+use super::traced::{list_inputs, through_callers};
 use crate::Context;
 use crate::portability::{GRID_SIZE_OVER_LIMIT, GROUP_SIZE_OVER_LIMIT, grouped, is_swapped};
 use gpulint_base::{Finding, Language, Severity, Witness};
@@ -60,10 +60,7 @@ pub fn check(context: &Context, launches: &[LaunchContext], findings: &mut Vec<F
         let severity = if excess.is_certain { rule.severity } else { Severity::Warning };
         let finding =
             Finding::new(rule, location.clone(), message).with_severity(severity).with_help(help);
-        let finding = launch
-            .callers
-            .iter()
-            .fold(finding, |it, call| it.with_related(call.clone(), "through this call"));
+        let finding = through_callers(finding, launch);
         let witness = Witness {
             inputs: excess.inputs,
             grid: excess.grid,

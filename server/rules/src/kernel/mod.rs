@@ -18,7 +18,7 @@ mod misaligned;
 mod missing_fence;
 mod narrowed_offset;
 mod out_of_bounds;
-
+mod programs;
 mod race;
 mod report;
 pub mod reuse;
@@ -154,7 +154,7 @@ impl<'a> Queue<'a> {
         launch_limits::check(context, &all, &mut outcome.findings);
         group_sizes::check(context, &all, &mut outcome.findings);
         outcome.findings.extend(all.iter().filter_map(transfers::check));
-        check_programs(context, memo, &all, outcome);
+        programs::check(context, memo, &all, outcome);
         let mut launches = Launches::default();
         for launch in all {
             if let Called::Kernel(kernel) = launch.called {
@@ -201,36 +201,6 @@ fn as_launched_by(includer: &Analysis, memo: &Memo, name: &Location) -> Option<O
         }
     }
     outcome
-}
-
-/// Checks the OpenCL kernels that a host launches.
-fn check_programs(host: &Context, memo: &Memo, launches: &[LaunchContext], outcome: &mut Outcome) {
-    if !launches.iter().any(|it| matches!(it.called, Called::Named(_))) {
-        return;
-    }
-    let programs = host.neighbours.programs().analyses;
-    let passes =
-        programs.iter().flat_map(|it| it.passes.first().map(|pass| Context::new(&it.unit, pass)));
-    let contexts: Vec<_> = passes.collect();
-    let count = |name: &str| {
-        contexts.iter().flat_map(|it| it.model.kernels()).filter(|(_, it)| it.name == name).count()
-    };
-    // A host that overrides a macro's default launches for its own value.
-    let is_as_built = |it: &&Context| {
-        !it.source.expands_any(|used| it.unit.possible_macros.iter().any(|name| *name == used.name))
-    };
-    for context in contexts.iter().filter(is_as_built) {
-        let program = LazyCell::new(|| context.program());
-        for (id, kernel) in context.model.kernels() {
-            let own = launches::named(launches, &kernel.name);
-            if !own.is_empty() && count(&kernel.name) == 1 {
-                let found = Reporter::new(context, &program, memo, id).report(&own);
-                let faults = found.findings.into_iter().filter(|it| it.witness.is_some());
-                outcome.findings.extend(faults.map(Finding::in_host_file));
-                outcome.unchecked.extend(found.unchecked);
-            }
-        }
-    }
 }
 
 /// Groups of one warp and larger ones meet the same race.

@@ -960,6 +960,7 @@ mod tests {
         check("«atomicAdd(&bins[min(v, 200)], 1)»;");
         check("«atomicAdd(&bins[max(0, min(v, 200))], 1)»;");
         check("atomicAdd(&bins[max(0, min(v, 199))], 1);");
+        check(&format!("v = min(v, 1); {} «atomicAdd(&bins[199 + v], 1)»;", "v *= v; ".repeat(60)));
         check("v = min(v, 200); if (v < 200) atomicAdd(&bins[v], 1);");
         check("v = min(v, 200); if (v >= 200) v = 0; atomicAdd(&bins[v], 1);");
     }

@@ -5,7 +5,6 @@ use gpulint_base::{Finding, Language, RuleInfo, Severity, Witness, WitnessThread
 use gpulint_flow::execute::Program;
 use gpulint_flow::kernel::{Binding, Conflict, Kernel, Memo, Shown, Thread};
 use gpulint_flow::launch::{LaunchContext, Role};
-
 use gpulint_flow::trace::{Access, AccessKind, EventId, RegionId, SiteKind, Trace};
 use gpulint_model::FunctionId;
 use gpulint_symbolic::Variable;
@@ -30,6 +29,13 @@ pub fn verb(kind: AccessKind) -> &'static str {
         AccessKind::Write => "writes",
         AccessKind::Update | AccessKind::Atomic => "updates",
     }
+}
+
+pub fn through_callers(finding: Finding, launch: &LaunchContext) -> Finding {
+    launch
+        .callers
+        .iter()
+        .fold(finding, |it, call| it.with_related(call.clone(), "through this call"))
 }
 
 /// `5`, or `(5, 1)`, with as many axes as the size has.
@@ -118,9 +124,7 @@ impl<'a> Traced<'a, '_> {
             };
             finding = finding
                 .with_related(launch.location.clone(), format!("{given}this launches {shape}"));
-            for caller in &launch.callers {
-                finding = finding.with_related(caller.clone(), "through this call");
-            }
+            finding = through_callers(finding, launch);
         }
         // Few programs mean to take data of one or two elements.
         let is_degenerate = |&it: &Variable| {

@@ -1,6 +1,6 @@
 use super::limits::{attribute_extent, grouped, least_total};
 use crate::{Check, Context};
-use gpulint_base::{Finding, declare_rule};
+use gpulint_base::{Finding, Language, Location, declare_rule};
 use gpulint_model::{Extent, Function, FunctionId, Span};
 
 declare_rule! {
@@ -45,14 +45,22 @@ fn run(context: &Context, findings: &mut Vec<Finding>) {
         return;
     }
     for kernel in context.live().kernels() {
-        let required = attribute_extent(context, kernel.function, "reqd_work_group_size");
+        let required =
+            attribute_extent(context.model.language, kernel.function, "reqd_work_group_size");
         findings
             .extend(required.and_then(|it| over_bound(context, kernel.id, kernel.function, &it)));
     }
     for launch in context.live().launches() {
         if let (Some(kernel), Some(size)) = (launch.kernel, &launch.group_size) {
             let kernel = &context.model[kernel];
-            let unequal = || unequal(context, launch.host, kernel, size);
+            let unequal = || {
+                Some(report(
+                    context,
+                    launch.host,
+                    size,
+                    unequal(size.axes, context.model.language, kernel)?,
+                ))
+            };
             findings.extend(over_bound(context, launch.host, kernel, size).or_else(unequal));
         }
     }
@@ -63,7 +71,7 @@ fn bound_of(context: &Context, kernel: &Function) -> Option<(u64, Span)> {
         return Some((u64::try_from((*bounds.arguments.first()?)?).ok()?, bounds.span));
     }
     let mut names = ["max_work_group_size", "max_linear_work_group_size"].into_iter();
-    let largest = names.find_map(|name| attribute_extent(context, kernel, name))?;
+    let largest = names.find_map(|name| attribute_extent(context.model.language, kernel, name))?;
     Some((largest.total()?, largest.span))
 }
 
@@ -83,36 +91,36 @@ fn over_bound(
         grouped(most),
         context.quote(span)
     );
-    Some(report(context, owner, size, span, message))
+    Some(report(context, owner, size, (message, span)))
 }
 
-fn unequal(
-    context: &Context,
-    owner: FunctionId,
+/// What to say of a size that is not the one that its kernel requires, and where it requires it.
+pub fn unequal(
+    size: [Option<u64>; 3],
+    language: Language,
     kernel: &Function,
-    size: &Extent,
-) -> Option<Finding> {
-    let required = attribute_extent(context, kernel, "reqd_work_group_size")?;
+) -> Option<(String, Span)> {
+    let required = attribute_extent(language, kernel, "reqd_work_group_size")?;
     let mut pairs =
-        size.axes.into_iter().zip(required.axes).filter_map(|(given, wanted)| given.zip(wanted));
+        size.into_iter().zip(required.axes).filter_map(|(given, wanted)| given.zip(wanted));
     let (given, wanted) = pairs.find(|(given, wanted)| given != wanted)?;
     let message = format!(
         "this work-group has a size of {given} where `reqd_work_group_size` requires {wanted}"
     );
-    Some(report(context, owner, size, required.span, message))
+    Some((message, required.span))
+}
+
+pub fn with_declaration(finding: Finding, declared: Location) -> Finding {
+    finding.with_related(declared, "declared here").with_help("take both sizes from one constant")
 }
 
 fn report(
     context: &Context,
     owner: FunctionId,
     size: &Extent,
-    declared: Span,
-    message: String,
+    (message, declared): (String, Span),
 ) -> Finding {
-    let finding = context.finding_in(&RULE, owner, size.span, message);
-    finding
-        .with_related(context.locate(declared), "declared here")
-        .with_help("take both sizes from one constant")
+    with_declaration(context.finding_in(&RULE, owner, size.span, message), context.locate(declared))
 }
 
 #[cfg(test)]

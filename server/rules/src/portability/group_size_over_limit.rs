@@ -52,7 +52,7 @@ fn run(context: &Context, findings: &mut Vec<Finding>) {
         check(context, size, &targets).into_iter().map(move |it| context.with_origin(it, function))
     };
     let required = |kernel: FunctionId| {
-        attribute_extent(context, &context.model[kernel], "reqd_work_group_size")
+        attribute_extent(context.model.language, &context.model[kernel], "reqd_work_group_size")
     };
     for kernel in context.live().kernels() {
         findings.extend(required(kernel.id).into_iter().flat_map(|it| check(kernel.id, &it)));

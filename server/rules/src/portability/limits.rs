@@ -91,11 +91,12 @@ pub fn axis_name(context: &Context, axis: usize) -> &'static str {
 }
 
 /// The size that an attribute such as `reqd_work_group_size` gives a kernel.
-pub fn attribute_extent(context: &Context, kernel: &Function, name: &str) -> Option<Extent> {
+pub fn attribute_extent(language: Language, kernel: &Function, name: &str) -> Option<Extent> {
     let attribute = kernel.attribute(name)?;
     let mut sizes: Vec<_> =
         attribute.arguments.iter().map(|size| u64::try_from((*size)?).ok()).collect();
-    if context.is(Language::Sycl) {
+    // SYCL lists the fastest axis last.
+    if language == Language::Sycl {
         sizes.reverse();
     }
     let axes = [0, 1, 2].map(|axis| sizes.get(axis).copied().unwrap_or(Some(1)));

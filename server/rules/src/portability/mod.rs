@@ -15,7 +15,7 @@ mod fp64_pragma_missing;
 mod fp64_unsupported;
 mod grid_and_block_swapped;
 mod grid_size_over_limit;
-mod group_size_mismatch;
+pub mod group_size_mismatch;
 mod group_size_over_limit;
 mod int64_unsupported;
 mod limits;

@@ -70,8 +70,8 @@ impl Preprocessed {
         expansions
     }
 
-    pub fn expands_any(&self, test: impl Fn(&Macro) -> bool) -> bool {
-        self.chunks.iter().flat_map(|(_, chunk)| &chunk.uses).any(|used| test(&used.definition))
+    pub fn expanded_macros(&self) -> impl Iterator<Item = &Macro> {
+        self.chunks.iter().flat_map(|(_, chunk)| &chunk.uses).map(|used| &*used.definition)
     }
 
     /// The macro in whose body the span's first token is written.
