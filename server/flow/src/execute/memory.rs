@@ -468,13 +468,9 @@ impl<'a> Executor<'a> {
 
     /// A variable's address goes where it is not followed, so any later write may change it.
     pub(super) fn let_escape(&mut self, pointer: TermId) {
-        match self.as_symbol(pointer) {
-            Some(&Symbol::Member(whole, _)) => self.let_escape(whole),
-            Some(&Symbol::Slot(slot)) => {
-                let escaped = self.symbol(Symbol::Escaped);
-                self.set_slot(slot, escaped);
-            }
-            _ => {}
+        if let Some(&Symbol::Slot(slot)) = self.as_symbol(self.outermost(pointer)) {
+            let escaped = self.symbol(Symbol::Escaped);
+            self.set_slot(slot, escaped);
         }
     }
 }

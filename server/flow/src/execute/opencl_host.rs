@@ -20,7 +20,7 @@ pub fn step(call: &Call) -> Option<Host> {
 }
 
 /// The `cl::KernelFunctor` that is called.
-pub fn functor_of(call: &Call) -> Option<&Expr> {
+fn functor_of(call: &Call) -> Option<&Expr> {
     match &call.callee {
         Callee::Indirect(callee) if callee.ty.is_class(ClassTraits::KERNEL_FUNCTOR) => Some(callee),
         _ => None,

@@ -34,7 +34,7 @@ use gpulint_analysis::Analysis;
 use gpulint_base::{Finding, Language, Location, RuleInfo};
 use gpulint_flow::execute::Program;
 use gpulint_flow::kernel::Memo;
-use gpulint_flow::launch::{Called, LaunchContext};
+use gpulint_flow::launch::Called;
 use gpulint_model::FunctionId;
 pub use group_sizes::drop_repeated_sizes;
 use parking_lot::Mutex;
