@@ -1,7 +1,6 @@
 //! What a program itself tells its user to do about a failure.
 
 use super::errors;
-use gpulint_base::Finding;
 
 /// The failure's own line, and those that its message may go on in.
 const LINES: usize = 4;
@@ -15,23 +14,16 @@ fn instruction(line: &str) -> Option<&str> {
             \ .{8,}?)(?:\.\s|\.?$)"
     );
     let leads_elsewhere = regex!(
-        r"(?i-u)\b(?:report|submit|contact|issue|bug|see|refer|review|visit|read|wait|again|--help|backtrace|logs?|note)\b"
+        r"(?i-u)\b(?:report|submit|contact|issue|bug|see|refer|review|visit|read|wait|again|--help|backtrace|logs?|note|more (?:details|information)|latest$|given configuration)\b"
     );
     let told = sentence.captures_iter(line).filter_map(|it| it.name("told"));
     let is_pointer = line.trim_start().starts_with("For more ");
     told.map(|it| it.as_str()).find(|it| !is_pointer && !leads_elsewhere.is_match(it))
 }
 
-/// Puts the program's advice before a remedy that says less. `lines` start with the finding's.
-pub fn quoted(found: Finding, lines: &[&str]) -> Finding {
+/// `lines` start with the failure's.
+pub fn quoted(lines: &[&str]) -> Option<String> {
     let mut near = lines.iter().filter(|it| !it.trim().is_empty()).take(LINES);
-    let Some(told) = near.find_map(|it| instruction(it).filter(|_| !errors::is_warning(it))) else {
-        return found;
-    };
-    let advice = format!("the log says what to do: \"{}\"", errors::shortened(told));
-    let help = match found.help.as_deref() {
-        Some(help) if found.rule != errors::UNEXPLAINED => format!("{advice}; otherwise, {help}"),
-        _ => advice,
-    };
-    found.with_help(help)
+    let told = near.find_map(|it| instruction(it).filter(|_| !errors::is_warning(it)))?;
+    Some(format!("the log says what to do: \"{}\"", errors::shortened(told)))
 }

@@ -20,6 +20,7 @@ const NO_CAUSE: &str = "gpulint has no explanation for this: the log says that s
 const MAX_COMPILE_ERRORS: usize = 5;
 /// A program often gives its reason just before it throws or aborts.
 const REASON_LINES: usize = 4;
+const WARNING_LINES: usize = 6;
 const MAX_MESSAGE_LINES: usize = 3;
 const MAX_MESSAGE_CHARACTERS: usize = 300;
 
@@ -38,14 +39,18 @@ enum Kind {
     Preamble,
 }
 
-/// CMake's status lines are no errors, and NCCL's `WARN` is one. TensorFlow logs as errors what it goes on without.
+/// CMake's status lines are no errors, and NCCL's `WARN` is one. TensorFlow logs as errors what
+/// it goes on without, and as warnings the operations that fail.
 pub fn is_warning(line: &str) -> bool {
     let first = regex!(
         r"(?x-u)(?<warning>(?i:warning)\s*[:\#\]!]|\bWARN(?:ING)?\b|^[WI](?:\d{4}|:)\ |:\ [WI]\ \w+/
             | ^\s*--\  | ^\s*CMake\ (?:\w+\ )?Warning | \[W(?:\d{3,4}|\ |:|\]) | level=(?:WARN|INFO|DEBUG) | [Ff]all(?:ing|s)?\ back\ to | ^beignet-opencl-icd: | failed\ call\ to\ cuInit | Unable\ to\ register\ cu)
           | (?i:error)\s*: | error/warning | NCCL\ WARN"
     );
+    let is_fatal =
+        regex!(r"(?-u)\b(?:nvcc|ptxas) fatal|OP_REQUIRES failed at|\] Compilation failed:");
     first.captures(line).is_some_and(|found| found.name("warning").is_some())
+        && !is_fatal.is_match(line)
 }
 
 /// A compiler that quotes the name of an error code does not report that error.
@@ -107,7 +112,7 @@ fn kind(line: &str) -> Option<Kind> {
           | unable\ to\ execute | \*\*\*\ No\ rule | \*\*\*\ (?u:.*)Stop\.$
           | (?:free|malloc|realloc|munmap_chunk)\(\):\ [a-z] | double\ free\ or\ corruption | stack\ smashing
           | ^Undefined\ symbols\ for | \bld:\ library | ^No\ package\ ' | Library\ not\ loaded | ^duplicate\ symbol
-          | \b(?:NVFORTRAN|NVC\+\+|PG[A-Z]+)-[SF]-\d | ^\w+-(?:Fatal|Error)- | GGML_ASSERT | (?i:unhandled\ exception\ at) | ^Exception\ thrown\ at | version\ [!-~]+\ not\ found | symbol\ lookup\ error | configure:\ error | \b(?:nvcc|ptxas|nvlink)\ (?:fatal|error)\ *:
+          | \b(?:NVFORTRAN|NVC\+\+|PG[A-Z]+)-[SF]-\d | ^[\w+]+-(?:Fatal|Error)- | OP_REQUIRES\ failed | ^StopIteration$ | ^error\[E\d+\]: | GGML_ASSERT | (?i:unhandled\ exception\ at) | ^Exception\ thrown\ at | version\ [!-~]+\ not\ found | symbol\ lookup\ error | configure:\ error | \b(?:nvcc|ptxas|nvlink)\ (?:fatal|error)\ *:
           | Faulting\ module | Assertion\ Error\ in | ^\[F\]\  | ^F\d{4}\ \d | Check\ failed:"
     );
     let complaint = regex!(
@@ -200,13 +205,22 @@ pub fn first(
     let after = |index: usize| lines.get(index + 1).map_or("", |next| next.1);
     let last_words = stops::last_words(&lines, &is_known);
     let joins_tracebacks = |line: &str| line.starts_with("During handling of the above");
+    // Java prints the exception that wraps another before it.
+    let root_cause = lines.iter().rposition(|it| it.1.starts_with("Caused by: "));
+    let is_of_java = |line: &str| line.starts_with("Caused by: ") || line.contains("java.lang.");
     let failures = lines
         .iter()
         .enumerate()
         .filter(|(_, it)| !explained.contains(&it.0) && !joins_tracebacks(it.1));
     let failures = failures.filter_map(|(index, (_, line))| {
-        let was_handled = joins_tracebacks(after(index));
+        let was_handled =
+            joins_tracebacks(after(index)) || Some(index) < root_cause && is_of_java(line);
         let kind = kind(line).or(last_words.contains(&index).then_some(Kind::LastWords))?;
+        if matches!(kind, Kind::Complaint | Kind::LastWords)
+            && continues_warning(log, lines[index].0)
+        {
+            return None;
+        }
         Some((kind.max(if was_handled { Kind::Complaint } else { Kind::Error }), index))
     });
     let failures: Vec<_> = failures.collect();
@@ -252,6 +266,16 @@ pub fn first(
     found
 }
 
+/// A warning's text may go on in the lines that are indented under it.
+fn continues_warning(log: &Log, line: u32) -> bool {
+    let indentation = |it: &str| it.len() - it.trim_start().len();
+    let (before, rest) = log.lines.split_at(line as usize - 1);
+    let mut paragraph =
+        before.iter().rev().take(WARNING_LINES).take_while(|it| !it.trim().is_empty());
+    let heading = paragraph.find(|it| indentation(it) < indentation(rest[0]));
+    heading.is_some_and(|it| it.trim_end().ends_with(':') && is_warning(it))
+}
+
 fn is_frame(line: &str) -> bool {
     line.starts_with("File \"") || line.starts_with("Traceback (most")
 }
@@ -265,8 +289,9 @@ fn told(
     let (mut line, text) = lines[index];
     // CMake, panics and many programs give their message on the next lines.
     let mut text = text.to_owned();
-    let heading =
-        regex!(r"^CMake Error.*:\d*$|(?i-u:error|exception)(?: \([^)]*\))?:$|panicked at .*:$");
+    let heading = regex!(
+        r"^CMake Error.*:\d*$|(?i-u:error|exception)(?: \([^)]*\))?:$|LLVM ERROR:$|panicked at .*:$"
+    );
     if heading.is_match(&text) {
         let count = if text.contains("panicked at") { 1 } else { MAX_MESSAGE_LINES };
         for &(number, next) in lines.iter().skip(index + 1).take(count) {

@@ -5,12 +5,15 @@ mod errors;
 mod joins;
 mod margins;
 mod origins;
+mod pattern;
 mod prefilter;
 mod providers;
 mod quotations;
+mod remedies;
 mod sanitizer;
 mod statuses;
 mod stops;
+mod subjects;
 mod table;
 #[cfg(test)]
 mod tests;
@@ -24,6 +27,7 @@ use crate::rules::COMPILE_ERROR;
 use gpulint_base::{Finding, Location, Severity, SourceFile};
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
+use subjects::Subjects;
 use transcript::Transcript;
 
 const MAX_FINDINGS: usize = 100;
@@ -55,6 +59,8 @@ struct Log<'a> {
     /// The transcript, which every offset and line refers to until the findings are traced back.
     file: &'a Arc<SourceFile>,
     text: &'a str,
+    lines: Vec<&'a str>,
+    indexed: prefilter::Indexed<'a>,
     find_source: FindSource<'a>,
 }
 
@@ -93,12 +99,12 @@ struct Known {
 
 fn known(log: &Log) -> Known {
     let (mut known, mut messages) = (Known::default(), BTreeSet::new());
-    let lines: Vec<_> = log.text.lines().collect();
-    let indexed = prefilter::Indexed::new(log.text);
-    for entry in table::entries() {
-        for explained in entry.explain(&indexed).take(MAX_MATCHES) {
+    // One failure is often printed as a name and then in words, which different entries know.
+    let mut told = BTreeMap::new();
+    for (index, entry) in table::entries().enumerate() {
+        for explained in entry.explain(&log.indexed).take(MAX_MATCHES) {
             let line = log.file.line_of(explained.range.start);
-            let text = lines.get(line as usize - 1).copied().unwrap_or_default();
+            let text = log.lines.get(line as usize - 1).copied().unwrap_or_default();
             if errors::only_mentions(text, log.text.get(explained.range.clone()).unwrap_or("")) {
                 continue;
             }
@@ -110,7 +116,10 @@ fn known(log: &Log) -> Known {
             let is_new = entry.general
                 || known.lines.insert(line)
                     && messages.insert((explained.message.clone(), is_warned));
-            if !is_new {
+            let is_restated = !entry.general
+                && told.insert((&entry.name, line), index).is_none()
+                && told.get(&(&entry.name, line - 1)).is_some_and(|it| *it != index);
+            if !is_new || is_restated {
                 continue;
             }
             let location = Location::new(log.file, explained.range);
@@ -165,7 +174,10 @@ fn likeliest(log: &Log, known: &Known) -> Vec<(u32, Finding)> {
     let Known { symptoms, lines, general, vague, .. } = known;
     let symptom = symptoms.iter().min_by_key(|(line, _)| *line);
     let is_known = |line| general.contains_key(&line);
-    let mut first = errors::first(log, lines, is_known, |line| vague.contains_key(&line));
+    let subjects = Subjects::of(&log.indexed);
+    let is_vaguely_known =
+        |line| vague.contains_key(&line) || subjects.has_one(log.file.line_text(line));
+    let mut first = errors::first(log, lines, is_known, is_vaguely_known);
     if let Some((at, symptom)) = symptom {
         let gives_way = |line| line < *at || ANNOUNCERS.contains(&symptom.rule.as_str());
         first.retain(|(line, _)| is_known(*line) && gives_way(*line));
@@ -177,13 +189,25 @@ fn likeliest(log: &Log, known: &Known) -> Vec<(u32, Finding)> {
         if error.severity != Severity::Error {
             return (line, error);
         }
-        let advised = || {
-            let rest: Vec<_> = log.text.lines().skip(line as usize - 1).collect();
-            advice::quoted(vague.get(&line).cloned().unwrap_or(error), &rest)
-        };
-        (line, general.get(&line).cloned().unwrap_or_else(advised))
+        let found = general.get(&line).or(vague.get(&line)).cloned().unwrap_or(error);
+        let index = line as usize - 1;
+        let advice = advice::quoted(&log.lines[index..]).filter(|_| !is_known(line));
+        let subject = subjects.help(&found.rule, &log.lines, index);
+        (line, advised(found, advice, subject))
     };
     first.into_iter().map(explain).collect()
+}
+
+/// A program's own advice comes before a remedy, which says less.
+fn advised(found: Finding, advice: Option<String>, subject: Option<String>) -> Finding {
+    let is_unexplained = found.rule == errors::UNEXPLAINED;
+    let remedy = subject.or(found.help.clone().filter(|_| !is_unexplained));
+    let help = [advice, remedy].into_iter().flatten().collect::<Vec<_>>().join("; otherwise, ");
+    match (help.is_empty(), is_unexplained) {
+        (true, _) => found,
+        (_, true) => found.with_help(format!("gpulint has no explanation for this; {help}")),
+        _ => found.with_help(help),
+    }
 }
 
 /// Each finding with the line of the log that it starts on.
@@ -228,13 +252,16 @@ fn findings(log: &Log) -> Vec<(u32, Finding)> {
 /// Gives the cause of each failure that is known. Where none is, it gives the first real error.
 pub fn explain_log(file: &Arc<SourceFile>, find_source: FindSource) -> Vec<Finding> {
     let transcript = Transcript::of(file);
-    let log = Log { file: &transcript.file, text: transcript.file.text(), find_source };
-    let lines: Vec<_> = log.text.lines().collect();
-    let is_opencl_build = origins::is_opencl_build(log.text);
+    let text = transcript.file.text();
+    let (lines, indexed) = (text.lines().collect(), prefilter::Indexed::new(text));
+    let log = Log { file: &transcript.file, text, lines, indexed, find_source };
+    let is_opencl_build = origins::is_opencl_build(text);
     let complete = |(line, found): (u32, Finding)| {
-        let (before, rest) = lines.split_at((line as usize - 1).min(lines.len()));
+        let (before, rest) = log.lines.split_at((line as usize - 1).min(log.lines.len()));
         let found = providers::named(origins::placed(found, rest, is_opencl_build));
-        transcript.traced(tracebacks::attributed(found, before))
+        (rest.first().copied().unwrap_or_default(), tracebacks::attributed(found, before))
     };
-    findings(&log).into_iter().take(MAX_FINDINGS).map(complete).collect()
+    let mut found: Vec<_> = findings(&log).into_iter().take(MAX_FINDINGS).map(complete).collect();
+    remedies::fit(&mut found, &log.indexed);
+    found.into_iter().map(|(_, it)| transcript.traced(it)).collect()
 }

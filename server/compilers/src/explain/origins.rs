@@ -46,7 +46,7 @@ fn owner_of_path(path: &str) -> Option<Owner> {
           | ^(?u:.*)/(?<torch>torch/(?:lib/)?include|include/(?:ATen|c10|torch))/
           | ^(?u:.*)/(?<eigen>Eigen/src|Eigen/CXX11)/
           | ^(?u:.*)/(?<standard>include/c\+\+|lib/gcc|MSVC/[\d.]+/include|VC/include|include/g\+\+-v[\d.]+)/
-          | ^(?u:.*)/(?<sycl>include/(?:CL/)?sycl|oneapi/(?:compiler|dpl|mkl))/
+          | ^(?u:.*)/(?<sycl>include/(?:CL/)?(?-i:sycl)|oneapi/(?:compiler|dpl|mkl))/
           | ^(?u:.*)/(?<rocm>opt/rocm[\w.-]*|include/(?:hip|roc|hsa)(?:blas|prim|cub|fft|rand|sparse|solver)?|AMD/ROCm)/
           | ^(?u:.*)(?<cuda>/cuda(?:[-/]v?[\d.]+)?/(?:bin/+\.\./+)?(?:targets/[\w-]+/)?include/|/include/(?:crt|thrust|cub|cuda/std)/
               | /include/(?:cuda_(?:fp|bf)\d+|sm_\d+_\w+)\.h | /usr/include/cuda\w*\.h | __nv_nvrtc_builtin_header)

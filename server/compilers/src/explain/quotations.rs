@@ -1,5 +1,5 @@
 //! Lines whose words are no evidence of what happened: the source code that tracebacks and
-//! compilers quote, and what NCCL, ROCm, `clinfo` and debuggers say of the optional parts that they looked for.
+//! compilers quote, and what runtimes, `clinfo` and debuggers say of the optional parts that they looked for.
 
 use super::transcript::Line;
 
@@ -40,6 +40,7 @@ fn is_probe(line: &str) -> bool {
     let pattern = regex!(
         r"(?x-u)\ NCCL\ INFO\  | ^\ \ clCreateContextFromType\(NULL,\  | Cannot\ find\ or\ open\ the\ PDB\ file
           | amdgpu\.ids:\ No\ such\ file | ^LoadLib\(libhsa- | XDG_RUNTIME_DIR\ (?:not\ set|is\ invalid)
+          | libze_intel_[vn]pu\.so[.\d]*:\ cannot\ open | ^<LOADER>\[INFO\](?u:.*):\ cannot\ open\ shared | MEMORY\ ALLOC\ FAILED:\ (?:VirtualAlloc|mmap)
           | from\ LD_PRELOAD\ cannot\ be\ preloaded | pip's\ dependency\ resolver\ does\ not"
     );
     pattern.is_match(line)

@@ -122,10 +122,10 @@ impl Api {
 /// The numbers that the line gives as statuses, each with its offset.
 fn numbers(line: &str) -> impl Iterator<Item = (usize, i64)> {
     let of_processes = regex!(
-        r"(?i-u)exit(?:ed|ing)?\b[a-z ]{0,12}(?:code|status|value)|exitcode|return ?code|\bsignal\b|errno|\*\*\* \[|\bld returned|\bcommand\b|Error Code \d+: "
+        r"(?i-u)exit(?:ed|ing)?\b[a-z ]{0,12}(?:code|status|value)|exitcode|return ?code|\bsignal\b|errno|\bOs \{|os error|WinError|\*\*\* \[|\bld returned|\bcommand\b|Error Code \d+: "
     );
     let status = regex!(
-        r"(?x-u)(?:(?i:err(?:or)?(?:_t)?|code|status|result|return(?:ed|s)?|fail(?:ed|ure)|\bret|\brc)(?:\ (?:with|is|was|number|no\.))?[\ :=\#(\['`]{1,4}
+        r"(?x-u)(?:(?i:err(?:or)?(?:_t)?|code|status|result|return(?:ed|s)?|fail(?:ed|ure)|\bret|\brc|_t\ value|\[ZE\])(?:\ (?:with|is|was|number|no\.))?[\ :=\#(\['`]{1,4}
                 | \w\(\)[\ :=]{1,3} | Error\ in\ \w+:\  | _SUCCESS\ \( | Success\ \( | \bC[UL](?:DA)?:
             )(?<plain>0x[\da-fA-F]+|-?\d+)(?:$|[\ ),;\]>'`!(]|[.:](?:$|\ ))
           | [\ (=:\[](?<negative>-\d+)(?:$|[\ ),;:\]!]|\.$|\.\ )"
@@ -145,6 +145,11 @@ fn reports_status(line: &str) -> bool {
         r"(?-u)(?::\d+:\d+|\(\d+(?:,\d+)?\) ?): (?:fatal )?(?:error|warning|note)(?: C\d+)? ?:|^\s*(?:File |-- )"
     );
     cue.is_match(line) && !diagnostic.is_match(line)
+}
+
+/// A check that prints its place, and the runtime's words on the next line.
+fn announces_status(line: &str) -> bool {
+    regex!(r"(?i-u)(?:error|failed) (?:at|in)\b").is_match(line)
 }
 
 /// The API that the line names, or else the lines before it, or else the log.
@@ -167,7 +172,7 @@ fn read<'a>(
         return Some(named);
     }
     // A run that goes well prints results and codes too, but seldom negative ones.
-    let is_failure = regex!(r"(?i-u)err|fail|fatal|exception|assert|(?:cu|vk)result")
+    let is_failure = regex!(r"(?i-u)err|fail|fatal|exception|assert|(?:cu|vk|ze_)result")
         .is_match(&super::errors::without_harmless(line))
         || own.len() < apis.len()
         || own.iter().any(|api| api.call_in(line).is_some());
@@ -204,7 +209,10 @@ fn read<'a>(
 pub fn name(lines: &mut [Line]) {
     let of_log = std::cell::OnceCell::new();
     let mut names = Vec::new();
-    for (index, line) in lines.iter().enumerate().filter(|(_, it)| reports_status(&it.text)) {
+    let is_reported = |index: usize| {
+        reports_status(&lines[index].text) || index > 0 && announces_status(&lines[index - 1].text)
+    };
+    for (index, line) in lines.iter().enumerate().filter(|(index, _)| is_reported(*index)) {
         let before = &lines[index.saturating_sub(NEARBY_LINES)..index];
         let in_log =
             |api: &&Api| api.telling.is_some() && lines.iter().any(|it| api.is_in(&it.text));

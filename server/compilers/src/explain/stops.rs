@@ -10,7 +10,7 @@ pub fn is_stated(line: &str) -> bool {
           | \berror\ (?:has\ )?occurr?ed | \b(?:has\ crashed|stopped\ working|giving\ up|aborting)\b
           | \b(?:unhandled|uncaught|caught)\ (?:an?\ )?(?:\w+\ )?exception | \bexception\ (?:caught|in\ thread|occurr?ed)
           | \b(?:terminated|exited|died|killed)\ (?:with|by|on|due\ to)\ (?:signal|SIG) | \b(?:caught|received)\ signal\ (?:SIG(?:ABRT|BUS|FPE)|[4678]\b|11\b)
-          | ^(?:stack\ dump|floating\ point\ exception|abort\ trap|trace/breakpoint\ trap) | ^panic: | Process\ received\ signal | \bMemory\ fault\b
+          | \bsignal\ (?:\d+\ \()?SIG(?:ABRT|SEGV|BUS) | ^(?:stack\ dump|floating\ point\ exception|abort\ trap|trace/breakpoint\ trap) | ^panic: | Process\ received\ signal | \bMemory\ fault\b
           | (?u:错误|錯誤|エラー|오류|[Оо]шибка)\ ?(?:[:0-9]|(?u:：)) | \b(?:Fehler|erreur|errore|erro)\ ?(?::|[1-9])"
     );
     pattern.is_match(line)

@@ -1,12 +1,11 @@
 //! The one table of known failures, which `log`, `doctor` and the compiles all read.
 
-use super::prefilter::{Indexed, Need};
+use super::pattern::{Pattern, admits};
+use super::prefilter::Indexed;
 use crate::log;
-use regex::bytes::{Regex, RegexBuilder};
 use serde::Deserialize;
-use std::collections::BTreeMap;
 use std::ops::Range;
-use std::sync::{LazyLock, OnceLock};
+use std::sync::OnceLock;
 
 /// In order: on one line of a log, the first entry that matches wins.
 static PARTS: [Part; 41] = [
@@ -50,7 +49,7 @@ static PARTS: [Part; 41] = [
     Part::for_logs(include_str!("complaints.toml")),
     Part::for_logs(include_str!("build_tools.toml")),
     Part::for_logs(include_str!("checks.toml")),
-    Part::for_logs(include_str!("subjects.toml")),
+    Part::for_logs(include_str!("reporters.toml")),
 ];
 
 struct Part {
@@ -87,16 +86,13 @@ fn shared_entries() -> impl Iterator<Item = &'static Entry> {
     PARTS.iter().filter(|part| part.is_shared).flat_map(Part::entries)
 }
 
-static PHRASES: LazyLock<BTreeMap<String, String>> =
-    LazyLock::new(|| toml::from_str(include_str!("phrases.toml")).expect("the table is tested"));
-
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 pub(super) struct Entry {
     /// The rule that it is reported under. Entries for one fault share it.
     pub name: String,
     /// Its groups fill in `${1}` and so on in the message and the help. Those named `file` and
-    /// `line` give a place in the source. `(?&name)` stands for one of `phrases.toml`.
+    /// `line` give a place in the source.
     pattern: Pattern,
     /// The log must also match this, somewhere.
     with: Option<Pattern>,
@@ -122,44 +118,6 @@ pub(super) struct Entry {
     example: String,
 }
 
-#[derive(Deserialize)]
-#[serde(from = "String")]
-struct Pattern {
-    source: String,
-    need: OnceLock<Need>,
-    regex: OnceLock<Regex>,
-}
-
-impl From<String> for Pattern {
-    fn from(written: String) -> Self {
-        let mut pieces = written.split("(?&");
-        let mut source = pieces.next().unwrap_or_default().to_owned();
-        for (name, rest) in pieces.map(|it| it.split_once(')').expect("the table is tested")) {
-            source.extend([&PHRASES[name], rest]);
-        }
-        Self { source, need: OnceLock::new(), regex: OnceLock::new() }
-    }
-}
-
-impl Pattern {
-    fn regex(&self) -> &Regex {
-        self.regex.get_or_init(|| {
-            // ASCII classes compile several times faster.
-            let built =
-                RegexBuilder::new(&self.source).unicode(false).multi_line(true).crlf(true).build();
-            built.expect("the table is tested")
-        })
-    }
-
-    fn may_be_in(&self, log: &Indexed) -> bool {
-        log.may_have(self.need.get_or_init(|| Need::of(&self.source)))
-    }
-
-    fn is_in(&self, log: &Indexed) -> bool {
-        self.may_be_in(log) && self.regex().is_match(log.text.as_bytes())
-    }
-}
-
 pub(crate) struct Explanation {
     pub message: String,
     pub help: String,
@@ -169,9 +127,7 @@ pub(crate) struct Explanation {
 
 impl Entry {
     pub fn explain<'a>(&'a self, log: &'a Indexed) -> impl Iterator<Item = Explanation> + 'a {
-        let applies = self.pattern.is_in(log)
-            && self.with.as_ref().is_none_or(|pattern| pattern.is_in(log))
-            && !self.without.as_ref().is_some_and(|pattern| pattern.is_in(log));
+        let applies = self.pattern.is_in(log) && admits(&self.with, &self.without, log);
         let matches = applies.then(|| self.pattern.regex().captures_iter(log.text.as_bytes()));
         matches.into_iter().flatten().map(|found| {
             let fill = |template: &str| {
@@ -211,6 +167,7 @@ pub(crate) fn unsupported_architecture(architecture: &str) -> String {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::explain::pattern::assert_readable;
     use crate::explain::tests::explained;
     use crate::explain::transcript::Transcript;
     use gpulint_base::SourceFile;
@@ -239,11 +196,8 @@ mod tests {
 
     #[test]
     fn each_pattern_compiles_and_is_one_that_the_prefilter_can_read() {
-        let unread = regex!(r"\(\?[a-z]*x|\[:[a-z]+:\]|\\[xbpPu]\{");
         for entry in entries() {
-            for pattern in [&entry.pattern].into_iter().chain(&entry.with).chain(&entry.without) {
-                assert!(!unread.is_match(pattern.regex().as_str()), "{}", pattern.source);
-            }
+            assert_readable([&entry.pattern].into_iter().chain(&entry.with).chain(&entry.without));
         }
     }
 

@@ -380,7 +380,7 @@ fn a_code_is_read_in_the_light_of_the_tool_that_gave_it() {
         ),
         ("/opt/old/gcc-9: No such file or directory", "program-missing"),
         ("Unhandled exception at 0x10 in a.exe: 0xC0000374", "host-heap-corrupted"),
-        ("CUDA error in line 30", "check-failed"),
+        ("CUDA error in line 30", "unexplained-failure"),
         (
             "nvidia-container-cli: initialization error: load library failed: libnvidia-ml.so.1: cannot open shared object file",
             "container-without-gpu",
@@ -730,7 +730,7 @@ fn a_program_s_own_advice_is_the_remedy_for_what_has_no_other() {
     let help = |log| explained(log).remove(0).help.unwrap();
     assert_eq!(
         help("Error: odd thing. Set ODD_MODE to 2 and restart.\n"),
-        "the log says what to do: \"Set ODD_MODE to 2 and restart\""
+        "gpulint has no explanation for this; the log says what to do: \"Set ODD_MODE to 2 and restart\""
     );
     assert!(help("Error: odd thing. Please report this to us.\n").contains("no explanation"));
 }
@@ -799,4 +799,43 @@ fn a_question_to_git_is_no_failure_unless_the_step_stops_on_it() {
     assert!(explained(&format!("{asked}[100%] Built target app\n")).is_empty());
     let found = explained(&format!("{asked}make: *** [version.h] Error 128\n"));
     assert_eq!(found[0].rule, "git-checkout-needed");
+}
+
+#[test]
+fn java_s_innermost_cause_is_the_failure() {
+    let log = "Exception in thread \"main\" java.lang.ExceptionInInitializerError\n\tat a.B.c(B.java:5)\nCaused by: java.lang.RuntimeException: odd thing\n";
+    assert_eq!(outline(log), ["build.log:3 unexplained-failure"]);
+}
+
+#[test]
+fn a_line_that_spack_folded_is_read_whole() {
+    let log = "  >> 155    /src/a.hpp:48:10: fatal error: 'odd.hpp' fil\n            e not found\n     156    #include <odd.hpp>\n";
+    assert_eq!(outline(log), ["build.log:1 header-missing"]);
+}
+
+#[test]
+fn the_text_under_a_warning_is_no_failure() {
+    assert_eq!(
+        explained("CMake Warning at a.cmake:22 (message):\n  static library odd not found.\n"),
+        []
+    );
+}
+
+#[test]
+fn one_failure_in_a_name_and_in_words_is_explained_once() {
+    let log = "Name: hipErrorNoBinaryForGpu\nDescription: no kernel image is available for execution on the device\n";
+    assert_eq!(outline(log), ["build.log:1 no-kernel-image"]);
+}
+
+#[test]
+fn the_system_s_error_number_is_not_the_gpu_s() {
+    let log =
+        "thread 'main' panicked at a.rs:4:1:\nCUDA probe failed: Os { code: 2, kind: NotFound }\n";
+    assert!(explained(log).iter().all(|it| it.rule != "device-out-of-memory"));
+}
+
+#[test]
+fn a_target_s_name_is_no_library_option() {
+    let log = "/usr/bin/ld: /lib/aarch64-linux-gnu/liba.so: undefined reference to `odd'\n";
+    assert_eq!(outline(log), ["build.log:1 symbol-undefined"]);
 }

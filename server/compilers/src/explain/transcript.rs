@@ -19,8 +19,8 @@ pub struct Transcript {
 impl Transcript {
     pub fn of(original: &Arc<SourceFile>) -> Self {
         let mut lines = Vec::new();
-        for origin in 1..=original.line_count() {
-            let text = margins::removed(original.line_text(origin));
+        for Line { origin, text } in wraps::unfolded(original) {
+            let text = margins::removed(&text);
             lines.extend(joins::split(&text).into_iter().map(|text| Line { origin, text }));
         }
         quotations::blank(&mut lines);

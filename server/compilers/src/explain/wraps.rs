@@ -1,10 +1,28 @@
 //! Messages that a terminal, a mail program or CMake broke over several lines.
 
 use super::transcript::Line;
+use gpulint_base::SourceFile;
 
 /// The widths at which consoles cut lines. MSBuild leaves the last column free.
 const USUAL_WIDTHS: [usize; 4] = [79, 80, 119, 120];
 const MAX_PIECES: usize = 6;
+
+/// The file's lines. Spack numbers those that it quotes, and folds each at the terminal's width.
+pub fn unfolded(file: &SourceFile) -> Vec<Line> {
+    let is_spack =
+        regex!(r"(?m-u)^ *>> \d+ {4}|\d+ errors? found in build log").is_match(file.text());
+    let is_numbered = |line: &str| regex!(r"(?-u)^ *(?:>> )?\d+ {4}").is_match(line);
+    let mut lines: Vec<Line> = Vec::new();
+    for origin in 1..=file.line_count() {
+        let text = file.line_text(origin);
+        let is_folded = is_spack && text.starts_with("          ") && !is_numbered(text);
+        match lines.last_mut() {
+            Some(last) if is_folded && is_numbered(&last.text) => last.text += text.trim_start(),
+            _ => lines.push(Line { origin, text: text.to_owned() }),
+        }
+    }
+    lines
+}
 
 pub fn joined(lines: Vec<Line>) -> Vec<Line> {
     let width = console_width(&lines);
@@ -88,7 +106,7 @@ fn breaks_off(line: &str, next: &str) -> bool {
     }
     let end = regex!(
         r"(?x-u)(?:[\d)]\ ?:\ (?:fatal\ )?error(?:\ [A-Z]+\d+)?\ ?:?
-          | \ (?:an?|the|to|of|for|in|on|from|with|is|was|has|no|not|such|or|named|member|identifier|undefined|reference|external|cannot))\s*$"
+          | \ (?:an?|the|to|of|for|in|on|from|with|is|was|has|no|not|such|or|named|member|identifier|expected|checking|undefined|reference|external|cannot))\s*$"
     );
     let start = regex!(
         r"(?-u)^(?:: |(?:is|was|has|not|of|for|to|on|or|does|file|directory|declared|undefined|member) )"

@@ -1,0 +1,81 @@
+//! Remedies that fit where a failure happened: the vendor, the system, or a program that the user
+//! only runs. An entry of the table gives the remedy for a programmer on Linux with NVIDIA's tools.
+
+use super::pattern::{Pattern, admits};
+use super::prefilter::Indexed;
+use gpulint_base::Finding;
+use serde::Deserialize;
+use std::sync::LazyLock;
+
+/// In order: the first that fits a finding wins.
+static REMEDIES: LazyLock<Vec<Remedy>> = LazyLock::new(|| {
+    #[derive(Deserialize)]
+    struct File {
+        remedy: Vec<Remedy>,
+    }
+    toml::from_str::<File>(include_str!("remedies.toml")).expect("the table is tested").remedy
+});
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Remedy {
+    /// The failures whose help it replaces.
+    rules: Vec<String>,
+    /// The failure's own line must match this.
+    pattern: Option<Pattern>,
+    /// The log must match this, somewhere.
+    with: Option<Pattern>,
+    /// The log must not match this anywhere.
+    without: Option<Pattern>,
+    help: String,
+    /// A log that must get it.
+    #[cfg_attr(not(test), expect(dead_code))]
+    example: String,
+}
+
+/// Each finding comes with its line of the log.
+pub fn fit(findings: &mut [(&str, Finding)], log: &Indexed) {
+    let mut open: Vec<_> = findings.iter_mut().collect();
+    for remedy in REMEDIES.iter() {
+        let is_for = |(line, found): &(&str, Finding)| {
+            remedy.rules.contains(&found.rule)
+                && remedy.pattern.as_ref().is_none_or(|it| it.is_in_line(line, log))
+        };
+        if open.iter().any(|it| is_for(it)) && admits(&remedy.with, &remedy.without, log) {
+            for (_, found) in open.extract_if(.., |it| is_for(it)) {
+                found.help = Some(remedy.help.clone());
+            }
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::explain::pattern::assert_readable;
+    use crate::explain::table;
+    use crate::explain::tests::explained;
+
+    #[test]
+    fn each_remedy_is_given_for_its_example() {
+        let mut missed = Vec::new();
+        for remedy in REMEDIES.iter() {
+            assert_readable(remedy.pattern.iter().chain(&remedy.with).chain(&remedy.without));
+            let findings = explained(&remedy.example);
+            if findings.iter().all(|it| it.help.as_ref() != Some(&remedy.help)) {
+                missed.push((&remedy.example, findings.first().map(|it| it.rule.clone())));
+            }
+        }
+        assert!(missed.is_empty(), "{missed:#?}");
+    }
+
+    #[test]
+    fn each_remedy_names_failures_that_exist() {
+        let of_code = ["compile-error", "unexplained-failure", "error-in-library-header"];
+        let exists =
+            |rule: &str| of_code.contains(&rule) || table::entries().any(|it| it.name == rule);
+        let unknown: Vec<_> =
+            REMEDIES.iter().flat_map(|it| &it.rules).filter(|it| !exists(it)).collect();
+        assert!(unknown.is_empty(), "{unknown:?}");
+    }
+}
