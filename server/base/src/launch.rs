@@ -1,4 +1,4 @@
-//! A kernel's launch, as reports and editors tell of it.
+//! A kernel and its launches, as reports and editors tell of them.
 
 use crate::Location;
 use serde::{Deserialize, Serialize};
@@ -23,4 +23,18 @@ impl Launch {
     pub fn threads(&self) -> Option<u64> {
         self.block.iter().try_fold(1, |total: u64, axis| total.checked_mul((*axis)?))
     }
+}
+
+/// What a kernel's own text says of it.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct KernelDefinition {
+    /// With its namespaces.
+    pub name: String,
+    pub parameter_types: String,
+    /// Of its name.
+    pub location: Location,
+    /// From `reqd_work_group_size`.
+    pub required_threads: Option<u64>,
+    /// From `__launch_bounds__` and its like.
+    pub most_threads: Option<u64>,
 }

@@ -24,7 +24,7 @@ pub use digest::Digest;
 pub use embedding::{Embedding, EmbeddingBuilder, Quoting};
 pub use finding::{Edit, Finding, Fix, Origin, Related, Safety, Severity};
 pub use language::{ClVersion, Language, ToolkitVersion};
-pub use launch::Launch;
+pub use launch::{KernelDefinition, Launch};
 pub use paths::{TEMPLATE_SUFFIXES, normalize, relative_path};
 pub use rule::{RejectedBy, RuleInfo};
 pub use run_time::{Loader, RunTimeBuild};

@@ -82,6 +82,8 @@ pub struct Unit {
     pub variant: Option<String>,
     /// Why a compiler's errors would mean nothing, as for a fragment of a larger program.
     pub not_compilable: Option<String>,
+    /// It is a header, and its preludes are all that a file which includes it has read by then.
+    pub follows_includer: bool,
 }
 
 impl Unit {
@@ -111,6 +113,7 @@ impl Unit {
             relocatable_device_code: None,
             variant: None,
             not_compilable: None,
+            follows_includer: false,
         }
     }
 }

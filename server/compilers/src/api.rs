@@ -1,7 +1,9 @@
 //! What callers ask for, and what they get back.
 
 use crate::Occupancy;
-use gpulint_base::{Finding, Launch, Location, SourceFile, Sources, Target, Unit};
+use gpulint_base::{
+    Finding, KernelDefinition, Launch, Location, SourceFile, Sources, Target, Unit,
+};
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
 use std::fmt;
@@ -163,6 +165,7 @@ pub struct Outline {
     pub has_host_code: bool,
     /// The groups that false conditions leave out, where the unit's own file has no other code.
     pub disabled_code: Vec<Location>,
+    pub definitions: Vec<KernelDefinition>,
     pub launches: Vec<Launch>,
     pub fixed_launches: Vec<FixedLaunch>,
     /// The SYCL kernels whose resources are wanted, by name and place. They take a second compile.

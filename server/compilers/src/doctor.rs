@@ -186,7 +186,19 @@ impl Examination<'_> {
             self.missing(Compiler::Nvcc, "not found");
         }
         if toolkits.iter().all(|toolkit| toolkit.nvrtc.is_none()) {
-            self.missing(Compiler::Nvrtc, "not found");
+            match self.compilers.discovery.named(Compiler::Nvcc) {
+                Some(_) => {
+                    let help =
+                        "name it too, with GPULINT_NVRTC, or name the toolkit with CUDA_HOME";
+                    self.add(
+                        Compiler::Nvrtc.name(),
+                        Health::Missing,
+                        "not looked for, since nvcc was named",
+                        Some(help),
+                    );
+                }
+                None => self.missing(Compiler::Nvrtc, "not found"),
+            }
         }
         self.cuda_variables(toolkits.first().map(|toolkit| toolkit.root.as_path()));
         let variables = places::versioned("CUDA_PATH_V");

@@ -87,6 +87,11 @@ impl Engine {
         let shows_occupancy = purpose == Purpose::Report || !self.options.is_one_run;
         let is_measured = purpose == Purpose::Report && analysis.unit.language == Language::Sycl;
         let outline = Outline {
+            definitions: if shows_occupancy {
+                gpulint_rules::definitions(analysis)
+            } else {
+                Vec::new()
+            },
             launches: if shows_occupancy { self.launches(analysis) } else { Vec::new() },
             measured_kernels: if is_measured {
                 written_kernels(analysis).collect()

@@ -20,7 +20,7 @@ pub struct KernelRow {
     pub status: Status,
     /// `None` where neither a compiler nor a rule can tell.
     pub builds: Option<bool>,
-    /// The error that its file fails on.
+    /// The first error that its file has on the target.
     pub error: Option<Finding>,
     /// What was guessed, or why there is no verdict.
     pub reason: Option<String>,
@@ -53,7 +53,10 @@ impl Engine {
                 compiler: outcome.compiler,
                 status: outcome.status,
                 builds: match outcome.status {
-                    status if status == Status::Failed || error.is_some() => Some(false),
+                    Status::Failed => Some(false),
+                    // An error that the target's own compiler passes is one of linking or of running.
+                    status if status.builds() && outcome.is_own_compiler => Some(true),
+                    _ if error.is_some() => Some(false),
                     status => status.builds().then_some(true),
                 },
                 error: error.cloned(),

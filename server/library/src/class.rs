@@ -110,7 +110,7 @@ static ROWS: &[Class] = &[
     plain("{,cuda::}std::span").is(T::ELEMENTS),
     plain("std::{pair,tuple,optional}").is(T::TUPLE),
     plain("std::complex").is(T::NUMBERS),
-    plain("std::{ifstream,ofstream,stringstream,ostringstream,runtime_error} dim3"),
+    plain("std::{ifstream,ofstream,stringstream,ostringstream,runtime_error} dim3 cudaLaunchConfig_t"),
     plain("{cuda,cuda::std}::atomic").is(T::ATOMIC),
     plain("{std,cuda,cuda::std,sycl,sycl::ext::oneapi}::atomic_ref").is(T::ATOMIC_REFERENCE),
 

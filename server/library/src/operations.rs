@@ -71,6 +71,8 @@ pub enum Operation {
     Assert,
     /// It changes nothing that it is given.
     Inspect,
+    /// `(configuration, kernel, arguments...)`
+    LaunchConfigured,
     /// It reads an integer from text.
     Parse {
         bits: u8,
@@ -132,6 +134,7 @@ static ROWS: &[(Operation, &str)] = &[
     (ShuffleDown, "__shfl_down_sync"),
     (ShuffleUp, "__shfl_up_sync"),
     (Draw, "curand{,4,_poisson} curand_{uniform,normal,log_normal}{,2,4}{,_double}"),
+    (LaunchConfigured, "cudaLaunchKernelEx"),
     (Seed, "curand_init"),
     (Assert, "assert __builtin_assume TORCH_{CHECK,INTERNAL_ASSERT} AT_{ASSERT,ASSERTM,CHECK}"),
     (Inspect, "{,std::}{printf,fprintf,puts,free} cudaFree prefetch __builtin_prefetch

@@ -132,12 +132,29 @@ impl Plugins {
         {
             return Ok(target);
         }
+        if let Some(target) = self.of_product_in(name) {
+            return Ok(target);
+        }
         let suggestion = names::suggest(name, &self.target_names().collect::<Vec<_>>());
         // A plugin that did not load may be the one that knows it.
         match self.manifests().into_iter().find_map(Result::err) {
             Some(failure) => Err(failure.into()),
             None => Err(TargetError::Unknown { name: name.into(), suggestion }),
         }
+    }
+
+    /// A driver adds the brand and the edition to a product's name. The products that such a name
+    /// holds must be one target, and of the vendor that it names.
+    fn of_product_in(&self, name: &str) -> Option<Arc<Target>> {
+        // Listing the targets asks for each listed name in turn.
+        self.target_names().all(|it| it != name).then_some(())?;
+        let all = self.targets().ok().filter(|_| !name.contains([',', ';']))?;
+        let mut held = all.iter().filter(|it| it.products.iter().any(|it| names::holds(name, it)));
+        let target = &held.next().filter(|_| held.next().is_none())?.target;
+        let is_rival = |it: &Listed| {
+            it.target.vendor != target.vendor && names::holds(name, &it.target.vendor)
+        };
+        (!all.iter().any(is_rival)).then(|| Arc::clone(target))
     }
 
     /// Runs the plugins that take an interest in the facts, and have a rule that is wanted. Those

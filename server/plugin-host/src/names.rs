@@ -10,13 +10,20 @@ pub fn respelt<'a>(name: &str, mut known: impl Iterator<Item = &'a str>) -> Opti
     known.find(|known| bare(known) == bare(name))
 }
 
+fn words(name: &str) -> String {
+    format!("-{}-", name.to_lowercase().replace(|it: char| !it.is_ascii_alphanumeric(), "-"))
+}
+
+/// Whether a name holds another as whole words, as `NVIDIA A100-SXM4-80GB` holds `a100`.
+pub fn holds(name: &str, part: &str) -> bool {
+    words(&name.replace("(R)", "").replace("(TM)", "")).contains(&words(part))
+}
+
 pub fn suggest(name: &str, known: &[&str]) -> Option<String> {
     let known = || known.iter().copied();
-    let words = |name: &str| format!("-{}-", name.to_lowercase().replace(SEPARATORS, "-"));
-    // As a driver names it: `NVIDIA A100-SXM4-80GB`.
-    let within = || known().filter(|it| words(name).contains(&words(it))).max_by_key(|it| it.len());
+    let within = || known().filter(|it| holds(name, it)).max_by_key(|it| it.len());
     // Without the brand or the edition: `4090`, `rx-7900`.
-    let around = || known().filter(|it| words(it).contains(&words(name))).min_by_key(|it| it.len());
+    let around = || known().filter(|it| holds(it, name)).min_by_key(|it| it.len());
     let shortened = || known().find(|&known| name.strip_suffix('0') == Some(known));
     (respelt(name, known()).or_else(shortened).or_else(within).or_else(around))
         .or_else(|| nearest(name, known()))

@@ -49,6 +49,7 @@ pub(crate) struct Context {
     pub run_time_build: Option<Arc<RunTimeBuild>>,
     pub flags: Vec<Sourced<String>>,
     pub relocatable_device_code: Option<bool>,
+    pub follows_includer: bool,
     pub not_compilable: Option<String>,
 }
 
@@ -145,6 +146,7 @@ impl Context {
             run_time_build: self.run_time_build.clone(),
             flags: values(&self.flags),
             relocatable_device_code: self.relocatable_device_code,
+            follows_includer: self.follows_includer,
             not_compilable: self.not_compilable.clone(),
             ..Unit::new(Arc::clone(file), language)
         }

@@ -194,6 +194,7 @@ impl Resolver<'_> {
         if inclusion.is_conditional {
             found.context.known_macros = KnownMacros::None;
         }
+        found.context.follows_includer = inclusion.obstacle.is_none();
         found.context.not_compilable = inclusion.obstacle;
         found.depends_on.extend(inclusion.files);
         found.headers =

@@ -126,12 +126,16 @@ impl<'a> Planner<'a> {
             })
             .map(|it| if it.dialect() == Language::Cuda { self.cuda_or_hip() } else { it })
             .map(|it| self.of_source(it));
-        let own = own.or_else(|| outline.cuda_host.then(|| self.of_cuda_host()));
+        let host = outline
+            .cuda_host
+            .then_some(Language::Cuda)
+            .or_else(|| language::of_runtime_header(kind, &includes));
+        let own = own.or_else(|| host.map(|it| self.of_host(it)));
         own.into_iter().flatten().chain(embedded).collect()
     }
 
-    fn of_cuda_host(&mut self) -> Vec<Plan> {
-        let plans = self.of_source(Language::Cuda).into_iter();
+    fn of_host(&mut self, language: Language) -> Vec<Plan> {
+        let plans = self.of_source(language).into_iter();
         plans.map(|plan| Plan { is_host_only: true, ..plan }).collect()
     }
 

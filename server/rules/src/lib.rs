@@ -28,7 +28,7 @@ pub use context::Context;
 pub use gpulint_flow::kernel::Memo;
 pub use gpulint_flow::scenario::{Recorder, Scenario};
 pub use kernel::reuse::{Earlier, Traces};
-pub use launch_sizes::launches;
+pub use launch_sizes::{definitions, launches};
 pub use neighbours::{Neighbourhood, Neighbours};
 
 use gpulint_analysis::Analysis;

@@ -255,3 +255,45 @@ fn a_sycl_kernel_with_no_figures_says_why() {
     ];
     assert!(reasons.iter().all(|reason| text.contains(reason)), "{text}");
 }
+
+#[test]
+fn each_kernel_gets_its_own_launch_wherever_that_is() {
+    let header = "#pragma once
+        __global__ void elsewhere(float *p);
+        __global__ void in_header(float *p) { p[threadIdx.x] = 1; }";
+    let main = "#include \"k.cuh\"
+        __global__ void twin(float *p) { p[threadIdx.x] = 1; }
+        __global__ void twin(const double *, double *p) { p[threadIdx.x] = 1; }
+        __global__ void configured(float *p) { p[threadIdx.x] = 1; }
+        void run(float *p, double *d) {
+            elsewhere<<<1, 32, 48 << 10>>>(p); in_header<<<1, 64>>>(p); twin<<<1, 256>>>(p); twin<<<1, 32>>>(d, d);
+            cudaLaunchConfig_t c = {}; c.gridDim = 1; c.blockDim = 96; cudaLaunchKernelEx(&c, configured, p);
+        }";
+    let kernel = "__global__ void elsewhere(float *p) { p[threadIdx.x] = 1; }";
+    let files = [("k.cu", kernel), ("k.cuh", header), ("main.cu", main)];
+    let Some(sandbox) = project(&["cuda12"], &files) else { return };
+    let names = ["kernel", "line", "block_size", "occupancy_percent"];
+    let found: Vec<_> = rows(&sandbox, "a100").iter().map(|row| fields(row, names)).collect();
+    let expected = [
+        json!(["elsewhere", 1, 32, 4]),
+        json!(["in_header", 3, 64, 100]),
+        json!(["twin", 2, 256, 100]),
+        json!(["twin", 3, 32, 50]),
+        json!(["configured", 4, 96, 98]),
+    ];
+    assert_eq!(found, expected);
+    let alone = sandbox.run(&["report", "--format", "json", "--target", "a100", "k.cuh"]).json();
+    assert_eq!(alone["kernels"][0]["block_size"], 64);
+}
+
+#[test]
+fn advice_keeps_within_launch_bounds_and_a_launch_that_fails_still_builds() {
+    let source = "__global__ void __launch_bounds__(32) bounded(float *p) { p[threadIdx.x] = 1; }
+        __global__ void greedy(float *p) { extern __shared__ float s[]; s[0] = 1; *p = s[1]; }
+        void run(float *p) { bounded<<<1, 32>>>(p); greedy<<<1, 1, 400 << 10>>>(p); }";
+    let Some(sandbox) = project(&["cuda12"], &[("k.cu", source)]) else { return };
+    let names = ["builds", "occupancy_percent", "advice"];
+    let found = rows(&sandbox, "a100");
+    assert_eq!(fields(&found[0], names), json!([true, 50, null]));
+    assert_eq!(fields(&found[1], ["builds", "occupancy_percent"]), json!([true, 0]));
+}

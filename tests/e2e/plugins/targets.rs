@@ -41,8 +41,6 @@ fn a_mistyped_target_gets_a_suggestion() {
         ("SM_90A", "sm_90a"),
         ("sm_800", "sm_80"),
         ("gfx1o30", "gfx1030"),
-        ("NVIDIA A100-SXM4-80GB", "a100"),
-        ("GeForce RTX 4070 Ti SUPER", "rtx-4070-ti"),
         ("4090", "rtx-4090"),
         ("intel-dg3", "intel-dg"),
     ];
@@ -100,6 +98,11 @@ fn a_product_names_its_architecture() {
         ("RTX 4090", "sm_89"),
         ("rtx3090", "sm_86"),
         ("t4", "sm_75"),
+        ("Tesla T4", "sm_75"),
+        ("NVIDIA A100-SXM4-80GB", "sm_80"),
+        ("GeForce RTX 4070 Ti SUPER", "sm_89"),
+        ("AMD Radeon RX 7900 XTX", "gfx1100"),
+        ("Intel(R) Arc(TM) A770 Graphics", "intel-dg2"),
         ("jetson-orin", "sm_87"),
         ("8.6", "sm_86"),
         ("12.0", "sm_120"),
@@ -112,7 +115,7 @@ fn a_product_names_its_architecture() {
     let found = described(&products.map(|it| it.0));
     assert_eq!(found.iter().map(|it| &it["name"]).collect::<Vec<_>>(), products.map(|it| it.1));
     assert!(found[0]["products"].as_array().unwrap().contains(&json!("a30")));
-    for wrong in ["8.", ".86", "1.20", "8.4"] {
+    for wrong in ["8.", ".86", "1.20", "8.4", "AMD A10", "a100 t4"] {
         Sandbox::new().run(&["targets", wrong]).expect_status(2);
     }
 }

@@ -132,7 +132,7 @@ fn a_compiler_s_errors_move_with_the_text_until_their_line_changes() {
     assert_eq!(compile_errors(&mut editor, "k.cl"), [(5, "valeu".into())]);
 
     let error = editor.finding("k.cl", "compile-error");
-    editor.act("k.cl", &error, "change to `value`");
+    editor.act("k.cl", &error, "Change to `value`");
     assert!(editor.text("k.cl").contains("value * value;"));
     assert_eq!(compile_errors(&mut editor, "k.cl"), []);
 }
@@ -150,7 +150,7 @@ fn a_misspelt_built_in_gets_a_fix() {
     let mut editor = Editor::start(&project, json!({}));
     editor.open("k.cu");
     let error = editor.finding("k.cu", "compile-error");
-    editor.act("k.cu", &error, "change to `__syncthreads`");
+    editor.act("k.cu", &error, "Change to `__syncthreads`");
     assert!(editor.text("k.cu").contains("{ __syncthreads();"));
 }
 
@@ -199,4 +199,67 @@ fn an_editor_without_lenses_gets_hints() {
         editor.request("textDocument/inlayHint", params)[0]["label"],
         "intel-tgllp: 1 error"
     );
+}
+
+#[test]
+fn a_compiler_s_errors_outlast_new_indentation_and_a_half_typed_include() {
+    let Some(cuda) = toolchains::require("cuda12") else { return };
+    let text = "\n__global__ void k(int *p) { *p = nope; }\n";
+    let project = Sandbox::with(&[("k.cu", text)]).env("PATH", cuda.search_path());
+    let mut editor = Editor::start(&project, json!({ "compileDelay": 0 }));
+    editor.open("k.cu");
+    editor.settled("k.cu");
+    editor.replace("k.cu", "__global__", "\t  __global__");
+    assert_eq!(compile_errors(&mut editor, "k.cu"), [(2, "nope".into())]);
+    editor.splice("k.cu", 0..0, "#include \"he\"");
+    editor.settled("k.cu");
+    assert_eq!(compile_errors(&mut editor, "k.cu"), [(2, "nope".into())]);
+    editor.notify("textDocument/didSave", editor.document("k.cu"));
+    editor.diagnostics_where("k.cu", |all| all.iter().any(|it| line_of(it) == 1));
+}
+
+#[test]
+fn a_header_that_is_opened_alone_shows_its_undeclared_names() {
+    let Some(cuda) = toolchains::require("cuda12") else { return };
+    let header = "#pragma once\n__device__ real twice(real x) { return 2 * y; }\n";
+    let files = [("k.cu", "typedef float real;\n#include \"k.cuh\"\n"), ("k.cuh", header)];
+    let project = Sandbox::with(&files).env("PATH", cuda.search_path());
+    let mut editor = Editor::start(&project, json!({}));
+    editor.open("k.cuh");
+    editor.settled("k.cuh");
+    assert_eq!(compile_errors(&mut editor, "k.cuh"), [(2, "y".into())]);
+}
+
+#[test]
+fn a_misspelt_member_of_sycl_gets_a_fix() {
+    let Some(sycl) = toolchains::require("sycl") else { return };
+    let text = "#include <sycl/sycl.hpp>
+        void run(sycl::queue q, int *p) { q.parallel_for(sycl::nd_range<1>(64, 64), [=](sycl::nd_item<1> it) {
+            p[it.get_gobal_id(0)] = 1; sycl::group_barier(it.get_group()); }); }";
+    let project = Sandbox::with(&[("k.cpp", text)]).env("PATH", sycl.search_path());
+    let fixed = project.run(&["check", "--diff", "--unsafe-fixes"]).stdout;
+    assert!(fixed.contains("p[it.get_global_id(0)] = 1; sycl::group_barrier("), "{fixed}");
+}
+
+#[test]
+fn a_source_that_only_includes_a_runtime_gets_its_completions() {
+    let runtimes = [
+        ("a.cpp", "cuda_runtime.h", "cudaMal"),
+        ("b.cpp", "hip/hip_runtime.h", "hipMal"),
+        ("c.c", "CL/cl.h", "clFini"),
+    ];
+    for (name, header, typed) in runtimes {
+        let project =
+            Sandbox::with(&[(name, &format!("#include <{header}>\nvoid run() {{ {typed} }}\n"))]);
+        let mut editor = Editor::linting(&project);
+        editor.open(name);
+        let items =
+            editor.request("textDocument/completion", editor.at(name, &format!("{typed}|")));
+        assert!(
+            items
+                .to_string()
+                .contains(&format!("\"{typed}{}\"", if name == "c.c" { "sh" } else { "loc" })),
+            "{name}"
+        );
+    }
 }

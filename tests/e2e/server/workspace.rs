@@ -189,7 +189,7 @@ fn a_misspelt_key_of_the_configuration_gets_a_fix() {
     editor.open("gpulint.toml");
     for _ in 0..2 {
         let error = editor.finding("gpulint.toml", "invalid-configuration");
-        editor.act("gpulint.toml", &error, "change to `targets`");
+        editor.act("gpulint.toml", &error, "Change to `targets`");
     }
     editor.await_no("gpulint.toml", "invalid-configuration");
 }

@@ -58,7 +58,7 @@ impl Discovery {
     }
 
     /// What the user named. It is used even if it does not exist, so that the mistake shows.
-    fn named(&self, compiler: Compiler) -> Option<PathBuf> {
+    pub fn named(&self, compiler: Compiler) -> Option<PathBuf> {
         let path = self.named.get(&compiler)?;
         let is_bare_name = path.components().count() == 1;
         let on_path = || first_in(&places::listed("PATH"), path.to_str().filter(|_| is_bare_name)?);

@@ -11,10 +11,10 @@ fn instruction(line: &str) -> Option<&str> {
             (?:(?i:please|hint:|consider|make\ sure|you\ (?:need\ to|are\ required\ to|must|should|may\ need\ to|can\ try))
               | (?:Try|Use|Set|Specify|Install|Reinstall|Rebuild|Recompile|Upgrade|Update|Enable|Disable|Reduce|Increase|Ensure|Pass|Check|Run|Add|Remove|Delete)
               | (?:try|specify|reinstall|rebuild|recompile|upgrade))
-            \ .{8,}?)(?:\.\s|\.?$)"
+            \ .{8,}?)(?:\.\s+[A-Z]|\.?$)"
     );
     let leads_elsewhere = regex!(
-        r"(?i-u)\b(?:report|submit|contact|issue|bug|see|refer|review|visit|read|wait|again|--help|backtrace|logs?|note|more (?:details|information)|latest$|given configuration)\b"
+        r"(?i-u)\b(?:report|submit|contact|issue|bug|see|refer|review|visit|read|wait|again|--help|backtrace|logs?|note|more (?:details|information)|latest$|given configuration|^check (?:failed|if))\b"
     );
     let told = sentence.captures_iter(line).filter_map(|it| it.name("told"));
     let is_pointer = line.trim_start().starts_with("For more ");

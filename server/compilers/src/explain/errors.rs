@@ -112,7 +112,7 @@ fn kind(line: &str) -> Option<Kind> {
           | unable\ to\ execute | \*\*\*\ No\ rule | \*\*\*\ (?u:.*)Stop\.$
           | (?:free|malloc|realloc|munmap_chunk)\(\):\ [a-z] | double\ free\ or\ corruption | stack\ smashing
           | ^Undefined\ symbols\ for | \bld:\ library | ^No\ package\ ' | Library\ not\ loaded | ^duplicate\ symbol
-          | \b(?:NVFORTRAN|NVC\+\+|PG[A-Z]+)-[SF]-\d | ^[\w+]+-(?:Fatal|Error)- | OP_REQUIRES\ failed | ^StopIteration$ | ^error\[E\d+\]: | GGML_ASSERT | (?i:unhandled\ exception\ at) | ^Exception\ thrown\ at | version\ [!-~]+\ not\ found | symbol\ lookup\ error | configure:\ error | \b(?:nvcc|ptxas|nvlink)\ (?:fatal|error)\ *:
+          | \b(?:NVFORTRAN|NVC\+\+|PG[A-Z]+)-[SF]-\d | ^[\w+]+-(?:Fatal|Error)- | OP_REQUIRES\ failed | ^StopIteration$ | ^error\[E\d+\]: | :\d+:\d+:\ Error(?u:[:：]) | GGML_ASSERT | (?i:unhandled\ exception\ at) | ^Exception\ thrown\ at | version\ [!-~]+\ not\ found | symbol\ lookup\ error | configure:\ error | \b(?:nvcc|ptxas|nvlink)\ (?:fatal|error)\ *:
           | Faulting\ module | Assertion\ Error\ in | ^\[F\]\  | ^F\d{4}\ \d | Check\ failed:"
     );
     let complaint = regex!(
@@ -290,7 +290,7 @@ fn told(
     // CMake, panics and many programs give their message on the next lines.
     let mut text = text.to_owned();
     let heading = regex!(
-        r"^CMake Error.*:\d*$|(?i-u:error|exception)(?: \([^)]*\))?:$|LLVM ERROR:$|panicked at .*:$"
+        r"^CMake Error.*:\d*$|(?i-u:error|exception)(?: \([^)]*\))?:$|LLVM ERROR:$|(?i-u:errors|encountered):$|^System\.\w+Exception$|panicked at .*:$"
     );
     if heading.is_match(&text) {
         let count = if text.contains("panicked at") { 1 } else { MAX_MESSAGE_LINES };

@@ -35,7 +35,7 @@ fn blanked(line: &str) -> String {
     let margin = regex!(
         r"(?x-u)^(?:\x20*(?:
             \[?\d{4}-\d\d-\d\dT[\d:.,]+Z?\]?\x20                                    # CI services
-          | \[\d{4}-\d\d-\d\d\x20[\d:.,]+\]\x20 | \[?\d\d:\d\d:\d\d\]?\x20 | \[\x20*\d+\.\d{6}\]\x20     # loggers, Jenkins and dmesg
+          | \[\d{4}-\d\d-\d\d\x20[\d:.,]+\]\x20 | [\[(]?\d\d:\d\d:\d\d[\])]?\x20 | \[\x20*\d+\.\d{6}\]\x20     # loggers, Jenkins and dmesg
           | \#\d+\x20\d+\.\d+\x20 | \d+\.\d{2,3}\x20                                # docker build
           | [a-zA-Z][\w.-]*[-_]\d+\x20+\|\x20                                       # docker compose
           | [A-Z][a-z]{2}\x20[\d\x20]\d\x20[\d:]{8}\x20[\w.-]+\x20[\w.-]+\[\d+\]:\x20  # journalctl

@@ -22,7 +22,7 @@ fn h100() -> Target {
 fn on_h100(registers: u32, threads: Option<u64>, dynamic_bytes: u64) -> Occupancy {
     let unit = Unit::of(&h100(), &Usage::default()).unwrap();
     let kernel = Block { threads: 0, registers, shared_bytes: 0, barriers: 0 };
-    Occupancy::at(&unit, kernel, threads, Some(dynamic_bytes), Language::Cuda)
+    Occupancy::at(&unit, kernel, &(32..=1024), threads, Some(dynamic_bytes), Language::Cuda)
 }
 
 #[test]
@@ -61,7 +61,13 @@ fn the_limiter_is_named_with_what_would_raise_it() {
             on_h100(32, Some(32), 64 << 10),
             4,
             Some(Limiter::SharedMemory),
-            "6% with at most 57344 bytes of shared memory per block, or 100% with 1024 threads per block",
+            "100% with 1024 threads per block, if its shared memory need not grow, or 6% with at most 57344 bytes of shared memory per block",
+        ),
+        (
+            on_h100(32, Some(32), 128),
+            50,
+            Some(Limiter::BlockSize),
+            "100% with 64 threads per block and shared memory enlarged to match",
         ),
     ];
     for (found, percent, limiter, advice) in cases {

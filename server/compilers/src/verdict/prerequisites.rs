@@ -131,6 +131,8 @@ fn lone_header(task: &Task<'_>, attempt: &Attempt) -> Option<Skip> {
     let guard = regex!(r"(?m)^\s*#\s*(?:pragma\s+once|ifndef\s+\w+\s*#\s*define)");
     let is_guarded = guard.is_match(file.text());
     let error = attempt.errors().find(|error| !(is_guarded && error.is_about_syntax()))?;
+    // The includer's compile meets the same name, with the same text before it.
+    (!task.unit().follows_includer || error.undeclared_name().is_none()).then_some(())?;
     let reason = format!("this header does not build alone: {}", tidy(&error.text));
     let help = "it is compiled with each file that includes it; to check it alone too, include \
                 what it uses";

@@ -7,7 +7,7 @@ use crate::rules::REGISTER_SPILL;
 use crate::supervise::End;
 use crate::task::Task;
 use crate::{KernelResources, Occupancy, backend, explain};
-use gpulint_base::{Finding, Launch, Location};
+use gpulint_base::{Finding, KernelDefinition, Launch, Location};
 
 pub(super) fn of(task: &Task<'_>, attempt: &Attempt) -> Vec<KernelResources> {
     let usages = log::usage::in_log(&attempt.run.log, &attempt.run.kernels);
@@ -16,20 +16,37 @@ pub(super) fn of(task: &Task<'_>, attempt: &Attempt) -> Vec<KernelResources> {
         location: place::function(task.program, &usage.symbol),
         ..figures(usage)
     };
-    let kernels: Vec<_> = usages.iter().map(named).collect();
-    let started =
-        |launch: &'_ Launch| instance(&launch.kernel, &launch.template_arguments, &kernels);
-    let launches: Vec<_> =
-        task.request.outline.launches.iter().map(|it| (it, started(it))).collect();
-    let complete = |(kernel, usage): (&KernelResources, &Usage)| {
-        let own = launches.iter().filter(|(_, it)| it.is_some_and(|it| it.kernel == kernel.kernel));
-        let own = own.map(|it| it.0);
-        // A kernel that a macro defines has no declaration to find.
-        let launched = || Some(own.clone().next()?.kernel_location.clone());
-        let location = kernel.location.clone().or_else(launched);
-        KernelResources { location, occupancy: occupancy(task, usage, own), ..kernel.clone() }
+    let outline = task.request.outline;
+    let mut kernels: Vec<_> = usages.iter().map(named).collect();
+    let defined: Vec<_> =
+        usages.iter().map(|it| definition(&it.symbol, &outline.definitions)).collect();
+    for (kernel, definition) in kernels.iter_mut().zip(&defined) {
+        kernel.location = definition.map(|it| it.location.clone()).or(kernel.location.take());
+    }
+    let started = |launch: &Launch| {
+        let is_its = |it: &&KernelResources| it.location.as_ref() == Some(&launch.kernel_location);
+        instance(&launch.kernel, &launch.template_arguments, kernels.iter().filter(is_its))
     };
-    kernels.iter().zip(&usages).map(complete).collect()
+    let launches: Vec<_> = outline.launches.iter().map(|it| (it, started(it))).collect();
+    let complete = |((kernel, usage), definition): ((&KernelResources, &Usage), _)| {
+        let own = launches.iter().filter(|(_, it)| it.is_some_and(|it| std::ptr::eq(it, kernel)));
+        KernelResources {
+            occupancy: occupancy(task, usage, definition, own.map(|it| it.0)),
+            ..kernel.clone()
+        }
+    };
+    kernels.iter().zip(&usages).zip(defined).map(complete).collect()
+}
+
+/// Of overloads, the one whose parameters read most like the symbol's. The two are spelled differently.
+fn definition<'a>(symbol: &str, all: &'a [KernelDefinition]) -> Option<&'a KernelDefinition> {
+    let name = log::function_name(symbol).replace("(anonymous namespace)::", "");
+    let named = all.iter().filter(|it| name.split('<').next() == Some(&it.name));
+    let demangled = log::demangle_all(symbol).replace(" const", "");
+    let parameters = demangled.rsplit_once('(').map_or("", |it| it.1.trim_end_matches(')'));
+    named.min_by_key(|it| {
+        strsim::levenshtein(&it.parameter_types.replace(' ', ""), &parameters.replace(' ', ""))
+    })
 }
 
 /// Builds a SYCL unit to machine code, where its kernels' resources are wanted. The text says why
@@ -81,10 +98,11 @@ fn placed_kernels(task: &Task<'_>, attempt: &Attempt) -> Vec<KernelResources> {
         let (name, location) = (kernels.clone().find(|(_, at)| is_there(at)))
             .or_else(|| kernels.find(|(name, _)| Some(name.as_str()) == class))?;
         let launches = outline.launches.iter().filter(|it| it.kernel_location == *location);
+        let definition = outline.definitions.iter().find(|it| it.location == *location);
         Some(KernelResources {
             kernel: name.clone(),
             location: Some(location.clone()),
-            occupancy: occupancy(task, usage, launches),
+            occupancy: occupancy(task, usage, definition, launches),
             ..figures(usage)
         })
     };
@@ -105,9 +123,16 @@ fn figures(usage: &Usage) -> KernelResources {
 fn occupancy<'a>(
     task: &Task<'_>,
     usage: &Usage,
+    definition: Option<&KernelDefinition>,
     launches: impl Iterator<Item = &'a Launch>,
 ) -> Option<Occupancy> {
-    Occupancy::of(usage, task.target?, &launches.collect::<Vec<_>>(), task.unit().language)
+    Occupancy::of(
+        usage,
+        task.target?,
+        definition,
+        &launches.collect::<Vec<_>>(),
+        task.unit().language,
+    )
 }
 
 pub(super) fn spill(
@@ -134,9 +159,9 @@ pub(super) fn spill(
 pub(super) fn instance<'a>(
     launched: &str,
     template_arguments: &[String],
-    kernels: &'a [KernelResources],
+    kernels: impl IntoIterator<Item = &'a KernelResources>,
 ) -> Option<&'a KernelResources> {
-    let named = kernels.iter().filter_map(|kernel| {
+    let named = kernels.into_iter().filter_map(|kernel| {
         let (name, arguments) = kernel.kernel.split_once('<').unwrap_or((&kernel.kernel, ">"));
         (name.rsplit("::").next()? == launched).then_some((kernel, arguments.strip_suffix('>')?))
     });

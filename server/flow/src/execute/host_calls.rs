@@ -23,6 +23,7 @@ impl<'a> Executor<'a> {
                 self.allocation(allocator, call, expr.span)
             }
             _ if call.host_effect() == Some(Host::Launches) => self.runtime_launch(call, expr.span),
+            (Some(Operation::LaunchConfigured), _) => self.configured_launch(call, expr.span),
             _ if let Some(tensor) = self.tensor_call(call, expr) => Some(tensor),
             (Some(operation), _) => self.host_operation(operation, call),
             _ => self.opencl_call(call, expr).or_else(|| self.buffer_access(call)),

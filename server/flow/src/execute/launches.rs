@@ -39,6 +39,12 @@ pub enum Called {
     Transfer,
 }
 
+impl Called {
+    pub fn kernel(&self) -> Option<FunctionId> {
+        if let Self::Kernel(kernel) = self { Some(*kernel) } else { None }
+    }
+}
+
 /// A launch's sizes, the fastest axis first.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Shape {
@@ -289,10 +295,14 @@ impl<'a> Executor<'a> {
             group_size: Some(self.axes_of(block)),
         };
         let bytes = sizes[2].map_or(FALSE, |bytes| self.argument(bytes, &Type::SIZE));
-        let memory = self.allocate(bytes, sizes[2].map_or(span, |it| it.span));
+        let listed = self.dynamic_memory(bytes, sizes[2].map_or(span, |it| it.span));
+        Some((shape, [grid.span, block.span], listed))
+    }
+
+    fn dynamic_memory(&mut self, bytes: TermId, span: Span) -> Arguments {
+        let memory = self.allocate(bytes, span);
         // Another rule reports a launch that gives none at all.
-        let listed = (bytes != FALSE).then(|| (Path::new(Root::DynamicLocal), memory));
-        Some((shape, [grid.span, block.span], listed.into_iter().collect()))
+        Vec::from_iter((bytes != FALSE).then(|| (Path::new(Root::DynamicLocal), memory)))
     }
 
     pub(super) fn cuda_launch(
@@ -313,21 +323,49 @@ impl<'a> Executor<'a> {
         let Some((shape, size_spans, mut listed)) = self.configure(sizes, span) else {
             return FALSE;
         };
+        self.list_arguments(kernel, &call.arguments, &mut listed);
+        self.record_launch(Called::Kernel(kernel), span, shape, size_spans, listed);
+        FALSE
+    }
+
+    fn list_arguments(
+        &mut self,
+        kernel: FunctionId,
+        arguments: &'a [Expr],
+        listed: &mut Arguments,
+    ) {
         let function = &self.model[kernel];
         let count = function.parameters.len()
             - usize::from(function.is_variadic && !function.parameters.is_empty());
         self.scoped(|this| {
             for ((index, argument), &parameter) in
-                (0..).zip(&call.arguments).zip(&function.parameters[..count])
+                (0..).zip(arguments).zip(&function.parameters[..count])
             {
                 let ty = &this.model[parameter].ty;
                 let value = this.argument(argument, ty);
-                this.list_parts(Path::new(Root::Parameter(index)), value, ty, &mut listed);
+                this.list_parts(Path::new(Root::Parameter(index)), value, ty, listed);
             }
         });
-        self.list_constants(&mut listed);
-        self.record_launch(Called::Kernel(kernel), span, shape, size_spans, listed);
-        FALSE
+        self.list_constants(listed);
+    }
+
+    /// `cudaLaunchKernelEx`, whose sizes are the fields of a structure.
+    pub(super) fn configured_launch(&mut self, call: &'a Call, span: Span) -> Option<TermId> {
+        let [configuration, kernel, arguments @ ..] = &call.arguments[..] else { return None };
+        let kernel = self.function_behind(kernel).filter(|&it| self.model[it].is_kernel)?;
+        let pointer = self.value(configuration);
+        let place = self.pointed_at(pointer);
+        let (whole, dim3) = (self.read(&place, &Type::Unknown), Type::library("dim3", Vec::new()));
+        let [groups, group_size] = ["gridDim", "blockDim"].map(|name| {
+            let size = self.field(whole, &Part::new(name, dim3.clone()));
+            Some(self.axes(size, &dim3))
+        });
+        let bytes = self.field(whole, &Part::new("dynamicSmemBytes", Type::SIZE));
+        let mut listed = self.dynamic_memory(bytes, configuration.span);
+        self.list_arguments(kernel, arguments, &mut listed);
+        let shape = Shape { groups, items: None, group_size };
+        self.record_launch(Called::Kernel(kernel), span, shape, [configuration.span; 2], listed);
+        Some(FALSE)
     }
 
     /// `cudaLaunchKernel`, whose arguments are behind an array of pointers.

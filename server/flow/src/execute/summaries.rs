@@ -170,6 +170,7 @@ fn summary_of_call(call: &Call) -> Summary {
     let (operation, step) = (operation(call), super::opencl_host::step(call));
     let launches = matches!(call.intrinsic, Some(Intrinsic::Submit(_)))
         || call.host_effect() == Some(Host::Launches)
+        || operation == Some(gpulint_library::Operation::LaunchConfigured)
         || step == Some(Host::EnqueuesKernel);
     let allocates =
         matches!(call.host_effect(), Some(Host::Allocates(it)) if it.place != Place::Host);

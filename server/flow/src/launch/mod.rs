@@ -69,6 +69,15 @@ impl LaunchContext {
         variables.any(|it| self.unknowns[it].is_plain_parameter())
     }
 
+    /// The same launch, of a kernel that another file defines. That file has its own `__constant__` variables.
+    pub fn of_definition(&self, kernel: FunctionId) -> Self {
+        let mut launch = Self { called: Called::Kernel(kernel), ..self.clone() };
+        launch
+            .arguments
+            .retain(|(path, _)| !matches!(path.root, Root::Device(_) | Root::Captured(_)));
+        launch
+    }
+
     /// The same launch, where `call` in another file is what runs the entry.
     pub fn called_by(&self, call: &Self) -> Self {
         let (mut unknowns, mut copied) = (Unknowns::clone(&call.unknowns), FxHashMap::default());

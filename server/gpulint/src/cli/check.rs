@@ -296,5 +296,6 @@ fn write_baseline(path: &Path, report: &mut Report) -> anyhow::Result<()> {
         .with_context(|| format!("cannot write the baseline {}", path.display()))?;
     report.conclusion.findings.retain(|finding| !can_fail(finding));
     report.conclusion.accepted = accepted;
+    report.written_baseline = Some(path.display().to_string());
     Ok(())
 }

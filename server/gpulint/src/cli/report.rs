@@ -12,8 +12,8 @@ use gpulint_compilers::{Compiler, Limiter, Status};
 use gpulint_engine::{BaselineChoice, CancelToken, Engine, KernelRow, Options};
 use serde::Serialize;
 use serde_json::json;
-use std::collections::BTreeSet;
-use std::path::PathBuf;
+use std::collections::{BTreeSet, HashSet};
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 #[derive(clap::Args)]
@@ -77,7 +77,21 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
         redactor.redact_finding(&mut finding, "It has an error.");
         finding.message
     };
-    for (path, report) in results {
+    let key = |row: &KernelRow| Some((row.kernel.location.clone()?, row.target.clone()));
+    let is_included = |path: &Path, row: &KernelRow| {
+        row.kernel.location.as_ref().is_some_and(|it| it.file.path() != path)
+    };
+    let included: HashSet<_> = results
+        .iter()
+        .flat_map(|(path, report)| {
+            report.rows.iter().filter(|it| is_included(path, it)).filter_map(key)
+        })
+        .collect();
+    for (path, mut report) in results {
+        // A header's kernel is shown as the files that include it build it.
+        report.rows.retain(|it| {
+            is_included(&path, it) || key(it).is_none_or(|it| !included.contains(&it))
+        });
         for found in report.rows {
             let location = found.kernel.location.as_ref();
             let file = relative_path(location.map_or(&path, |it| it.file.path()), &folder);
@@ -206,9 +220,11 @@ fn advice(rows: &BTreeSet<Row>) -> String {
         Some(printable(&format!("`{kernel}` on {target} would reach {advice}.")) + "\n")
     };
     let mut lines: String = rows.iter().filter_map(line).collect();
+    if rows.iter().any(|row| row.builds == Some(true) && row.occupancy_percent.is_none()) {
+        lines += "Occupancy needs an NVIDIA or AMD `--target`, and a compiler that reports the kernel's registers for it.\n";
+    }
     if rows.iter().any(|row| row.is_upper_bound) {
-        lines +=
-            "`<=` marks an upper bound: no launch gives a constant block size and shared memory.\n";
+        lines += "`<=` marks an upper bound: no launch was found with a constant block size and shared memory.\n";
     }
     if lines.is_empty() { lines } else { format!("\n{lines}") }
 }

@@ -27,6 +27,7 @@ pub struct Report {
     pub errors: Vec<String>,
     /// How many findings `--fix` fixed.
     pub fixed: Option<usize>,
+    pub written_baseline: Option<String>,
     /// The riskiest fixes that the user allows.
     pub safety: Safety,
 }
@@ -61,6 +62,7 @@ impl Report {
             since: None,
             errors: Vec::new(),
             fixed: None,
+            written_baseline: None,
             safety: Safety::Safe,
         }
     }

@@ -58,6 +58,7 @@ pub fn render(report: &Report) -> String {
     let mut lines = vec![verdict(report)];
     lines.extend(report.fixed.map(|fixed| format!("Fixed {}.", count(fixed, "finding"))));
     lines.extend(fixable(report));
+    lines.extend(report.written_baseline.iter().map(|it| format!("Wrote {}.", printable(it))));
     lines.extend(
         (baselined > 0).then(|| format!("The baseline accepts {}.", count(baselined, "finding"))),
     );
@@ -139,7 +140,9 @@ fn fixable(report: &Report) -> Option<String> {
         _ if report.fixed.is_some() && report.safety == Safety::Unsafe => return None,
         (safe, 0) => format!("`--fix` fixes {safe}."),
         (0, risky) => format!("`--fix --unsafe-fixes` fixes {risky}."),
-        (safe, risky) => format!("`--fix` fixes {safe}, and with `--unsafe-fixes` {risky} more."),
+        (safe, risky) => {
+            format!("`--fix` fixes {safe}, and `--fix --unsafe-fixes` fixes {risky} more.")
+        }
     })
 }
 
@@ -169,7 +172,7 @@ fn gaps(report: &Report) -> Vec<String> {
     add(
         gaps.without_targets,
         "file",
-        " not checked against a GPU: no `--target` is named for the language",
+        " not checked against a GPU: name one with `--target`, or set `targets`",
     );
     add(failed_unseen(report), "file", " compiled only up to the first errors");
     add(gaps.excluded, "excluded path", "");

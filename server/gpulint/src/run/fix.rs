@@ -5,7 +5,9 @@ use super::parallel::in_parallel;
 use super::save::save;
 use super::stdin::Piped;
 use gpulint_base::{Edit, Finding, Safety, relative_path};
-use gpulint_engine::{Engine, Options, Record, best_fix, encoding, plan_fixes, read_bytes};
+use gpulint_engine::{
+    CancelToken, Engine, Options, Record, best_fix, encoding, plan_fixes, read_bytes,
+};
 use gpulint_project::Boundary;
 use gpulint_project::config::INVALID_CONFIGURATION;
 use std::collections::{BTreeMap, BTreeSet};
@@ -55,7 +57,7 @@ pub fn fix_until_stable(
     let mut stale = inputs.own_files();
     let mut changed = BTreeSet::new();
     for _ in 0..MAX_ROUNDS {
-        let mut faults = recheck(engine, inputs, stale, &mut latest);
+        let mut faults = recheck(engine, inputs, safety, stale, &mut latest);
         faults.retain(|it| best_fix(it, safety).is_some_and(|fix| fix.edits.iter().all(may_edit)));
         changed = fixed.apply(engine, &faults, safety);
         if changed.is_empty() {
@@ -76,12 +78,19 @@ pub fn fix_until_stable(
 fn recheck(
     engine: &Engine,
     inputs: &Inputs,
+    safety: Safety,
     stale: Vec<PathBuf>,
     latest: &mut BTreeMap<PathBuf, LastCheck>,
 ) -> Vec<Finding> {
     let checks = in_parallel(engine, "Fixing", &stale, |path| {
         let checked = inputs.check(engine, path);
-        LastCheck { record: checked.record, dependencies: checked.dependencies }
+        // No fix for a compiler's error is safe.
+        let compiled =
+            (safety == Safety::Unsafe).then(|| engine.compile(&checked, &CancelToken::new()));
+        LastCheck {
+            record: compiled.map_or(checked.record, |it| it.record),
+            dependencies: checked.dependencies,
+        }
     });
     latest.extend(stale.into_iter().zip(checks));
     let mut all = Record::default();

@@ -90,7 +90,7 @@ fn action(view: &View, fix: &Fix) -> Option<CodeAction> {
         return None;
     }
     let edit = Some(view.workspace.addresses.workspace_edit(&fix.edits)?);
-    let caution = if fix.safety == Safety::Unsafe { " (unsafe)" } else { "" };
+    let caution = if fix.safety == Safety::Unsafe { " (review the result)" } else { "" };
     let mut elsewhere: Vec<_> = fix.edits.iter().map(|it| &it.location).collect();
     elsewhere.retain(|it| it.file.path() != view.checked.file.path());
     elsewhere.dedup_by_key(|it| it.file.path());

@@ -54,12 +54,19 @@ pub fn details(view: &View, name: &Location) -> Option<String> {
     let rows: String = verdicts(view, &kernel, Detail::Full).into_iter().map(row).collect();
     let table = (!rows.is_empty()).then(|| format!("| Target | Result |\n|:--|:--|\n{rows}\n"));
     let reasons = reasons(view, &kernel).map(|it| format!("- {}\n", it)).collect::<String>();
-    let coverage = if reasons.is_empty() { "Fully checked." } else { "Not fully checked:\n" };
+    let is_fault = |it: &&Finding| it.severity >= Severity::Warning && lies_in(it, &kernel);
+    let faults = view.shown.iter().map(|it| &it.finding).filter(is_fault).count();
+    let coverage = match faults {
+        _ if !reasons.is_empty() => "Not fully checked:\n".to_owned(),
+        0 => "Fully checked.".to_owned(),
+        1 => "Fully checked, with 1 finding.".to_owned(),
+        _ => format!("Fully checked, with {faults} findings."),
+    };
     Some(
         table.unwrap_or_default()
             + &launch_list(view, &kernel)
             + &preconditions(view, &kernel)
-            + coverage
+            + &coverage
             + &reasons,
     )
 }
@@ -211,12 +218,15 @@ fn verdict(
     }
 }
 
-fn is_error_in(finding: &Finding, Kernel { whole, .. }: &Kernel, target: &str) -> bool {
-    let related = finding.related.iter().map(|related| &related.location);
-    let mut places = related.chain([&finding.location]);
+fn is_error_in(finding: &Finding, kernel: &Kernel, target: &str) -> bool {
     finding.severity == Severity::Error
         && (finding.targets.is_empty() || finding.targets.iter().any(|it| it == target))
-        && places.any(|it| it.file == whole.file && whole.range.contains(&it.range.start))
+        && lies_in(finding, kernel)
+}
+
+fn lies_in(finding: &Finding, Kernel { whole, .. }: &Kernel) -> bool {
+    let mut places = finding.related.iter().map(|it| &it.location).chain([&finding.location]);
+    places.any(|it| it.file == whole.file && whole.range.contains(&it.range.start))
 }
 
 fn belongs_to(resources: &KernelResources, kernel: &Kernel) -> bool {

@@ -6,7 +6,7 @@ use rustc_hash::FxHashMap;
 use similar::{Algorithm, DiffOp, capture_diff_slices};
 use std::sync::Arc;
 
-/// Those whose own lines are unchanged, in the files as they are now.
+/// Those whose own lines are unchanged but for their indentation, in the files as they are now.
 pub fn carried(findings: &[Finding], checked: &Checked, sources: &dyn Sources) -> Vec<Finding> {
     let mut mover = Mover { sources, diffs: FxHashMap::default() };
     let is_target = |name: &String| checked.targets.iter().any(|it| it.name == *name);
@@ -42,7 +42,7 @@ impl Mover<'_> {
 
     fn location(&mut self, Location { file: old, range }: &Location) -> Option<Location> {
         fn lines(file: &SourceFile) -> Vec<&str> {
-            (1..=file.line_count()).map(|line| file.line_text(line)).collect()
+            (1..=file.line_count()).map(|line| file.line_text(line).trim_start()).collect()
         }
         let compare = || {
             let new = self.sources.read(old.path()).ok()?;
@@ -60,8 +60,12 @@ impl Mover<'_> {
         };
         let kept = lines.iter().find(keeps_them)?;
         let moved = first - kept.old_range().start + kept.new_range().start;
-        let column = range.start - old.line_range(first as u32 + 1).start;
-        let start = new.line_range(moved as u32 + 1).start + column;
-        Some(Location::new(new, start..start + range.len()))
+        // Lines that were only indented anew end in the same text.
+        let carry = |offset: usize, line: usize| {
+            let from_end = old.line_range(line as u32 + 1).end.saturating_sub(offset);
+            let now = new.line_range((line - first + moved) as u32 + 1);
+            now.end.saturating_sub(from_end).max(now.start)
+        };
+        Some(Location::new(new, carry(range.start, first)..carry(range.end, last)))
     }
 }

@@ -92,6 +92,12 @@ impl Session {
         let mut state = self.lock();
         let Some(path) = state.path(uri) else { return };
         let Some(document) = state.documents.get_mut(&path) else { return };
+        // The compile that stopped at a half-typed `#include` was set aside.
+        if document.half_typed_include().is_some() && matches!(document.compile, Compile::Unwanted)
+        {
+            document.check_again();
+            self.check_wanted.notify_one();
+        }
         (document.is_saved, document.edited_line) = (true, None);
         if let Compile::Due(at) = &mut document.compile {
             *at = Instant::now();

@@ -29,9 +29,17 @@ impl Session {
             // Tokens are cancelled under the lock, so one that is not still has its slot.
             if let Some(document) = state.documents.get_mut(path).filter(|_| !cancel.is_cancelled())
             {
-                document.last_compiled = compiled.ok().map(Arc::new);
-                document.compile =
-                    document.last_compiled.clone().map_or(Compile::Unwanted, Compile::Done);
+                let compiled = compiled.ok().map(Arc::new);
+                // A compile that stops at a half-typed `#include` says nothing of the errors below it.
+                let is_cut_short = compiled
+                    .iter()
+                    .flat_map(|it| &it.findings)
+                    .any(|it| document.is_half_typed(&it.location));
+                document.compile = Compile::Unwanted;
+                if !is_cut_short {
+                    document.compile = compiled.clone().map_or(Compile::Unwanted, Compile::Done);
+                    document.last_compiled = compiled;
+                }
                 self.publish(&mut state, path);
                 self.refresh_wanted.notify_one();
             }

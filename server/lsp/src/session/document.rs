@@ -157,9 +157,9 @@ impl Document {
         known.into_iter().flatten()
     }
 
-    /// Whether a place is in an `#include` that the user is still typing.
-    pub fn is_half_typed(&self, place: &Location) -> bool {
-        let Some(line) = self.edited_line else { return false };
+    /// The line of an `#include` that the user is still typing.
+    pub fn half_typed_include(&self) -> Option<u32> {
+        let line = self.edited_line?;
         let directive = self.file.line_text(line).trim_start().strip_prefix('#');
         let name = directive.and_then(|it| it.trim_start().strip_prefix("include"));
         let has_extension = |name: &str| {
@@ -168,9 +168,11 @@ impl Document {
             let path = closed.next().and_then(|it| it.strip_suffix(['"', '>']));
             path.and_then(|it| Path::new(it).extension()).is_some_and(|it| !it.is_empty())
         };
-        place.file == self.file
-            && place.start().line == line
-            && name.is_some_and(|it| !has_extension(it))
+        name.is_some_and(|it| !has_extension(it)).then_some(line)
+    }
+
+    pub fn is_half_typed(&self, place: &Location) -> bool {
+        place.file == self.file && self.half_typed_include() == Some(place.start().line)
     }
 }
 

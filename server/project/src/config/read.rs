@@ -264,9 +264,21 @@ fn explain(location: Location, message: &str) -> Finding {
                 ("field", "key"),
                 ("a nonzero u64", "a whole number above 0"),
             ];
-            return finding(
-                words.iter().fold(message.to_owned(), |text, (a, b)| text.replace(a, b)),
-            );
+            let text = words.iter().fold(message.to_owned(), |text, (a, b)| text.replace(a, b));
+            let help = match (
+                message.strip_prefix("invalid type: "),
+                message.rsplit("expected ").next(),
+            ) {
+                (Some(given), Some("a string")) if given.contains('`') => Some("put it in quotes"),
+                (Some(given), Some("a sequence")) if given.starts_with("string") => {
+                    Some("put it in square brackets")
+                }
+                (Some(given), Some("a sequence")) if given.starts_with("map") => {
+                    Some("write the heading with double brackets, as in `[[overrides]]`")
+                }
+                _ => None,
+            };
+            return Finding { help: help.map(String::from), ..finding(text) };
         }
     };
     let wrong = quoted.next().unwrap_or_default();
@@ -280,7 +292,7 @@ fn explain(location: Location, message: &str) -> Finding {
 
 pub(super) fn suggest(finding: Finding, wrong: &str, right: &str) -> Finding {
     let text = finding.location.text().replacen(wrong, right, 1);
-    let title = format!("change to `{right}`");
+    let title = format!("Change to `{right}`");
     let fix = Fix::new(title, Safety::Unsafe, finding.location.clone(), &text);
     finding.with_help(format!("did you mean `{right}`?")).with_fix(fix)
 }

@@ -25,6 +25,19 @@ pub(crate) fn is_prose(text: &str) -> bool {
     kinds.split(|kind| *kind != Kind::Word).any(|words| words.len() >= WORDS)
 }
 
+const RUNTIME_HEADERS: [(&str, Language); 10] = [
+    ("hip/hip_runtime.h", Language::Hip),
+    ("hip/hip_runtime_api.h", Language::Hip),
+    ("cuda.h", Language::Cuda),
+    ("cuda_runtime.h", Language::Cuda),
+    ("cuda_runtime_api.h", Language::Cuda),
+    ("CL/cl.h", Language::OpenClHost),
+    ("CL/cl2.hpp", Language::OpenClHost),
+    ("CL/opencl.h", Language::OpenClHost),
+    ("CL/opencl.hpp", Language::OpenClHost),
+    ("OpenCL/opencl.h", Language::OpenClHost),
+];
+
 /// A quick test that most C and C++ fails, and GPU code never does.
 pub(crate) fn may_hold_gpu_code(text: &str) -> bool {
     const SIGNS: [&str; 12] = [
@@ -41,7 +54,8 @@ pub(crate) fn may_hold_gpu_code(text: &str) -> bool {
         "kernel",
         "cl::",
     ];
-    let mut signs = SIGNS.iter().chain(&OPENCL_CALLS).chain(&CUDA_CALLS).chain(&HIP_NAMES);
+    let calls = OPENCL_CALLS.iter().chain(&CUDA_CALLS).chain(&HIP_NAMES);
+    let mut signs = SIGNS.iter().chain(calls).chain(RUNTIME_HEADERS.iter().map(|it| &it.0));
     signs.any(|sign| memmem::find(text.as_bytes(), sign.as_bytes()).is_some())
 }
 
@@ -61,6 +75,13 @@ pub(crate) fn includes_hip(includes: &[Include]) -> bool {
     let is_rocm =
         |name: &str| ["hip/", "hipcub/", "rocprim/"].iter().any(|it| name.starts_with(it));
     includes.iter().any(|it| is_rocm(&it.name) && (lacks_cuda || !it.conditional))
+}
+
+/// The runtime that a source includes, and may not call yet. Many a header includes one for a type alone.
+pub(crate) fn of_runtime_header(kind: FileKind, includes: &[Include]) -> Option<Language> {
+    matches!(kind, FileKind::C | FileKind::Cpp).then_some(())?;
+    let is_included = |name: &str| includes.iter().any(|it| it.name == name && !it.conditional);
+    RUNTIME_HEADERS.iter().find(|it| is_included(it.0)).map(|it| it.1)
 }
 
 /// The [`Language::dialect`] of C or C++. `reaches_sycl` is asked only where the file's own text leaves doubt.

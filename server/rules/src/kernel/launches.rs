@@ -2,10 +2,13 @@
 
 use crate::Context;
 use gpulint_analysis::{Analysis, Pass};
+use gpulint_base::Language;
 use gpulint_flow::execute::Program;
 use gpulint_flow::kernel::Memo;
 use gpulint_flow::launch::{self, Called, LaunchContext};
-use gpulint_model::Specifiers;
+use gpulint_model::{Function, FunctionId, Model, Specifiers};
+use rustc_hash::{FxHashMap, FxHashSet};
+use smol_str::SmolStr;
 use std::sync::Arc;
 
 impl<'a> Context<'a> {
@@ -61,11 +64,49 @@ fn host_context(analysis: &Analysis) -> Option<Context<'_>> {
 
 /// The launches of OpenCL kernels in the files that build the unit's source.
 pub fn of_hosts(context: &Context, memo: &Memo) -> Vec<LaunchContext> {
+    context.neighbours.hosts().iter().flat_map(|host| of_file(host, memo).to_vec()).collect()
+}
+
+fn of_file(host: &Arc<Analysis>, memo: &Memo) -> Arc<[LaunchContext]> {
     let find = |host: Context| launch::launches(&host.program(), &|span| host.locate(span));
-    let of_host = |host: &Arc<Analysis>| {
-        memo.launches_in(host, || host_context(host).map(find).unwrap_or_default().into()).to_vec()
+    memo.launches_in(host, || host_context(host).map(find).unwrap_or_default().into())
+}
+
+/// The launches, in the files that only declare them, of the CUDA kernels that `own` has none of.
+pub fn of_declarers(context: &Context, own: &[LaunchContext], memo: &Memo) -> Vec<LaunchContext> {
+    let model = context.model;
+    let launched: FxHashSet<_> = own.iter().filter_map(|it| it.called.kernel()).collect();
+    let is_exported = |(id, kernel): &(FunctionId, &Function)| {
+        model.language.dialect() == Language::Cuda
+            && context.run_time_build().is_none()
+            && !launched.contains(id)
+            && !kernel.specifiers.contains(Specifiers::STATIC)
+            && !kernel.is_uninstantiated
+            && context.source.is_in_main_file(kernel.name_span.start)
     };
-    context.neighbours.hosts().iter().flat_map(of_host).collect()
+    let (mut names, mut exported) = (Vec::new(), FxHashMap::default());
+    for (id, kernel) in model.kernels().filter(is_exported) {
+        names.push(kernel.name.as_str());
+        exported.insert(signature(model, kernel), id);
+    }
+    let hosts = if names.is_empty() { Vec::new() } else { context.neighbours.callers(&names) };
+    let mut launches = Vec::new();
+    for host in &hosts {
+        let Some(theirs) = host_context(host).map(|it| it.model) else { continue };
+        for launch in of_file(host, memo).iter() {
+            let declared =
+                launch.called.kernel().map(|it| &theirs[it]).filter(|it| it.body.is_none());
+            let kernel = declared.and_then(|it| exported.get(&signature(theirs, it)));
+            launches.extend(kernel.map(|&it| launch.of_definition(it)));
+        }
+    }
+    launches
+}
+
+/// What a linker knows a function by.
+fn signature(model: &Model, function: &Function) -> (SmolStr, Vec<String>, String) {
+    let arguments = function.template_arguments.iter().map(|it| model.template_argument_name(it));
+    (function.qualified_name.clone(), arguments.collect(), model.parameter_types(function))
 }
 
 pub fn named<'a>(launches: &'a [LaunchContext], name: &str) -> Vec<&'a LaunchContext> {

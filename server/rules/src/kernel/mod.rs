@@ -156,8 +156,10 @@ impl<'a> Queue<'a> {
         outcome.findings.extend(all.iter().filter_map(transfers::check));
         programs::check(context, memo, &all, outcome);
         let mut launches = Launches::default();
-        for launch in all {
-            if let Called::Kernel(kernel) = launch.called {
+        // The other files judge the sizes of their own launches.
+        let elsewhere = launches::of_declarers(context, &all, memo);
+        for launch in all.into_iter().chain(elsewhere) {
+            if let Some(kernel) = launch.called.kernel() {
                 launches.entry(kernel).or_default().push(launch);
             }
         }

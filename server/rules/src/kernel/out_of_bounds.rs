@@ -178,8 +178,7 @@ pub fn overrun(traced: &Traced, shown: &Shown, id: RegionId, offset: i64) -> Opt
             terms.group
         ),
         (_, None) => {
-            "test the index against the number of elements, or allocate more: the size counts bytes"
-                .into()
+            "test the index before the access, as in `if (i < n)`, or allocate more".into()
         }
         (_, Some(_)) => "test the index before the access, or make the array larger".into(),
     };
@@ -949,6 +948,39 @@ mod tests {
             int main(int, char **words) { int n = atoi(words[1]), *p, *out; if (n < 1 || n > 6) return 1;
                 cudaMalloc(&p, n * 4); cudaMalloc(&out, n * 4); k<<<(n + 1) / 2, 2>>>(p, out, n); }")
         .check(&OUT_OF_BOUNDS);
+    }
+
+    #[test]
+    fn a_launch_may_take_its_sizes_from_a_configuration() {
+        let check = |store: &str, block: &str| {
+            cuda(&format!("__global__ void k(int *p) {{ {store} = 0; }}
+                void run() {{ int *p; cudaMalloc(&p, 256 * sizeof(int)); cudaLaunchConfig_t c = {{}};
+                    c.gridDim = 1; c.blockDim = {block}; cudaLaunchKernelEx(&c, k, p); }}"))
+                .check(&OUT_OF_BOUNDS)
+        };
+        check("«p[threadIdx.x]»", "512");
+        check("«p[threadIdx.x]»", "dim3(512, 1)");
+        check("p[threadIdx.x]", "256");
+    }
+
+    #[test]
+    fn a_kernel_is_checked_with_the_launch_of_a_file_that_declares_it() {
+        let check = |store: &str, parameter: &str, threads: u32| {
+            let host = format!(
+                "__global__ void k({parameter} *p);
+                void run() {{ {parameter} *p; cudaMalloc(&p, 1024); k<<<1, {threads}>>>(p); }}"
+            );
+            cuda(&format!("__global__ void k(int *p) {{ {store} = 0; }}"))
+                .with_neighbour(&crate::testing::Snippet::new(
+                    "/project/main.cu",
+                    gpulint_base::Language::Cuda,
+                    &host,
+                ))
+                .check(&OUT_OF_BOUNDS)
+        };
+        check("«p[threadIdx.x]»", "int", 512);
+        check("p[threadIdx.x]", "int", 256);
+        check("p[threadIdx.x]", "char", 512);
     }
 
     #[test]

@@ -3,7 +3,7 @@ use super::sides::{Side, cpp_device_code, declared_side, device_code, may_call_a
 use crate::live::Body;
 use crate::{Check, Context};
 use gpulint_base::{Finding, Fix, Language, Safety, Severity, declare_rule};
-use gpulint_library::{Value, may_overload, value};
+use gpulint_library::{Value, function, may_overload, value};
 use gpulint_model::{Call, Callee, ExprKind, Function, FunctionId, Span, Specifiers};
 use rustc_hash::FxHashSet;
 use std::cell::LazyCell;
@@ -161,7 +161,24 @@ fn library_uses(context: &Context, body: &Body) -> Vec<Finding> {
     let mut used: Vec<_> = used.collect();
     used.sort_unstable();
     used.dedup_by(|next, kept| next.0 == kept.0);
-    let report = |(name, span)| {
+    let report = |(name, span): (String, Span)| {
+        let is_built_in = |it: &&str| {
+            function(Language::OpenCl, it).is_some_and(|it| !it.is_host_only(Language::OpenCl))
+        };
+        if let Some(generic) =
+            name.strip_suffix('f').filter(|it| context.is(Language::OpenCl) && is_built_in(it))
+        {
+            let fix = Fix::new(
+                format!("Change to `{generic}`"),
+                Safety::Unsafe,
+                context.locate(span),
+                generic,
+            );
+            let finding = context.finding(&RULE, span, format!("OpenCL C has no `{name}`"));
+            return finding
+                .with_help(format!("use `{generic}`, which takes any floating-point type"))
+                .with_fix(fix);
+        }
         let message = format!("`{name}` exists only on the host, so device code cannot use it");
         context
             .finding(&RULE, span, message)
@@ -181,6 +198,12 @@ mod tests {
     use super::*;
     use crate::devices::{cuda_program, sycl_task};
     use crate::testing::opencl;
+
+    #[test]
+    fn c_s_float_functions_have_opencl_s_name_as_their_fix() {
+        let kernel = |call: &str| format!("kernel void k(global float *p) {{ *p = {call}(*p); }}");
+        assert_eq!(crate::testing::opencl(&kernel("«sqrtf»")).fix(&RULE), kernel("sqrt"));
+    }
 
     #[test]
     fn a_cuda_function_needs_its_specifier() {

@@ -66,7 +66,7 @@ fn run(context: &Context, findings: &mut Vec<Finding>) {
     }
 }
 
-fn bound_of(context: &Context, kernel: &Function) -> Option<(u64, Span)> {
+pub fn bound_of(context: &Context, kernel: &Function) -> Option<(u64, Span)> {
     if let Some(bounds) = kernel.attribute("launch_bounds") {
         return Some((u64::try_from((*bounds.arguments.first()?)?).ok()?, bounds.span));
     }

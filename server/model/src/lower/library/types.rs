@@ -185,6 +185,8 @@ pub fn constructed_type(ty: Type, arguments: &mut [Expr]) -> Type {
 pub fn field_type(class: &str, field: &str) -> Type {
     match (class, field) {
         ("dim3", _) => Type::UINT,
+        ("cudaLaunchConfig_t", "gridDim" | "blockDim") => Type::library("dim3", Vec::new()),
+        ("cudaLaunchConfig_t", "dynamicSmemBytes") => Type::SIZE,
         ("cudaPitchedPtr", "ptr") => Type::Void.pointer_to(AddressSpace::Generic),
         ("cudaPitchedPtr" | "cudaExtent" | "cudaPos", _) => Type::SIZE,
         _ => Type::Unknown,
