@@ -14,7 +14,7 @@ vim.api.nvim_create_user_command('Gpulint', function(command)
 end, {
   nargs = '+',
   range = '%',
-  desc = 'doctor | explain | report | log | targets [NAME...]',
+  desc = 'doctor | explain [RULE] | report | log | targets [NAME...]',
   complete = function(word, line)
     return require('gpulint.commands').complete(word, line)
   end,

@@ -210,6 +210,7 @@ vim.cmd.edit('run.log')
 for command, words in pairs({
   ['%Gpulint log'] = 'reqd_work_group_size',
   ['Gpulint doctor'] = 'nvcc',
+  ['Gpulint explain out-of-bounds'] = '# out-of-bounds',
 }) do
   vim.cmd(command)
   wait_for('the page of :' .. command, function()
@@ -217,6 +218,19 @@ for command, words in pairs({
   end)
   vim.cmd.close()
 end
+
+local rules = vim.fn.getcompletion('Gpulint explain out-of-b', 'cmdline')
+assert(vim.deep_equal(rules, { 'out-of-bounds' }), vim.inspect(rules))
+local notify, notice = vim.notify, ''
+---@diagnostic disable-next-line: duplicate-set-field (the test reads what the user is told)
+vim.notify = function(text)
+  notice = text
+end
+vim.cmd('Gpulint explain out-of-bound')
+wait_for('a suggestion for a misspelt rule', function()
+  return notice:find('did you mean `out-of-bounds`', 1, true)
+end)
+vim.notify = notify
 
 vim.cmd.checkhealth('gpulint')
 wait_for('a clean bill of health', function()

@@ -6,21 +6,30 @@ local function current_client()
   return vim.lsp.get_clients({ name = 'gpulint', bufnr = 0 })[1]
 end
 
---- Runs the command line, and shows what it prints in a new window.
+--- Starts the command line.
 ---@param arguments string[]
 ---@param input string[]?
-local function show(arguments, input)
+---@param on_exit fun(result: vim.SystemCompleted)?
+---@return vim.SystemObj?
+local function start(arguments, input, on_exit)
   local program = require('gpulint').program()
   if vim.fn.executable(program) == 0 then
     vim.notify(program .. ' was not found: see :checkhealth gpulint', vim.log.levels.ERROR)
     return
   end
   local options = { stdin = input, text = true, env = { NO_COLOR = '1' } }
-  local open_window = vim.schedule_wrap(function(result)
+  local command = vim.list_extend({ program }, arguments)
+  return vim.system(command, options, on_exit and vim.schedule_wrap(on_exit))
+end
+
+--- Runs the command line, and shows what it prints in a new window.
+---@param arguments string[]
+---@param input string[]?
+local function show(arguments, input)
+  start(arguments, input, function(result)
     local lines = vim.split(result.stdout .. result.stderr, '\n', { trimempty = true })
     require('gpulint.page').open(lines)
   end)
-  vim.system(vim.list_extend({ program }, arguments), options, open_window)
 end
 
 ---@type table<string, fun(command: vim.api.keyset.create_user_command.command_args)>
@@ -54,7 +63,19 @@ function subcommands.report()
   end, 0)
 end
 
-function subcommands.explain()
+---@param rule string
+local function explain_rule(rule)
+  start({ 'explain', '--', rule }, nil, function(result)
+    if result.code ~= 0 then
+      vim.notify(vim.trim(result.stderr), vim.log.levels.ERROR)
+      return
+    end
+    local page = require('gpulint.page').open(vim.split(result.stdout, '\n', { trimempty = true }))
+    vim.bo[page].filetype = 'markdown'
+  end)
+end
+
+local function explain_line()
   local on_line = vim.diagnostic.get(0, { lnum = vim.fn.line('.') - 1 })
   table.sort(on_line, function(a, b)
     return a.severity < b.severity
@@ -68,6 +89,14 @@ function subcommands.explain()
     end
   end
   vim.notify('gpulint has no finding on this line', vim.log.levels.ERROR)
+end
+
+function subcommands.explain(command)
+  if command.fargs[2] then
+    explain_rule(command.fargs[2])
+  else
+    explain_line()
+  end
 end
 
 function subcommands.log(command)
@@ -107,12 +136,24 @@ local function target_names()
   return names
 end
 
+---@return string[]
+local function rule_names()
+  local process = start({ 'rules', '--format=json' })
+  local result = process and process:wait(10000)
+  local names = {}
+  for _, rule in ipairs(result and result.code == 0 and vim.json.decode(result.stdout) or {}) do
+    table.insert(names, rule.name)
+  end
+  return names
+end
+
 ---@param word string
 ---@param line string
 ---@return string[]
 function M.complete(word, line)
   local subcommand = line:match('Gpulint%s+(%S+)%s')
   local choices = subcommand == 'targets' and target_names()
+    or subcommand == 'explain' and rule_names()
     or subcommand == nil and vim.fn.sort(vim.tbl_keys(subcommands))
     or {}
   return vim.tbl_filter(function(choice)
