@@ -199,12 +199,21 @@ fn describe_builtin(
     let (library, name) = (Library::of(language), word.text());
     let before = cursor.tokens_before(word.range.start);
     let hint = found.and_then(|(mentions, mention)| mentions.hints.at(mention.span));
+    let member = || {
+        let typed = crate::completion::object_at(cursor, &before);
+        let owner = typed.as_ref().and_then(crate::hints::owner_name);
+        owner.map_or_else(|| library.any_member(name), |owner| library.member(owner, name))
+    };
     let builtin = match (hint, receiver(&before)) {
         (Some(Hint::Component(ty)), Some(object)) => {
-            let variable = object.last().and_then(|name| library.find(name, None));
-            let model = &found?.0.pass.model;
-            let component = fenced(&format!("{} {name}", model.type_name(ty)), language);
-            return Some(variable.map_or(component, |it| it.describe(cursor.analysis)));
+            let named = object.last().and_then(|name| library.find(name, None));
+            let variable = named.filter(|it| it.kind == SymbolKind::Variable);
+            let listed = variable.or_else(member);
+            if listed.is_none() && *ty != Type::Unknown {
+                let model = &found?.0.pass.model;
+                return Some(fenced(&format!("{} {name}", model.type_name(ty)), language));
+            }
+            listed
         }
         (Some(Hint::Library(qualified)), Some(_)) => {
             library.member(qualified.rsplit_once("::")?.0, name)
@@ -212,13 +221,9 @@ fn describe_builtin(
         (_, Some(object))
             if language.dialect() == Language::Cuda && matches!(name, "x" | "y" | "z") =>
         {
-            library.find(object.last()?, None)
+            library.find(object.last()?, None).or_else(member)
         }
-        (_, Some(_)) => {
-            let typed = crate::completion::object_at(cursor, &before);
-            let owner = typed.as_ref().and_then(crate::hints::owner_name);
-            owner.map_or_else(|| library.any_member(name), |owner| library.member(owner, name))
-        }
+        (_, Some(_)) => member(),
         (_, None) => {
             let written = qualifier(&before).pop();
             let behind_alias =

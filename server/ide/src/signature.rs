@@ -140,6 +140,14 @@ fn candidates(context: &Context, callee: &[&str]) -> Vec<Signature> {
         if let Some(definition) = macros.find(|it| it.name == *name && it.parameters.is_some()) {
             return vec![Signature::new(macro_head(definition), name, "")];
         }
+        // In `cl::Buffer name(`, the parameters are those of the class's constructors.
+        if let [rest @ .., class] = before_arguments(before)
+            && let Some(scope) = qualifier(rest).pop()
+            && let constructors = of_builtin(library.find(class, Some(index.behind_alias(scope))))
+            && !constructors.is_empty()
+        {
+            return constructors;
+        }
         let qualifier = qualifier(before).pop().map(|it| index.behind_alias(it));
         match index.look_up(name, qualifier, context.offset) {
             Some(id) => index.group(id).collect(),

@@ -1,5 +1,5 @@
 //! Reads the data files. An entry is one or more signatures, each on a line, and then indented:
-//! what it does, and optionally `trap:`, `needs:` and `kind:` lines.
+//! what it does, and optionally `trap:` (shown as a note), `needs:` and `kind:` lines.
 //!
 //! - `{a,b}` in a signature stands for each alternative, and `\1` anywhere in the entry for what
 //!   its first such group chose. `{a=x,b=y}` lets `\1` give `x` or `y` instead. In a signature,
@@ -114,7 +114,7 @@ fn fill(text: &str, choices: &[&str]) -> String {
 /// The last qualified name before the parameters, template arguments apart.
 fn declared_name(signature: &str) -> &str {
     let signature = signature.trim_start_matches("__attribute__((").trim_start_matches('[');
-    let mut head = signature.split(['(', ')', ']']).next().unwrap_or_default();
+    let mut head = signature.split(['(', ')', '[', ']']).next().unwrap_or_default();
     if head.ends_with('>') {
         let mut depth = 0;
         let open = head.rfind(|c| {

@@ -44,7 +44,7 @@ impl Builtin {
     pub fn describe(&self, analysis: &Analysis) -> String {
         let mut parts =
             vec![fenced(&self.signatures.join("\n"), analysis.unit.language), self.summary.clone()];
-        parts.extend((!self.trap.is_empty()).then(|| format!("**Trap:** {}", self.trap)));
+        parts.extend((!self.trap.is_empty()).then(|| format!("**Note:** {}", self.trap)));
         parts.extend(needs::describe(&self.needs, analysis).map(|it| format!("**Needs** {it}")));
         parts.extend(self.overloads.iter().filter_map(|(on, needs)| {
             Some(format!("**Needs**, {on}, {}", needs::describe(needs, analysis)?))
@@ -57,6 +57,7 @@ impl Builtin {
 pub struct Library {
     builtins: Vec<Builtin>,
     by_name: FxHashMap<String, Vec<usize>>,
+    is_hip: bool,
 }
 
 impl Library {
@@ -76,7 +77,8 @@ impl Library {
             Library::read(&[own, shared, data!("shared/keywords")])
         });
         static CUDA: LazyLock<Library> = LazyLock::new(|| {
-            Library::read(&[&cuda_texts()[..], &[data!("cuda/runtime", "cuda/driver")]].concat())
+            let host = [data!("host/cuda", "host/cuda-driver"), shared_runtime()];
+            Library::read(&[&cuda_texts()[..], &host].concat())
         });
         static HIP: LazyLock<Library> = LazyLock::new(Library::of_hip);
         static SYCL: LazyLock<Library> = LazyLock::new(|| {
@@ -84,8 +86,9 @@ impl Library {
             let own = data!("sycl/kernels", "sycl/groups", "sycl/memory", "sycl/arithmetic");
             Library::read(&[own, shared, data!("shared/keywords", "shared/cpp-types")])
         });
-        static OPENCL_HOST: LazyLock<Library> =
-            LazyLock::new(|| Library::read(&[data!("opencl/host")]));
+        static OPENCL_HOST: LazyLock<Library> = LazyLock::new(|| {
+            Library::read(&[data!("host/opencl", "host/opencl-constants", "host/opencl-cpp")])
+        });
         match language {
             Language::OpenCl => &OPENCL,
             Language::Cuda => &CUDA,
@@ -97,7 +100,9 @@ impl Library {
 
     /// HIP's own entries, and those of CUDA's that it shares. It has no needs of NVIDIA's.
     fn of_hip() -> Self {
-        let own = format::read(&[data!("hip/language"), hip_runtime()].join("\n"));
+        let own = format::read(
+            &[data!("hip/language", "host/hip"), in_hip_names(shared_runtime())].join("\n"),
+        );
         let lacking = data!("hip/lacking");
         let lacking = Vec::from_iter(
             lacking.lines().filter(|it| !it.starts_with('#')).flat_map(str::split_whitespace),
@@ -115,7 +120,7 @@ impl Library {
             let trap = if is_nvidias { String::new() } else { it.trap };
             Builtin { trap, needs: String::new(), overloads: Vec::new(), ..it }
         }));
-        Self::of_entries(own.into_iter().chain(shared))
+        Self { is_hip: true, ..Self::of_entries(own.into_iter().chain(shared)) }
     }
 
     fn read(texts: &[String]) -> Self {
@@ -169,7 +174,13 @@ impl Library {
         }
     }
 
+    /// The model knows HIP's types by CUDA's names.
+    fn listed_name(&self, ty: &str) -> String {
+        if self.is_hip { in_hip_names(ty.into()) } else { ty.into() }
+    }
+
     pub fn member(&self, owner: &str, name: &str) -> Option<&Builtin> {
+        let owner = self.listed_name(owner);
         self.named(name).find(|it| it.owner() == owner)
     }
 
@@ -179,6 +190,7 @@ impl Library {
     }
 
     pub fn members(&self, owner: &str) -> impl Iterator<Item = &Builtin> {
+        let owner = self.listed_name(owner);
         self.all().filter(move |it| it.owner() == owner)
     }
 
@@ -207,17 +219,26 @@ impl Library {
     }
 }
 
-/// CUDA's runtime API under HIP's names.
-fn hip_runtime() -> String {
+/// The part of CUDA's runtime API that HIP has too.
+fn shared_runtime() -> String {
+    data!("host/runtime", "host/runtime-devices", "host/runtime-memory", "host/runtime-graphs")
+}
+
+/// Text about the shared runtime API, with HIP's names.
+fn in_hip_names(text: String) -> String {
     let renamed = [
-        ("cudaDeviceProp ", "hipDeviceProp_t "),
-        ("cudaDeviceProp\n", "hipDeviceProp_t\n"),
+        ("cudaDeviceProp", "hipDeviceProp_t"),
+        ("cudaPointerAttributes", "hipPointerAttribute_t"),
+        ("cudaDevAttr{MultiProcessor", "hipDeviceAttribute{Multiprocessor"),
+        ("cudaDevAttr", "hipDeviceAttribute"),
+        ("cudaLimit ", "hipLimit_t "),
+        ("cudaFuncCache ", "hipFuncCache_t "),
         ("cudaDeviceAttr ", "hipDeviceAttribute_t "),
         ("cudaHostAlloc", "hipHostMalloc"),
         ("cudaFreeHost", "hipHostFree"),
         ("cuda", "hip"),
     ];
-    renamed.iter().fold(data!("cuda/runtime"), |text, (cuda, hip)| text.replace(cuda, hip))
+    renamed.iter().fold(text, |text, (cuda, hip)| text.replace(cuda, hip))
 }
 
 fn cuda_texts() -> [String; 4] {

@@ -15,7 +15,7 @@ impl Project {
     }
 
     #[track_caller]
-    fn offers(&self, wanted: &[&str], unwanted: &[&str]) {
+    pub(super) fn offers(&self, wanted: &[&str], unwanted: &[&str]) {
         let labels = self.labels();
         let has = |label: &&&str| labels.iter().any(|it| it == **label);
         assert_eq!(wanted.iter().find(|it| !has(it)), None, "{labels:?}");
@@ -23,7 +23,7 @@ impl Project {
     }
 
     /// The active signature, with its active parameter marked.
-    fn signature(&self) -> Option<String> {
+    pub(super) fn signature(&self) -> Option<String> {
         let mut help = crate::signature_help(&self.analyses, &self.file, self.offset)?;
         let mut signature = help.signatures.remove(help.active_signature);
         let range = signature.parameters[help.active_parameter].clone();

@@ -2,12 +2,12 @@ use super::*;
 use gpulint_base::ClVersion;
 
 impl Project {
-    fn hover(&self) -> Option<crate::Hover> {
+    pub(super) fn hover(&self) -> Option<crate::Hover> {
         crate::hover(&self.analyses, &self.file, self.offset)
     }
 
     #[track_caller]
-    fn shows(&self, parts: &[&str]) {
+    pub(super) fn shows(&self, parts: &[&str]) {
         let markdown = self.hover().expect("no hover").markdown;
         parts.iter().for_each(|part| assert!(markdown.contains(part), "no {part:?} in {markdown}"));
     }
@@ -26,7 +26,7 @@ fn target(name: &str, features: &[&str], version: ClVersion) -> Target {
 #[test]
 fn built_ins_show_their_signature_and_their_trap() {
     opencl("kernel void k() { bar¦rier(0); }")
-        .shows(&["void barrier(", "**Trap:** Every work-item"]);
+        .shows(&["void barrier(", "**Note:** Every work-item"]);
     opencl("kernel void k(__lo¦cal int *p) {}").shows(&["one work-group shares"]);
     opencl("#pragma OPENCL EXTENSION cl_khr_¦fp16 : enable").shows(&["Arithmetic on `half`"]);
     cuda("__global__ void k() { int i = threadIdx.¦x; }").shows(&["uint3 threadIdx"]);

@@ -2,6 +2,7 @@
 
 mod builtins;
 mod completion;
+mod host;
 mod hover;
 mod navigation;
 
@@ -42,7 +43,8 @@ fn project(files: &[(&str, &str)], targets: &[Target]) -> Project {
             "cl" => Language::OpenCl,
             "cu" => Language::Cuda,
             "cpp" => Language::Sycl,
-            "c" => Language::OpenClHost,
+            "hip" => Language::Hip,
+            "c" | "cc" => Language::OpenClHost,
             _ => return None,
         };
         let unit = Unit::new(file.clone(), language);
