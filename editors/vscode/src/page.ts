@@ -10,6 +10,7 @@ const STYLE = `
   th, td { border-bottom: 1px solid var(--vscode-panel-border); padding: 0.4em 1.5em 0.4em 0; }
   th, td { text-align: left; vertical-align: top; overflow-wrap: break-word; }
   pre { background: var(--vscode-textCodeBlock-background); padding: 0.6em; white-space: pre-wrap; }
+  pre code { background: none; padding: 0; }
   .error { color: var(--vscode-errorForeground); }
   .warning { color: var(--vscode-editorWarning-foreground); }
   .missing { color: var(--vscode-descriptionForeground); }`;

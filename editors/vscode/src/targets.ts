@@ -3,12 +3,19 @@
 import * as vscode from "vscode";
 import type { Status, Target } from "./protocol";
 
+/** The list's filter matches only text that an item has, so this has each way to type a name. */
+function describe({ name, description, products }: Target): string {
+  const capability = /^sm_(\d+)(\d[a-z]?)$/.exec(name)?.slice(1).join(".");
+  const spellings = ["-", " ", ""].flatMap((separator) => products.map((product) => product.replace(/-/g, separator)));
+  return [description, ...(capability ? [`compute capability ${capability}`] : []), ...new Set(spellings)].join(", ");
+}
+
 /** The targets in use come first; the rest are those that can run the file, under their vendors. */
 function choices(targets: Target[], current: string[], language: string | undefined): vscode.QuickPickItem[] {
   const heading = (label: string): vscode.QuickPickItem => ({ label, kind: vscode.QuickPickItemKind.Separator });
   const item = (label: string): vscode.QuickPickItem => {
     const target = targets.find(({ name }) => name === label);
-    return { label, description: target && [target.description, ...target.products].join(", ") };
+    return { label, description: target && describe(target) };
   };
   const items = [heading("in use"), ...current.map((name) => ({ ...item(name), picked: true }))];
   // A target for HIP shows what a port of CUDA would break.

@@ -46,8 +46,10 @@ export class Tools {
   }
 
   async rule(page: string): Promise<void> {
-    const markdown = new TextDecoder().decode(await vscode.workspace.fs.readFile(vscode.Uri.parse(page)));
-    this.pages.show("gpulint rule", await vscode.commands.executeCommand<string>("markdown.api.render", markdown));
+    const uri = vscode.Uri.parse(page);
+    const markdown = new TextDecoder().decode(await vscode.workspace.fs.readFile(uri));
+    const html = await vscode.commands.executeCommand<string>("markdown.api.render", markdown);
+    this.pages.show(path.posix.basename(uri.path, ".md"), html);
   }
 
   async explainEditorSelection(): Promise<void> {
