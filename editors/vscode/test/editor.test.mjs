@@ -8,6 +8,7 @@ import { Workbench, writeJson } from "./workbench.mjs";
 
 const PROBLEM = ".markers-panel .monaco-list-row";
 const TARGETS = '[id$="gpulint.targets"]';
+const TRANSPARENT = "rgba(0, 0, 0, 0)";
 const code = new Workbench();
 const workspaceSettings = path.join(code.project, ".vscode/settings.json");
 let hasFailed = false;
@@ -90,6 +91,11 @@ step("a rule's page is rendered, and a fix in a header names it and shows it", a
   await code.open("blend.cl");
   await code.find(`${PROBLEM} a`, "fp64-unsupported").click();
   await code.onPage("h2", "Remedy").waitFor();
+  await code.see(".tab.active", /^fp64-unsupported$/);
+  const background = (selector) =>
+    code.onPage(selector).evaluate((element) => element.ownerDocument.defaultView.getComputedStyle(element).backgroundColor);
+  assert.notEqual(await background("pre"), TRANSPARENT);
+  assert.equal(await background("pre code"), TRANSPARENT);
   await code.find(".tab.active .codicon-close").click();
   await code.see(".tab.active", "blend.cl");
   await code.fix(3, 46, "in real.h");
@@ -113,6 +119,21 @@ step("turning a rule off saves gpulint.toml, which has no tab", async () => {
   await code.run("View: Close All Editors");
 });
 
+step("an overrun's hover has the host's allocation and launch", async () => {
+  await code.open("brighten.cu");
+  await code.see(PROBLEM, "out-of-bounds");
+  await code.see(".codelens-decoration", /sm_80: (builds|\d+ registers)/);
+  await code.see(`${TARGETS} .codicon-chip`);
+  await code.run("View: Toggle Panel Visibility");
+  await code.goTo(14, 14);
+  await code.run("Show or Focus Hover");
+  await code.see(".monaco-hover", /thread 144 of block 351.*360000 bytes.*352 blocks of 256 threads/s);
+  await screenshot("vscode");
+  await code.page.keyboard.press("Escape");
+  await code.run("View: Close All Editors");
+  await code.run("View: Focus Problems");
+});
+
 step("a quick fix clears its finding", async () => {
   await code.open("energy.cu");
   await code.see(PROBLEM, "`__shfl_down`");
@@ -124,7 +145,6 @@ step("a quick fix clears its finding", async () => {
   await code.seeNo(PROBLEM, "`__shfl_down`");
   await code.see(".codelens-decoration", /sm_80: \d+ registers/);
   await code.see(`${TARGETS} .codicon-chip`);
-  await screenshot("vscode");
   await code.hover(11, 12, /atomicAdd\(T/);
 });
 
@@ -150,6 +170,24 @@ step("a pick from an OpenCL file leaves the CUDA files their targets", async () 
   await code.see(TARGETS, "sm_52, sm_80");
   await code.run("View: Close Editor");
   await code.see(".view-line", "total_energy");
+});
+
+step("the picker finds a target however its product is typed", async () => {
+  await code.find(TARGETS).click();
+  // Neighbours differ in their target, so that the last search's rows cannot pass for the next one's.
+  for (const [typed, target] of [
+    ["rtx 4070", "sm_89"],
+    ["7900 xtx", "gfx1100"],
+    ["rtx4090", "sm_89"],
+    ["8.6", "sm_86"],
+    ["rtx-4070", "sm_89"],
+  ]) {
+    await code.find(".quick-input-box input").fill(typed);
+    await code.seeNo(".quick-input-list .monaco-list-row", "sm_52");
+    await code.see(".quick-input-list .monaco-list-row", target);
+  }
+  await code.page.keyboard.press("Escape");
+  await code.seeNo(".quick-input-widget");
 });
 
 step("the status bar picks the targets", async () => {

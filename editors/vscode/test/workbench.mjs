@@ -18,6 +18,7 @@ const USER_SETTINGS = {
   "editor.scrollBeyondLastLine": false,
   "editor.stickyScroll.enabled": false,
   "editor.minimap.enabled": false,
+  "editor.hover.above": false,
   "editor.fontFamily": "DejaVu Sans Mono",
   "breadcrumbs.enabled": false,
   "chat.disableAIFeatures": true,
