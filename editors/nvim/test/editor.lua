@@ -95,7 +95,7 @@ vim.api.nvim_buf_set_lines(0, 0, 0, false, { '// Scales.' })
 local moved = wait_for("a compiler's error that moved with the text", function()
   return diagnostic('compiler:', 6)
 end)
-apply_action(moved, 'change to `factor`')
+apply_action(moved, 'Change to `factor`')
 wait_for('a misspelt name that is mended', function()
   return buffer_text():find('*= factor', 1, true) and not diagnostic('compiler:', 6)
 end)
@@ -199,7 +199,7 @@ apply_action(
   wait_for('a misspelt key', function()
     return finding('invalid-configuration')
   end),
-  'change to `targets`'
+  'Change to `targets`'
 )
 wait_for('the key, mended', function()
   return vim.startswith(buffer_text(), 'targets') and not finding('invalid-configuration')

@@ -80,7 +80,7 @@ step("a compiler's error moves with the text, and a misspelt name has a fix", as
   // A key that is pressed here is sometimes lost.
   await code.run("Insert Line Above");
   await code.see(PROBLEM, /fcator.*Ln 6/s);
-  await code.fix(6, 24, "change to `factor`");
+  await code.fix(6, 24, "Change to `factor`");
   await code.seeNo(PROBLEM, "fcator");
   await code.run("File: Revert File");
   code.setMachineSettings({});
@@ -251,7 +251,7 @@ step("a misspelt key in gpulint.toml has a fix", async () => {
   await code.goTo(1, 5);
   await code.page.keyboard.press("Delete");
   await code.see(PROBLEM, "targts");
-  await code.fix(1, 3, "change to `targets`");
+  await code.fix(1, 3, "Change to `targets`");
   await code.seeNo(PROBLEM, "targts");
   await code.run("File: Revert File");
   await code.run("View: Close All Editors");

@@ -98,7 +98,7 @@ pub fn without_harmless(line: &str) -> Cow<'_, str> {
           | \berror\b[\w\ ]{0,20}[:=]?\s*[-+]?\d+(?:\.\d|e-) | ^--\ (?u:.*) | ^\d+\s+[!-~]+:\ No\ such\ file(?u:.*) | (?u:.*)\(ignored\)$ | ERROR\ SUMMARY:\ 0
           | \b(?:0|no)\ (?:invalid|mismatch|incorrect)\w* | \b(?:invalid|mismatch|incorrect)[\w\ ]{0,12}[:=]\ ?0\b
           | ^fatal:\ (?:not\ a\ git\ repository|no\ names\ found)(?u:.*)
-          | \berror\w*\s*[:=]\s*(?:no\ error|\w*success)"
+          | \berror\w*\s*[:=]\s*(?:no\ error|\w*success|[\w\ ]+\ succeeded)"
     );
     harmless.replace_all(line, "")
 }

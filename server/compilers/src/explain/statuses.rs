@@ -126,7 +126,7 @@ fn numbers(line: &str) -> impl Iterator<Item = (usize, i64)> {
     );
     let status = regex!(
         r"(?x-u)(?:(?i:err(?:or)?(?:_t)?|code|status|result|return(?:ed|s)?|fail(?:ed|ure)|\bret|\brc|_t\ value|\[ZE\])(?:\ (?:with|is|was|number|no\.))?[\ :=\#(\['`]{1,4}
-                | \w\(\)[\ :=]{1,3} | Error\ in\ \w+:\  | _SUCCESS\ \( | Success\ \( | \bC[UL](?:DA)?:
+                | \w\(\)[\ :=]{1,3} | \bcl[A-Z]\w+\( | Error\ in\ \w+:\  | _SUCCESS\ \( | Success\ \( | \bC[UL](?:DA)?:
             )(?<plain>0x[\da-fA-F]+|-?\d+)(?:$|[\ ),;\]>'`!(]|[.:](?:$|\ ))
           | [\ (=:\[](?<negative>-\d+)(?:$|[\ ),;:\]!]|\.$|\.\ )"
     );
@@ -201,7 +201,8 @@ fn read<'a>(
             .or_else(|| of_log.iter().copied().find(is_telling))?;
         // Many programs return -1 for any failure, and -2 for the next.
         let is_anyone_s = matches!(number, -3..=-1)
-            && !regex!(r"clGetDeviceIDs|clCreateContext|\bvk[A-Z]|VkResult").is_match(line);
+            && !regex!(r"clGetDeviceIDs|clCreateContext|clBuildProgram\(-3|\bvk[A-Z]|VkResult")
+                .is_match(line);
         Some((api, api.numbered(number).filter(|_| !is_anyone_s)?))
     })
 }
