@@ -53,13 +53,16 @@ pub fn is_warning(line: &str) -> bool {
         && !is_fatal.is_match(line)
 }
 
-/// A compiler that quotes the name of an error code does not report that error.
+/// A compiler that quotes the name of an error code does not report that error. Nor does a program
+/// that finds the name undefined.
 pub fn only_mentions(line: &str, matched: &str) -> bool {
     let is_name = matched.bytes().all(|it| it.is_ascii_alphanumeric() || it == b'_');
-    let diagnostic = regex!(r"(?-u)(?::\d+|\(\d+(?:,\d+)?\) ?): (?:error|warning|note)");
-    is_name
-        && diagnostic.is_match(line)
-        && line.split_once(matched).is_some_and(|(before, _)| before.ends_with(['\'', '"', '‘']))
+    let of_names = regex!(
+        r"(?-u)(?::\d+|\(\d+(?:,\d+)?\) ?): (?:error|warning|note)|\b(?:Name|Attribute|UndefVar)Error: "
+    );
+    let Some((before, _)) = line.split_once(matched).filter(|_| is_name) else { return false };
+    of_names.is_match(line)
+        && (before.ends_with(['\'', '"', '‘', '`']) || before.ends_with("Error: "))
 }
 
 /// A program's guess or advice is no evidence. `said` is its line up to the end of the words.
@@ -79,7 +82,7 @@ fn is_summary(line: &str) -> bool {
           | Error\ (?:compiling\ objects|building\ extension) | subprocess-exited-with-error
           | did\ not\ run\ successfully | (?i:failed\ (?:building|to\ build)|could\ not\ build)\ (?u:.*)wheel
           | ^Failed\ to\ build | (?:legacy-install|metadata-generation)-fail | errors\ occurred!
-          | recipe\ for\ target | CMake\ Error\ at\ (?u:.*)\.(?:o|obj)(?:\.\w+)?\.cmake
+          | recipe\ for\ target | ^failed\ to\ execute: | CMake\ Error\ at\ (?u:.*)\.(?:o|obj)(?:\.\w+)?\.cmake
           | exited\ with\ (?:code\ )?\[?-?[1-9] | ChildFailedError | exit\ (?:code|status):?\ -?[1-9]
           | ^(?:Aborted|Segmentation\ fault|Bus\ error|Illegal\ instruction) | \(core\ dumped\)
           | Engine(?:Core|\ core|\ process)\ (?:failed|initialization\ failed) | EngineDeadError | runner\ process\ has\ terminated

@@ -839,3 +839,13 @@ fn a_target_s_name_is_no_library_option() {
     let log = "/usr/bin/ld: /lib/aarch64-linux-gnu/liba.so: undefined reference to `odd'\n";
     assert_eq!(outline(log), ["build.log:1 symbol-undefined"]);
 }
+
+#[test]
+fn a_status_whose_name_is_undefined_did_not_happen() {
+    for log in [
+        "ERROR: UndefVarError: `hipErrorInvalidHandle` not defined",
+        "AttributeError: module 'a' has no attribute 'cudaErrorIllegalAddress'",
+    ] {
+        assert_eq!(outline(log), ["build.log:1 python-name-missing"]);
+    }
+}
