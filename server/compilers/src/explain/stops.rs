@@ -43,10 +43,10 @@ fn is_reassuring(line: &str) -> bool {
     pattern.is_match(line)
 }
 
-/// A compiler's remarks, CMake's probes and the rows of a table report no failure.
+/// A compiler's remarks, CMake's probes, command lines and the rows of a table report no failure.
 fn is_remark(line: &str) -> bool {
     let pattern = regex!(
-        r"(?x-u)\b(?:note|remark|[Ii]nfo|INFO|DEBUG)\b | ^(?:--\ |checking\ |\||\#|//|\$\ ) | \ -[DIW]\w | [!-~]\ {4,}[!-~]"
+        r"(?x-u)\b(?:note|remark|[Ii]nfo|INFO|DEBUG)\b | ^(?:--\ |checking\ |\||\#|//|\$\ ) | \ -[DIW]\w(?u:.*)\ -\w | \ -\w(?u:.*)\ -[DIW]\w | [!-~]\ {4,}[!-~]"
     );
     super::errors::is_warning(line) || pattern.is_match(line)
 }

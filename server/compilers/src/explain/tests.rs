@@ -849,3 +849,9 @@ fn a_status_whose_name_is_undefined_did_not_happen() {
         assert_eq!(outline(log), ["build.log:1 python-name-missing"]);
     }
 }
+
+#[test]
+fn a_message_that_names_one_flag_is_no_command_line() {
+    assert_eq!(outline("OpenCL is not supported, build with -DUSE_CL\n").len(), 1);
+    assert_eq!(explained("cc -O2 -DMODE -c unsupported main.c\n"), []);
+}
