@@ -109,7 +109,8 @@ fn coverage(
             None if is_whole => checked += 1,
             // It never reached the model, so no rule has met it.
             None => {
-                let name = location.text().split('(').next().unwrap_or_default().to_owned();
+                let head = location.text().split('(').next().unwrap_or_default();
+                let name = head.split_whitespace().next_back().unwrap_or_default().to_owned();
                 let kernel = Some(UncheckedKernel { name, location: location.clone() });
                 let reason = "has code that could not be parsed".into();
                 reasons.insert(Unchecked { location: location.clone(), kernel, reason });

@@ -16,7 +16,7 @@ pub struct Class {
 
 bitflags::bitflags! {
     #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-    pub struct ClassTraits: u16 {
+    pub struct ClassTraits: u32 {
         /// Its elements have the type of its first template argument.
         const ELEMENTS = 1;
         /// It points at its first template argument.
@@ -46,6 +46,8 @@ bitflags::bitflags! {
         /// A runtime's object that has to be released by hand.
         const RAW_HANDLE = 1 << 14;
         const STREAM = 1 << 15;
+        /// Its elements are inside the object, so a write to one changes nothing else.
+        const INLINE = 1 << 16;
     }
 }
 
@@ -106,7 +108,9 @@ static ROWS: &[Class] = &[
         std::{queue,stack,priority_queue,valarray}").is(T::CONTAINER),
     plain("std::{unique,shared}_ptr").is(T::HANDLE).is(T::POINTER),
     plain("std::function").is(T::HANDLE),
-    plain("{,cuda::}std::array").is(T::TUPLE).is(T::ELEMENTS),
+    plain("{,cuda::}std::array").is(T::TUPLE).is(T::ELEMENTS).is(T::INLINE),
+    plain("glm::{,d,i,u}vec{2,3,4} glm::{,d}mat{2,3,4}{,x2,x3,x4} glm::{vec,mat,qua,quat,dquat}
+        Eigen::{Matrix,Array,Vector} Eigen::{Matrix,Array,Vector,RowVector}{2,3,4}{f,d,i}").is(T::INLINE),
     plain("{,cuda::}std::span").is(T::ELEMENTS),
     plain("std::{pair,tuple,optional}").is(T::TUPLE),
     plain("std::complex").is(T::NUMBERS),
@@ -125,7 +129,8 @@ static ROWS: &[Class] = &[
     plain("{at,torch}::Tensor"),
     plain("{at,torch}::{,Generic}PackedTensorAccessor{,32,64}").is(T::ELEMENTS).is(T::SHAPED),
     plain("cub::Block{Reduce,Scan,RadixSort}").is(T::COLLECTIVE),
-    plain("nvcuda::wmma::fragment cooperative_groups::thread_group"),
+    plain("nvcuda::wmma::fragment").is(T::INLINE),
+    plain("cooperative_groups::thread_group"),
     group(Scope::SubGroup, "cooperative_groups::{thread_block_tile,coalesced_group}
         sycl::{,ext::oneapi::}sub_group"),
     group(Scope::Group, "cooperative_groups::thread_block sycl::{group,nd_item}"),
@@ -138,10 +143,11 @@ static ROWS: &[Class] = &[
     runtime("sycl::{,local_}accessor").is(T::ELEMENTS).is(T::SHAPED),
     plain("sycl::{multi,global,local,private,constant}_ptr
         sycl::{raw,decorated}_{global,local,private}_ptr").is(T::ELEMENTS).is(T::POINTER),
-    plain("sycl::marray").is(T::ELEMENTS).is(T::NUMBERS),
+    plain("sycl::marray").is(T::ELEMENTS).is(T::NUMBERS).is(T::INLINE),
     plain("sycl::span").is(T::ELEMENTS),
     plain("sycl::device_event event_t").is(T::EVENT),
-    plain("sycl::{platform,range,nd_range,id,item,h_item,vec,atomic,usm_allocator,stream}
+    plain("sycl::{range,id,item,vec}").is(T::INLINE),
+    plain("sycl::{platform,nd_range,h_item,atomic,usm_allocator,stream}
         sycl::{property_list,plus,multiplies,minimum,maximum,bit_and,bit_or,bit_xor}
         sycl::logical_{and,or}"),
 

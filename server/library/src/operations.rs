@@ -48,6 +48,8 @@ pub enum Operation {
     /// A thread's rank in the tile that is its object, and that tile's rank in the group.
     RankInTile,
     RankOfTile,
+    /// How many tiles like its object the group has.
+    TileCount,
     /// It gives the memory that its object holds.
     Data,
     /// It gives the number of elements in its object, or along one of its dimensions.
@@ -105,7 +107,7 @@ static ROWS: &[(Operation, &str)] = &[
     (Store, "__st{wb,cg,cs,wt} cub::ThreadStore"),
     (Output, "{,std::,sycl::}{frexp,modf,remquo,sincos}{,f} {,sycl::}{fract,lgamma_r}
         sincospi{,f} __sincosf"),
-    (Copy, "{,std::,__builtin_}memcpy"),
+    (Copy, "{,std::,__builtin_}memcpy __pipeline_memcpy_async"),
     (Fill, "{,std::,__builtin_}memset"),
     (VectorLoad(1), "vload_half"),
     (VectorLoad(2), "vload{,_half,a_half}2"),
@@ -124,8 +126,9 @@ static ROWS: &[(Operation, &str)] = &[
     (IsLeader, ".leader"),
     (RankInTile, ".thread_rank"),
     (RankOfTile, ".meta_group_rank"),
+    (TileCount, ".meta_group_size"),
     (Data, ".{get_pointer,get_multi_ptr,get,get_raw,get_decorated,data}"),
-    (Size, ".{size,numel}"),
+    (Size, ".{size,numel,num_threads}"),
     (UnclearedLocalMemory, "sycl::ext::oneapi::group_local_memory_for_overwrite"),
     (MatrixLoad, "nvcuda::wmma::load_matrix_sync"),
     (MatrixStore, "nvcuda::wmma::store_matrix_sync"),

@@ -54,6 +54,20 @@ impl<'a> Context<'a> {
         tested.any(|name| macros.contains(name))
     }
 
+    /// Whether a plain C++ compiler may build it, for which the project defines CUDA's keywords away.
+    pub fn may_emulate_cuda(&self) -> bool {
+        let extension = self.unit.file.path().extension().unwrap_or_default();
+        let defines_keyword = |text: &str| {
+            let words = Vec::from_iter(tokens(text));
+            words
+                .windows(2)
+                .any(|it| it[0] == "define" && matches!(&*it[1], "__global__" | "__device__"))
+        };
+        !["cu", "cuh", "hip"].iter().any(|it| extension == *it)
+            && self.unit.builds.is_empty()
+            && self.source.skipped.iter().any(|group| defines_keyword(group.location.text()))
+    }
+
     /// Whether a header that was not read may add overloads to the language's own functions.
     pub fn may_have_unread_overloads(&self) -> bool {
         let mut unread = self.source.includes.iter().filter(|include| include.file.is_none());

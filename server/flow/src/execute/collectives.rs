@@ -18,6 +18,13 @@ fn lane_arithmetic(shuffle: Operation) -> Option<Op> {
     }
 }
 
+/// The threads of the tile that a method is called on.
+pub fn tile_size(call: &Call) -> Option<i64> {
+    let tile = &call.object.as_ref()?.ty;
+    (tile.class()?.scope == Some(Scope::SubGroup)).then_some(())?;
+    tile.as_library()?.value_argument(0)?.try_into().ok()
+}
+
 impl<'a> Executor<'a> {
     pub(super) fn collective(&mut self, call: &'a Call, expr: &'a Expr) -> TermId {
         if let Some(object) =
@@ -146,7 +153,7 @@ impl<'a> Executor<'a> {
         span: Span,
     ) -> Option<TermId> {
         let ty = &call.object.as_ref()?.ty;
-        let tile = || ty.as_library()?.value_argument(0);
+        let tile = || tile_size(call);
         let (op, quantity, operand) = match (operation, ty.class()?.scope?) {
             (Operation::IsLeader, Scope::Group) => (Op::Eq, Quantity::LocalId, 0),
             (Operation::IsLeader, Scope::SubGroup) => (Op::Eq, Quantity::Lane, 0),
@@ -155,6 +162,6 @@ impl<'a> Executor<'a> {
             _ => return None,
         };
         let rank = self.geometry(Geometry { quantity, axis: Axis::Linear }, span);
-        Some(self.terms().wide_by(op, rank, operand as i64))
+        Some(self.terms().wide_by(op, rank, operand))
     }
 }

@@ -93,6 +93,10 @@ impl<'a> Executor<'a> {
                 let arm = |arm: &'a Expr| move |this: &mut Self| this.argument(arm, &expr.ty);
                 self.branch(value, condition.span, arm(then), arm(otherwise))
             }
+            ExprKind::Call(call) if super::operations::indexed_matrix(call).is_some() => {
+                let place = self.place(expr);
+                self.load(&place, expr)
+            }
             ExprKind::Call(call) => {
                 let result = self.call(call, expr);
                 match call.function().map(|function| &self.model[function].result) {

@@ -1,5 +1,6 @@
 //! Calls of the libraries' functions.
 
+use super::collectives::tile_size;
 use super::control::Jump;
 use super::expressions::Typed;
 use super::memory::Place;
@@ -31,6 +32,9 @@ impl<'a> Executor<'a> {
             {
                 let place = self.place(target);
                 self.address_of(place)
+            }
+            [] if operations::is_block_collective(ty) && !self.is_on_host() => {
+                self.new_region(class, span, AddressSpace::Local, ty, None)
             }
             [only] if operations::is_pointer_class(ty) || only.ty.library_name() == Some(class) => {
                 self.value(only)
@@ -186,6 +190,14 @@ impl<'a> Executor<'a> {
             }
             (Operation::IsLeader | Operation::RankInTile | Operation::RankOfTile, []) => {
                 self.rank_in_group(operation, call, span)?
+            }
+            (Operation::Size | Operation::TileCount, []) if let Some(size) = tile_size(call) => {
+                let size = self.constant(size);
+                if operation == Operation::Size {
+                    return Some(size);
+                }
+                let threads = self.geometry(linear(Quantity::GroupSize), span);
+                self.divided_up(threads, size)
             }
             (Operation::Size, [dimension]) if !self.is_on_host() => {
                 self.accessor_size(call.object.as_ref()?, dimension)?

@@ -1,9 +1,9 @@
 //! Places: what an expression that can be assigned to stands for, and how it is read and written.
 
 use super::records::Part;
-use super::{Executor, layout};
+use super::{Executor, layout, operations};
 use crate::symbols::{Origin, Path, Symbol};
-use crate::trace::{AccessKind, Region, RegionId};
+use crate::trace::{AccessKind, Obstacle, Region, RegionId};
 use gpulint_model::{AddressSpace, Expr, ExprKind, Span, Type, UnaryOp};
 use gpulint_symbolic::{Op, Term, TermId};
 
@@ -120,7 +120,10 @@ impl<'a> Executor<'a> {
             true => Place::Value(self.argument(expr, target)),
             false => self.place(expr),
         };
-        self.address_of(place)
+        let element =
+            self.elements.remove(&expr.span).filter(|_| matches!(place, Place::Inside(..)));
+        let address = self.address_of(place);
+        element.unwrap_or(address)
     }
 
     pub(super) fn address_of(&mut self, place: Place) -> TermId {
@@ -207,6 +210,10 @@ impl<'a> Executor<'a> {
                     place => Place::Inside(Box::new(place), gpulint_symbolic::FALSE),
                 }
             }
+            ExprKind::Call(call) if let Some(matrix) = operations::indexed_matrix(call) => {
+                let (whole, indices) = (self.place(matrix), self.values(&call.arguments));
+                Place::Inside(Box::new(whole), self.computed("indices", &indices, &Type::INT))
+            }
             ExprKind::Call(call)
                 if call
                     .function()
@@ -230,10 +237,13 @@ impl<'a> Executor<'a> {
                 return Place::Value(size);
             }
         }
-        let is_handle = matches!(object.ty, Type::Pointer(..) | Type::Unknown)
-            || layout::space_behind(&object.ty).is_some()
-            || super::operations::is_pointer_class(&object.ty)
-            || super::operations::is_span(&object.ty) && !self.is_on_host();
+        let is_handle = match &object.ty {
+            _ if operations::has_inline_elements(object) => false,
+            Type::Pointer(..) | Type::Unknown => true,
+            // Any other class may be a view of memory.
+            Type::Library(_) if !self.is_on_host() => true,
+            ty => layout::space_behind(ty).is_some() || operations::is_pointer_class(ty),
+        };
         let base = match holder {
             _ if is_handle => self.load(&holder, object),
             Place::Memory(address) if object.ty.pointee().is_some() => address,
@@ -427,8 +437,22 @@ impl<'a> Executor<'a> {
             }
             _ => {
                 self.check_elements(AccessKind::Write, target);
+                if self.may_be_shared(place) {
+                    self.give_up(Obstacle::StrayWrite, target.span);
+                }
                 self.write(place, value)
             }
+        }
+    }
+
+    /// Whether other threads may see a part of an object whose layout is not known.
+    fn may_be_shared(&mut self, place: &Place) -> bool {
+        match place {
+            Place::Field(whole, _) | Place::Inside(whole, _) => self.may_be_shared(whole),
+            Place::Memory(address) if !self.is_on_host() => self
+                .region_of(*address)
+                .is_none_or(|it| self.trace[it].space != AddressSpace::Private),
+            _ => false,
         }
     }
 

@@ -1,7 +1,7 @@
 //! What the library's table says of a call or a type, as the executor asks it.
 
 use gpulint_library::{ClassTraits, Effect, Host, Traits};
-use gpulint_model::{Call, Callee, Type};
+use gpulint_model::{Call, Callee, Expr, ExprKind, Type};
 
 pub use gpulint_library::Operation;
 
@@ -53,4 +53,24 @@ pub fn is_span(ty: &Type) -> bool {
 
 pub fn is_tensor(ty: &Type) -> bool {
     matches!(ty.library_name(), Some("at::Tensor" | "torch::Tensor"))
+}
+
+/// Whether indexing it stays inside one object, as with a `std::array` or a column of a `glm::mat3`.
+pub fn has_inline_elements(object: &Expr) -> bool {
+    match (&object.ty, &object.kind) {
+        (Type::Unknown, ExprKind::Index(whole, _) | ExprKind::Field(whole, _)) => {
+            // The elements of an array of an unknown type may be pointers.
+            !whole.ty.class().is_some_and(|it| it.has(ClassTraits::ELEMENTS))
+                && has_inline_elements(whole)
+        }
+        (ty, _) => ty.class().is_some_and(|it| it.has(ClassTraits::INLINE)),
+    }
+}
+
+/// The matrix of a call such as `m(i, j)`.
+pub fn indexed_matrix(call: &Call) -> Option<&Expr> {
+    match &call.callee {
+        Callee::Indirect(object) if has_inline_elements(object) => Some(object),
+        _ => None,
+    }
 }

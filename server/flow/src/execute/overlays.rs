@@ -67,8 +67,12 @@ impl<'a> Executor<'a> {
     /// The same for an element of the array or the vector that the pointer leads to.
     pub(super) fn overlaid_element(&mut self, pointer: TermId, position: TermId) -> Option<TermId> {
         let (part, address) = (self.part_at(pointer), self.overlaid(pointer)?);
-        let (Type::Array(element, _) | Type::Vector(element, _)) = part?.1 else { return None };
-        Some(self.advanced(Op::Add, address, position, element))
+        Some(match part.map(|it| it.1) {
+            Some(Type::Array(element, _) | Type::Vector(element, _)) => {
+                self.advanced(Op::Add, address, position, element)
+            }
+            _ => address,
+        })
     }
 
     /// Whether a value of this type does not fit in the variable that the pointer leads into.

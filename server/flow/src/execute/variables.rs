@@ -271,7 +271,10 @@ impl Executor<'_> {
         origin: Origin,
     ) -> TermId {
         let ty = ty.without_reference();
-        let kind = match (ty, layout::space_behind(ty)) {
+        let is_view =
+            ty.library_name() == Some("thrust::device_ptr") || super::operations::is_span(ty);
+        let global = (is_view && !self.is_on_host()).then_some(AddressSpace::Global);
+        let kind = match (ty, layout::space_behind(ty).or(global)) {
             (_, Some(space)) if !self.is_on_host() => {
                 let element = layout::element_of(ty).cloned().unwrap_or_default();
                 return self.new_region(

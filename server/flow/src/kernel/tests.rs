@@ -114,6 +114,39 @@ fn what_is_not_followed_is_named() {
 }
 
 #[test]
+fn a_write_to_a_library_s_object_is_followed_only_if_it_stays_inside() {
+    let obstacles = |parameter: &str, body: &str| {
+        judge(&format!("__global__ void k({parameter}) {{ {body} }}")).0.trace.obstacles
+    };
+    assert_eq!(obstacles("lib::View<float> v", "v[0] = 1;"), [Obstacle::StrayWrite]);
+    assert_eq!(obstacles("glm::vec3 *p", "p[0][1] = 1;"), [Obstacle::StrayWrite]);
+    assert_eq!(obstacles("", "glm::mat3 m(1); m[0][1] += 1; m = glm::transpose(m);"), []);
+    assert_eq!(obstacles("", "Eigen::Matrix3f m; m(0, 1) = m(1, 0);"), []);
+    assert_eq!(obstacles("float *p", "cub::BlockReduce<float, 64>().Sum(*p);"), []);
+}
+
+#[test]
+fn tiles_and_grids_know_their_sizes() {
+    let strided = |stride: &str| {
+        let body = format!(
+            "auto w = cooperative_groups::tiled_partition<32>(cooperative_groups::this_thread_block());
+            int row = cooperative_groups::this_grid().block_rank() * w.meta_group_size() + w.meta_group_rank();
+            for (int c = w.thread_rank(); c < 128; c += w.size()) p[row * {stride} + c] = i;"
+        );
+        counts(&verdicts(&body, LAUNCH))
+    };
+    assert_eq!(strided("128"), [0, 0, 0]);
+    assert_eq!(strided("96")[0], 1);
+}
+
+#[test]
+fn a_pipeline_s_copy_writes_shared_memory() {
+    let body =
+        "__pipeline_memcpy_async(&s[t], &p[i], 4); __pipeline_wait_prior(0); p[i] = s[63 - t];";
+    assert_eq!(counts(&verdicts(body, LAUNCH)), [1, 0, 0]);
+}
+
+#[test]
 fn an_obstacle_covers_only_what_it_can_touch() {
     assert_eq!(counts(&verdicts("checksum(); s[t] = t; p[i] = s[63 - t];", LAUNCH)), [1, 0, 1]);
 }

@@ -85,6 +85,8 @@ pub static ROWS: &[Builtin] = &[
         __{,u}short_as_{half,bfloat16} __{half,half2,nv_bfloat16,nv_bfloat162}_raw __nv_cvt_*
         __nv_fp{4,6,8}{,x2,x4}_{e2m1,e2m3,e3m2,e4m3,e5m2,e8m0}"),
 
+    unknown("glm::{value_ptr,modf,frexp,decompose,uaddCarry,usubBorrow,umulExtended,imulExtended}"),
+    pure("glm::*"),
     inert("cooperative_groups::this_thread_block").of("cooperative_groups::thread_block"),
     inert("cooperative_groups::this_grid").of("cooperative_groups::grid_group"),
     inert("cooperative_groups::this_cluster").of("cooperative_groups::cluster_group"),
@@ -109,11 +111,15 @@ pub static ROWS: &[Builtin] = &[
     linear(GroupSize, "cooperative_groups::thread_block.{size,num_threads}").of("uint"),
     linear(GlobalId, "cooperative_groups::grid_group.thread_rank").of("uint"),
     linear(GlobalSize, "cooperative_groups::grid_group.{size,num_threads}").of("uint"),
+    linear(GroupId, "cooperative_groups::grid_group.block_rank").of("uint"),
+    linear(GroupCount, "cooperative_groups::grid_group.num_blocks").of("uint"),
+    position(GroupId, "cooperative_groups::grid_group.block_index").of("dim3"),
+    position(GroupCount, "cooperative_groups::grid_group.{dim_blocks,group_dim}").of("dim3"),
     inert("cooperative_groups::{thread_block_tile,coalesced_group}.meta_group_{rank,size}
         cooperative_groups::thread_block_tile.{thread_rank,size,num_threads}
         cooperative_groups::{thread,coalesced,cluster,multi_grid}_group.{thread_rank,size,num_threads}
-        cooperative_groups::{grid,cluster}_group.{block_rank,block_index,num_blocks,dim_blocks}
-        cooperative_groups::grid_group.{is_valid,group_dim,thread_index,dim_threads}
+        cooperative_groups::cluster_group.{block_rank,block_index,num_blocks,dim_blocks}
+        cooperative_groups::grid_group.{is_valid,thread_index,dim_threads}
         cooperative_groups::cluster_group.{map_shared_rank,query_shared_rank}"),
 
     varying(SUB_GROUP, "nvcuda::wmma::{load_matrix,store_matrix,mma,bmma}_sync").is(T::BY_REFERENCE),

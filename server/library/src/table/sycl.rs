@@ -76,7 +76,8 @@ pub static ROWS: &[Builtin] = &[
     chooses(Choice::Ordered, "sycl::ext::oneapi::experimental::if_architecture_is_{lt,le,gt,ge,between}
         sycl::detail::if_architecture_helper.else_if_architecture_is_{lt,le,gt,ge,between}"),
     chooses(Choice::Rest, "sycl::detail::if_architecture_helper.otherwise"),
-    Builtin::new(Effect::LocalMemory, "sycl::ext::oneapi::group_local_memory{,_for_overwrite}"),
+    Builtin::new(Effect::LocalMemory, "sycl::ext::oneapi::group_local_memory{,_for_overwrite}")
+        .gives(Instance("sycl::multi_ptr")),
 
     atomic_method(Load, "sycl::{atomic,atomic_ref,ext::oneapi::atomic_ref}.load"),
     atomic_method(Store, "sycl::{atomic,atomic_ref,ext::oneapi::atomic_ref}.store"),

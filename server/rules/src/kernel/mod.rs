@@ -6,6 +6,7 @@ mod aliased_arrays;
 mod async_copy;
 mod barrier_divergence;
 mod barrier_fix;
+mod block_collectives;
 mod doubts;
 mod global_race;
 mod grid_too_small;
@@ -153,6 +154,7 @@ impl<'a> Queue<'a> {
         let all = launches::of_pass(context, &program);
         launch_limits::check(context, &all, &mut outcome.findings);
         group_sizes::check(context, &all, &mut outcome.findings);
+        block_collectives::check(context, &all, &mut outcome.findings);
         outcome.findings.extend(all.iter().filter_map(transfers::check));
         programs::check(context, memo, &all, outcome);
         let mut launches = Launches::default();

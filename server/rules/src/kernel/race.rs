@@ -710,4 +710,19 @@ __global__ void k(float *p) {{\n  __shared__ float s[256]; int t = threadIdx.x;
             __global__ void k(float *p) { __shared__ Tile<float> s; s[threadIdx.x] = p[threadIdx.x]; p[threadIdx.x] = pick(&s[0]); }")
         .check(&LOCAL_MEMORY_RACE);
     }
+
+    #[test]
+    fn memory_that_a_sycl_kernel_asks_for_is_local() {
+        for (tile, barrier, read) in [
+            ("auto &s = *memory", "", "«s[63 - t]»"),
+            ("float *s = *memory.get()", "", "«s[63 - t]»"),
+            ("auto &s = *memory", "sycl::group_barrier(it.get_group());", "s[63 - t]"),
+        ] {
+            crate::testing::sycl(&format!("void f(sycl::queue &q, float *p) {{
+                q.parallel_for(sycl::nd_range<1>(256, 64), [=](sycl::nd_item<1> it) {{
+                    auto memory = sycl::ext::oneapi::group_local_memory_for_overwrite<float[64]>(it.get_group());
+                    {tile}; int t = it.get_local_id(0); s[t] = t; {barrier} p[it.get_global_id(0)] = {read}; }}); }}"))
+            .check(&LOCAL_MEMORY_RACE);
+        }
+    }
 }

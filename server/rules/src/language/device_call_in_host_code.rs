@@ -1,7 +1,7 @@
 use super::sides::{Side, declared_side, may_call_a_library};
 use super::warp_size::{by_release, is_hip_warp_size};
 use crate::{Check, Context};
-use gpulint_base::{Finding, Language, declare_rule};
+use gpulint_base::{Finding, Language, Severity, declare_rule};
 use gpulint_library::{Traits, may_overload};
 use gpulint_model::{Expr, ExprKind, Intrinsic};
 
@@ -10,6 +10,9 @@ declare_rule! {
     ///
     /// `__device__` functions, barriers, atomics and `threadIdx` exist only on the device. Often
     /// the calling function is missing its own `__device__` or `__global__`.
+    ///
+    /// In a template this is a warning. nvcc builds a call that depends on a template's parameter,
+    /// and the program then exits with status 1 when it reaches that call.
     ///
     /// ## Example
     ///
@@ -52,6 +55,9 @@ fn run(context: &Context, findings: &mut Vec<Finding>) {
         let Some((expr, name)) = uses.min_by_key(|it| is_hip_warp_size(context, it.0)) else {
             continue;
         };
+        if context.may_emulate_cuda() {
+            return;
+        }
         let caller = &body.function.name;
         let message =
             format!("`{name}` exists only on the device, but `{caller}` is a host function");
@@ -62,6 +68,13 @@ fn run(context: &Context, findings: &mut Vec<Finding>) {
             None => format!("declare `{caller}` `__device__` or `__global__`"),
         };
         let finding = context.finding_in(&RULE, body.id, expr.span, message).with_help(help);
+        let is_instance = !body.function.template_arguments.is_empty()
+            || body
+                .function
+                .record
+                .is_some_and(|it| !context.model[it].template_arguments.is_empty());
+        let may_build = is_instance && expr.as_call().is_some_and(|it| it.function().is_some());
+        let finding = if may_build { finding.with_severity(Severity::Warning) } else { finding };
         let is_by_release = is_hip_warp_size(context, expr);
         findings.extend(if is_by_release { by_release(context, finding) } else { Some(finding) });
     }
@@ -99,6 +112,26 @@ mod tests {
         cuda_program("__device__ int f() { return 1; }", "f();", "*p = «f()»;").check(&RULE);
         cuda_program("void a() { «__syncthreads()»; } int b() { return «threadIdx.x»; }", "", "")
             .check(&RULE);
+    }
+
+    #[test]
+    fn a_call_that_nvcc_builds_in_a_template_is_a_warning() {
+        let functions = "__device__ int f(int x) { return x; } template <class T> int h(T x) { return «f(x)»; }";
+        let found = cuda_program(functions, "", "h(7);").check(&RULE);
+        assert_eq!(found[0].severity, Severity::Warning);
+    }
+
+    #[test]
+    fn a_c_plus_plus_file_may_define_the_keywords_away() {
+        let check = |path: &str, call: &str| {
+            let text = format!(
+                "#ifndef __CUDACC__\n#define __device__\n#endif
+                __device__ int f() {{ return 1; }} int main() {{ return {call}; }}"
+            );
+            crate::testing::Snippet::new(path, Language::Cuda, &text).check(&RULE)
+        };
+        check("/project/serial.cc", "f()");
+        check("/project/gpu.cu", "«f()»");
     }
 
     #[test]

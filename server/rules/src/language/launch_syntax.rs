@@ -54,6 +54,9 @@ fn run(context: &Context, findings: &mut Vec<Finding>) {
                     "launch it with `<<<grid, block>>>`",
                 ),
             };
+            if !is_launch && context.may_emulate_cuda() {
+                continue;
+            }
             let finding =
                 context.finding(&RULE, call.name_span, format!("`{}` {fault}", callee.name));
             findings.push(

@@ -9,6 +9,9 @@ declare_rule! {
     /// `__launch_bounds__` and `max_work_group_size` promise the compiler a largest size, and
     /// `reqd_work_group_size` an exact one. A launch that breaks the promise fails.
     ///
+    /// CUB's `BlockReduce`, `BlockScan` and `BlockRadixSort` take the block's size as a template
+    /// argument. A launch with another size runs and gives wrong results, and is a warning.
+    ///
     /// ## Example
     ///
     /// ```cuda

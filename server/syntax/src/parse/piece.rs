@@ -118,9 +118,7 @@ fn instantiated_class(source: &Arc<Source>, tokens: &Tokens, depth: usize) -> Op
 }
 
 pub(super) fn damaged(text: &str, span: Span, dialect: Dialect) -> Declaration {
-    let launches =
-        |word| matches!(word, "parallel_for" | "single_task" | "parallel_for_work_group");
     let holds_kernel = Lexer::new(text, span)
-        .any(|token| words::is_kernel(token.text, dialect) || launches(token.text));
+        .any(|token| words::is_kernel(token.text, dialect) || words::launches(token.text));
     Declaration::Damaged { span, holds_kernel }
 }

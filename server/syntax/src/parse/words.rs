@@ -57,6 +57,11 @@ pub(super) fn is_kernel(word: &str, dialect: Dialect) -> bool {
     specifier(word, dialect) == Some(Specifiers::KERNEL)
 }
 
+/// The methods that launch a SYCL kernel.
+pub(super) fn launches(word: &str) -> bool {
+    matches!(word, "parallel_for" | "single_task" | "parallel_for_work_group")
+}
+
 pub(super) fn is_size(word: &str) -> bool {
     matches!(word, "signed" | "unsigned" | "short" | "long")
 }

@@ -22,6 +22,9 @@ impl Guess {
 
 impl Repairer<'_> {
     pub(super) fn apply_guess(&mut self, at: usize) -> Option<usize> {
+        if let Some(next) = self.macro_statement(at) {
+            return Some(next);
+        }
         match self.guess {
             _ if self.precedes_record_name(at) => self.drop_macro(at),
             // `API auto f()` would parse too, with the macro lost.
@@ -55,6 +58,24 @@ impl Repairer<'_> {
         Some(self.write(")", close, close))
     }
 
+    /// `SECTION("sums") { }` may run its block. Only host code is read so: in a kernel, such a macro
+    /// is mostly a loop that declares the thread's index.
+    fn macro_statement(&mut self, at: usize) -> Option<usize> {
+        let tokens = self.tokens;
+        let is_head = self.piece.place == Place::Function
+            && self.kept.is_none()
+            && tokens.is_name(at)
+            && tokens.text(at + 1) == "(";
+        let close = tokens.partner(at + 1).filter(|&it| is_head && tokens.text(it + 1) == "{")?;
+        let mut block = close + 1..tokens.skip(close + 1);
+        let has_chevrons = |it| (tokens.text(it), tokens.text(it + 1)) == ("<<", "<");
+        block.find(|&it| words::launches(tokens.text(it)) || has_chevrons(it))?;
+        self.insert("if", at);
+        self.insert("(", at);
+        self.write("x", at, at);
+        Some(self.write(")", close, close))
+    }
+
     fn drop_macro(&mut self, at: usize) -> Option<usize> {
         let tokens = self.tokens;
         let next = if tokens.text(at + 1) == "(" { tokens.skip(at + 1) } else { at + 1 };
@@ -71,6 +92,7 @@ impl Repairer<'_> {
         let has_arguments = next > at + 1;
         let has_type = words::is_keyword_type(kept)
             || matches!(kept, "*" | "&")
+            || kept == "const" && self.kept.is_some_and(|kept| tokens.before(kept) == "*")
             || kept == ">" && !self.follows_template_head()
             || self.kept.is_some_and(|kept| tokens.is_name(kept));
         if has_arguments && (self.in_function() || has_type && !tokens.is_word(next)) {

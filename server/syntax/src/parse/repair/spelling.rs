@@ -33,6 +33,12 @@ impl Repairer<'_> {
                 return self.opaque(at);
             }
             "__volatile" | "__volatile__" => "volatile",
+            // The grammar has no qualifier after `&`.
+            "restrict" | "__restrict" | "__restrict__"
+                if self.kept_text() == "&" && tokens.is_name(at + 1) =>
+            {
+                return at + 1;
+            }
             "__restrict" | "__restrict__" | "__const" | "__const__" => "const",
             // These are free names in C++, and before OpenCL C 2.0.
             "restrict" | "pipe" | "generic" if !self.qualifies(at) => "x",
