@@ -79,6 +79,8 @@ pub const WORK: usize = 1_500_000;
 pub const WHOLE_ITERATIONS: i64 = 9;
 pub const FIRST_ITERATIONS: i64 = 2;
 pub const LAST_ITERATIONS: i64 = 3;
+/// Where a loop tests `i % n` with `n` up to this, its last `n` iterations are run too.
+pub const LONGEST_PERIOD: i64 = 16;
 /// Of a loop that doubles or halves a number: enough for any `int`.
 pub const GEOMETRIC_ITERATIONS: i64 = 34;
 /// Of a loop that threads may or may not still be in: enough to meet the next iteration.

@@ -154,6 +154,10 @@ pub enum Host {
     CreatesContext,
     CreatesStream,
     RecordsEvent,
+    /// The host waits for the work that an event was recorded after.
+    AwaitsEvent,
+    /// `(stream, event)`: that stream's later work does.
+    FollowsEvent,
     /// It starts to capture a graph, or launches one: commands then run where they are not written.
     Replays,
     /// It waits for its object, or else for its first argument.

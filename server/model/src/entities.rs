@@ -142,6 +142,8 @@ pub struct Record {
     pub has_virtual_methods: bool,
     /// It has a destructor or a copy constructor of its own.
     pub has_custom_copy: bool,
+    /// It defines or deletes a way to copy or to move itself.
+    pub declares_copy: bool,
     /// It is packed, aligned, damaged or has bit-fields, so its size is not worked out.
     pub has_special_layout: bool,
     /// The members that did not parse.

@@ -185,7 +185,7 @@ fn hover_lists_a_kernel_s_launches_also_in_its_header() {
         ),
         "{words}"
     );
-    assert!(words.contains("- ? blocks of 64 threads ("), "{words}");
+    assert!(words.contains("- blocks of 64 threads ("), "{words}");
 }
 
 #[test]

@@ -122,6 +122,19 @@ impl<'a> Executor<'a> {
                 return self.argument(only, ty);
             }
             (_, []) if ty.is_arithmetic() || matches!(ty, Type::Pointer(..)) => return FALSE,
+            // OpenCL's host vectors are unions around an array, and so take two pairs of braces.
+            (
+                Type::Vector(..),
+                [
+                    Expr {
+                        kind: ExprKind::Construct { constructor: None, arguments },
+                        ty: Type::Unknown,
+                        ..
+                    },
+                ],
+            ) => {
+                return self.construct(None, arguments, ty, span);
+            }
             (Type::Library(_), _) => return self.library_object(arguments, ty, span),
             (Type::Record(_), []) => return self.default_value(ty),
             // A shorter list may name its fields, and then skips some.

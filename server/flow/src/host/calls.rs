@@ -254,6 +254,7 @@ impl<'a> Runner<'a, '_> {
     pub fn unknown_effects(&mut self) {
         let model = self.model;
         self.state.pending.clear();
+        self.state.recorded.clear();
         self.state.stored_pointers.clear();
         self.forget_numbers_in_fields();
         // `this` itself cannot change, but it may be an object that others know.

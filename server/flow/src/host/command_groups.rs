@@ -7,16 +7,21 @@ use super::state::{Command, CommandGroup, Use};
 use super::values::{Allocation, Home, Memory, Queue, Value};
 use gpulint_library::{self as library, ClassTraits, Effect, Host, Submission};
 use gpulint_model::{
-    Expr, ExprKind, FunctionId, Intrinsic, Span, Storage, TemplateArgument, Type, VariableId,
+    Expr, ExprKind, FunctionId, Intrinsic, Model, Span, Storage, TemplateArgument, Type, VariableId,
 };
 use smol_str::{SmolStr, format_smolstr};
 
 /// `sycl::reduction(pointer, ...)`, whose value is that of the pointer.
-fn is_reduction(expr: &Expr) -> bool {
-    expr.as_call().is_some_and(|call| {
+fn is_reduction(model: &Model, expr: &Expr) -> bool {
+    model.definition_of(expr).as_call().is_some_and(|call| {
         call.host_effect() == Some(Host::Reduction)
             && call.arguments.first().is_some_and(|it| it.ty.pointee().is_some())
     })
+}
+
+fn listed_events(values: &[Value]) -> Option<Vec<usize>> {
+    let number = |it: &Value| if let Value::Event(command) = it { Some(*command) } else { None };
+    values.iter().map(number).collect::<Option<Vec<_>>>().filter(|it| !it.is_empty())
 }
 
 impl<'a> Runner<'a, '_> {
@@ -73,6 +78,9 @@ impl<'a> Runner<'a, '_> {
                 self.state.pending.clear();
                 Value::Unknown
             }
+            Some("std::vector") if let Some(events) = listed_events(&values) => {
+                Value::Events(events)
+            }
             Some("cl::Kernel") => self.create_kernel(arguments.get(1)),
             _ if expr.ty.is_class(ClassTraits::KERNEL_FUNCTOR) => {
                 self.create_functor(expr, arguments)
@@ -120,7 +128,7 @@ impl<'a> Runner<'a, '_> {
     }
 
     pub fn queue_call(&mut self, call: &LibraryCall<'a>) -> Option<Value> {
-        if is_reduction(call.whole) {
+        if is_reduction(self.model, call.whole) {
             return Some(call.value(0).clone());
         }
         match (call.class()?, call.effect()) {
@@ -289,9 +297,9 @@ impl<'a> Runner<'a, '_> {
 
     /// The memory that a kernel's reductions write.
     fn reduced(&mut self, call: &LibraryCall<'a>) -> Vec<(Value, Use)> {
-        let mut uses = Vec::new();
+        let (model, mut uses) = (self.model, Vec::new());
         for (argument, value) in
-            call.call.arguments.iter().zip(&call.values).filter(|(it, _)| is_reduction(it))
+            call.call.arguments.iter().zip(&call.values).filter(|(it, _)| is_reduction(model, it))
         {
             self.check_reachable(value, argument.span, Receiver::Capture);
             uses.push((value.clone(), Use::Write));
@@ -303,7 +311,7 @@ impl<'a> Runner<'a, '_> {
         let number =
             |value: &Value| if let Value::Event(command) = value { Some(*command) } else { None };
         match &argument.kind {
-            _ if is_reduction(argument) => Some(Vec::new()),
+            _ if is_reduction(self.model, argument) => Some(Vec::new()),
             _ if let Value::Events(events) = value => Some(events.clone()),
             ExprKind::Construct { arguments, .. } if number(value).is_none() => arguments
                 .iter()

@@ -105,9 +105,12 @@ impl<'a> Runner<'a, '_> {
         let given = held.ratio_to(&counted).filter(|&it| {
             it < needed && (it == 1 && !held.has_size_of || !held.symbols.is_empty())
         });
-        if let Some(given) =
-            given.filter(|_| !held.symbols.iter().any(|&it| is_ever_assigned(self.model, it)))
-        {
+        if let Some(given) = given.filter(|_| {
+            !held
+                .symbols
+                .iter()
+                .any(|(id, fields)| !fields.is_empty() || is_ever_assigned(self.model, *id))
+        }) {
             let (problem, allocation) =
                 (SizeProblem::SmallElements { given, needed }, Rc::clone(allocation));
             self.flow.faults.push(Fault::Size { size: count, problem, allocation });

@@ -1,13 +1,15 @@
 //! Sizes as products, so that `n * sizeof(float)` and `n` can be compared without knowing `n`.
 
 use super::thresholds::SIZE_DEPTH;
+use super::values::Path;
 use gpulint_model::{BinaryOp, Expr, ExprKind, Model, VariableId};
+use smol_str::{SmolStr, format_smolstr};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Size {
     pub factor: u64,
-    /// The variables that it is a product of, sorted. A container stands for its `size()`.
-    pub symbols: Vec<VariableId>,
+    /// The variables and fields that it is a product of, sorted. A container stands for its `size()`.
+    pub symbols: Vec<Path>,
     /// It was worked out from a type's size, so its author was thinking in bytes.
     pub has_size_of: bool,
 }
@@ -18,7 +20,7 @@ impl Size {
     }
 
     pub fn of_variable(variable: VariableId) -> Self {
-        Self { symbols: vec![variable], ..Self::constant(1) }
+        Self { symbols: vec![(variable, SmolStr::default())], ..Self::constant(1) }
     }
 
     /// The bytes in this many elements.
@@ -63,6 +65,7 @@ impl Size {
         parts
             .or_else(constant)
             .or_else(|| defined.as_variable().or(expr.as_variable()).map(Self::of_variable))
+            .or_else(|| Some(Self { symbols: vec![field_path(defined)?], ..Self::constant(1) }))
     }
 
     pub fn times(mut self, other: Self) -> Option<Self> {
@@ -82,6 +85,13 @@ impl Size {
     pub fn is_multiple(&self, other: &Self, ratio: u64) -> bool {
         self.symbols == other.symbols && other.factor.checked_mul(ratio) == Some(self.factor)
     }
+}
+
+fn field_path(expr: &Expr) -> Option<Path> {
+    let ExprKind::Field(object, name) = &expr.kind else { return None };
+    let whole = object.as_variable().or(object.dereferenced()).map(|it| (it, SmolStr::default()));
+    let (variable, fields) = whole.or_else(|| field_path(object))?;
+    Some((variable, format_smolstr!("{fields}.{name}")))
 }
 
 /// A variable that changes may be a size in bytes at first, and a count later.

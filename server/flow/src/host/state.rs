@@ -14,6 +14,8 @@ pub struct State {
     pub stored_pointers: Vec<StoredPointer>,
     /// Device memory that nothing can have written.
     pub unwritten: Vec<Rc<Allocation>>,
+    /// CUDA's events, each with the command that was last recorded in it.
+    pub recorded: Vec<(Value, usize)>,
     /// CUDA's current device.
     pub device: Option<Home>,
     /// No path gets here.
@@ -33,6 +35,7 @@ impl State {
             self.unwritten.retain(|own| other.unwritten.iter().any(|it| Rc::ptr_eq(own, it)));
             self.device = self.device.filter(|_| self.device == other.device);
             self.pending.retain(|command| other.pending.contains(command));
+            self.recorded.retain(|it| other.recorded.contains(it));
             self.stored_pointers.retain(|stored| other.stored_pointers.contains(stored));
         }
     }

@@ -67,13 +67,13 @@ impl<'a> Runner<'a, '_> {
                 repeat.init.iter().for_each(|init| self.run(init));
                 let outer = self.counters.len();
                 self.counters.extend(counter_of(repeat));
-                self.run_loop(stmt, repeat.condition.as_ref(), &repeat.body);
+                self.run_loop(stmt, repeat.condition.as_ref(), &repeat.body, repeat.tests_first);
                 self.counters.truncate(outer);
             }
             StmtKind::RangeFor { range, body, .. } => {
                 let container = self.value(range);
                 self.touch(&container, Use::Read, range.span);
-                self.run_loop(stmt, None, body);
+                self.run_loop(stmt, None, body, true);
             }
             StmtKind::Switch { value, cases } => self.run_switch(value, cases),
             StmtKind::Return(value) => {
@@ -136,16 +136,30 @@ impl<'a> Runner<'a, '_> {
     }
 
     /// Runs the body once, knowing nothing of what the loop assigns.
-    fn run_loop(&mut self, whole: &'a Stmt, condition: Option<&'a Expr>, body: &'a Stmt) {
+    fn run_loop(
+        &mut self,
+        whole: &'a Stmt,
+        condition: Option<&'a Expr>,
+        body: &'a Stmt,
+        tests_first: bool,
+    ) {
         self.forget_assigned(whole);
-        condition.into_iter().for_each(|condition| drop(self.value(condition)));
+        condition
+            .into_iter()
+            .filter(|_| tests_first)
+            .for_each(|condition| drop(self.value(condition)));
         let before = self.state.clone();
         let first = self.commands.len();
         self.check_iterations(whole, |this| this.catching_jumps(|this| this.run(body)));
+        condition.into_iter().filter(|_| !tests_first).for_each(|it| drop(self.value(it)));
         self.check_second_turn(first, |this| {
             this.forget_assigned(whole);
+            condition.into_iter().for_each(|it| drop(this.value(it)));
             this.catching_jumps(|this| this.run(body));
         });
+        if !tests_first && !self.state.is_dead {
+            return;
+        }
         // A loop is taken to run, so the work that it starts and the pointers that it stores stay.
         let (pending, stored_pointers) =
             (self.state.pending.clone(), self.state.stored_pointers.clone());

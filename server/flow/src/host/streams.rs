@@ -28,7 +28,19 @@ impl<'a> Runner<'a, '_> {
             }
             (Host::Awaits, _) if call.call.object.is_some() => self.wait(&call.object),
             (Host::Awaits, stream) => self.wait(stream),
-            (Host::RecordsEvent, _) => {}
+            (Host::RecordsEvent, event) => self.record(event, call),
+            (Host::AwaitsEvent, event) => {
+                let awaited = self.recorded_in(event).map(Value::Event);
+                self.wait(&awaited.unwrap_or_default());
+            }
+            (Host::FollowsEvent, stream) => {
+                let recorded = self.recorded_in(call.value(1));
+                let after = recorded.map_or_else(|| self.state.pending.clone(), |it| vec![it]);
+                match stream.queue() {
+                    Some(_) => self.mark(Some(stream), after, call.call.name_span),
+                    None => self.order_all(),
+                }
+            }
             // A graph allocates its memory at the same addresses each time.
             (Host::Replays, _) => {
                 self.state.unwritten.clear();
@@ -39,16 +51,42 @@ impl<'a> Runner<'a, '_> {
         Some(Value::Unknown)
     }
 
+    /// Puts a command that does nothing in a stream.
+    fn mark(&mut self, stream: Option<&Value>, after: Vec<usize>, span: Span) {
+        self.start_on_stream(stream, Command { after, ..Command::new(None, Vec::new(), span) });
+    }
+
+    fn record(&mut self, event: &Value, call: &LibraryCall<'a>) {
+        // One that is not known may be any of the others.
+        let is_known = event.memory() == Some(Memory::Handle);
+        self.state.recorded.retain(|it| is_known && it.0 != *event);
+        if is_known {
+            self.state.recorded.push((event.clone(), self.commands.len()));
+            // A caller's stream may be a blocking one, which the default stream waits for.
+            let stream = call.values.get(1).filter(|it| it.queue().is_some());
+            let after = if stream.is_none() { self.state.pending.clone() } else { Vec::new() };
+            self.mark(call.values.get(1), after, call.call.name_span);
+        }
+    }
+
+    fn recorded_in(&self, event: &Value) -> Option<usize> {
+        self.state.recorded.iter().find(|it| it.0 == *event).map(|it| it.1)
+    }
+
+    /// From here on the pending commands' stream counts as unknown, and all other work follows them.
+    fn order_all(&mut self) {
+        for &command in &self.state.pending {
+            (self.commands[command].queue, self.commands[command].is_on_default) = (None, false);
+        }
+    }
+
     pub fn wait_implicitly(&mut self, call: &LibraryCall<'a>) {
+        if matches!(call.effect(), Some(Host::AwaitsEvent | Host::FollowsEvent)) {
+            return;
+        }
         match call.call.builtin.map_or(Wait::No, |it| it.waits) {
             Wait::No => {}
-            // From here on their stream counts as unknown, and all other work follows them.
-            Wait::Device => {
-                for &command in &self.state.pending {
-                    (self.commands[command].queue, self.commands[command].is_on_default) =
-                        (None, false);
-                }
-            }
+            Wait::Device => self.order_all(),
             Wait::Host => self.state.pending.clear(),
         }
     }
@@ -66,7 +104,7 @@ impl<'a> Runner<'a, '_> {
                 && (command.queue.is_none() || it.queue.is_none() || it.queue == command.queue)
         });
         let apart = self.pending_where(is_apart);
-        command.after = after;
+        command.after.extend(after);
         // Two kernels on streams of their own may each keep to their own part of the memory.
         let is_suspect = |earlier: &Command| {
             command.is_whole_copy

@@ -33,7 +33,7 @@ impl<'a> Runner<'a, '_> {
         let [destination, source] = [0, 1].map(|it| self.as_memory(call.value(it)));
         let is_lasting = |it: &Value, is_on_device: bool| match it.memory() {
             Some(Memory::Pinned | Memory::Device | Memory::Managed) => true,
-            Some(Memory::Opaque) => is_on_device,
+            Some(Memory::Opaque) | None => is_on_device,
             _ => false,
         };
         let covers = |it: &Value| self.may_cover(it, call.argument(2));
@@ -336,11 +336,13 @@ impl<'a> Runner<'a, '_> {
         };
         let is_small = size.symbols.is_empty() && size.factor <= LARGEST_SCALAR;
         // A variable that changes may have been a count at first, and bytes later.
-        let is_steady = size.symbols.iter().all(|&it| {
-            !self.model[it].is_modified
-                || !self.model[it].ty.is_arithmetic()
-                || self.model[it].function.is_none()
-                || held.symbols.contains(&it) && (held.has_size_of != size.has_size_of)
+        let is_steady = size.symbols.iter().all(|path @ (id, fields)| {
+            let variable = &self.model[*id];
+            let is_fixed = !variable.is_modified
+                || !variable.ty.is_arithmetic()
+                || variable.function.is_none();
+            is_fixed && fields.is_empty()
+                || held.symbols.contains(path) && (held.has_size_of != size.has_size_of)
         });
         if is_of_pointer {
             (held != size

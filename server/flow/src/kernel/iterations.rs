@@ -16,6 +16,8 @@ pub struct LoopPlan {
     pub carried: Vec<CarriedId>,
     pub read_after: Vec<CarriedId>,
     pub most_iterations: i64,
+    /// How many more of its last iterations are run, for code that only every few of them reach.
+    extra_iterations: i64,
     /// Where the loop counts: all that can end it.
     bounds: Option<Vec<Bound>>,
     /// It has a barrier, so its threads have to stay in step.
@@ -62,6 +64,8 @@ impl LoopPlan {
             let scales = plan.carried.iter().any(|&it| is_geometric(kernel, it));
             plan.most_iterations =
                 if scales { limits::GEOMETRIC_ITERATIONS } else { limits::WHOLE_ITERATIONS + 1 };
+            plan.extra_iterations = period(kernel, id) - 1;
+            plan.most_iterations += plan.extra_iterations;
             plan.bounds = bounds(kernel, id).filter(|_| counts);
             plan.is_in_step = trace.events[trace[id].events.clone()]
                 .iter()
@@ -98,8 +102,8 @@ impl LoopPlan {
         } else if self.is_in_step {
             left = Values::Same(least);
         }
-        let skip =
-            left.map(|it| if it == i64::MAX { 0 } else { (it - limits::LAST_ITERATIONS).max(0) });
+        let last = limits::LAST_ITERATIONS + self.extra_iterations;
+        let skip = left.map(|it| if it == i64::MAX { 0 } else { (it - last).max(0) });
         skip.any(|it| it > 0).then_some(skip)
     }
 }
@@ -170,6 +174,27 @@ pub fn counts_to_a_bound(kernel: &Kernel, id: LoopId) -> bool {
         }
     }
     false
+}
+
+/// The longest `n` of the tests such as `i % n == 0` on a loop's own counter.
+fn period(kernel: &Kernel, of: LoopId) -> i64 {
+    let (trace, terms) = (&kernel.trace, &kernel.trace.terms);
+    let is_counter = |id: TermId| matches!(terms.as_symbol(id), Some(&Symbol::Carried(it)) if trace[it].of == of && terms.as_constant(trace[it].initial).is_some());
+    let modulus = |id: TermId| match terms[id] {
+        Term::Binary(Op::Rem, _, counter, by) if is_counter(counter) => terms.as_constant(by),
+        Term::Binary(Op::BitAnd, _, counter, mask) if is_counter(counter) => {
+            terms.as_constant(mask)?.checked_add(1)
+        }
+        _ => None,
+    };
+    let events = trace.events[trace[of].events.clone()].iter();
+    let mut tests = Vec::from_iter(events.filter_map(|it| Some(trace[it.condition?].test.passes)));
+    tests.dedup();
+    let compared = tests.into_iter().filter_map(|it| match terms[it] {
+        Term::Binary(Op::Eq, _, left, right) => modulus(left).or(modulus(right)),
+        _ => None,
+    });
+    compared.filter(|it| (1..=limits::LONGEST_PERIOD).contains(it)).max().unwrap_or(1)
 }
 
 fn is_geometric(kernel: &Kernel, variable: CarriedId) -> bool {

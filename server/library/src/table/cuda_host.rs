@@ -40,6 +40,8 @@ pub static ROWS: &[Builtin] = &[
     runtime(SelectsDevice, "cudaSetDevice"),
     runtime(CreatesStream, "cudaStreamCreate{,WithFlags,WithPriority}"),
     runtime(RecordsEvent, "cudaEventRecord{,WithFlags}"),
+    runtime(AwaitsEvent, "cudaEventSynchronize").waiting(Wait::Host),
+    runtime(FollowsEvent, "cudaStreamWaitEvent").waiting(Wait::Device),
     runtime(Replays, "cudaStreamBeginCapture{,ToGraph}").waiting(Wait::Host),
     runtime(Replays, "cudaGraphLaunch").waiting(Wait::Device),
     runtime(Awaits, "cudaStreamSynchronize").is(T::FALLIBLE),
@@ -48,14 +50,14 @@ pub static ROWS: &[Builtin] = &[
 
     api(Wait::Host, "cudaDeviceSynchronize cudaMemcpy{Peer,3D,3DPeer} cudaMemcpy{,2D}{To,From}Array
         cudaMemcpy{,2D}ArrayToArray").is(T::FALLIBLE),
-    api(Wait::Host, "cuda{Thread,Event}Synchronize cuda{Stream,Event}Query cuda{DeviceReset,ThreadExit}
+    api(Wait::Host, "cudaThreadSynchronize cuda{Stream,Event}Query cuda{DeviceReset,ThreadExit}
         cudaMemset{2,3}D cudaFree{,Mipmapped}Array cudaHostUnregister cudaProfiler{Start,Stop}
         cudaLaunchHostFunc cudaStreamAddCallback cudaDeviceSet{Limit,CacheConfig,SharedMemConfig}
         cudaStreamEndCapture cudaStreamAttachMemAsync cudaIpc{Open,Close}MemHandle
         cudaGraphics{Map,Unmap}Resources cuda{,Un}bindTexture cudaBindTexture{,2D,ToArray}"),
     api(Wait::Device, "cudaMalloc{3D,Array,3DArray,MipmappedArray} cudaMemcpy{Peer,3D,3DPeer}Async
         cudaMemcpy{,2D}{To,From}ArrayAsync").is(T::FALLIBLE),
-    api(Wait::Device, "cudaStreamWaitEvent cudaLaunchKernelEx{,C} cudaFreeAsync
+    api(Wait::Device, "cudaLaunchKernelEx{,C} cudaFreeAsync
         cudaMemset{2,3}DAsync cudaFuncSet{CacheConfig,SharedMemConfig}"),
     api(Wait::No, "cudaSetDeviceFlags cudaGetDevice{,Flags,Count,Properties} cudaChooseDevice
         cudaDeviceGet{Attribute,Limit,CacheConfig,SharedMemConfig,StreamPriorityRange,PCIBusId}

@@ -24,10 +24,12 @@ pub fn launches(view: &View, kernel: &Location) -> Vec<(Location, String)> {
 
 fn sizes(launch: &Launch, language: Language) -> String {
     let (grid, block) = (extent(launch.grid), extent(launch.block));
-    let shape = match language.dialect() {
-        Language::Cuda => {
-            format!("{grid} block{} of {block} threads", if grid == "1" { "" } else { "s" })
-        }
+    let shape = match (language.dialect(), grid.as_str(), block.as_str()) {
+        (_, "?", "?") => "sizes that are set at run time".to_owned(),
+        (Language::Cuda, "?", _) => format!("blocks of {block} threads"),
+        (Language::Cuda, "1", _) => format!("1 block of {block} threads"),
+        (Language::Cuda, ..) => format!("{grid} blocks of {block} threads"),
+        (_, "?", _) => format!("work-groups of {block} work-items"),
         _ => format!("{grid} work-items in work-groups of {block}"),
     };
     let memory = Limiter::SharedMemory.name(language);

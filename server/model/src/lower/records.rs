@@ -125,6 +125,7 @@ impl<'a> Lowerer<'a> {
                 owner.has_virtual_methods |= method.specifiers.contains(Specifiers::VIRTUAL);
                 owner.has_constructor |= method.name.last().name.text == owner.name;
                 owner.has_own_allocator |= is_allocator(method);
+                owner.declares_copy |= may_copy(method, &owner.name);
                 owner.has_custom_copy |= is_custom_copy(method, &owner.name);
             }
             Declaration::Type(ty @ ast::Type { kind: TypeKind::Record(inner), .. })
@@ -213,6 +214,18 @@ impl<'a> Lowerer<'a> {
             }
         }
     }
+}
+
+fn may_copy(method: &ast::Function, class: &str) -> bool {
+    let name = &method.name.last().name.text;
+    let takes_own = method.parameters.first().is_some_and(|it| match &it.ty.kind {
+        TypeKind::Reference(inner) => {
+            matches!(&inner.kind, TypeKind::Named(path) if path.last().name.text == class)
+        }
+        _ => false,
+    });
+    (name == class && takes_own || name == "operator=")
+        && !method.specifiers.contains(Specifiers::DEFAULTED)
 }
 
 fn is_custom_copy(method: &ast::Function, class: &str) -> bool {

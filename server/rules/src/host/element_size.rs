@@ -19,7 +19,7 @@ fn run(context: &Context, findings: &mut Vec<Finding>) {
                 && let Some([given, needed]) = shortfall(model, size, element)
             {
                 let message = format!(
-                    "`{}` has {given} bytes for each element, and they take {needed}",
+                    "`{}` allows {given} bytes for each element, but an element takes {needed}",
                     context.quote(size.span)
                 );
                 let finding = context.finding_in(&TRANSFER_SIZE, body.id, size.span, message);

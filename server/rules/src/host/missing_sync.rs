@@ -511,4 +511,84 @@ mod tests {
         program("*out = «m[0]»; return out;");
         program("return &m[0];");
     }
+
+    fn check_streams(body: &str, rule: &gpulint_base::RuleInfo) {
+        crate::testing::cuda(&format!(
+            "struct Row {{ float cells[64]; }}; __global__ void k(int *p) {{ p[threadIdx.x] += 1; }}
+            void f(const Row *rows, Row *batch) {{
+                int *d, *h; cudaMalloc(&d, 256); cudaMallocHost(&h, 256);
+                cudaStream_t a, b; cudaStreamCreate(&a); cudaStreamCreate(&b);
+                cudaEvent_t e; cudaEventCreate(&e); {body} }}"
+        ))
+        .check(rule);
+    }
+
+    const DOWNLOAD: &str = "cudaMemcpyAsync(h, d, 256, cudaMemcpyDeviceToHost, a);";
+
+    #[test]
+    fn a_loop_s_condition_is_read_after_its_body() {
+        let check = |body: String| check_streams(&body, &MISSING_HOST_SYNC);
+        check(format!("do {{ {DOWNLOAD} }} while («*h»);"));
+        check(format!("while («*h») {{ {DOWNLOAD} }}"));
+        check(format!("do {{ {DOWNLOAD} cudaStreamSynchronize(a); }} while (*h);"));
+    }
+
+    #[test]
+    fn an_event_covers_only_the_work_before_it_in_its_stream() {
+        let check = |before: &str, after: &str, read: &str| {
+            let body =
+                format!("{before} {DOWNLOAD} {after} cudaEventSynchronize(e); int x = {read};");
+            check_streams(&body, &MISSING_HOST_SYNC)
+        };
+        check("", "cudaEventRecord(e, a);", "*h");
+        check("", "cudaEventRecord(e);", "*h");
+        check("cudaEventRecord(e, a);", "", "«*h»");
+        check("", "cudaEventRecord(e, b);", "«*h»");
+        check("cudaEventRecord(e, a);", "record_again(e);", "*h");
+    }
+
+    #[test]
+    fn only_the_stream_that_waits_for_an_event_follows_it() {
+        let check = |waiter: &str, launch: &str| {
+            let body = format!(
+                "cudaMemcpyAsync(d, h, 256, cudaMemcpyHostToDevice, a); cudaEventRecord(e, a);
+                cudaStreamWaitEvent({waiter}, e, 0); {launch};"
+            );
+            check_streams(&body, &QUEUE_RACE)
+        };
+        check("b", "k<<<1, 64, 0, b>>>(d)");
+        check("a", "«k<<<1, 64, 0, b>>>(d)»");
+    }
+
+    #[test]
+    fn an_upload_s_destination_is_on_the_device() {
+        check_streams(
+            "for (int i = 0; i < 9; i++) { memcpy(«h», &rows[i], 256);
+                cudaMemcpyAsync(batch + i, h, 256, cudaMemcpyHostToDevice, a); }",
+            &MISSING_HOST_SYNC,
+        );
+    }
+
+    #[test]
+    fn a_reduction_and_a_list_of_events_may_be_objects() {
+        let check = |body: &str, rule| {
+            crate::testing::sycl(&format!(
+                "void f() {{ sycl::queue q; float *p = sycl::malloc_shared<float>(1, q); {body} }}"
+            ))
+            .check(rule)
+        };
+        check(
+            "auto sum = sycl::reduction(p, sycl::plus<>());
+            q.parallel_for(sycl::range<1>(8), sum, [=](sycl::id<1>, auto &s) { s += 1; }); float x = «*p»;",
+            &MISSING_HOST_SYNC,
+        );
+        for (events, submit) in [("idle, set", "submit"), ("idle, idle", "«submit»")] {
+            let body = format!(
+                "sycl::event idle = q.single_task([=] {{}}), set = q.single_task([=] {{ *p = 1; }});
+                q.{submit}([&](sycl::handler &h) {{
+                    h.depends_on(std::vector<sycl::event>{{{events}}}); h.single_task([=] {{ *p += 1; }}); }});"
+            );
+            check(&body, &QUEUE_RACE);
+        }
+    }
 }

@@ -14,6 +14,7 @@ mod missing_sync;
 mod opencl_launch;
 mod pointer_side;
 mod runtime_arguments;
+mod shallow_copy;
 pub mod signatures;
 pub(crate) mod transfer_size;
 mod unallocated;
@@ -64,6 +65,7 @@ pub const CHECKS: &[Check] = &[
     grid_sync::CHECK,
     ignored_stream::CHECK,
     element_size::CHECK,
+    shallow_copy::CHECK,
 ];
 
 /// Follows the host code once, for all the rules that read what it does.

@@ -66,8 +66,9 @@ pub fn finding(
                 .with_related(context.locate(size.span), "this many bytes are copied");
         }
         SizeProblem::SmallElements { given, needed } => {
-            let message =
-                format!("this allocates {given} bytes for each element, and they take {needed}");
+            let message = format!(
+                "this allocates {given} bytes for each element, but an element takes {needed}"
+            );
             let finding = match given {
                 1 => counts(allocation.size_span, needed),
                 _ => context
@@ -205,5 +206,18 @@ mod tests {
         let copy = "float (*a)[8] = new float[4][8]; cudaMemcpy(h, a,";
         check(&format!("{copy} 32 * sizeof(float), cudaMemcpyHostToDevice);"));
         check(&format!("{copy} «33 * sizeof(float)», cudaMemcpyHostToDevice);"));
+    }
+
+    #[test]
+    fn a_count_may_be_a_field() {
+        let check = |size: &str| {
+            crate::testing::cuda(&format!(
+                "struct Plan {{ int bins; }}; void f(const Plan *plan) {{
+                    int *p; cudaMalloc(&p, plan->bins * sizeof(int)); cudaMemset(p, 0, {size}); }}"
+            ))
+            .check(&TRANSFER_SIZE)
+        };
+        check("«plan->bins»");
+        check("plan->bins * sizeof(int)");
     }
 }

@@ -9,6 +9,9 @@ declare_rule! {
     /// The address may already belong to another allocation. A kernel then corrupts other data or
     /// fails with an illegal address, often far from the cause.
     ///
+    /// This includes a copy of an object whose destructor frees its memory, if its class has no copy
+    /// constructor. Passing such an object to a function or a kernel by value makes a copy.
+    ///
     /// ## Example
     ///
     /// ```cuda
@@ -142,5 +145,12 @@ mod tests {
         check("cudaFree(s->p); «cudaFree»(s->p);");
         check("cudaFree(s->p); cudaGraphLaunch(0, 0); cudaFree(s->p);");
         check("cudaFree(s->p); grow(s); cudaFree(s->p);");
+    }
+
+    #[test]
+    fn the_body_of_a_do_loop_always_runs() {
+        check(
+            "int *q; do { cudaMalloc(&q, 4); cudaFree(p); p = q; } while (n--); cudaFree(p); «cudaFree»(q);",
+        );
     }
 }

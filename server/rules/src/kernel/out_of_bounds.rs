@@ -1088,4 +1088,18 @@ mod tests {
         check("if (i <= n) p[i]", "(n + 256) / 256");
         check("if (i <= n) p[i]", "n / 256 + 1");
     }
+
+    #[test]
+    fn a_long_loop_s_last_multiple_is_checked() {
+        let check = |read: &str| {
+            crate::testing::opencl(&format!(
+                "constant int STEPS[10] = {{1}}; kernel void k(global int *p) {{ int sum = 0;
+                    for (int i = 4; i < 44; i++) if (i % 4 == 0) sum += {read};
+                    p[get_global_id(0)] = sum; }}"
+            ))
+            .check(&OUT_OF_BOUNDS)
+        };
+        check("«STEPS[i / 4]»");
+        check("STEPS[i / 4 - 1]");
+    }
 }

@@ -263,4 +263,33 @@ mod tests {
         program("", "t", "if (t < n) p[t] = last;");
         program("if (t >= n) return;", "t", "p[t] = last;");
     }
+
+    #[test]
+    fn a_vector_that_is_summed_into_needs_a_first_value() {
+        let check = |ty: &str, start: &str, sum: &str| {
+            crate::testing::opencl(&format!(
+                "kernel void k(global {ty} *p) {{ {ty} sum{start};
+                    for (int i = 0; i < 9; i++) {sum} += p[i]; p[0] = sum; }}"
+            ))
+            .check(&RULE)
+        };
+        check("float4", "", "«sum»");
+        check("float8", "", "«sum»");
+        check("float4", " = 0", "sum");
+    }
+
+    #[test]
+    fn a_helper_in_a_loop_may_be_the_one_that_sums() {
+        let check = |step: &str, sums: &str| {
+            crate::testing::cuda(&format!(
+                "__device__ void add(float (&sums)[2], float x, int i) {{ {step} }}
+                __global__ void k(float *p, int n) {{ float sums[2];
+                    for (int i = 0; i < n; i++) add({sums}, p[i], i);
+                    p[0] = sums[0]; }}"
+            ))
+            .check(&RULE)
+        };
+        check("sums[0] += x;", "«sums»");
+        check("if (i == 0) sums[0] = x; else sums[0] += x;", "sums");
+    }
 }

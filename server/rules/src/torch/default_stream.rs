@@ -49,8 +49,7 @@ pub fn check(extension: &Extension) -> Vec<Finding> {
 }
 
 fn finding(Extension { context, .. }: &Extension, launch: &Launch) -> Finding {
-    let message =
-        "this launch is on the default stream, and PyTorch's current stream may be another";
+    let message = "this launches on the default stream, so it is not ordered with the work on PyTorch's current stream";
     let is_declared = context.source.includes.iter().any(|it| it.name == "ATen/cuda/CUDAContext.h");
     let title = "Launch on the current stream";
     let fix =

@@ -158,7 +158,7 @@ fn mismatch<'a>(
     let (name, method) = (context.quote(tensor.span), call.short_name());
     let depends = around.first().filter(|it| it.on == element || model.type_name(it.ty) == asked);
     let when = depends.map_or(String::new(), |it| {
-        format!("where the dispatch is on `{}`, ", model.type_name(it.ty))
+        format!("when the dispatched type is `{}`, ", model.type_name(it.ty))
     });
     let message = format!("{when}`{name}` holds `{held}`, so `{method}<{asked}>` raises an error");
     let finding = context

@@ -55,7 +55,10 @@ fn a_launch_needs_a_stream_unless_the_function_waits_for_the_device() {
 fn an_element_type_follows_the_tensor_that_it_was_made_from() {
     let check = |before: &str, inside: &str| dispatch(before, inside).check(&element_type::RULE);
     let findings = check("auto y = at::zeros_like(x.contiguous())", "y.«data_ptr»<float>()");
-    assert!(findings[0].message.starts_with("where the dispatch is on `double`"), "{findings:?}");
+    assert!(
+        findings[0].message.starts_with("when the dispatched type is `double`"),
+        "{findings:?}"
+    );
     check("auto y = x.new_empty({1})", "y.«packed_accessor32»<float, 1>()");
     check(
         "auto o = torch::dtype(torch::kInt64).device(x.device()); auto y = torch::ones(3, o)",

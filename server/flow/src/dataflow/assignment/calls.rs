@@ -83,6 +83,22 @@ impl<'a> Reader<'a, '_> {
         result.filter(|_| combines_arguments(call))
     }
 
+    /// Whether a function uses the number or the array that it is lent before it sets that.
+    pub(super) fn reads_first(&mut self, call: &Call, index: usize) -> bool {
+        let model = self.model;
+        let function = call.function().filter(|_| !call.is_uncertain && !call.is_virtual);
+        let input = function.and_then(|function| {
+            let parameter = *model[function].parameters.get(index)?;
+            let (target, is_pointer) = match &model[parameter].ty {
+                Type::Reference(target) => (target, false),
+                Type::Pointer(target, _) => (target, true),
+                _ => return None,
+            };
+            target.without_arrays().is_arithmetic().then_some((function, parameter, is_pointer))
+        });
+        input.is_some_and(|it| self.summary(it, None).read.is_some())
+    }
+
     /// A value that a runtime is given.
     pub(super) fn hand_over(&mut self, argument: &'a Expr) {
         if let Some(value) = self.value(argument) {

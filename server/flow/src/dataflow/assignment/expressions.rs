@@ -27,9 +27,9 @@ impl<'a> Reader<'a, '_> {
                     self.forget(place.variable);
                     None
                 }
-                Type::Record(_) | Type::Vector(..) => {
-                    self.read(&place, expr.span).or_else(|| self.spoilt_part(&place))
-                }
+                Type::Record(_) | Type::Vector(..) => self
+                    .spoilt_part(&place)
+                    .or_else(|| self.read_whole(&place, &expr.ty, expr.span)),
                 _ => self.read(&place, expr.span),
             };
         }
@@ -134,7 +134,7 @@ impl<'a> Reader<'a, '_> {
         let is_element = indices(target).next().is_some();
         let is_own = value.as_ref().is_some_and(|it| it.origin == place);
         if let Some(op) = op {
-            value = combine(op, [self.read(&place, target.span), value]);
+            value = combine(op, [self.read_whole(&place, &target.ty, target.span), value]);
             // What it held is still there, in doubt or not.
             if spreads(op) && value.is_none() && target.ty.is_arithmetic() {
                 return None;

@@ -8,6 +8,8 @@ use gpulint_base::Language;
 use gpulint_model::{AddressSpace, Expr, ExprKind, Span, Storage, Type, Variable, VariableId};
 use std::rc::Rc;
 
+const LANES: [&str; 4] = ["x", "y", "z", "w"];
+
 pub type Facts = Vec<(Place, Unset)>;
 
 #[derive(Clone)]
@@ -52,11 +54,12 @@ impl Reader<'_, '_> {
             Type::Bool | Type::Int(_) | Type::Float(_) | Type::Pointer(..) => false,
             // SYCL's vectors are classes, which some compilers clear.
             Type::Vector(element, lanes @ ..=4) if model.language != Language::Sycl => {
-                for lane in ["x", "y", "z", "w"].iter().take((*lanes).into()) {
+                for lane in LANES.iter().take((*lanes).into()) {
                     self.seed(place.field(lane), element, cause, depth);
                 }
                 return;
             }
+            Type::Vector(..) if model.language != Language::Sycl => false,
             &Type::Record(record) if depth < RECORD_NESTING => {
                 let record = &model[record];
                 let is_built = record.has_constructor && depth > 0;
@@ -110,6 +113,16 @@ impl Reader<'_, '_> {
             self.loaded.push(unset.origin.fields.clone());
         }
         Some(unset)
+    }
+
+    /// The same for any type. A vector is indeterminate where all its lanes are.
+    pub(super) fn read_whole(&mut self, place: &Place, ty: &Type, at: Span) -> Option<Unset> {
+        self.read(place, at).or_else(|| {
+            let Type::Vector(_, lanes @ ..=4) = ty else { return None };
+            let lanes = LANES.iter().take((*lanes).into());
+            let unset: Option<Vec<_>> = lanes.map(|it| self.read(&place.field(it), at)).collect();
+            unset?.into_iter().next()
+        })
     }
 
     /// A field that was computed from its own unset value. One that nothing set may be padding.

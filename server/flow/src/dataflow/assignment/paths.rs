@@ -251,7 +251,7 @@ impl<'a> Reader<'a, '_> {
     }
 
     /// The variables that a loop may give a value which does not come from their last.
-    fn set_in(&self, whole: &'a Stmt) -> FxHashSet<VariableId> {
+    fn set_in(&mut self, whole: &'a Stmt) -> FxHashSet<VariableId> {
         let (model, mut set) = (self.model, FxHashSet::default());
         model.walk(Node::Stmt(whole), &mut |node| {
             match node {
@@ -268,7 +268,9 @@ impl<'a> Reader<'a, '_> {
                     }
                     ExprKind::Unary(UnaryOp::AddressOf, target) => set.extend(root(target)),
                     ExprKind::Call(call) => {
-                        let given = call.object.iter().chain(&call.arguments);
+                        let arguments = call.arguments.iter().enumerate();
+                        let given = arguments.filter(|it| !self.reads_first(call, it.0));
+                        let given = call.object.iter().chain(given.map(|it| it.1));
                         let may_set =
                             |it: &&Expr| call.may_change_arguments() || it.ty.pointee().is_some();
                         set.extend(given.filter(may_set).filter_map(root));
