@@ -75,6 +75,10 @@ pub enum Operation {
     Inspect,
     /// `(configuration, kernel, arguments...)`
     LaunchConfigured,
+    /// `(width in bytes, height, depth)`
+    MakeExtent,
+    /// `(pitched pointer, extent)`
+    AllocateVolume,
     /// It reads an integer from text.
     Parse {
         bits: u8,
@@ -138,6 +142,8 @@ static ROWS: &[(Operation, &str)] = &[
     (ShuffleUp, "__shfl_up_sync"),
     (Draw, "curand{,4,_poisson} curand_{uniform,normal,log_normal}{,2,4}{,_double}"),
     (LaunchConfigured, "cudaLaunchKernelEx"),
+    (MakeExtent, "make_cudaExtent"),
+    (AllocateVolume, "cudaMalloc3D"),
     (Seed, "curand_init"),
     (Assert, "assert __builtin_assume TORCH_{CHECK,INTERNAL_ASSERT} AT_{ASSERT,ASSERTM,CHECK}"),
     (Inspect, "{,std::}{printf,fprintf,puts,free} cudaFree prefetch __builtin_prefetch

@@ -22,7 +22,9 @@ pub fn contents(model: &Model, function: FunctionId, pointer: VariableId) -> Con
 }
 
 fn within(model: &Model, function: FunctionId, pointer: VariableId, calls: &mut usize) -> Contents {
-    let is_followed = !model[function].is_damaged && matches!(model[pointer].ty, Type::Pointer(..));
+    let ty = &model[pointer].ty;
+    let is_followed = !model[function].is_damaged
+        && (matches!(ty, Type::Pointer(..)) || ty.library_name() == Some("sycl::accessor"));
     let Some(body) = model[function].body.as_ref().filter(|_| is_followed) else {
         return Contents::MaySet;
     };

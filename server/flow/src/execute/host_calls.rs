@@ -14,6 +14,8 @@ use gpulint_symbolic::{FALSE, Int, Op, TRUE, Term, TermId};
 const DATA: &str = "data()";
 const SIZE: &str = "size()";
 const RANGE: &str = "get_range()";
+/// The fields of a `cudaExtent`.
+pub const EXTENT: [&str; 3] = ["width", "height", "depth"];
 
 impl<'a> Executor<'a> {
     pub(super) fn host_call(&mut self, call: &'a Call, expr: &'a Expr) -> TermId {
@@ -23,6 +25,12 @@ impl<'a> Executor<'a> {
                 self.allocation(allocator, call, expr.span)
             }
             _ if call.host_effect() == Some(Host::Launches) => self.runtime_launch(call, expr.span),
+            (Some(Operation::AllocateVolume), _) => self.volume_allocation(call, expr.span),
+            (Some(Operation::MakeExtent), _) => {
+                let sizes =
+                    Vec::from_iter(call.arguments.iter().map(|it| self.argument(it, &Type::SIZE)));
+                Some(self.record(EXTENT.into_iter().zip(sizes)))
+            }
             (Some(Operation::LaunchConfigured), _) => self.configured_launch(call, expr.span),
             _ if let Some(tensor) = self.tensor_call(call, expr) => Some(tensor),
             (Some(operation), _) => self.host_operation(operation, call),
@@ -56,16 +64,38 @@ impl<'a> Executor<'a> {
     fn pitched_allocation(&mut self, call: &'a Call, span: Span) -> Option<TermId> {
         let [pointer, pitch, width, height] = &call.arguments[..] else { return None };
         let [width, height] = [width, height].map(|it| self.argument(it, &Type::SIZE));
+        let [memory, row] = self.allocate_rows(width, height, span);
+        self.give_back(pointer, memory);
+        self.give_back(pitch, row);
+        Some(FALSE)
+    }
+
+    fn volume_allocation(&mut self, call: &'a Call, span: Span) -> Option<TermId> {
+        let [pitched, extent] = &call.arguments[..] else { return None };
+        let extent = self.value(extent);
+        let [width, height, depth] =
+            EXTENT.map(|it| self.field(extent, &Part::new(it, Type::SIZE)));
+        let rows = self.product(&[height, depth]);
+        let [memory, row] = self.allocate_rows(width, rows, span);
+        let fields = [("ptr", memory), ("pitch", row), ("xsize", width), ("ysize", height)];
+        let value = self.record(fields);
+        self.give_back(pitched, value);
+        Some(FALSE)
+    }
+
+    /// Gives the memory and its pitch.
+    fn allocate_rows(&mut self, width: TermId, rows: TermId, span: Span) -> [TermId; 2] {
         let unit = self.constant(limits::PITCH_BYTES);
         let units = self.divided_up(width, unit);
-        let row = self.product(&[units, unit]);
-        let bytes = self.product(&[row, height]);
-        for (output, value) in [(pointer, self.allocate(bytes, span)), (pitch, row)] {
-            let address = self.value(output);
-            let place = self.pointed_at(address);
-            self.write(&place, value);
-        }
-        Some(FALSE)
+        let pitch = self.product(&[units, unit]);
+        let bytes = self.product(&[pitch, rows]);
+        [self.allocate(bytes, span), pitch]
+    }
+
+    fn give_back(&mut self, output: &'a Expr, value: TermId) {
+        let address = self.value(output);
+        let place = self.pointed_at(address);
+        self.write(&place, value);
     }
 
     fn host_operation(&mut self, operation: Operation, call: &'a Call) -> Option<TermId> {

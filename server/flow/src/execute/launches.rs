@@ -1,5 +1,6 @@
 //! What a run of host code records: allocations, and launches with all that they give a kernel.
 
+use super::host_calls::EXTENT;
 use super::records::{LANES, Part};
 use super::{Executor, geometry, layout};
 use crate::limits;
@@ -245,6 +246,14 @@ impl<'a> Executor<'a> {
             }
             _ if ty.library_name() == Some("dim3") || geometry::dimensions(ty) > Some(1) => {
                 LANES[..3].iter().map(|&it| Part::new(it, Type::UINT)).collect()
+            }
+            _ if ty.library_name() == Some("cudaExtent") => {
+                EXTENT.map(|it| Part::new(it, Type::SIZE)).into()
+            }
+            _ if ty.library_name() == Some("cudaPitchedPtr") => {
+                let sizes = ["pitch", "xsize", "ysize"].map(|it| Part::new(it, Type::SIZE));
+                let memory = Part::new("ptr", Type::Void.pointer_to(Default::default()));
+                sizes.into_iter().chain([memory]).collect()
             }
             _ if layout::is_tensor_accessor(ty) => {
                 return self.list_accessor(path, value, ty, listed);

@@ -26,6 +26,7 @@ mod overlays;
 mod pointer_calls;
 mod ptx;
 mod records;
+mod set_up;
 mod statements;
 mod summaries;
 mod tensors;
@@ -58,6 +59,7 @@ pub struct Program<'a> {
     has_unread_text: bool,
     pub summaries: Summaries,
     kernel_names: OnceLock<opencl_host::KernelNames>,
+    writers: OnceLock<set_up::Writers>,
 }
 
 impl<'a> Program<'a> {
@@ -68,6 +70,7 @@ impl<'a> Program<'a> {
             has_unread_text,
             summaries: Summaries::new(model),
             kernel_names: OnceLock::new(),
+            writers: OnceLock::new(),
         }
     }
 
@@ -78,7 +81,7 @@ impl<'a> Program<'a> {
             false => limits::KERNEL_STEPS_WITHOUT_SHARING,
         };
         let mut executor = Executor { added_barrier, ..Executor::new(self, None, steps) };
-        executor.run_root(kernel, Origin::Caller);
+        executor.run_root(kernel, Origin::Caller, None);
         executor.drop_unused_indices();
         executor.trace
     }
@@ -86,10 +89,20 @@ impl<'a> Program<'a> {
     /// `origin` is that of the function's parameters. Calls of the functions that `watched` names
     /// are recorded as launches are.
     pub fn run_host(&self, function: FunctionId, origin: Origin, watched: &[&str]) -> HostRun {
-        let host = launches::Host::new(watched);
-        let mut executor = Executor::new(self, Some(host), limits::HOST_STEPS);
-        executor.run_root(function, origin);
-        executor.into_host_run()
+        let start = || Executor::new(self, Some(launches::Host::new(watched)), limits::HOST_STEPS);
+        let after_set_up = self.set_up_for(function).and_then(|set_up| {
+            let mut executor = start();
+            let (object, inputs) = (executor.run_set_up(&set_up)?, executor.trace.inputs.len());
+            executor.steps_left = limits::HOST_STEPS;
+            executor.run_root(function, origin, Some(object));
+            let run = executor.into_host_run();
+            (!run.launches.is_empty() && run.has_only_sizes_before(inputs)).then_some(run)
+        });
+        after_set_up.unwrap_or_else(|| {
+            let mut executor = start();
+            executor.run_root(function, origin, None);
+            executor.into_host_run()
+        })
     }
 }
 
@@ -169,7 +182,13 @@ impl<'a> Executor<'a> {
         self.host.is_some()
     }
 
-    fn run_root(&mut self, root: FunctionId, origin: Origin) {
+    /// A method runs on `object`, or on one of which nothing is known. Gives its `this`.
+    fn run_root(
+        &mut self,
+        root: FunctionId,
+        origin: Origin,
+        object: Option<TermId>,
+    ) -> Option<TermId> {
         let function = &self.model[root];
         // The language gives `main` its meaning.
         let origin = if function.qualified_name == "main" { Origin::User } else { origin };
@@ -184,14 +203,18 @@ impl<'a> Executor<'a> {
             }
             self.bind(parameter, value);
         }
-        if let Some(this) = function.this {
+        let this = function.this.map(|this| {
             let path = Some(Path::new(Root::This));
             let origin = if self.is_on_host() { Origin::Stored } else { origin };
-            let object = self.outer_value(&Type::Unknown, "", function.name_span, path, origin);
+            let object = object.unwrap_or_else(|| {
+                self.outer_value(&Type::Unknown, "", function.name_span, path, origin)
+            });
             let address = self.address_of_copy(object);
             self.bind(this, address);
-        }
+            address
+        });
         self.run_body(root, function.is_kernel);
+        this
     }
 
     fn terms(&mut self) -> &mut Terms<Symbol> {

@@ -1,7 +1,7 @@
 //! `if` and `switch`: which ways are taken, and what is blamed on a way that may not be.
 
 use super::runner::Runner;
-use super::values::Value;
+use super::values::{Memory, Value};
 use gpulint_model::{BinaryOp, Case, Expr, ExprKind, Node, Reach, Stmt, Storage, Type, VariableId};
 
 impl<'a> Runner<'a, '_> {
@@ -74,11 +74,35 @@ impl<'a> Runner<'a, '_> {
             };
             !matches!(part.kind, ExprKind::Field(..))
         });
+        if let Some(holds) = self.tested_for_null(condition) {
+            return Some(holds);
+        }
         match self.value(condition) {
             Value::Int(value) if !may_change => Some(value != 0),
             _ => [true, false]
                 .into_iter()
                 .find(|it| model.reach_where(condition, !it) == Reach::Never),
+        }
+    }
+
+    /// Allocations are taken to succeed, and freeing memory leaves its pointer as it is.
+    fn tested_for_null(&self, condition: &Expr) -> Option<bool> {
+        match &condition.kind {
+            ExprKind::Binary(BinaryOp::Ne, pointer, null) if null.is_null() => {
+                self.tested_for_null(pointer)
+            }
+            _ => {
+                let memory = self.state.values.get(&self.path(condition)?)?.whole()?.memory;
+                let is_allocated = matches!(
+                    memory,
+                    Memory::Device
+                        | Memory::Pinned
+                        | Memory::Managed
+                        | Memory::Buffer { .. }
+                        | Memory::Freed
+                );
+                is_allocated.then_some(true)
+            }
         }
     }
 

@@ -334,7 +334,10 @@ impl<'a> Runner<'a, '_> {
             ExprKind::SizeOf(ty @ Type::Pointer(..)) => *ty == pointer.without_casts().ty,
             _ => false,
         };
-        let is_small = size.symbols.is_empty() && size.factor <= LARGEST_SCALAR;
+        // A few bytes may be meant as one element.
+        let is_small = size.symbols.is_empty()
+            && size.factor <= LARGEST_SCALAR
+            && (size.factor < element || size.factor.is_multiple_of(element.max(1)));
         // A variable that changes may have been a count at first, and bytes later.
         let is_steady = size.symbols.iter().all(|path @ (id, fields)| {
             let variable = &self.model[*id];

@@ -2,6 +2,7 @@
 
 mod command_group;
 mod copy_direction;
+mod discarded;
 mod element_size;
 mod grid_sync;
 mod host_accessor;
@@ -66,6 +67,7 @@ pub const CHECKS: &[Check] = &[
     ignored_stream::CHECK,
     element_size::CHECK,
     shallow_copy::CHECK,
+    discarded::CHECK,
 ];
 
 /// Follows the host code once, for all the rules that read what it does.

@@ -220,4 +220,16 @@ mod tests {
         check("«plan->bins»");
         check("plan->bins * sizeof(int)");
     }
+
+    #[test]
+    fn a_few_bytes_that_split_an_element_are_a_count() {
+        let check = |count: u32, size: &str| {
+            crate::testing::cuda(&format!(
+                "void f() {{ float *p; cudaMalloc(&p, {count} * sizeof(float)); cudaMemset(p, 0, {size}); }}"
+            ))
+            .check(&TRANSFER_SIZE)
+        };
+        check(6, "«6»");
+        check(4, "4");
+    }
 }

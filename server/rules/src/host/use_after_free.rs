@@ -153,4 +153,10 @@ mod tests {
             "int *q; do { cudaMalloc(&q, 4); cudaFree(p); p = q; } while (n--); cudaFree(p); «cudaFree»(q);",
         );
     }
+
+    #[test]
+    fn a_test_for_null_does_not_see_that_memory_was_freed() {
+        check("if (p) cudaFree(p); if (p != nullptr) «cudaFree»(p);");
+        check("if (p) { cudaFree(p); p = nullptr; } if (p) cudaFree(p);");
+    }
 }

@@ -1102,4 +1102,46 @@ mod tests {
         check("«STEPS[i / 4]»");
         check("STEPS[i / 4 - 1]");
     }
+
+    #[test]
+    fn a_volume_s_width_is_in_bytes() {
+        let check = |width: &str, store: &str| {
+            crate::testing::cuda(&format!(
+                "__global__ void k(cudaPitchedPtr v) {{
+                    float *row = (float *)((char *)v.ptr + blockIdx.x * v.pitch); {store} = 0; }}
+                void f() {{ cudaPitchedPtr v; cudaMalloc3D(&v, make_cudaExtent({width}, 4, 2)); k<<<8, 512>>>(v); }}"
+            ))
+            .check(&OUT_OF_BOUNDS)
+        };
+        check("512", "«row[threadIdx.x]»");
+        check("512 * sizeof(float)", "row[threadIdx.x]");
+    }
+
+    #[test]
+    fn a_method_has_the_memory_that_its_object_was_set_up_with() {
+        let check = |set_up: &str, others: &str, launch: &str, read: &str| {
+            crate::testing::cuda(&format!(
+                "__global__ void k(const int *start, int *count, int n) {{
+                    int i = blockIdx.x * blockDim.x + threadIdx.x; if (i < n) count[i] = {read}; }}
+                struct Cells {{ int n, *start, *count;
+                    {set_up}(int cells) {{ n = cells; cudaMalloc(&start, n * sizeof(int)); cudaMalloc(&count, n * sizeof(int)); }}
+                    {others}
+                    void update(int used) {{ k<<<{launch} / 64 + 1, 64>>>(start, count, {launch}); }} }};"
+            ))
+            .check(&OUT_OF_BOUNDS)
+        };
+        for set_up in ["Cells", "void allocate"] {
+            check(set_up, "", "n", "«start[i + 1]»");
+            check(set_up, "", "n", "start[i]");
+        }
+        // Only the callers know that these stay within the memory.
+        check("Cells", "", "used", "start[i + 1]");
+        check("Cells", "void drop_last() { n--; }", "n", "start[i + 1]");
+        check(
+            "Cells",
+            "void pad() { cudaMalloc(&start, (n + 1) * sizeof(int)); }",
+            "n",
+            "start[i + 1]",
+        );
+    }
 }
