@@ -1,6 +1,7 @@
 use crate::{Check, Context};
-use gpulint_base::{Finding, declare_rule};
+use gpulint_base::{Finding, KnownMacros, declare_rule};
 use gpulint_flow::dataflow::assignment::{UnsetRead, unset_reads};
+use gpulint_syntax::preprocess::tokens;
 
 declare_rule! {
     /// A private variable, or a field of one, is used before it is set.
@@ -57,7 +58,22 @@ fn run(context: &Context, findings: &mut Vec<Finding>) {
             && context.source.is_in_main_file(it.span.start)
     });
     let reads = unset_reads(model, on_device.chain(on_host.map(|it| it.0)));
-    findings.extend(reads.iter().map(|read| finding(context, read)));
+    let sure = reads.iter().filter(|read| !may_be_set_unseen(context, read));
+    findings.extend(sure.map(|read| finding(context, read)));
+}
+
+/// Whether an `#if` that the build may decide otherwise hides code that names the variable.
+fn may_be_set_unseen(context: &Context, read: &UnsetRead) -> bool {
+    let variable = &context.model[read.variable];
+    let [declared, used] = [variable.name_span, read.at].map(|it| context.locate(it));
+    let between = declared.range.end..used.range.start;
+    let mut skipped = context.source.skipped.iter().map(|it| &it.location);
+    (context.unit.known_macros != KnownMacros::All || context.is_fragment())
+        && skipped.any(|group| {
+            group.file == declared.file
+                && between.contains(&group.range.start)
+                && tokens(group.text()).any(|it| *it == *variable.name)
+        })
 }
 
 fn finding(context: &Context, read: &UnsetRead) -> Finding {
@@ -290,6 +306,18 @@ mod tests {
             .check(&RULE)
         };
         check("sums[0] += x;", "«sums»");
+        check("for (int j = 0; j < i; j++) if (sums[j] == x) return; sums[i] = x;", "sums");
         check("if (i == 0) sums[0] = x; else sums[0] += x;", "sums");
+    }
+
+    #[test]
+    fn an_unknown_macro_may_choose_the_code_that_sets_it() {
+        let program = |read: &str| {
+            crate::testing::opencl(&format!(
+                "kernel void k(global int *p) {{ int r;\n#ifdef FAST\nr = 1;\n#endif\n*p = {read}; }}"
+            ))
+        };
+        program("r").check(&RULE);
+        program("«r»").with_unit(|it| it.known_macros = KnownMacros::All).check(&RULE);
     }
 }

@@ -2,12 +2,14 @@
 
 use super::Reader;
 use super::facts::{Cause, Unset};
-use crate::dataflow::place::{Place, indices};
+use crate::dataflow::place::{Place, indices, root};
 use crate::dataflow::thresholds::SUMMARY_DEPTH;
 use crate::dataflow::walk::Walk;
 use crate::execute::operations::{Operation, operation};
 use gpulint_library::{Returns, Traits};
-use gpulint_model::{Call, ClosureId, Expr, FunctionId, Intrinsic, Span, Type, VariableId};
+use gpulint_model::{
+    Call, ClosureId, Expr, ExprKind, FunctionId, Intrinsic, Span, Type, VariableId,
+};
 use rustc_hash::FxHashMap;
 use smol_str::SmolStr;
 use std::rc::Rc;
@@ -83,8 +85,9 @@ impl<'a> Reader<'a, '_> {
         result.filter(|_| combines_arguments(call))
     }
 
-    /// Whether a function uses the number or the array that it is lent before it sets that.
-    pub(super) fn reads_first(&mut self, call: &Call, index: usize) -> bool {
+    /// Whether a function only uses and updates the number or the array that it is lent. One that may
+    /// also set it can fill a table over several calls.
+    pub(super) fn only_updates(&mut self, call: &Call, index: usize) -> bool {
         let model = self.model;
         let function = call.function().filter(|_| !call.is_uncertain && !call.is_virtual);
         let input = function.and_then(|function| {
@@ -96,7 +99,23 @@ impl<'a> Reader<'a, '_> {
             };
             target.without_arrays().is_arithmetic().then_some((function, parameter, is_pointer))
         });
-        input.is_some_and(|it| self.summary(it, None).read.is_some())
+        let may_set = |(function, parameter, _): Input| {
+            let is_it = |it: &Expr| root(it) == Some(parameter);
+            let is_address = |it: &Expr| is_it(it) && it.ty.pointee().is_some();
+            let mut sets = false;
+            model.each_expr(function, |expr| {
+                sets |= match &expr.kind {
+                    ExprKind::Assign(None, target, _) => is_it(target),
+                    ExprKind::Call(call) if call.may_change_arguments() => {
+                        call.arguments.iter().any(is_it)
+                    }
+                    ExprKind::Call(call) => call.arguments.iter().any(is_address),
+                    _ => false,
+                }
+            });
+            sets
+        };
+        input.is_some_and(|it| !may_set(it) && self.summary(it, None).read.is_some())
     }
 
     /// A value that a runtime is given.

@@ -269,7 +269,7 @@ impl<'a> Reader<'a, '_> {
                     ExprKind::Unary(UnaryOp::AddressOf, target) => set.extend(root(target)),
                     ExprKind::Call(call) => {
                         let arguments = call.arguments.iter().enumerate();
-                        let given = arguments.filter(|it| !self.reads_first(call, it.0));
+                        let given = arguments.filter(|it| !self.only_updates(call, it.0));
                         let given = call.object.iter().chain(given.map(|it| it.1));
                         let may_set =
                             |it: &&Expr| call.may_change_arguments() || it.ty.pointee().is_some();
