@@ -9,12 +9,12 @@ pub fn unqualified(name: &str) -> &str {
 }
 
 impl Model {
-    /// An unknown type is `?`.
     pub fn parameter_types(&self, function: &crate::Function) -> String {
         let types = function.parameters.iter().map(|&it| self.type_name(&self[it].ty));
         types.collect::<Vec<_>>().join(", ")
     }
 
+    /// An unknown type is `?`.
     pub fn type_name(&self, ty: &Type) -> String {
         match ty {
             Type::Unknown => "?".into(),

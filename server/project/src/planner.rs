@@ -126,11 +126,10 @@ impl<'a> Planner<'a> {
             })
             .map(|it| if it.dialect() == Language::Cuda { self.cuda_or_hip() } else { it })
             .map(|it| self.of_source(it));
-        let host = outline
-            .cuda_host
-            .then_some(Language::Cuda)
-            .or_else(|| language::of_runtime_header(kind, &includes));
-        let own = own.or_else(|| host.map(|it| self.of_host(it)));
+        let own = own.or_else(|| {
+            let called = outline.cuda_host.then_some(Language::Cuda);
+            Some(self.of_host(called.or_else(|| language::of_runtime_header(kind, &includes))?))
+        });
         own.into_iter().flatten().chain(embedded).collect()
     }
 

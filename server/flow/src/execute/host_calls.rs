@@ -92,7 +92,8 @@ impl<'a> Executor<'a> {
         [self.allocate(bytes, span), pitch]
     }
 
-    fn give_back(&mut self, output: &'a Expr, value: TermId) {
+    /// Writes through a call's output argument.
+    pub(super) fn give_back(&mut self, output: &'a Expr, value: TermId) {
         let address = self.value(output);
         let place = self.pointed_at(address);
         self.write(&place, value);

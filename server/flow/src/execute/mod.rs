@@ -34,6 +34,7 @@ mod transfers;
 mod variables;
 
 pub use launches::{Allocation, Called, HostRun, RecordedLaunch, Shape};
+pub(crate) use records::LANES;
 pub use summaries::Summaries;
 
 use crate::limits;

@@ -39,11 +39,11 @@ impl<'a> Executor<'a> {
         }
         let result = match (step(call)?, &call.object, &call.arguments[..]) {
             (Host::CreatesBuffer, _, [_, _, bytes, _, status]) => {
-                self.succeed(status);
+                self.give_back(status, FALSE);
                 self.opencl_buffer(bytes, expr.span)
             }
             (Host::CreatesKernel, _, [_, name, status]) => {
-                self.succeed(status);
+                self.give_back(status, FALSE);
                 self.opencl_kernel(name)
             }
             (Host::SetsArgument, None, [kernel, index, bytes, pointer])
@@ -150,12 +150,6 @@ impl<'a> Executor<'a> {
             }
             _ => None,
         }
-    }
-
-    fn succeed(&mut self, status: &'a Expr) {
-        let pointer = self.value(status);
-        let place = self.pointed_at(pointer);
-        self.write(&place, FALSE);
     }
 
     fn opencl_buffer(&mut self, bytes: &'a Expr, span: Span) -> TermId {

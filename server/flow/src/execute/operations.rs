@@ -60,10 +60,9 @@ pub fn has_inline_elements(object: &Expr) -> bool {
     match (&object.ty, &object.kind) {
         (Type::Unknown, ExprKind::Index(whole, _) | ExprKind::Field(whole, _)) => {
             // The elements of an array of an unknown type may be pointers.
-            !whole.ty.class().is_some_and(|it| it.has(ClassTraits::ELEMENTS))
-                && has_inline_elements(whole)
+            !whole.ty.is_class(ClassTraits::ELEMENTS) && has_inline_elements(whole)
         }
-        (ty, _) => ty.class().is_some_and(|it| it.has(ClassTraits::INLINE)),
+        (ty, _) => ty.is_class(ClassTraits::INLINE),
     }
 }
 

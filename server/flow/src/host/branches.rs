@@ -63,6 +63,9 @@ impl<'a> Runner<'a, '_> {
     /// Runs a condition, and says whether it holds where constants, constant arguments or the
     /// fields of a known object settle it.
     pub fn decided(&mut self, condition: &'a Expr) -> Option<bool> {
+        if let Some(holds) = self.tested_for_null(condition) {
+            return Some(holds);
+        }
         let (model, mut may_change) = (self.model, false);
         model.walk(Node::Expr(condition), &mut |node| {
             let Node::Expr(part) = node else { return false };
@@ -74,9 +77,6 @@ impl<'a> Runner<'a, '_> {
             };
             !matches!(part.kind, ExprKind::Field(..))
         });
-        if let Some(holds) = self.tested_for_null(condition) {
-            return Some(holds);
-        }
         match self.value(condition) {
             Value::Int(value) if !may_change => Some(value != 0),
             _ => [true, false]

@@ -20,8 +20,7 @@ fn is_reduction(model: &Model, expr: &Expr) -> bool {
 }
 
 fn listed_events(values: &[Value]) -> Option<Vec<usize>> {
-    let number = |it: &Value| if let Value::Event(command) = it { Some(*command) } else { None };
-    values.iter().map(number).collect::<Option<Vec<_>>>().filter(|it| !it.is_empty())
+    values.iter().map(Value::event).collect::<Option<Vec<_>>>().filter(|it| !it.is_empty())
 }
 
 impl<'a> Runner<'a, '_> {
@@ -308,16 +307,14 @@ impl<'a> Runner<'a, '_> {
     }
 
     fn events_in(&self, argument: &Expr, value: &Value) -> Option<Vec<usize>> {
-        let number =
-            |value: &Value| if let Value::Event(command) = value { Some(*command) } else { None };
         match &argument.kind {
             _ if is_reduction(self.model, argument) => Some(Vec::new()),
             _ if let Value::Events(events) = value => Some(events.clone()),
-            ExprKind::Construct { arguments, .. } if number(value).is_none() => arguments
+            ExprKind::Construct { arguments, .. } if value.event().is_none() => arguments
                 .iter()
-                .map(|event| number(self.state.values.get(&self.path(event)?)?))
+                .map(|event| self.state.values.get(&self.path(event)?)?.event())
                 .collect(),
-            _ => Some(vec![number(value)?]),
+            _ => Some(vec![value.event()?]),
         }
     }
 

@@ -170,6 +170,10 @@ impl Value {
         if let Self::Queue(queue) = self { Some(*queue) } else { None }
     }
 
+    pub fn event(&self) -> Option<usize> {
+        if let Self::Event(command) = self { Some(*command) } else { None }
+    }
+
     pub fn home(&self) -> Option<Home> {
         self.queue().map_or_else(|| self.allocation()?.home, |it| it.home)
     }

@@ -4,9 +4,10 @@ use super::traced::through_callers;
 use crate::Context;
 use crate::portability::{GROUP_SIZE_MISMATCH, group_size_mismatch, grouped};
 use gpulint_base::{Finding, Severity};
-use gpulint_flow::launch::{Called, LaunchContext};
+use gpulint_flow::launch::LaunchContext;
 use gpulint_library::ClassTraits;
 use gpulint_model::{Call, FunctionId, Reach, Span};
+use rustc_hash::FxHashMap;
 
 struct Collective<'a> {
     class: &'a str,
@@ -16,14 +17,17 @@ struct Collective<'a> {
 }
 
 pub fn check(context: &Context, launches: &[LaunchContext], findings: &mut Vec<Finding>) {
-    findings.extend(launches.iter().filter_map(|launch| mismatch(context, launch)));
+    let mut by_kernel = FxHashMap::default();
+    for launch in launches {
+        let Some(kernel) = launch.called.kernel() else { continue };
+        let used = by_kernel.entry(kernel).or_insert_with(|| collectives(context, kernel));
+        findings.extend(mismatch(context, launch, used));
+    }
 }
 
-fn mismatch(context: &Context, launch: &LaunchContext) -> Option<Finding> {
-    let Called::Kernel(kernel) = launch.called else { return None };
+fn mismatch(context: &Context, launch: &LaunchContext, used: &[Collective]) -> Option<Finding> {
     let mut axes = launch.constant_group_size()?.into_iter();
     let given = axes.try_fold(1u64, |all, axis| all.checked_mul(axis?))?;
-    let used = collectives(context, kernel);
     // A kernel that has several sizes chooses among them as it runs.
     used.iter().all(|it| it.threads.is_some_and(|it| it != given)).then_some(())?;
     let Collective { class, threads, span } = used.first()?;

@@ -4,11 +4,10 @@ use super::{Reader, UnsetRead};
 use crate::dataflow::influence::Influences;
 use crate::dataflow::place::Place;
 use crate::dataflow::thresholds::{FACTS, RECORD_NESTING};
+use crate::execute::LANES;
 use gpulint_base::Language;
 use gpulint_model::{AddressSpace, Expr, ExprKind, Span, Storage, Type, Variable, VariableId};
 use std::rc::Rc;
-
-const LANES: [&str; 4] = ["x", "y", "z", "w"];
 
 pub type Facts = Vec<(Place, Unset)>;
 
