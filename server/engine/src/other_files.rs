@@ -79,6 +79,14 @@ impl Neighbours for OtherFiles<'_> {
         self.analyse_few(self.units_naming(&files, names))
     }
 
+    fn users(&self, name: &str) -> Neighbourhood {
+        let files = self.engine.project.possible_callers(self.unit.file.path(), self.sources);
+        let units = self.units_naming(&files, &[name]);
+        let count = units.len();
+        let analyses = self.analyse_few(units);
+        Neighbourhood { is_complete: analyses.len() == count, analyses }
+    }
+
     fn calls_carelessly(&self, function: &str, duty: Duty) -> bool {
         self.engine.project.is_called_carelessly(&self.unit.file, function, duty, self.sources)
     }

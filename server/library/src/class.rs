@@ -48,6 +48,8 @@ bitflags::bitflags! {
         const STREAM = 1 << 15;
         /// Its elements are inside the object, so a write to one changes nothing else.
         const INLINE = 1 << 16;
+        /// It only tells a call which memory to use, and owns none.
+        const DESCRIPTION = 1 << 17;
     }
 }
 
@@ -122,6 +124,7 @@ static ROWS: &[Class] = &[
     plain("cuda{Event,Graph,GraphExec,Array,TextureObject,SurfaceObject}_t CU{deviceptr,event}
         cublasHandle_t cufftHandle cl_{mem,context,command_queue,program,kernel,event,sampler}")
         .is(T::RAW_HANDLE),
+    plain("cudaResourceDesc cudaMemcpy3D{,Peer}Parms CUDA_{RESOURCE_DESC,MEMCPY2D,MEMCPY3D}").is(T::DESCRIPTION),
     plain("cudaError{,_t} CU{result,device,context,module,function} cublasStatus_t
         cufftResult sampler_t cl_{device_id,platform_id}"),
     runtime("thrust::{device,host,universal}_vector").is(T::ELEMENTS),

@@ -76,6 +76,10 @@ static ROWS: &[Row] = &[
     (Releases(0), "cudaFree{,Async,Host,Array} cuda{Stream,Event,Graph,GraphExec}Destroy
         cudaDestroy{Texture,Surface}Object cuMemFree{,Host} cu{Stream,Event}Destroy
         cublasDestroy{,_v2} cufftDestroy curandDestroyGenerator"),
+    (acquires!("array", "cuArrayDestroy", Argument(0)), "cuArray{,3D}Create"),
+    (acquires!("texture object", "cuTexObjectDestroy", Argument(0)), "cuTexObjectCreate"),
+    (acquires!("cuFFT plan", "cufftDestroy", Argument(0)), "cufftCreate"),
+    (Releases(0), "cuArrayDestroy cuTexObjectDestroy"),
     (acquires!("module", "cuModuleUnload", Argument(0)), "cuModuleLoad{,Data,DataEx}"),
     (acquires!("linker state", "cuLinkDestroy", Argument(3)), "cuLinkCreate"),
     (acquires!("NVRTC program", "nvrtcDestroyProgram", Argument(0)), "nvrtcCreateProgram"),

@@ -86,6 +86,10 @@ pub struct Attribute {
 }
 
 impl Function {
+    pub fn is_destructor(&self) -> bool {
+        self.name.starts_with('~')
+    }
+
     pub fn attribute(&self, name: &str) -> Option<&Attribute> {
         self.attributes.iter().find(|attribute| attribute.name == name)
     }

@@ -100,6 +100,22 @@ impl Model {
         (0..).map(RecordId).zip(&self.records)
     }
 
+    /// A record and the project's records that it derives from, the nearest first.
+    pub fn lineage(&self, record: RecordId) -> Vec<RecordId> {
+        let (mut all, mut next) = (vec![record], 0);
+        while let Some(&id) = all.get(next) {
+            for base in &self[id].bases {
+                if let Type::Record(base) = *base
+                    && !all.contains(&base)
+                {
+                    all.push(base);
+                }
+            }
+            next += 1;
+        }
+        all
+    }
+
     /// The kernels that have a body.
     pub fn kernels(&self) -> impl Iterator<Item = (FunctionId, &Function)> {
         self.functions().filter(|(_, function)| function.is_kernel && function.body.is_some())

@@ -34,6 +34,11 @@ pub trait Neighbours {
         Vec::new()
     }
 
+    /// The same for one name, with whether they were few enough to read.
+    fn users(&self, _name: &str) -> Neighbourhood {
+        Neighbourhood { analyses: Vec::new(), is_complete: true }
+    }
+
     /// Whether Python is seen to reach a function of the unit with nothing on the way meeting a duty.
     fn calls_carelessly(&self, _function: &str, _duty: Duty) -> bool {
         false

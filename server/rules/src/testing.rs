@@ -44,6 +44,10 @@ impl Neighbours for Snippet {
         self.neighbours.clone()
     }
 
+    fn users(&self, _: &str) -> Neighbourhood {
+        self.programs()
+    }
+
     fn definers(&self, _: &str) -> Vec<Arc<Analysis>> {
         self.neighbours.clone()
     }

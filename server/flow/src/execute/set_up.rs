@@ -25,7 +25,7 @@ pub struct SetUp<'a> {
 impl Writers {
     fn new(model: &Model) -> Self {
         let mut writers = FxHashMap::<_, FxHashSet<_>>::default();
-        for (id, _) in model.functions().filter(|(_, it)| !it.name.starts_with('~')) {
+        for (id, _) in model.functions().filter(|(_, it)| !it.is_destructor()) {
             for mut target in targets(model, id) {
                 // A write to a part is one to the whole, but not one through a pointer.
                 while let ExprKind::Field(whole, _) | ExprKind::Index(whole, _) = &target.kind
@@ -110,8 +110,7 @@ impl<'a> Program<'a> {
     pub(super) fn set_up_for(&self, root: FunctionId) -> Option<SetUp<'a>> {
         let model = self.model;
         let record = model[root].record.filter(|_| model[root].this.is_some())?;
-        (!is_constructor(model, &model[root]) && !model[root].name.starts_with('~'))
-            .then_some(())?;
+        (!is_constructor(model, &model[root]) && !model[root].is_destructor()).then_some(())?;
         let writers = self.writers.get_or_init(|| Writers::new(model));
         let holders =
             model[record].fields.iter().filter(|it| !it.ty.without_arrays().is_arithmetic());

@@ -240,7 +240,7 @@ impl<'a> Runner<'a, '_> {
     fn invariant_value(&self, expr: &Expr) -> Option<Value> {
         let function = &self.model[self.frames.last()?.function];
         let is_host_only = function.on_device.is_none()
-            && (self.model.language == Language::Cuda || function.name.starts_with('~'));
+            && (self.model.language == Language::Cuda || function.is_destructor());
         self.invariants.value_of(self.model, expr).filter(|_| is_host_only)
     }
 

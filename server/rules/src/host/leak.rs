@@ -1,6 +1,8 @@
 use crate::{Check, Context};
 use gpulint_base::{Finding, Language, declare_rule};
-use gpulint_flow::dataflow::ownership::{Leak, Loss, Signature, leaks, releases_member, summarise};
+use gpulint_flow::dataflow::ownership::{
+    Leak, Loss, Signature, leaks, may_release_member, summarise,
+};
 use gpulint_model::Span;
 
 declare_rule! {
@@ -8,8 +10,8 @@ declare_rule! {
     ///
     /// Each call or loop iteration then allocates more, until an allocation fails. gpulint tracks a
     /// resource through the project's own wrappers, as long as only local variables hold it. A
-    /// member or a global is reported if a cleanup function releases the other resources but not
-    /// this one. Resources that `main` allocates, or a function that `main` calls once, are not
+    /// member or a global is reported if a destructor or a cleanup function releases other resources
+    /// but not this one. Resources that `main` allocates, or a function that `main` calls once, are not
     /// reported.
     ///
     /// ## Example
@@ -89,12 +91,15 @@ fn run(context: &Context, findings: &mut Vec<Finding>) {
         summaries.next().filter(|_| summaries.next().is_none())
     };
     let is_released = |member: &str| {
-        let analyses = context.neighbours.callers(&[member]);
-        let mut passes = analyses.iter().flat_map(|it| &it.passes);
-        passes.any(|it| it.audience.is_host && releases_member(&it.model, member))
+        let others = context.neighbours.users(member);
+        let mut passes = others.analyses.iter().flat_map(|it| &it.passes);
+        !others.is_complete
+            || passes.any(|it| {
+                it.audience.is_host && may_release_member(&it.model, &it.source.text, member)
+            })
     };
     let is_own = |span: Span| context.source.is_in_main_file(span.start);
-    let mut all = leaks(context.model, &is_own, &link, &is_released);
+    let mut all = leaks(context.model, &context.source.text, &is_own, &link, &is_released);
     let return_of = |leak: &Leak| if let Loss::Return(at) = leak.how { Some(at) } else { None };
     all.sort_by_key(|it| (it.function, return_of(it)));
     all.dedup_by(|next, kept| next.function == kept.function && return_of(kept).is_some());
@@ -138,6 +143,10 @@ fn finding(context: &Context, Leak { function, acquired, how }: &Leak) -> Findin
                 "`release` gives up {subject} without freeing it, and nothing takes ownership"
             );
             return elsewhere(&RESOURCE_LEAK, at, message).with_help("call `reset` to free it");
+        }
+        Loss::AtEnd(at) => {
+            at_source("is released before an early return, but not at the function's end")
+                .with_related(context.locate(at), "the function ends here")
         }
         Loss::Return(at) => {
             elsewhere(&LEAK_ON_RETURN, at, format!("this returns without releasing {subject}"))
@@ -344,6 +353,72 @@ mod tests {
         class("«cudaMalloc(&b, 4)»", "");
         class("cudaMalloc(&b, 4)", "cudaFree(b);");
         class("cudaMalloc(&b, 4)", "pool::give_back(b);");
+    }
+
+    #[test]
+    fn using_a_member_does_not_hand_it_on() {
+        let class = |second: &str, used: &str, end: &str| {
+            cuda(&format!(
+                "struct Grid {{ float *a, *b; void open() {{ cudaMalloc(&a, 4); {second}; }}
+                float *step(int n) {{ {used}; }} void close(int n) {{ cudaFree(a); {end}; }} }};"
+            ))
+            .check(&RESOURCE_LEAK)
+        };
+        class("«cudaMalloc(&b, 4)»", "smooth(a, b, n); return b", "");
+        class("cudaMalloc(&b, 4)", "give_back(b)", "");
+        class("cudaMalloc(&b, 4)", "a = b", "");
+        class("cudaMalloc(&b, 4)", "", "give_back(b, n)");
+        class("cudaMalloc(&b, 4)", "return b", "cudaFree(step(0))");
+    }
+
+    #[test]
+    fn a_table_in_a_member_holds_its_handles() {
+        let class = |make: &str, end: &str| {
+            cuda(&format!(
+                "struct Pool {{ cudaStream_t *all; int n;
+                Pool() {{ all = new cudaStream_t[n]; for (int i = 0; i < n; i++) {make}; }}
+                ~Pool() {{ {end} delete[] all; }} }};"
+            ))
+            .check(&RESOURCE_LEAK)
+        };
+        class("«cudaStreamCreate(&all[i])»", "");
+        class("cudaStreamCreate(&all[i])", "while (n--) cudaStreamDestroy(all[n]);");
+    }
+
+    #[test]
+    fn a_base_s_destructor_releases_the_base_s_fields() {
+        let check = |make: &str, end: &str| {
+            cuda(&format!(
+                "struct Base {{ float *a, *c; ~Base() {{ cudaFree(c); {end} }} }};
+                struct Grid : Base {{ float *b; Grid() {{ {make}; cudaMalloc(&b, 4); }} ~Grid() {{ cudaFree(b); }} }};"
+            ))
+            .check(&RESOURCE_LEAK)
+        };
+        check("cudaMalloc(&a, 4)", "cudaFree(a);");
+        check("«cudaMalloc(&a, 4)»", "");
+        cuda("struct Base { float *a; ~Base(); };
+            struct Grid : Base { float *b; Grid() { cudaMalloc(&a, 4); cudaMalloc(&b, 4); } ~Grid() { cudaFree(b); } };")
+        .with_neighbour(&cuda("struct Base { float *a; ~Base(); }; Base::~Base() { cudaFree(a); }"))
+        .check(&RESOURCE_LEAK);
+    }
+
+    #[test]
+    fn the_last_exit_has_to_release_too() {
+        let start = "cudaStream_t s; «cudaStreamCreate(&s)»;
+            if (cudaStreamSynchronize(s)) { cudaStreamDestroy(s); return 1; }";
+        check(&format!("{start} k<<<1, 1, 0, s>>>(0);"));
+        check(&format!("{start} return 0;"));
+        check(&format!("{} cudaStreamDestroy(s); return 0;", start.replace(['«', '»'], "")));
+    }
+
+    #[test]
+    fn a_description_owns_nothing() {
+        let describe =
+            "cudaResourceDesc d; d.res.linear.devPtr = p; cudaCreateTextureObject(&t, &d, 0, 0);";
+        let used = format!("cudaTextureObject_t t; {describe} cudaDestroyTextureObject(t);");
+        check(&format!("«cudaMalloc(&p, 4)»; {used}"));
+        check(&format!("cudaMalloc(&p, 4); {used} cudaFree(p);"));
+        check_with("cudaTextureObject_t t;", &format!("cudaMalloc(&p, 4); {describe}"));
     }
 
     #[test]

@@ -1,6 +1,7 @@
 //! What a call does with the resources that it is given, and which it hands out.
 
 use super::facts::{Carried, Fate, Item};
+use super::members::Member;
 use super::summaries::Summary;
 use super::{Acquisition, Loss, Tracker};
 use crate::dataflow::place::Place;
@@ -59,10 +60,16 @@ impl<'a> Tracker<'a, '_, '_> {
         let is_handle = |ty: &Type| ty.is_class(ClassTraits::RAW_HANDLE);
         let is_filled = |(index, argument)| {
             let target = self.filled_through(call, Some(index), argument);
-            target.is_some_and(|it| is_handle(&it.ty) && self.place(it).is_some())
+            target.is_some_and(|it| {
+                (is_handle(&it.ty) || matches!(it.ty, Type::Pointer(..)))
+                    && (self.place(it).is_some() || Member::of(self.model, it).is_some())
+            })
         };
         let facts = self.control.facts.as_ref();
+        let is_member = |&it: &usize| matches!(self.items[it].0, Item::Member(_));
         is_handle(&whole.ty)
+            || matches!(given, [only] if only.iter().any(is_member))
+                && self.summaries.members.has_acquisitions()
             || call.arguments.iter().enumerate().any(is_filled)
             || given.iter().flatten().any(|&it| facts.is_some_and(|facts| facts.debt(it).is_some()))
     }
@@ -132,12 +139,18 @@ impl<'a> Tracker<'a, '_, '_> {
         let kept = call.arguments.iter().zip(given).filter(|(it, _)| !is_read_only(it));
         let kept: Vec<_> = kept.flat_map(|it| it.1).collect();
         if self.model[self.function].on_device.is_none() {
-            self.settle(&kept, Fate::KEPT);
+            let is_variable =
+                |it: &&Expr| it.constant.is_none() && !matches!(it.kind, ExprKind::String(_));
+            let is_alone = call.arguments.iter().filter(is_variable).count() == 1;
+            self.settle(&kept, if is_alone { Fate::KEPT } else { Fate::LENT });
         }
     }
 
     fn call_library(&mut self, call: &'a Call, whole: &'a Expr) -> Carried {
         let ownership = call.library_name().and_then(ownership);
+        if matches!(call.host_effect(), Some(Host::Frees(_))) {
+            self.summaries.members.releasers.insert(self.function);
+        }
         if let Some(Ownership::Releases(index)) = ownership {
             call.arguments.get(index).into_iter().for_each(|it| self.release(it));
             return Carried::new();
@@ -150,6 +163,21 @@ impl<'a> Tracker<'a, '_, '_> {
         match (ownership, call.effect()) {
             (Some(Ownership::Acquires(resource, slot)), _) => {
                 let is_on_host = self.model[self.function].on_device.is_none();
+                // A texture that outlives the function can be asked for its memory.
+                let target = call.arguments.first().and_then(Expr::addressed);
+                if target
+                    .and_then(|it| self.place(it))
+                    .is_none_or(|it| self.parameter_index(it.variable).is_some())
+                {
+                    let is_description =
+                        |it: &Expr| it.ty.innermost().is_class(ClassTraits::DESCRIPTION);
+                    let described =
+                        call.arguments.iter().zip(&given).filter(|it| is_description(it.0));
+                    self.settle(
+                        &Vec::from_iter(described.flat_map(|it| it.1).copied()),
+                        Fate::LENT,
+                    );
+                }
                 if is_on_host {
                     return self.receive(call, whole, resource, slot, true);
                 }
@@ -157,7 +185,10 @@ impl<'a> Tracker<'a, '_, '_> {
             (Some(Ownership::Borrows), _) => {}
             (_, Effect::Host(Host::Swaps)) if self.swap(&call.arguments) => {}
             (_, Effect::Host(Host::Frees(_)))
-                if call.arguments.iter().all(|it| self.is_table(it)) => {}
+                if call
+                    .arguments
+                    .iter()
+                    .all(|it| self.is_table(it) || self.is_member_table(it)) => {}
             (Some(Ownership::Resets), _) => {
                 self.settle(&Vec::from_iter(0..self.items.len()), Fate::KEPT)
             }

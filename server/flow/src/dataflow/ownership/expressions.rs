@@ -1,12 +1,12 @@
 //! Where an expression takes the resources that it names.
 
 use super::facts::{Carried, Fate, Item};
-use super::members::Member;
+use super::members::{Member, holds_handles};
 use super::{Acquisition, Tracker};
-use crate::dataflow::place::{Place, indices};
+use crate::dataflow::place::{Place, indices, root};
 use crate::dataflow::walk::{Fork, Walk};
 use gpulint_library::{ClassTraits, Host, OBJECT_ON_HEAP};
-use gpulint_model::{BinaryOp, Call, Expr, ExprKind, Storage, Type, UnaryOp, VariableId, typing};
+use gpulint_model::{BinaryOp, Call, Expr, ExprKind, Storage, Type, UnaryOp, VariableId};
 
 impl<'a> Tracker<'a, '_, '_> {
     pub(super) fn carried(&mut self, expr: &'a Expr) -> Carried {
@@ -94,7 +94,8 @@ impl<'a> Tracker<'a, '_, '_> {
                 }
             }
             ExprKind::Delete { operand, .. } => {
-                if !self.is_table(operand) {
+                self.summaries.members.releasers.insert(self.function);
+                if !self.is_table(operand) && !self.is_member_table(operand) {
                     self.release(operand);
                 }
                 Carried::new()
@@ -153,6 +154,9 @@ impl<'a> Tracker<'a, '_, '_> {
             self.arrays.push(id);
             return self.hold(&Place::whole(id), items, target.span);
         }
+        if let Some(description) = root(target).filter(|&it| self.is_description(it)) {
+            return self.hold(&Place::whole(description), items, target.span);
+        }
         let is_in_library_type = match &target.kind {
             ExprKind::Field(object, _) => !matches!(object.ty, Type::Record(_)),
             _ => false,
@@ -194,14 +198,24 @@ impl<'a> Tracker<'a, '_, '_> {
             matches!(it.kind, ExprKind::New { count: Some(_), .. })
                 || matches!(it.as_call().and_then(Call::host_effect), Some(Host::Allocates(it)) if !it.release.is_for_gpu())
         };
-        let element = typing::of_element(&variable.ty);
         variable.storage == Storage::Automatic
             && variable.function == Some(self.function)
-            && (matches!(element, Type::Pointer(..)) || element.is_class(ClassTraits::RAW_HANDLE))
+            && holds_handles(&variable.ty)
             && match &variable.ty {
                 Type::Library(class) => class.name == "std::vector",
                 _ => variable.initializer.as_ref().is_some_and(is_new),
             }
+    }
+
+    /// The same in a field or a global.
+    pub(super) fn is_member_table(&self, expr: &Expr) -> bool {
+        let table = expr.without_casts();
+        holds_handles(&table.ty) && Member::of(self.model, table).is_some()
+    }
+
+    fn is_description(&self, id: VariableId) -> bool {
+        self.model[id].storage == Storage::Automatic
+            && self.model[id].ty.is_class(ClassTraits::DESCRIPTION)
     }
 
     /// An object that can release what it holds by itself is not followed.
@@ -235,6 +249,7 @@ impl<'a> Tracker<'a, '_, '_> {
 
     pub(super) fn release(&mut self, handle: &'a Expr) {
         let items = self.carried(handle);
+        self.summaries.members.releasers.insert(self.function);
         self.releases.extend(self.place(handle).map(|it| (it, handle.span)));
         self.settle(&items, Fate::RELEASED);
     }

@@ -24,8 +24,10 @@ bitflags::bitflags! {
     #[derive(Clone, Copy, Default, PartialEq, Eq)]
     pub struct Fate: u8 {
         const RELEASED = 1;
-        /// It went where it is not followed.
-        const KEPT = 1 << 1;
+        /// It was given, among other things, to code that is not followed.
+        const LENT = 1 << 1;
+        /// It was stored, or is all that such code was given.
+        const KEPT = Self::LENT.bits() | 1 << 5;
         /// It went to the caller.
         const RETURNED = 1 << 2;
         /// What happened to it rests on a test that may be about it.

@@ -3,7 +3,10 @@
 use super::facts::Fate;
 use super::summaries::Summaries;
 use super::{Acquisition, Leak, Loss, host_functions};
-use gpulint_model::{Expr, ExprKind, FunctionId, Model, RecordId, Storage, Type, VariableId};
+use gpulint_library::ClassTraits;
+use gpulint_model::{
+    Expr, ExprKind, FunctionId, Model, RecordId, Specifiers, Storage, Type, VariableId, typing,
+};
 use rustc_hash::{FxHashMap, FxHashSet};
 use smol_str::SmolStr;
 
@@ -15,7 +18,7 @@ pub enum Member {
 }
 
 impl Member {
-    /// An array stands for its elements.
+    /// An array, or a table of handles, stands for its elements.
     pub fn of(model: &Model, expr: &Expr) -> Option<Self> {
         match &expr.kind {
             _ if expr.ty.scalar().is_arithmetic() => None,
@@ -25,10 +28,14 @@ impl Member {
                 Some(Self::Global(id))
             }
             ExprKind::Field(object, name) if let Type::Record(record) = object.ty => {
-                Some(Self::Field(record, name.clone()))
+                let has_field = |id: &RecordId| model[*id].fields.iter().any(|it| it.name == *name);
+                let declaring = model.lineage(record).into_iter().find(has_field);
+                Some(Self::Field(declaring.unwrap_or(record), name.clone()))
             }
-            ExprKind::Index(array, _) if matches!(array.ty, Type::Array(..)) => {
-                Self::of(model, array)
+            ExprKind::Index(table, _)
+                if matches!(table.ty, Type::Array(..)) || holds_handles(&table.ty) =>
+            {
+                Self::of(model, table)
             }
             _ => None,
         }
@@ -46,26 +53,39 @@ impl Member {
     }
 }
 
-/// Whether another file releases a field or a global of this name.
+/// Whether it is a pointer to pointers or handles, or a vector of them.
+pub fn holds_handles(table: &Type) -> bool {
+    let element = typing::of_element(table);
+    (matches!(element, Type::Pointer(..)) || element.is_class(ClassTraits::RAW_HANDLE))
+        && table.library_name().is_none_or(|it| it == "std::vector")
+}
+
+/// Whether another file may release a field or a global of this name.
 pub type Releases<'r> = &'r dyn Fn(&str) -> bool;
 
-/// Whether this file does.
-pub fn releases_member(model: &Model, name: &str) -> bool {
+/// Whether this file may.
+pub fn may_release_member(model: &Model, text: &str, name: &str) -> bool {
     let mut summaries = Summaries::new(&|_| None);
-    for (id, _) in host_functions(model) {
+    for (id, _) in host_functions(model).filter(|(_, it)| text[it.span.range()].contains(name)) {
         summaries.of(model, id);
     }
-    summaries.members.releasers.keys().any(|it| it.name(model) == name)
+    let members = summaries.members;
+    let cleaners = members.cleaners(model);
+    members.may_hide(model, text, name)
+        || members
+            .fates
+            .keys()
+            .any(|it| it.name(model) == name && members.is_settled(it, &cleaners))
 }
 
 #[derive(Default)]
 pub struct Members {
     acquired: FxHashMap<FunctionId, Vec<(Member, Acquisition)>>,
-    /// Those that anything releases or may keep.
-    settled: FxHashSet<Member>,
-    releasers: FxHashMap<Member, Vec<FunctionId>>,
-    /// Some function was not followed, and may release any.
-    pub is_incomplete: bool,
+    /// What each function does with each.
+    fates: FxHashMap<Member, FxHashMap<FunctionId, Fate>>,
+    /// The functions that release or free anything.
+    pub releasers: FxHashSet<FunctionId>,
+    pub unfollowed: Vec<FunctionId>,
 }
 
 impl Members {
@@ -81,39 +101,80 @@ impl Members {
     }
 
     pub fn settle(&mut self, member: &Member, function: FunctionId, fate: Fate) {
-        self.settled.extend((!fate.is_empty()).then(|| member.clone()));
-        if fate.contains(Fate::RELEASED) {
-            let releasers = self.releasers.entry(member.clone()).or_default();
-            releasers.extend((releasers.last() != Some(&function)).then_some(function));
+        if !fate.is_empty() {
+            *self.fates.entry(member.clone()).or_default().entry(function).or_default() |= fate;
         }
     }
 
-    pub fn forgotten(&self, model: &Model, elsewhere: Releases) -> Vec<Leak> {
+    fn released_by(&self, member: &Member) -> impl Iterator<Item = FunctionId> {
+        let fates = self.fates.get(member).into_iter().flatten();
+        fates.filter(|it| it.1.contains(Fate::RELEASED)).map(|it| *it.0)
+    }
+
+    /// The destructors, the functions that release a member, and all that those call.
+    fn cleaners(&self, model: &Model) -> FxHashSet<FunctionId> {
+        let destructors = model.functions().filter(|(_, it)| it.is_destructor()).map(|it| it.0);
+        with_callees(
+            model,
+            destructors.chain(self.fates.keys().flat_map(|it| self.released_by(it))),
+        )
+    }
+
+    /// A call that is given a member among other things only uses it, except during a clean-up.
+    fn is_settled(&self, member: &Member, cleaners: &FxHashSet<FunctionId>) -> bool {
+        let mut fates = self.fates.get(member).into_iter().flatten();
+        fates.any(|(function, &fate)| fate != Fate::LENT || cleaners.contains(function))
+    }
+
+    fn may_hide(&self, model: &Model, text: &str, name: &str) -> bool {
+        self.unfollowed.iter().any(|&it| text[model[it].span.range()].contains(name))
+    }
+
+    /// A destructor that frees anything has to release all. Another function shows that it is a
+    /// clean-up by releasing at least half of what goes together.
+    fn teardown(
+        &self,
+        model: &Model,
+        member: &Member,
+        fellows: &FxHashSet<&Member>,
+        acquirer: FunctionId,
+    ) -> Option<FunctionId> {
+        let mut counts = FxHashMap::<FunctionId, usize>::default();
+        let releasers = fellows.iter().flat_map(|it| self.released_by(it));
+        releasers.for_each(|it| *counts.entry(it).or_default() += 1);
+        counts.retain(|&id, count| id != acquirer && 2 * *count >= fellows.len());
+        counts.into_keys().min().or_else(|| {
+            let (destructor, _) = model
+                .functions()
+                .find(|(_, it)| it.is_destructor() && it.record == member.owner())?;
+            let called = with_callees(model, [destructor]);
+            // Its own method in another file, or an override, may do the rest.
+            let classes = model.lineage(member.owner()?);
+            let is_whole = called.iter().filter(|&&it| it != destructor).all(|&it| {
+                let method = &model[it];
+                method.record.is_none_or(|it| !classes.contains(&it))
+                    || method.body.is_some() && !method.specifiers.contains(Specifiers::VIRTUAL)
+            });
+            (is_whole && !called.is_disjoint(&self.releasers)).then_some(destructor)
+        })
+    }
+
+    pub fn forgotten(&self, model: &Model, text: &str, elsewhere: Releases) -> Vec<Leak> {
         let (mut leaks, mut of_records) = (Vec::new(), FxHashMap::<_, FxHashSet<_>>::default());
         for (member, _) in self.acquired.values().flatten() {
-            member
-                .owner()
-                .into_iter()
-                .for_each(|it| _ = of_records.entry(it).or_default().insert(member));
+            of_records.entry(member.owner()).or_default().insert(member);
         }
-        for (&function, all) in self.acquired.iter().filter(|_| !self.is_incomplete) {
-            for (member, acquired) in all.iter().filter(|it| !self.settled.contains(&it.0)) {
+        let cleaners = std::cell::LazyCell::new(|| self.cleaners(model));
+        for (&function, all) in &self.acquired {
+            let together: FxHashSet<_> = all.iter().map(|it| &it.0).collect();
+            for (member, acquired) in all.iter().filter(|it| !self.is_settled(&it.0, &cleaners)) {
                 // A record's fields go together wherever each is acquired.
-                let fellows = match member.owner() {
-                    Some(record) => of_records[&record].clone(),
-                    None => all.iter().map(|it| &it.0).filter(|it| it.owner().is_none()).collect(),
-                };
-                let mut counts = FxHashMap::<FunctionId, usize>::default();
-                let releasers = fellows.iter().filter_map(|&it| self.releasers.get(it)).flatten();
-                releasers.for_each(|&it| *counts.entry(it).or_default() += 1);
-                // A destructor has to release all. Another function shows it by releasing most.
-                let is_teardown = |&(id, count): &(FunctionId, usize)| {
-                    let is_destructor =
-                        model[id].name.starts_with('~') && model[id].record == member.owner();
-                    id != function && (is_destructor || 2 * count > fellows.len())
-                };
-                let teardown = counts.into_iter().filter(is_teardown).map(|it| it.0).min();
-                let teardown = teardown.filter(|_| !elsewhere(member.name(model)));
+                let of_record = member.owner().map(|it| &of_records[&Some(it)]);
+                let mut groups = of_record.into_iter().chain([&together]);
+                let name = member.name(model);
+                let teardown = groups
+                    .find_map(|it| self.teardown(model, member, it, function))
+                    .filter(|_| !self.may_hide(model, text, name) && !elsewhere(name));
                 leaks.extend(teardown.map(|it| Leak {
                     function,
                     acquired: *acquired,
@@ -124,4 +185,17 @@ impl Members {
         leaks.sort_by_key(|it| it.acquired.call);
         leaks
     }
+}
+
+fn with_callees(
+    model: &Model,
+    roots: impl IntoIterator<Item = FunctionId>,
+) -> FxHashSet<FunctionId> {
+    let (mut all, mut pending) = (FxHashSet::default(), Vec::from_iter(roots));
+    while let Some(id) = pending.pop() {
+        if all.insert(id) {
+            pending.extend(model[id].edges.iter().map(|it| it.callee));
+        }
+    }
+    all
 }

@@ -11,7 +11,7 @@ mod once;
 mod paths;
 mod summaries;
 
-pub use members::{Releases, releases_member};
+pub use members::{Releases, may_release_member};
 pub use summaries::{Signature, Summary, summarise};
 
 use super::influence::Sources;
@@ -47,6 +47,8 @@ pub enum Loss {
     Overwritten(Span),
     /// Its only release is under this condition.
     Skipped(Span),
+    /// The function reaches its end, here, and only its early returns release it.
+    AtEnd(Span),
     /// The function returns here, before the code that releases it.
     Return(Span),
     /// A smart pointer gives it up here, to nobody.
@@ -60,6 +62,7 @@ pub type Linker<'l> = &'l dyn Fn(&Signature) -> Option<Summary>;
 
 pub fn leaks(
     model: &Model,
+    text: &str,
     is_own: &dyn Fn(Span) -> bool,
     linker: Linker,
     elsewhere: Releases,
@@ -74,7 +77,7 @@ pub fn leaks(
         host_functions(model).for_each(|(id, _)| _ = summaries.of(model, id));
     }
     let mut leaks = summaries.leaks;
-    leaks.extend(summaries.members.forgotten(model, elsewhere));
+    leaks.extend(summaries.members.forgotten(model, text, elsewhere));
     // What is held until the program ends is no leak.
     let once = if leaks.is_empty() { Default::default() } else { once::run_once(model) };
     leaks.retain(|it| it.how == Loss::EachTurn || !once.contains(&it.function));

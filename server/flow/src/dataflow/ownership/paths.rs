@@ -6,8 +6,10 @@ use super::{Loss, Tracker};
 use crate::dataflow::influence::Influences;
 use crate::dataflow::place::Place;
 use crate::dataflow::walk::{Control, Fork, Walk};
-use gpulint_library::Slot;
-use gpulint_model::{BinaryOp, Expr, ExprKind, Reach, Span, Stmt, StmtKind, Type, VariableId};
+use gpulint_library::{Slot, Traits};
+use gpulint_model::{
+    BinaryOp, Expr, ExprKind, Model, Node, Reach, Span, Stmt, StmtKind, Type, VariableId,
+};
 use std::rc::Rc;
 
 impl<'a> Walk<'a> for Tracker<'a, '_, '_> {
@@ -54,7 +56,11 @@ impl<'a> Walk<'a> for Tracker<'a, '_, '_> {
                 true => items.iter().for_each(|&it| self.give(it, Slot::Result)),
                 false => {
                     self.returns_other |= !result.is_null();
-                    self.settle(&items, Fate::KEPT);
+                    // A method that returns a member leaves its object the owner.
+                    let (members, others): (Vec<_>, Vec<_>) =
+                        items.iter().partition(|&&it| matches!(self.items[it].0, Item::Member(_)));
+                    self.settle(&members, Fate::LENT);
+                    self.settle(&others, Fate::KEPT);
                 }
             }
         }
@@ -98,8 +104,7 @@ impl<'a> Walk<'a> for Tracker<'a, '_, '_> {
         let Some(facts) = self.control.facts.as_mut().filter(|it| !it.debts.is_empty()) else {
             return;
         };
-        let (named, tested) =
-            (Influences::named_by(self.model, condition), self.sources.of(condition));
+        let (named, tested) = (tested_variables(self.model, condition), self.sources.of(condition));
         let may_be_constant = !is_loop && self.model.reach_where(condition, true) != Reach::Surely;
         let is_settled = tested_status(condition).is_some_and(|it| facts.checked.contains(&it));
         for debt in &mut facts.debts {
@@ -110,7 +115,7 @@ impl<'a> Walk<'a> for Tracker<'a, '_, '_> {
                 || tested.has_last_error()
                 || condition.span.contains(acquired.call)
                 || debt.status.is_some_and(|it| tested.has(it))
-                || holders.any(|it| named.has(it.0.variable))
+                || holders.any(|it| named.contains(&it.0.variable))
                 || debt.under.as_ref().is_some_and(|it| it.meets(&tested));
         }
     }
@@ -206,6 +211,17 @@ impl<'a> Walk<'a> for Tracker<'a, '_, '_> {
     }
 }
 
+/// A handle that is only given to a runtime's call is used, and not tested.
+fn tested_variables(model: &Model, condition: &Expr) -> Vec<VariableId> {
+    let mut variables = Vec::new();
+    model.walk(Node::Expr(condition), &mut |node| {
+        let Node::Expr(expr) = node else { return true };
+        variables.extend(expr.as_variable());
+        !expr.as_call().is_some_and(|it| it.has(Traits::RUNTIME))
+    });
+    variables
+}
+
 /// The variable of a test for success.
 fn tested_status(condition: &Expr) -> Option<VariableId> {
     match &condition.kind {
@@ -244,11 +260,14 @@ impl Tracker<'_, '_, '_> {
     /// The function returns with a debt.
     fn lose(&mut self, debt: &Debt, at: Span) {
         let body = self.model[self.function].body.as_ref();
-        let is_end = at.end + 1 >= body.map_or(0, |it| it.span.end);
+        let is_end = body.is_none_or(|body| match &body.kind {
+            StmtKind::Block(stmts) if stmts.last().is_some_and(|it| it.span == at) => true,
+            _ => at.end + 1 >= body.span.end,
+        });
         let loss = match debt.skipped_by {
             _ if debt.is_doubted => Loss::Never,
             Some(test) => Loss::Skipped(test),
-            None if is_end => Loss::Never,
+            None if is_end => Loss::AtEnd(at),
             None => Loss::Return(at),
         };
         self.losses.push((debt.item, loss));

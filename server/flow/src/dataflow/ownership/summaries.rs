@@ -137,7 +137,7 @@ impl<'a, 's, 'l> Tracker<'a, 's, 'l> {
 
     fn finish(mut self, inputs: [Vec<Option<usize>>; 3]) -> Option<Summary> {
         let is_followed = !self.control.gave_up && !self.model[self.function].is_damaged;
-        self.summaries.members.is_incomplete |= !is_followed;
+        self.summaries.members.unfollowed.extend((!is_followed).then_some(self.function));
         for (item, fate) in &self.items {
             if let Item::Member(member) = item {
                 self.summaries.members.settle(member, self.function, *fate);
@@ -150,7 +150,7 @@ impl<'a, 's, 'l> Tracker<'a, 's, 'l> {
             inputs.map(|items| items.iter().map(fate_of).collect::<Vec<_>>());
         let mut gifts = self.gifts;
         // What the function also keeps, or sometimes replaces, may not be the caller's.
-        gifts.retain(|it| !self.items[it.item].1.contains(Fate::KEPT));
+        gifts.retain(|it| !self.items[it.item].1.intersects(Fate::KEPT));
         gifts.retain(|it| it.slot != Slot::Result || !self.returns_other);
         let mut slots = Vec::new();
         gifts.retain(|it| {
@@ -166,14 +166,17 @@ impl<'a, 's, 'l> Tracker<'a, 's, 'l> {
     fn report_losses(&mut self) {
         let mut reported = Vec::new();
         // The loss that says the most comes first.
-        self.losses.sort_by_key(|it| matches!(it.1, Loss::Never | Loss::Return(_)));
+        self.losses
+            .sort_by_key(|it| matches!(it.1, Loss::Never | Loss::AtEnd(_) | Loss::Return(_)));
         for &(item, loss) in &self.losses {
             let (fate, Some(acquired)) = (self.items[item].1, self.acquisition(item)) else {
                 continue;
             };
             let how = match loss {
                 _ if fate.contains(Fate::UNCLEAR) => None,
-                Loss::Never | Loss::Return(_) if fate.is_empty() => Some(Loss::Never),
+                Loss::Never | Loss::AtEnd(_) | Loss::Return(_) if fate.is_empty() => {
+                    Some(Loss::Never)
+                }
                 Loss::Never => None,
                 // Most programs end once their runtime has failed.
                 Loss::Return(at) if self.failures.contains(&at) => {
