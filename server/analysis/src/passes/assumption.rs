@@ -1,7 +1,9 @@
 //! Values for macros that a unit leaves open, chosen so that conditions come out as wanted.
 
 use gpulint_base::{Define, Language, Unit};
-use gpulint_syntax::preprocess::{Condition, Number, Predefined, Preprocessed, Term, tokens};
+use gpulint_syntax::preprocess::{
+    Condition, Number, Predefined, Preprocessed, Skipped, Term, tokens,
+};
 use smol_str::SmolStr;
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -25,6 +27,13 @@ enum Value {
 }
 
 impl Assumption {
+    /// Values for undefined options with which a skipped group is read.
+    pub(super) fn opening(group: &Skipped) -> Option<Self> {
+        let names = group.needs.iter().flat_map(|(condition, _)| condition.undefined());
+        let mut option = Self::default();
+        option.solve(&group.needs, names.filter(|name| !is_reserved(name))).then_some(option)
+    }
+
     /// The macros that it gives a value.
     pub fn names(&self) -> impl Iterator<Item = &str> {
         self.0.iter().filter(|(_, value)| **value != Value::Unchanged).map(|(name, _)| &**name)

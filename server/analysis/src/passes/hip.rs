@@ -1,6 +1,6 @@
 //! The macros with which a project that serves both CUDA and HIP is built as HIP.
 
-use super::assumption::{Assumption, is_reserved};
+use super::assumption::Assumption;
 use gpulint_base::{KnownMacros, Language, Unit};
 use gpulint_syntax::preprocess::{Input, OverLimit, Predefined, Preprocessed};
 use std::sync::Arc;
@@ -39,11 +39,7 @@ fn way_to_runtime(input: &Input, base: &Preprocessed) -> Option<Assumption> {
     let mut groups = Vec::from_iter(&base.skipped);
     groups.retain(|group| group.location.text().contains("include"));
     groups.sort_by_key(|group| !group.location.text().contains("hip"));
-    let options = groups.into_iter().filter_map(|group| {
-        let names = group.needs.iter().flat_map(|(condition, _)| condition.undefined());
-        let mut option = Assumption::default();
-        option.solve(&group.needs, names.filter(|name| !is_reserved(name))).then_some(option)
-    });
+    let options = groups.into_iter().filter_map(Assumption::opening);
     options.take(MAX_TRIALS).find(|option| {
         let outcome = input.preprocess(option.added_to(&base.predefined));
         outcome.is_ok_and(|it| includes_runtime(&it.source))

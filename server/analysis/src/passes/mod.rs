@@ -4,6 +4,7 @@ mod assumption;
 mod compiler_macros;
 mod fallbacks;
 mod findings;
+mod gpu_option;
 mod guesses;
 mod hip;
 mod speculation;
@@ -124,6 +125,11 @@ impl Preprocessor {
         let mut passes = real_passes(unit)?;
         let way_out = fallbacks::way_out(unit, &input, &passes[0].1);
         if let Some(assumption) = way_out.or_else(|| hip::option(unit, &input, &passes[0].1)) {
+            *unit = assumption.with_exact_values().applied_to(unit);
+            passes = real_passes(unit)?;
+        }
+        let host = passes.iter().find(|(audience, _)| audience.is_host);
+        if let Some(assumption) = host.and_then(|it| gpu_option::find(unit, &input, &it.1)) {
             *unit = assumption.with_exact_values().applied_to(unit);
             passes = real_passes(unit)?;
         }

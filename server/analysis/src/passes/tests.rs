@@ -220,3 +220,23 @@ fn a_header_that_cannot_be_read_says_why() {
     let finding = findings::missing_in(&unit, passes.iter().map(|(_, it)| it)).unwrap();
     assert!(finding.message.starts_with("the header `pipe.h` was not read (it is not a regular"));
 }
+
+#[test]
+fn the_option_that_all_use_of_the_gpu_needs_is_set() {
+    let cuda = |text: &str| passes(&unit(Language::Cuda, text), &[]);
+    assert_eq!(
+        cuda("a\n#if HAVE_GPU == 1\ncudaFree(p);\n#endif"),
+        ["device host: a cudaFree ( p ) ;"]
+    );
+    assert_eq!(
+        cuda("cudaFree(p);\n#ifdef TIMED\ncudaFree(q);\n#endif"),
+        ["device host: cudaFree ( p ) ;"]
+    );
+    assert_eq!(cuda("#ifdef TRACE\nputs(a);\n#endif"), ["device host: "]);
+    assert_eq!(
+        cuda("#ifdef ON_AMD\n#include <hip/hip_runtime.h>\nk<<<1, 1>>>();\n#endif"),
+        ["device host: "]
+    );
+    let mostly_other = format!("{}\n#ifdef TEST\ncudaFree(p);\n#endif", "a ".repeat(100));
+    assert!(!cuda(&mostly_other)[0].contains("cudaFree"));
+}
