@@ -1,6 +1,7 @@
 //! `if` and `switch`: which ways are taken, and what is blamed on a way that may not be.
 
 use super::runner::Runner;
+use super::state::State;
 use super::values::{Memory, Value};
 use gpulint_model::{BinaryOp, Case, Expr, ExprKind, Node, Reach, Stmt, Storage, Type, VariableId};
 
@@ -12,9 +13,13 @@ impl<'a> Runner<'a, '_> {
             None => {}
         }
         let (before, faults) = (self.state.clone(), self.flow.faults.len());
+        let first = self.commands.len();
+        let outer = std::mem::replace(&mut self.first_in_branch, first);
         self.run(then);
         let mut taken = std::mem::replace(&mut self.state, before);
         otherwise.into_iter().for_each(|stmt| self.run(stmt));
+        self.first_in_branch = outer;
+        let started = self.started_in_branches([&taken, &self.state], first);
         // What is under a condition may be for the first turn alone.
         if self.is_repeating {
             self.flow.faults.truncate(faults);
@@ -30,8 +35,23 @@ impl<'a> Runner<'a, '_> {
                 self.state.values.entry(path.clone()).or_insert_with(|| value.clone());
             }
         }
+        // The way out may be the very case in which an earlier branch was taken.
+        if taken.is_dead || self.state.is_dead {
+            for state in [&mut taken, &mut self.state] {
+                state.pending.retain(|&it| it >= first || !self.commands[it].is_conditional);
+            }
+        }
         std::mem::swap(&mut self.state, &mut taken);
         self.state.join(taken);
+        started.iter().for_each(|&it| self.commands[it].is_conditional = true);
+        self.state.pending.extend(started);
+    }
+
+    /// The commands that one of two ways leaves in flight, where both go on.
+    fn started_in_branches(&self, ways: [&State; 2], first: usize) -> Vec<usize> {
+        let goes_on = ways.iter().all(|it| !it.is_dead);
+        let pending = ways.into_iter().flat_map(|it| &it.pending).copied();
+        pending.filter(|&it| goes_on && it >= first && self.commands[it].buffer.is_none()).collect()
     }
 
     pub fn run_switch(&mut self, selector: &'a Expr, cases: &'a [Case]) {
@@ -47,6 +67,7 @@ impl<'a> Runner<'a, '_> {
             let stmts = cases[first..].iter().flat_map(|case| &case.body);
             return self.catching_jumps(|this| stmts.for_each(|stmt| this.run(stmt)));
         }
+        self.state.pending.retain(|&it| !self.commands[it].is_conditional);
         let (before, faults) = (self.state.clone(), self.flow.faults.len());
         self.catching_jumps(|this| {
             for case in cases {

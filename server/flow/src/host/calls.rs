@@ -47,6 +47,15 @@ impl<'a> LibraryCall<'a> {
     }
 }
 
+/// Whether a call is given a status and otherwise only constants, as one that reports it is.
+fn checks_status<'v>(arguments: &[Expr], values: impl IntoIterator<Item = &'v Value>) -> bool {
+    let is_constant = |it: &Expr| {
+        it.constant.is_some() || matches!(it.kind, ExprKind::String(_) | ExprKind::Library(_))
+    };
+    let mut others = arguments.iter().zip(values).filter(|(it, _)| !is_constant(it)).peekable();
+    others.peek().is_some() && others.all(|(_, value)| matches!(value, Value::Status))
+}
+
 /// A smart pointer with no deleter of its own.
 fn is_plain_owner(ty: &Type) -> bool {
     ty.as_library().is_some_and(|it| it.name == "std::unique_ptr" && it.arguments.len() == 1)
@@ -187,7 +196,8 @@ impl<'a> Runner<'a, '_> {
             && self.steps_left > 0
             && self.frames.len() < CALL_DEPTH
             && self.frames.iter().all(|frame| frame.function != id);
-        let is_plain = |value: &Value| matches!(value, Value::Unknown | Value::Int(_));
+        let is_plain =
+            |value: &Value| matches!(value, Value::Unknown | Value::Int(_) | Value::Status);
         let only_sets_globals = function.result == Type::Void
             && function.parameters.iter().all(|&it| self.model[it].ty.is_arithmetic());
         let matters = !bindings.iter().all(|(_, value)| is_plain(value))
@@ -208,7 +218,9 @@ impl<'a> Runner<'a, '_> {
         }
         if !can_enter || !matters {
             bindings.iter().for_each(|(_, value)| self.escape(value));
-            if !is_sure || !self.only_reports(id) {
+            let is_check = function.body.is_none()
+                && checks_status(arguments, bindings.iter().map(|it| &it.1));
+            if !is_check && (!is_sure || !self.only_reports(id)) {
                 self.unknown_effects();
             }
             return Value::Unknown;
@@ -287,7 +299,7 @@ impl<'a> Runner<'a, '_> {
             }
             Value::Queue(_) | Value::Event(_) | Value::Events(_) => self.state.pending.clear(),
             Value::Pointer { into, .. } => self.forget_stored_pointers(into),
-            Value::Unknown | Value::Int(_) | Value::DeviceFunction => {}
+            Value::Unknown | Value::Int(_) | Value::Status | Value::DeviceFunction => {}
         }
     }
 
@@ -316,10 +328,12 @@ impl<'a> Runner<'a, '_> {
             .or_else(|| self.kernel_handle_call(&call))
             .or_else(|| self.handle_call(&call));
         self.wait_implicitly(&call);
-        known.unwrap_or_else(|| {
+        let result = known.unwrap_or_else(|| {
             self.other_call(&call);
             Value::Unknown
-        })
+        });
+        let is_status = call.call.has(Traits::FALLIBLE) && matches!(result, Value::Unknown);
+        if is_status { Value::Status } else { result }
     }
 
     fn other_call(&mut self, call: &LibraryCall<'a>) {
@@ -339,7 +353,8 @@ impl<'a> Runner<'a, '_> {
                 self.forget(&path);
             }
         }
-        let is_unknown = call.call.intrinsic.is_none();
+        let is_unknown = call.call.intrinsic.is_none()
+            && !(call.call.object.is_none() && checks_status(&call.call.arguments, &call.values));
         if is_unknown {
             self.escape(&call.object);
             self.unknown_effects();

@@ -17,20 +17,27 @@ impl<'a> Runner<'a, '_> {
         run_body(self);
         let Some(index) = self.state.pending.iter().position(|&it| it == sentinel) else { return };
         self.state.pending.remove(index);
-        let mut started = self.state.pending.iter().filter(|&&it| it > sentinel);
+        let mut started = self
+            .state
+            .pending
+            .iter()
+            .filter(|&&it| it > sentinel && !self.commands[it].is_conditional);
         let race = started.find_map(|&it| self.race_with_itself(&self.commands[it], whole));
         self.flow.faults.extend(race);
     }
 
     /// Runs a loop's body once more, where the host may touch what the first turn left in flight.
     pub fn check_second_turn(&mut self, first: usize, run_body: impl FnOnce(&mut Self)) {
-        let is_left = |&it: &usize| it >= first && !self.commands[it].uses.is_empty();
+        let is_left = |&it: &usize| {
+            it >= first && !self.commands[it].uses.is_empty() && !self.commands[it].is_conditional
+        };
         if self.is_repeating || self.steps_left == 0 || !self.state.pending.iter().any(is_left) {
             return;
         }
         let (state, known) = (self.state.clone(), self.flow.faults.len());
         let returned = self.frames.last().map(|it| (it.returned.clone(), it.result.clone()));
         self.is_repeating = true;
+        self.state.pending.retain(|&it| !self.commands[it].is_conditional);
         run_body(self);
         self.is_repeating = false;
         let found = self.flow.faults.split_off(known.min(self.flow.faults.len()));

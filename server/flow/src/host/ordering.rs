@@ -35,7 +35,8 @@ impl<'a> Runner<'a, '_> {
             return;
         }
         let ordered = LazyCell::new(|| self.with_predecessors(command.after.clone()));
-        let earlier = self.pending_where(|it| it.buffer.is_none() && counts(it));
+        let earlier =
+            self.pending_where(|it| it.buffer.is_none() && !it.is_conditional && counts(it));
         let clash = earlier.iter().rev().find_map(|number| {
             let earlier = &self.commands[*number];
             let mut uses = command.uses.iter();
@@ -97,14 +98,15 @@ impl<'a> Runner<'a, '_> {
     /// The arrays and containers that a block declares are gone at its end, but for its `result`.
     pub fn end_variables(&mut self, block: Span, result: &Value) {
         let commands = self.state.pending.iter().map(|&it| &self.commands[it]);
-        let fault = commands.filter(|it| it.buffer.is_none()).find_map(|command| {
-            let mut used = command.uses.iter().filter_map(|(pointer, _)| pointer.allocation());
-            let ended = used.find(|it| {
-                !result.is_into(it)
-                    && it.owner.is_some_and(|owner| block.contains(self.model[owner].span))
-            })?;
-            Some(Fault::OutOfScope { at: command.span, allocation: Rc::clone(ended) })
-        });
+        let fault =
+            commands.filter(|it| it.buffer.is_none() && !it.is_conditional).find_map(|command| {
+                let mut used = command.uses.iter().filter_map(|(pointer, _)| pointer.allocation());
+                let ended = used.find(|it| {
+                    !result.is_into(it)
+                        && it.owner.is_some_and(|owner| block.contains(self.model[owner].span))
+                })?;
+                Some(Fault::OutOfScope { at: command.span, allocation: Rc::clone(ended) })
+            });
         if let Some(fault) = fault {
             self.flow.faults.push(fault);
             self.state.pending.clear();
@@ -116,12 +118,13 @@ impl<'a> Runner<'a, '_> {
         // Which element the host touches is not followed, so the command has to have all of them.
         let whole = Value::Pointer { into: Rc::clone(allocation), is_start: true };
         let usage = if access == HostAccess::Read { Use::Read } else { Use::Write };
-        let clashes = |command: &Command| {
-            command.clashes_with(&whole, usage)
-                || access == HostAccess::Free && command.uses_any_of(allocation)
+        let clashes = |&number: &usize| {
+            let command = &self.commands[number];
+            (!command.is_conditional || number >= self.first_in_branch)
+                && (command.clashes_with(&whole, usage)
+                    || access == HostAccess::Free && command.uses_any_of(allocation))
         };
-        if let Some(index) = self.state.pending.iter().rposition(|&it| clashes(&self.commands[it]))
-        {
+        if let Some(index) = self.state.pending.iter().rposition(clashes) {
             let Command { span: pending, buffer, .. } = self.commands[self.state.pending[index]];
             self.flow.faults.push(Fault::NotWaitedFor {
                 at,

@@ -44,6 +44,8 @@ pub struct Runner<'a, 'flow> {
     pub counters: Vec<(VariableId, &'a Expr)>,
     /// A loop's body is being run for its second turn.
     pub is_repeating: bool,
+    /// The number of the first command in the innermost branch that is running.
+    pub first_in_branch: usize,
 }
 
 impl<'a, 'flow> Runner<'a, 'flow> {
@@ -68,6 +70,7 @@ impl<'a, 'flow> Runner<'a, 'flow> {
             lost: Vec::new(),
             counters: Vec::new(),
             is_repeating: false,
+            first_in_branch: 0,
         }
     }
 

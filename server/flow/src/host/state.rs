@@ -83,6 +83,8 @@ pub struct Command {
     pub kernel: Option<FunctionId>,
     /// It copies all of the memory that it uses.
     pub is_whole_copy: bool,
+    /// It was started in a branch that has ended, so another condition may rule it out.
+    pub is_conditional: bool,
 }
 
 impl Command {
@@ -96,6 +98,7 @@ impl Command {
             buffer: None,
             kernel: None,
             is_whole_copy: false,
+            is_conditional: false,
         }
     }
 

@@ -104,6 +104,8 @@ pub enum Value {
     #[default]
     Unknown,
     Int(i128),
+    /// What a runtime's call returns to say whether it failed.
+    Status,
     /// `is_start` is false once the pointer has been moved.
     Pointer {
         into: Rc<Allocation>,
@@ -209,7 +211,7 @@ impl PartialEq for Value {
             ) => Rc::ptr_eq(into, other) && is_start == is_other_start,
             (Self::AddressOf(left), Self::AddressOf(right)) => left == right,
             (Self::Queue(left), Self::Queue(right)) => left == right,
-            (Self::DeviceFunction, Self::DeviceFunction) => true,
+            (Self::DeviceFunction, Self::DeviceFunction) | (Self::Status, Self::Status) => true,
             (Self::Events(left), Self::Events(right)) => left == right,
             (Self::Event(left), Self::Event(right))
             | (Self::KernelHandle(left), Self::KernelHandle(right)) => left == right,

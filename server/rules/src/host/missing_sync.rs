@@ -399,6 +399,44 @@ mod tests {
         }
     }
 
+    fn check_download(body: &str) {
+        cuda(&format!(
+            "const char *describe(int); void finish(const char *);
+            int f(const int *d, int n, bool flag, cudaStream_t s) {{ int h[4]; {} }}",
+            body.replace("COPY", "cudaMemcpyAsync(h, d, 16, cudaMemcpyDeviceToHost, s)")
+        ))
+        .check(&MISSING_HOST_SYNC);
+    }
+
+    #[test]
+    fn a_method_is_read_wherever_its_class_is() {
+        let body =
+            "(int *d) { int h; cudaMemcpyAsync(&h, d, 4, cudaMemcpyDeviceToHost); return «h»; }";
+        cuda(&format!("int Unseen::get{body}")).check(&MISSING_HOST_SYNC);
+        cuda(&format!("template <class T> int Unseen<T>::get{body}")).check(&MISSING_HOST_SYNC);
+        cuda(&format!(
+            "struct Outer {{ struct Inner {{ int get(int *); }}; }}; int Outer::Inner::get{body}"
+        ))
+        .check(&MISSING_HOST_SYNC);
+    }
+
+    #[test]
+    fn a_check_of_a_status_waits_for_nothing() {
+        check_download("CHECK(COPY, __LINE__); return «h[0]»;");
+        check_download("int status = COPY; puts(describe(status)); return «h[0]»;");
+        check_download("CHECK(COPY, s); return h[0];");
+        check_download("COPY; finish(\"copy\"); return h[0];");
+    }
+
+    #[test]
+    fn work_that_a_branch_starts_needs_a_wait_too() {
+        check_download("if (n > 0) COPY; return «h[0]»;");
+        check_download("if (flag) COPY; if (flag) cudaStreamSynchronize(s); return h[0];");
+        check_download("if (flag) COPY; if (!flag) n = h[0]; return n;");
+        check_download("if (flag) COPY; if (flag) return 0; return h[0];");
+        check_download("if (flag) COPY; return flag ? 0 : h[0];");
+    }
+
     #[test]
     fn memory_from_a_caller_or_a_field_is_followed() {
         let check = |body: &str| {
