@@ -219,6 +219,14 @@ mod tests {
     }
 
     #[test]
+    fn a_call_that_leaves_one_buffer_to_its_caller_leaves_all() {
+        check("«cudaMalloc(&p, 4)»; cudaMalloc(&r, 4); solve(p, r, n); cudaFree(r);");
+        check("cudaMalloc(&p, 4); cudaMalloc(&r, 4); solve(p, r, n);");
+        check("cudaMalloc(&p, 4); cudaMalloc(&r, 4); solve(p, r, n); adopt(p, n); cudaFree(r);");
+        check("cudaMalloc(&p, 4); cudaMalloc(&r, 4); solve(p, r, n); *out = p; cudaFree(r);");
+    }
+
+    #[test]
     fn a_pitched_pointer_holds_its_memory() {
         let wrap = "cudaPitchedPtr all; all = make_cudaPitchedPtr(p, 4, 1, 1);";
         check(&format!("cudaMalloc(&p, 4); {wrap} adopt(all);"));

@@ -98,6 +98,9 @@ impl<'a> Tracker<'a, '_, '_> {
             }
             self.settle(items, fate);
         }
+        if summary.parameters.iter().any(|it| it.contains(Fate::LENT)) {
+            self.loans.push(given.concat());
+        }
     }
 
     pub(super) fn construct(&mut self, constructor: FunctionId, arguments: &'a [Expr]) -> Carried {
@@ -143,6 +146,7 @@ impl<'a> Tracker<'a, '_, '_> {
                 |it: &&Expr| it.constant.is_none() && !matches!(it.kind, ExprKind::String(_));
             let is_alone = call.arguments.iter().filter(is_variable).count() == 1;
             self.settle(&kept, if is_alone { Fate::KEPT } else { Fate::LENT });
+            self.loans.push(kept);
         }
     }
 
@@ -173,10 +177,9 @@ impl<'a> Tracker<'a, '_, '_> {
                         |it: &Expr| it.ty.innermost().is_class(ClassTraits::DESCRIPTION);
                     let described =
                         call.arguments.iter().zip(&given).filter(|it| is_description(it.0));
-                    self.settle(
-                        &Vec::from_iter(described.flat_map(|it| it.1).copied()),
-                        Fate::LENT,
-                    );
+                    let described = Vec::from_iter(described.flat_map(|it| it.1).copied());
+                    self.settle(&described, Fate::LENT);
+                    self.loans.push(described);
                 }
                 if is_on_host {
                     return self.receive(call, whole, resource, slot, true);

@@ -113,6 +113,8 @@ struct Tracker<'a, 's, 'l> {
     /// The returns that follow a failed call of a runtime.
     failures: Vec<Span>,
     gifts: Vec<Gift>,
+    /// For each call that may keep what it is given, those items.
+    loans: Vec<Vec<usize>>,
     /// The items that are stored through a parameter, each with its position.
     outlets: Vec<(usize, usize)>,
     /// The variables whose elements hold items.

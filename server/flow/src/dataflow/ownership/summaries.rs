@@ -112,6 +112,7 @@ impl<'a, 's, 'l> Tracker<'a, 's, 'l> {
             arrays,
             lent,
             failures: Vec::new(),
+            loans: Vec::new(),
             returns: false,
             returns_other: false,
         }
@@ -162,9 +163,25 @@ impl<'a, 's, 'l> Tracker<'a, 's, 'l> {
         Some(Summary { parameters, captures, object, gifts, never_returns: !self.returns })
     }
 
+    /// A call whose caller releases another of its arguments of the same kind takes over none.
+    fn is_only_borrowed(&self, item: usize) -> bool {
+        let kind = |it: usize| self.acquisition(it).map(|it| it.resource);
+        let is_released =
+            |&it: &usize| self.items[it].1.contains(Fate::RELEASED) && kind(it) == kind(item);
+        let mut loans = self.loans.iter().filter(|it| it.contains(&item)).peekable();
+        self.items[item].1 == Fate::LENT
+            && self.outlets.iter().all(|it| it.0 != item)
+            && loans.peek().is_some()
+            && loans.all(|it| it.iter().any(is_released))
+    }
+
     /// Only now is it known what the other paths do with each item.
     fn report_losses(&mut self) {
         let mut reported = Vec::new();
+        let borrowed = (0..self.items.len()).filter(|&it| self.is_only_borrowed(it));
+        for acquired in borrowed.filter_map(|it| self.acquisition(it)).collect::<Vec<_>>() {
+            self.summaries.leaks.push(Leak { function: self.function, acquired, how: Loss::Never });
+        }
         // The loss that says the most comes first.
         self.losses
             .sort_by_key(|it| matches!(it.1, Loss::Never | Loss::AtEnd(_) | Loss::Return(_)));
