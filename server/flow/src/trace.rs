@@ -156,8 +156,16 @@ pub struct Access {
     pub is_volatile: bool,
     /// What its address has to be a multiple of.
     pub alignment: u64,
-    /// In `array[row][column]` or `record.member[column]`: the column, and how many there are.
-    pub column: Option<(TermId, u64)>,
+    pub column: Option<Column>,
+}
+
+/// The last index in `array[row][column]` or `record.member[column]`.
+#[derive(Clone, Copy, Debug, Hash)]
+pub struct Column {
+    pub index: TermId,
+    pub length: u64,
+    /// Another member follows this one, so no allocation can have made it longer.
+    pub is_enclosed: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -343,7 +351,7 @@ impl Trace {
     /// What decides whether an event happens, and where.
     pub fn control_of(&self, event: EventId) -> impl Iterator<Item = TermId> + use<> {
         let own = match self[event].kind {
-            EventKind::Access(access) => [Some(access.address), access.column.map(|it| it.0)],
+            EventKind::Access(access) => [Some(access.address), access.column.map(|it| it.index)],
             EventKind::Sync(sync) => [sync.mask, sync.partner],
             _ => [None; 2],
         };

@@ -3,7 +3,7 @@
 use super::records::Part;
 use super::{Executor, layout, operations};
 use crate::symbols::{Origin, Path, Symbol};
-use crate::trace::{AccessKind, Obstacle, Region, RegionId};
+use crate::trace::{AccessKind, Column, Obstacle, Region, RegionId};
 use gpulint_model::{AddressSpace, Expr, ExprKind, Span, Type, UnaryOp};
 use gpulint_symbolic::{Op, Term, TermId};
 
@@ -292,7 +292,8 @@ impl<'a> Executor<'a> {
         }
         let address = self.advanced(Op::Add, base, position, &whole.ty);
         if let Some(length) = self.row_length(object, base) {
-            self.last_column = Some((address, (position, length)));
+            let is_enclosed = self.is_enclosed(object);
+            self.last_column = Some((address, Column { index: position, length, is_enclosed }));
         }
         self.viewed_as(address, &whole.ty)
     }
@@ -310,17 +311,19 @@ impl<'a> Executor<'a> {
             (ExprKind::Index(..) | ExprKind::Field(..), &Type::Array(_, length @ Some(2..))) => {
                 length
             }
-            (ExprKind::Field(object, name), Type::Array(_, Some(1)))
-                if let Type::Record(id) = object.ty =>
-            {
-                (!self.model[id].is_union && self.model[id].fields.last()?.name != *name)
-                    .then_some(1)
-            }
+            (_, Type::Array(_, Some(1))) if self.is_enclosed(row) => Some(1),
             (ExprKind::Variable(id), _) => {
                 (*self.given_rows.get(id)?).filter(|it| it.0 == address).map(|it| it.1)
             }
             _ => None,
         }
+    }
+
+    /// Whether it is a member of a struct, and not the last.
+    fn is_enclosed(&self, member: &Expr) -> bool {
+        let ExprKind::Field(object, name) = &member.kind else { return false };
+        matches!(object.ty, Type::Record(id) if !self.model[id].is_union
+            && self.model[id].fields.iter().rev().skip(1).any(|it| it.name == *name))
     }
 
     pub(super) fn assume_layout(&mut self, pointer: TermId) {

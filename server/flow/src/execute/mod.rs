@@ -40,8 +40,8 @@ pub use summaries::Summaries;
 use crate::limits;
 use crate::symbols::{Input, InputKind, Origin, Path, Root, Symbol};
 use crate::trace::{
-    ConditionId, Event, EventKind, InputId, LoopId, Obstacle, ObstacleId, RegionId, Site, SiteId,
-    SiteKind, Trace,
+    Column, ConditionId, Event, EventKind, InputId, LoopId, Obstacle, ObstacleId, RegionId, Site,
+    SiteId, SiteKind, Trace,
 };
 use control::{Frame, Jumps, Label, State};
 use gpulint_model::{FunctionId, Model, Span, Type, VariableId};
@@ -127,8 +127,8 @@ struct Executor<'a> {
     named_values: FxHashMap<(Option<TermId>, SmolStr), TermId>,
     /// The region that each term points into, as far as they have been asked for.
     pointees: Vec<Option<RegionId>>,
-    /// The last address that was made by a column, with that and the length of its row.
-    last_column: Option<(TermId, (TermId, u64))>,
+    /// The last address that was made by a column, with that.
+    last_column: Option<(TermId, Column)>,
     /// By expression, the address in an overlay of each element that is about to be accessed.
     elements: FxHashMap<Span, TermId>,
     /// The same along each dimension of an accessor.

@@ -12,7 +12,7 @@ use super::verdicts::{Doubt, Fault, FaultKind, Reason};
 use crate::launch::Role;
 use crate::limits;
 use crate::symbols::{Builtin, InputKind, Origin, Symbol};
-use crate::trace::{Access, Cause, ConditionId, EventId, LoopId, RegionId, Test};
+use crate::trace::{Access, Cause, Column, ConditionId, EventId, LoopId, RegionId, Test};
 use gpulint_model::AddressSpace;
 use gpulint_symbolic::{Op, Term, TermId, UNKNOWN, Values, Variable};
 use smallvec::smallvec;
@@ -37,8 +37,14 @@ impl<'a> Bounds<'a> {
         // Most indices of declared arrays are inside whatever the launch.
         let mut ranges = TermRanges::for_any_launch(subject);
         let suspects = trace.accesses().filter(|(_, it)| {
-            trace.regions_of(it).any(|region| is_sized[region.0 as usize])
-                && !is_inside(&mut ranges, it, trace[it.region].bytes.map(|it| (0, it as i64)))
+            match trace.regions_of(it).any(|region| is_sized[region.0 as usize]) {
+                true => {
+                    !is_inside(&mut ranges, it, trace[it.region].bytes.map(|it| (0, it as i64)))
+                }
+                false => {
+                    fixed_column(subject.kernel, it).is_some_and(|it| !is_in_row(&mut ranges, it))
+                }
+            }
         });
         Self { subject, suspects: suspects.map(|(id, _)| id).collect() }
     }
@@ -49,10 +55,17 @@ fn is_inside(ranges: &mut TermRanges, access: &Access, bounds: Option<(i64, i64)
         let (range, base) = (ranges.of(access.address), i128::from(access.region.base()));
         range.low >= base + i128::from(start)
             && range.high + i128::from(access.bytes) <= base + i128::from(end)
-    }) && access.column.is_none_or(|(column, length)| {
-        let range = ranges.of(column);
-        range.low >= 0 && range.high < length.into()
-    })
+    }) && access.column.is_none_or(|it| is_in_row(ranges, it))
+}
+
+fn is_in_row(ranges: &mut TermRanges, column: Column) -> bool {
+    let range = ranges.of(column.index);
+    range.low >= 0 && range.high < column.length.into()
+}
+
+/// An index into a member that the kernel's text alone decides, so that it holds in any memory.
+fn fixed_column(kernel: &Kernel, access: &Access) -> Option<Column> {
+    access.column.filter(|it| it.is_enclosed && kernel.dependence.of(it.index).is_empty())
 }
 
 /// Whether it indexes local memory by the place in the grid, which others do by that in the group.
@@ -314,8 +327,9 @@ impl Observer for Watcher<'_> {
             && !self.subject.binding.has_open_block();
         let columns = access
             .column
-            .filter(|it| has_rows && kernel.dependence.has(it.0, Depends::INDEX))
-            .map(|it| (values.value(it.0), it.1 as i64));
+            .filter(|it| has_rows && kernel.dependence.has(it.index, Depends::INDEX))
+            .or(fixed_column(kernel, access))
+            .map(|it| (values.value(it.index), it.length as i64));
         values.work += values.threads;
         let is_in_row = |(columns, length): &(Values, i64)| {
             columns.ends().is_some_and(|[first, last]| first >= 0 && last < *length)

@@ -38,6 +38,7 @@ mod stall;
 mod stated;
 #[cfg(test)]
 mod tests;
+mod untested;
 mod unwritten;
 mod variations;
 mod verdicts;
@@ -136,6 +137,9 @@ impl Kernel {
         for axis in 0..3 {
             subject.ask(&coverage::question(subject, axis), &mut verdicts);
             subject.ask(&overhang::question(subject, axis), &mut verdicts);
+        }
+        if let Some(question) = untested::question(subject) {
+            subject.ask(&question, &mut verdicts);
         }
         verdicts.patterns = patterns::find(subject);
         let obstacles =

@@ -84,10 +84,12 @@ pub enum FaultKind {
         offset: i64,
         cause: Shortfall,
     },
-    /// The thread is past the count that the grid was rounded up from.
+    /// The thread is past the count that the grid was rounded up from. Where no launch shows
+    /// that, `test` is the kernel's own later test of the count.
     Overhang {
         axis: usize,
         count: i64,
+        test: Option<ConditionId>,
     },
     /// The same where each group stands for `tile` elements or rows, of `step` bytes each.
     PartialTile {

@@ -121,9 +121,9 @@ impl<'a> Lowerer<'a> {
                 let symbol = self.resolve(path, place, true);
                 return self.call_type(symbol, path, arguments, span, place);
             }
-            // A prototype of a reserved name, as some projects give their editor, adds nothing.
+            // A prototype of a built-in, as some projects give their editor, adds nothing.
             Symbol::Functions(candidates)
-                if segment.name.text.starts_with("__")
+                if (segment.name.text.starts_with("__") || self.language() == Language::OpenCl)
                     && library::may_overload(self.model.library, &segment.name.text)
                     && candidates
                         .iter()

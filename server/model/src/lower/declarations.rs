@@ -203,19 +203,44 @@ impl<'a> Lowerer<'a> {
         self.mark_kernels_submitted_elsewhere();
     }
 
-    /// A class from a header is a root where the unit's own file defines its methods.
+    /// A class from a header is a root where the unit's own file defines its methods. The methods
+    /// of a class that was not found are read as plain functions.
     fn add_roots_for_outside_members(&mut self) {
+        let is_own =
+            |it: &&Declared<'a, ast::Function>| self.source.is_in_main_file(it.place.offset);
+        let own =
+            self.outside_members.values().map(|all| all.iter().filter(is_own).copied().collect());
+        let mut classes: Vec<Vec<_>> = own.filter(|it: &Vec<_>| !it.is_empty()).collect();
+        classes.sort_by_key(|members| members[0].place.offset);
         let mut records = Vec::new();
-        for (name, members) in &self.outside_members {
-            if let Some(own) =
-                members.iter().find(|it| self.source.is_in_main_file(it.place.offset))
-                && let Some(Symbol::Record(record)) = self.scopes.find_tag(own.place.scope, name)
-            {
-                records.push(*record);
+        for members in classes {
+            let Declared { ast, place } = members[0];
+            let [qualifier @ .., _] = &ast.name.segments[..] else { continue };
+            let Some(class) = qualifier.last().map(|it| &it.name.text) else { continue };
+            let found = self.scopes.find_tag(place.scope, class).cloned();
+            match found.unwrap_or_else(|| self.resolve_segments(qualifier, false, place, true)) {
+                Symbol::Record(record) => records.push(record),
+                Symbol::Library(_) => self.add_classless_methods(class, &members),
+                _ => {}
             }
         }
         records.sort_by_key(|record| record.place.offset);
         self.roots.extend(records.into_iter().map(Root::Record));
+    }
+
+    fn add_classless_methods(&mut self, class: &str, methods: &[Declared<'a, ast::Function>]) {
+        let scope = self.scopes.open_named(methods[0].place.scope, class);
+        for &Declared { ast, place } in methods {
+            let template = ast.template.as_deref().unwrap_or_default();
+            let id = self.add_overload(
+                Declared { ast, place: place.in_scope(scope) },
+                template,
+                None,
+                scope,
+            );
+            self.overloads[id.0].is_classless = true;
+            self.roots.extend(self.is_function_in_focus(id).then_some(Root::Function(id)));
+        }
     }
 
     fn is_template(&self, root: Root) -> bool {

@@ -20,6 +20,8 @@ pub struct Overload<'a> {
     pub record: Option<RecordId>,
     /// Where its name is declared.
     pub scope: ScopeId,
+    /// It is a method of a class that was not found.
+    pub is_classless: bool,
     instances: Vec<FunctionId>,
 }
 
@@ -29,7 +31,9 @@ impl<'a> Overload<'a> {
     }
 
     pub fn specifiers(&self) -> Specifiers {
-        self.declarations().map(|it| it.ast.specifiers).collect()
+        let written: Specifiers = self.declarations().map(|it| it.ast.specifiers).collect();
+        // Only its class says on which side a method runs.
+        written | if self.is_classless { Specifiers::UNKNOWN_MACRO } else { Specifiers::empty() }
     }
 
     /// Whether it is `template <> f<int>(...)`, which is reached only through its template.
@@ -108,6 +112,7 @@ impl<'a> Lowerer<'a> {
                     template,
                     record,
                     scope,
+                    is_classless: false,
                     instances,
                 });
                 siblings.push(id);

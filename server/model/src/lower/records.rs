@@ -29,7 +29,9 @@ impl<'a> Lowerer<'a> {
             if let Some(&record) = this.records.get(&complete_key) {
                 return Some(record);
             }
-            let definition = this.definition_for(primary, place, &arguments)?;
+            let general = primary.ast.is_defined.then_some(Declared { ast: primary.ast, place });
+            let chosen = this.definition_for(primary, general, &arguments);
+            let definition = chosen.or(general.filter(|it| is_only_methods(it.ast)))?;
             let record = RecordId(this.model.records.len() as u32);
             this.records.insert(complete_key, record);
             this.define_record(definition, arguments);
@@ -44,7 +46,7 @@ impl<'a> Lowerer<'a> {
     fn definition_for(
         &mut self,
         primary: Declared<'a, ast::Record>,
-        bound: Place,
+        general: Option<Declared<'a, ast::Record>>,
         arguments: &[TemplateArgument],
     ) -> Option<Declared<'a, ast::Record>> {
         let key = primary.ast.name.as_ref().map(|it| (primary.place.scope, it.name.text.clone()));
@@ -72,7 +74,6 @@ impl<'a> Lowerer<'a> {
             }
         }
         let most_special = fitting.into_iter().min_by_key(|(parameters, _)| *parameters);
-        let general = primary.ast.is_defined.then_some(Declared { ast: primary.ast, place: bound });
         most_special.map(|(_, it)| it).or(general)
     }
 
@@ -214,6 +215,13 @@ impl<'a> Lowerer<'a> {
             }
         }
     }
+}
+
+/// Such a template has no constant, type or layout that a specialisation could contradict, so it
+/// can stand for one that is not known. Typed views of dynamic shared memory are written so.
+fn is_only_methods(record: &ast::Record) -> bool {
+    let is_method = |it: &Declaration| matches!(it, Declaration::Function(it) if !it.specifiers.contains(Specifiers::STATIC) && it.parameters.is_empty());
+    record.bases.is_empty() && !record.members.is_empty() && record.members.iter().all(is_method)
 }
 
 fn may_copy(method: &ast::Function, class: &str) -> bool {

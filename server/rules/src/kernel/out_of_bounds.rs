@@ -2,7 +2,7 @@ use super::traced::{Traced, verb};
 use gpulint_base::{Finding, Severity, declare_rule};
 use gpulint_flow::kernel::{Depends, Shown};
 use gpulint_flow::symbols::Origin;
-use gpulint_flow::trace::RegionId;
+use gpulint_flow::trace::{ConditionId, RegionId};
 use gpulint_model::AddressSpace;
 
 declare_rule! {
@@ -18,8 +18,8 @@ declare_rule! {
     ///   the buffer has `n` elements. It then checks the stores, and the reads that come before
     ///   the kernel's own test of `i < n`. Where each block takes several elements or rows and `n` is a parameter,
     ///   the finding is only an `info`.
-    /// - If it finds no launch, it reports only an index that is out of bounds at every common
-    ///   block size.
+    /// - If it finds no launch, it reports an index that is out of bounds at every common block
+    ///   size, and a read of `data[i]` that comes before the kernel's own test of `i < n`.
     ///
     /// ## Example
     ///
@@ -49,7 +49,7 @@ declare_rule! {
 pub fn past_row(traced: &Traced, shown: &Shown, column: i64) -> Option<Finding> {
     let access = traced.access(shown.fault.event)?;
     let region = &traced.trace[access.region];
-    let (who, length) = (traced.thread(shown, 0), access.column?.1);
+    let (who, length) = (traced.thread(shown, 0), access.column?.length);
     let (message, help) = match region.lengths.len() {
         0 | 1 => (
             format!(
@@ -97,6 +97,24 @@ pub fn overhang(traced: &Traced, shown: &Shown, axis: usize, count: i64) -> Opti
         traced.trace[access.region].name
     );
     Some(traced.finding(&OUT_OF_BOUNDS, shown.fault.event, message).with_help(help))
+}
+
+pub fn before_test(
+    traced: &Traced,
+    shown: &Shown,
+    count: i64,
+    test: ConditionId,
+) -> Option<Finding> {
+    let (access, context) = (traced.access(shown.fault.event)?, traced.context);
+    let message = format!(
+        "out of bounds: with {count} elements, {} reads `{}` past them, before the kernel's own bounds check",
+        traced.thread(shown, 0),
+        traced.trace[access.region].name
+    );
+    let label = format!("this check expects {}s past the end", context.terms().thread);
+    let finding = traced.finding(&OUT_OF_BOUNDS, shown.fault.event, message);
+    let finding = finding.with_related(context.locate(traced.trace[test].test.span), label);
+    Some(finding.with_help("move the read under the check"))
 }
 
 pub fn partial_tile(traced: &Traced, shown: &Shown, count: i64, tile: i64) -> Option<Finding> {
@@ -194,6 +212,45 @@ mod tests {
         let head = "__global__ void k(int *p, int n) { int t = threadIdx.x;";
         cuda(&format!("{head} {body} }} void run(int *p, int n) {{ {launch} }}"))
             .check(&OUT_OF_BOUNDS);
+    }
+
+    #[test]
+    fn a_read_may_not_come_before_the_kernel_s_own_test() {
+        let check = |body: &str, host: &str| {
+            cuda(&format!(
+                "__global__ void k(const int *in, int *out, int n) {{
+                    int i = blockIdx.x * blockDim.x + threadIdx.x; {body} }} {host}"
+            ))
+            .check(&OUT_OF_BOUNDS)
+        };
+        let early = "int v = «in[i]»; if (i >= n) return; out[i] = v;";
+        check(early, "");
+        check(early, "void run(int *p, int *q, int n, int blocks) { k<<<blocks, 64>>>(p, q, n); }");
+        check(
+            &early.replace(['«', '»'], ""),
+            "void run(int *p, int *q, int blocks) { k<<<blocks, 64>>>(p, q, blocks * 64); }",
+        );
+        check("int v = «in[3 * i + 1]»; if (i < n) out[i] = v;", "");
+        check("int v = in[i]; if (i < n - 1) out[i] = v - in[i + 1];", "");
+        check("if (i < n) out[i] = in[i];", "");
+        check("int v = in[i / 64]; if (i < n) out[i] = v;", "");
+        check("int at = in[i]; if (i < n) out[at] = 1; else out[at] = 0;", "");
+    }
+
+    #[test]
+    fn a_member_of_a_record_in_a_buffer_has_its_own_length() {
+        let check = |body: &str| {
+            opencl(&format!(
+                "typedef struct {{ uint state[8]; uint tail[2]; }} Context;
+                kernel void k(global Context *all, uint n) {{ size_t i = get_global_id(0); {body} }}"
+            ))
+            .check(&OUT_OF_BOUNDS)
+        };
+        check("«all[i].state[8]» = 0;");
+        check("for (int j = 0; j <= 8; j++) «all[i].state[j]» = 0;");
+        check("for (int j = 0; j < 8; j++) all[i].state[j] = 0;");
+        check("for (int j = 0; j < n; j++) all[i].state[j] = 0;");
+        check("all->tail[2] = 0;");
     }
 
     #[test]

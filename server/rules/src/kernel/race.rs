@@ -725,4 +725,43 @@ __global__ void k(float *p) {{\n  __shared__ float s[256]; int t = threadIdx.x;
             .check(&LOCAL_MEMORY_RACE);
         }
     }
+
+    #[test]
+    fn a_tile_that_constant_memory_sizes_needs_its_barriers_too() {
+        let check = |before: &str, store: &str| {
+            cuda(&format!(
+                "__constant__ int width, rows; __global__ void k(const float *in, float *out) {{
+                    extern __shared__ float tile[]; float sum = 0;
+                    for (int row = 0; row < rows; row++) {{
+                        {before} {store} = in[row * blockDim.x + threadIdx.x];
+                        __syncthreads();
+                        sum += tile[width];
+                    }}
+                    out[threadIdx.x] = sum; }}"
+            ))
+            .check(&LOCAL_MEMORY_RACE)
+        };
+        check("", "«tile[threadIdx.x + width]»");
+        check("__syncthreads();", "tile[threadIdx.x + width]");
+    }
+
+    #[test]
+    fn a_template_of_methods_stands_for_its_unknown_specialisation() {
+        cuda("template <class T> struct View { __device__ T *get() { extern __shared__ T all[]; return all; } };
+            template <> struct View<int> { __device__ int *get() { extern __shared__ int ints[]; return ints; } };
+            template <class T> __global__ void k(T *p) {
+                View<T> view; T *tile = view.get();
+                tile[threadIdx.x] = p[threadIdx.x]; p[threadIdx.x] = «tile[0]»; }")
+        .check(&LOCAL_MEMORY_RACE);
+    }
+
+    #[test]
+    fn a_prototype_of_a_built_in_is_the_built_in() {
+        opencl(
+            "size_t get_local_id(uint); void barrier(int);
+            kernel void k(global int *p, local int *tile) {
+                size_t t = get_local_id(0); tile[t] = p[t]; p[t] = «tile[0]»; }",
+        )
+        .check(&LOCAL_MEMORY_RACE);
+    }
 }

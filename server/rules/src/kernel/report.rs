@@ -9,10 +9,10 @@ use super::{misaligned, out_of_bounds, race, scenarios, uninitialized};
 use crate::{Context, Outcome};
 use gpulint_base::{Finding, Precondition, Unchecked};
 use gpulint_flow::execute::Program;
-use gpulint_flow::kernel::{Binding, FaultKind, Kernel, Key, Memo, Shown};
+use gpulint_flow::kernel::{Binding, FaultKind, Kernel, Key, Memo, Reason, Shown, Verdicts};
 use gpulint_flow::launch::{LaunchContext, Reach};
 use gpulint_flow::limits;
-use gpulint_flow::trace::EventKind;
+use gpulint_flow::trace::{EventId, EventKind};
 use gpulint_model::FunctionId;
 use rustc_hash::FxHashSet;
 
@@ -40,6 +40,7 @@ impl<'a, 'pass> Reporter<'a, 'pass> {
     /// With no launch that can succeed, the kernel is judged by itself.
     pub fn report(&self, launches: &[&LaunchContext]) -> Outcome {
         let (mut outcome, mut seen, mut work) = (Outcome::default(), FxHashSet::default(), 0);
+        let mut undecided = Vec::new();
         for &launch in launches {
             let mut binding = Binding::new(&self.kernel, Some(launch), Reach::Near);
             if binding.is_impossible() || seen.contains(&Key::of(&binding)) {
@@ -59,17 +60,42 @@ impl<'a, 'pass> Reporter<'a, 'pass> {
             }
             if seen.insert(Key::of(&binding)) {
                 work += self.report_one(Some(launch), &binding, &mut outcome);
+                let verdicts = self.kernel.verdicts(&binding, self.memo);
+                let hidden = verdicts.doubts.iter().filter(|it| it.reason == Reason::HiddenValue);
+                undecided.extend(hidden.filter_map(|it| it.event));
             }
         }
         if seen.is_empty() {
             self.report_one(None, &Binding::new(&self.kernel, None, Reach::Whole), &mut outcome);
         }
+        self.report_for_any_launch(&undecided, &mut outcome);
         let mut reasons = FxHashSet::default();
         outcome.unchecked.retain(|it| {
             self.context.model[self.function].is_kernel && reasons.insert(it.reason.clone())
         });
         outcome.unchecked.truncate(MAX_REASONS);
         outcome
+    }
+
+    /// What goes wrong with a launch of hidden sizes, and with every usual launch too, is a fault.
+    fn report_for_any_launch(&self, undecided: &[EventId], outcome: &mut Outcome) {
+        if undecided.is_empty() || outcome.has_faults() {
+            return;
+        }
+        let binding = Binding::new(&self.kernel, None, Reach::Whole);
+        let (traced, verdicts) =
+            (self.traced(None, &binding), self.kernel.verdicts(&binding, self.memo));
+        let faults = verdicts.faults.iter().filter(|it| undecided.contains(&it.fault.event));
+        report_faults(&traced, &verdicts, faults, outcome);
+    }
+
+    fn traced<'t>(
+        &'t self,
+        launch: Option<&'t LaunchContext>,
+        binding: &'t Binding,
+    ) -> Traced<'t, 'pass> {
+        let Self { context, program, memo, function, ref kernel } = *self;
+        Traced { context, program, memo, function, kernel, trace: &kernel.trace, launch, binding }
     }
 
     /// Gives the work that it took.
@@ -79,24 +105,11 @@ impl<'a, 'pass> Reporter<'a, 'pass> {
         binding: &Binding,
         outcome: &mut Outcome,
     ) -> usize {
-        let Self { context, program, memo, function, ref kernel } = *self;
-        let traced = &Traced {
-            context,
-            program,
-            memo,
-            function,
-            kernel,
-            trace: &kernel.trace,
-            launch,
-            binding,
-        };
+        let Self { context, memo, function, ref kernel, .. } = *self;
+        let traced = &self.traced(launch, binding);
         let verdicts = kernel.verdicts(binding, memo);
         outcome.unchecked.extend(verdicts.doubts.iter().map(|&it| doubts::of_doubt(traced, it)));
-        for (shown, finding) in findings(traced, &verdicts.faults, true, &mut outcome.unchecked) {
-            let finding = traced.with_witness(finding, shown);
-            scenarios::record_fault(traced, &verdicts, shown, &finding);
-            outcome.findings.push(finding);
-        }
+        report_faults(traced, &verdicts, &verdicts.faults, outcome);
         scenarios::record_launch(traced, &verdicts);
         for (shown, finding) in findings(traced, &verdicts.preconditions, false, &mut Vec::new()) {
             let inputs = list_inputs(&traced.inputs(shown));
@@ -125,10 +138,23 @@ impl<'a, 'pass> Reporter<'a, 'pass> {
     }
 }
 
+fn report_faults<'s>(
+    traced: &Traced,
+    verdicts: &Verdicts,
+    faults: impl IntoIterator<Item = &'s Shown>,
+    outcome: &mut Outcome,
+) {
+    for (shown, finding) in findings(traced, faults, true, &mut outcome.unchecked) {
+        let finding = traced.with_witness(finding, shown);
+        scenarios::record_fault(traced, verdicts, shown, &finding);
+        outcome.findings.push(finding);
+    }
+}
+
 /// One finding for each cause.
 fn findings<'s>(
     traced: &Traced,
-    faults: &'s [Shown],
+    faults: impl IntoIterator<Item = &'s Shown>,
     offers_fixes: bool,
     unchecked: &mut Vec<Unchecked>,
 ) -> Vec<(&'s Shown, Finding)> {
@@ -167,7 +193,10 @@ fn findings<'s>(
             FaultKind::Uncovered { axis, offset, cause } => {
                 grid_too_small::finding(traced, shown, axis, offset, cause)
             }
-            FaultKind::Overhang { axis, count } => {
+            FaultKind::Overhang { count, test: Some(test), .. } => {
+                out_of_bounds::before_test(traced, shown, count, test)
+            }
+            FaultKind::Overhang { axis, count, test: None } => {
                 out_of_bounds::overhang(traced, shown, axis, count)
             }
             FaultKind::PartialTile { count, tile, .. } => {

@@ -96,6 +96,19 @@ mod tests {
     }
     use crate::testing::{cuda, sycl};
 
+    #[test]
+    fn a_launch_of_hidden_sizes_hides_no_fault_that_every_launch_has() {
+        cuda(
+            "struct Grid { int width, tile; void sum(float *, float *); };
+            __global__ void k(float *total, const float *p, int n) {
+                «*total» = 0;
+                int i = blockIdx.x * blockDim.x + threadIdx.x;
+                if (i < n) atomicAdd(total, p[i]); }
+            void Grid::sum(float *total, float *p) { k<<<width / tile, tile>>>(total, p, width); }",
+        )
+        .check(&UPDATE_RACE);
+    }
+
     fn check(body: &str) {
         let head = "__global__ void k(int *p, int *total, int n) { __shared__ int s[256]; int t = threadIdx.x;";
         cuda(&format!("{head} {body} }}")).check(&UPDATE_RACE);

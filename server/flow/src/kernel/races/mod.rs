@@ -243,8 +243,15 @@ impl Question for Races<'_> {
         let is_of_layout =
             self.space == AddressSpace::Global || accesses.iter().all(|it| it.kind.writes());
         let is_constant = |it: &_| subject.binding.unknowns[*it].kind == InputKind::Constant;
+        // A setting in memory is varied as an argument is. What a function computes may be anything.
+        let cone = subject.kernel.dependence.cone(trace, accesses.iter().map(|it| it.address));
+        let loads = cone
+            .into_iter()
+            .filter(|&it| matches!(trace.terms.as_symbol(it), Some(Symbol::Load(_))));
+        let loaded = subject.binding.variables_behind(subject.kernel, loads);
         let is_computed = |it: &_| {
             subject.is_hidden(*it)
+                && !loaded.contains(it)
                 && !is_constant(it)
                 && subject.binding.unknowns[*it].name.is_empty()
         };
