@@ -180,3 +180,10 @@ fn a_header_behind_an_option_is_not_judged_without_the_options_other_macros() {
     ]);
     assert_eq!(counts(&project.lint(&[])), (0, 1));
 }
+
+#[test]
+fn a_build_for_the_cpu_holds_no_kernel_s_finding_back() {
+    let kernel = "#include \"absent.h\"\n#ifdef ON_CPU\n#define ENTRY\n#else\n#define ENTRY kernel\n#endif\n\
+                  ENTRY void k(global int *p) { int w[4]; for (int i = 0; i <= 4; i++) w[i] = p[i]; *p = w[*p]; }\n";
+    assert_eq!(counts(&Sandbox::with(&[("k.cl", kernel)]).lint(&[])), (1, 0));
+}

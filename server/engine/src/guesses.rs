@@ -7,7 +7,7 @@ use crate::inspect::Inspector;
 use crate::other_files::OtherFiles;
 use gpulint_analysis::passes::{self, Assumption, DEPENDS_ON_MACRO};
 use gpulint_analysis::{Analysis, Pass};
-use gpulint_base::{Finding, KnownMacros, Location, Severity, Target, Unit};
+use gpulint_base::{Finding, KnownMacros, Language, Location, Severity, Target, Unit};
 use gpulint_model::lower::Focus;
 use gpulint_project::Scripts;
 use gpulint_rules::IsWanted;
@@ -236,7 +236,13 @@ impl Review<'_> {
                 continue;
             }
             let Some(other) = self.analyse(&assumed, targets) else { continue };
-            if !passes::is_viable(unit, &other.passes[0].source, &passes[0].source) {
+            // Macros that take every kernel away select a build for the CPU.
+            let has_kernels =
+                |passes: &[Pass]| passes.iter().any(|it| it.model.kernels().next().is_some());
+            let is_for_cpu = unit.language == Language::OpenCl
+                && has_kernels(passes)
+                && !has_kernels(&other.passes);
+            if is_for_cpu || !passes::is_viable(unit, &other.passes[0].source, &passes[0].source) {
                 continue;
             }
             let found = self.check(&other);
