@@ -14,7 +14,7 @@ const NO_COMPILE_EXPLANATION: &str = "gpulint has no explanation for this; it is
     toolkit and the libraries that the project names";
 const ONLY_A_REMARK: &str = "the log ends with this, but shows no failure; the program's exit status tells whether it mattered";
 const NO_CAUSE: &str = "gpulint has no explanation for this: the log says that something failed, \
-                        but not why; look for an error in the output before it";
+                        but not why; look for an error in the output before it, or repeat a build with one job";
 
 /// Later errors mostly follow from the first.
 const MAX_COMPILE_ERRORS: usize = 5;
@@ -65,6 +65,14 @@ pub fn only_mentions(line: &str, matched: &str) -> bool {
         && (before.ends_with(['\'', '"', '‘', '`']) || before.ends_with("Error: "))
 }
 
+/// Only a compiler knows a column, or signs with a compiler's name.
+pub fn is_of_a_compiler(line: &str) -> bool {
+    let pattern = regex!(
+        r"(?-u)\.\w+:\d+:\d+: (?:fatal )?error: |^\s*(?:\w*/)*(?:clang|g\+\+|gcc|icpx|hipcc)[\w+.-]*: error: "
+    );
+    pattern.is_match(line)
+}
+
 /// A program's guess or advice is no evidence. `said` is its line up to the end of the words.
 pub fn is_guess(said: &str) -> bool {
     let sentence = said.trim_end_matches([' ', '.']).rsplit(". ").next().unwrap_or_default();
@@ -82,7 +90,7 @@ fn is_summary(line: &str) -> bool {
           | Error\ (?:compiling\ objects|building\ extension) | subprocess-exited-with-error
           | did\ not\ run\ successfully | (?i:failed\ (?:building|to\ build)|could\ not\ build)\ (?u:.*)wheel
           | ^Failed\ to\ build | (?:legacy-install|metadata-generation)-fail | errors\ occurred!
-          | recipe\ for\ target | ^failed\ to\ execute: | CMake\ Error\ at\ (?u:.*)\.(?:o|obj)(?:\.\w+)?\.cmake
+          | \.\.\.\ error$ | Command\ errored\ out | Error\ limit\ reached | recipe\ for\ target | ^failed\ to\ execute: | CMake\ Error\ at\ (?u:.*)\.(?:o|obj)(?:\.\w+)?\.cmake
           | exited\ with\ (?:code\ )?\[?-?[1-9] | ChildFailedError | exit\ (?:code|status):?\ -?[1-9]
           | ^(?:Aborted|Segmentation\ fault|Bus\ error|Illegal\ instruction) | \(core\ dumped\)
           | Engine(?:Core|\ core|\ process)\ (?:failed|initialization\ failed) | EngineDeadError | runner\ process\ has\ terminated

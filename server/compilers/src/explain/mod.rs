@@ -1,16 +1,25 @@
 //! Explains what a failed build or run printed.
 
 mod advice;
+mod clues;
+mod conditions;
+mod dialects;
 mod errors;
+mod facts;
+mod fitting;
+mod groups;
 mod joins;
 mod margins;
+mod mismatches;
 mod origins;
 mod pattern;
 mod prefilter;
 mod providers;
 mod quotations;
+mod releases;
 mod remedies;
 mod sanitizer;
+mod standard;
 mod statuses;
 mod stops;
 mod subjects;
@@ -108,6 +117,9 @@ fn known(log: &Log) -> Known {
             if errors::only_mentions(text, log.text.get(explained.range.clone()).unwrap_or("")) {
                 continue;
             }
+            if groups::cover(&["status"], &entry.name) && errors::is_of_a_compiler(text) {
+                continue;
+            }
             let said = log.file.line_range(line).start..explained.range.end;
             if log.text.get(said).is_some_and(errors::is_guess) {
                 continue;
@@ -193,18 +205,29 @@ fn likeliest(log: &Log, known: &Known) -> Vec<(u32, Finding)> {
         let index = line as usize - 1;
         let advice = advice::quoted(&log.lines[index..]).filter(|_| !is_known(line));
         let subject = subjects.help(&found.rule, &log.lines, index);
-        (line, advised(found, advice, subject))
+        let read = conditions::read(&found);
+        let own = found.help.clone().filter(|_| found.rule != errors::UNEXPLAINED);
+        let remedies = match &read {
+            // Whose check it is matters more to a user than what it tests.
+            Some(read) => [advice, subject, read.help.clone()],
+            None if subjects::is_commonplace(&found.rule) => [advice, own, subject],
+            None => [advice, subject.or(own), None],
+        };
+        (line, advised(read.unwrap_or(found), remedies))
     };
     first.into_iter().map(explain).collect()
 }
 
-/// A program's own advice comes before a remedy, which says less.
-fn advised(found: Finding, advice: Option<String>, subject: Option<String>) -> Finding {
+/// The remedies come likeliest first, and the first is the program's own advice.
+fn advised(found: Finding, remedies: [Option<String>; 3]) -> Finding {
     let is_unexplained = found.rule == errors::UNEXPLAINED;
-    let remedy = subject.or(found.help.clone().filter(|_| !is_unexplained));
-    let help = [advice, remedy].into_iter().flatten().collect::<Vec<_>>().join("; otherwise, ");
+    let is_advised = remedies[0].is_some();
+    let help = remedies.into_iter().flatten().collect::<Vec<_>>().join(". Otherwise, ");
     match (help.is_empty(), is_unexplained) {
         (true, _) => found,
+        (_, true) if is_advised => {
+            found.with_help(format!("{help}. gpulint has no explanation of its own"))
+        }
         (_, true) => found.with_help(format!("gpulint has no explanation for this; {help}")),
         _ => found.with_help(help),
     }
@@ -223,9 +246,11 @@ fn findings(log: &Log) -> Vec<(u32, Finding)> {
     let errors = found.iter().filter(|(_, it)| it.severity == Severity::Error);
     let first_cause = errors.map(|(line, _)| *line).min();
     let compile_errors = errors::of_compilers(log).into_iter();
+    let mut told = BTreeSet::new();
     let mut compile_errors = compile_errors
         .filter(|(line, _)| !known.lines.contains(line))
         .map(|(line, error)| (line, known.general.get(&line).cloned().unwrap_or(error)))
+        .filter(|(_, it)| told.insert(it.message.clone()))
         .peekable();
     if has_reports || first_cause.is_some() {
         // Those after a known failure are taken to follow from it.
@@ -262,6 +287,6 @@ pub fn explain_log(file: &Arc<SourceFile>, find_source: FindSource) -> Vec<Findi
         (rest.first().copied().unwrap_or_default(), tracebacks::attributed(found, before))
     };
     let mut found: Vec<_> = findings(&log).into_iter().take(MAX_FINDINGS).map(complete).collect();
-    remedies::fit(&mut found, &log.indexed);
+    fitting::fit(&mut found, &log.indexed);
     found.into_iter().map(|(_, it)| transcript.traced(it)).collect()
 }

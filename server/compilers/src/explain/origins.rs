@@ -18,8 +18,16 @@ enum Kind {
 fn kind(rule: &str) -> Option<Kind> {
     Some(match rule {
         "compile-error" | "unexplained-failure" => Kind::Unexplained,
-        "syntax-error" | "template-invalid" | "attribute-invalid" | "name-undeclared"
-        | "type-incomplete" | "constant-needed" | "narrowing" => Kind::Invalid,
+        "syntax-error"
+        | "template-invalid"
+        | "attribute-invalid"
+        | "name-undeclared"
+        | "type-incomplete"
+        | "constant-needed"
+        | "narrowing"
+        | "declaration-invalid"
+        | "literal-invalid"
+        | "macro-invalid" => Kind::Invalid,
         "member-missing" | "call-mismatch" | "type-mismatch" | "interface-changed"
         | "member-not-usable" => Kind::Misfit,
         "name-redefined" | "name-ambiguous" | "ambiguous-built-in" => Kind::Clash,

@@ -1,6 +1,7 @@
 //! Remedies that fit where a failure happened: the vendor, the system, or a program that the user
 //! only runs. An entry of the table gives the remedy for a programmer on Linux with NVIDIA's tools.
 
+use super::groups;
 use super::pattern::{Pattern, admits};
 use super::prefilter::Indexed;
 use gpulint_base::Finding;
@@ -19,7 +20,7 @@ static REMEDIES: LazyLock<Vec<Remedy>> = LazyLock::new(|| {
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 struct Remedy {
-    /// The failures whose help it replaces.
+    /// The failures, or the groups of them, whose help it replaces.
     rules: Vec<String>,
     /// The failure's own line must match this.
     pattern: Option<Pattern>,
@@ -38,7 +39,7 @@ pub fn fit(findings: &mut [(&str, Finding)], log: &Indexed) {
     let mut open: Vec<_> = findings.iter_mut().collect();
     for remedy in REMEDIES.iter() {
         let is_for = |(line, found): &(&str, Finding)| {
-            remedy.rules.contains(&found.rule)
+            groups::cover(&remedy.rules, &found.rule)
                 && remedy.pattern.as_ref().is_none_or(|it| it.is_in_line(line, log))
         };
         if open.iter().any(|it| is_for(it)) && admits(&remedy.with, &remedy.without, log) {
@@ -53,8 +54,7 @@ pub fn fit(findings: &mut [(&str, Finding)], log: &Indexed) {
 mod tests {
     use super::*;
     use crate::explain::pattern::assert_readable;
-    use crate::explain::table;
-    use crate::explain::tests::explained;
+    use crate::explain::tests::{explained, has_help};
 
     #[test]
     fn each_remedy_is_given_for_its_example() {
@@ -62,7 +62,7 @@ mod tests {
         for remedy in REMEDIES.iter() {
             assert_readable(remedy.pattern.iter().chain(&remedy.with).chain(&remedy.without));
             let findings = explained(&remedy.example);
-            if findings.iter().all(|it| it.help.as_ref() != Some(&remedy.help)) {
+            if !findings.iter().any(|it| has_help(it, &remedy.help, &remedy.example)) {
                 missed.push((&remedy.example, findings.first().map(|it| it.rule.clone())));
             }
         }
@@ -71,11 +71,6 @@ mod tests {
 
     #[test]
     fn each_remedy_names_failures_that_exist() {
-        let of_code = ["compile-error", "unexplained-failure", "error-in-library-header"];
-        let exists =
-            |rule: &str| of_code.contains(&rule) || table::entries().any(|it| it.name == rule);
-        let unknown: Vec<_> =
-            REMEDIES.iter().flat_map(|it| &it.rules).filter(|it| !exists(it)).collect();
-        assert!(unknown.is_empty(), "{unknown:?}");
+        groups::assert_known(REMEDIES.iter().flat_map(|it| &it.rules));
     }
 }

@@ -22,6 +22,11 @@ const OBSCURE: [&str; 8] = [
     "sycl-exception",
 ];
 
+/// Failures whose words any program may use for anything.
+pub fn is_commonplace(rule: &str) -> bool {
+    ["thing-missing", "value-refused", "timed-out"].contains(&rule)
+}
+
 static COMPONENTS: LazyLock<Vec<Subject>> =
     LazyLock::new(|| parse(include_str!("components.toml")));
 static TOPICS: LazyLock<Vec<Subject>> = LazyLock::new(|| parse(include_str!("topics.toml")));
@@ -85,11 +90,12 @@ impl Subjects {
 
     /// What to check for the failure on the line of that index.
     pub fn help(&self, rule: &str, lines: &[&str], index: usize) -> Option<String> {
-        OBSCURE.contains(&rule).then_some(())?;
+        (OBSCURE.contains(&rule) || is_commonplace(rule)).then_some(())?;
         let line = lines.get(index)?;
         let own = || first(&self.components, line).map(|it| ("it comes from", it));
         let topic = || {
-            first(&self.topics, line).filter(|_| rule == UNEXPLAINED).map(|it| ("it concerns", it))
+            let takes_topic = rule == UNEXPLAINED || is_commonplace(rule);
+            first(&self.topics, line).filter(|_| takes_topic).map(|it| ("it concerns", it))
         };
         // The innermost frame is the first after a crash, and the last before Python's exception.
         let after = lines[index + 1..].iter().take(FRAME_LINES);
@@ -109,7 +115,7 @@ impl Subjects {
 mod tests {
     use super::*;
     use crate::explain::pattern::assert_readable;
-    use crate::explain::tests::explained;
+    use crate::explain::tests::{explained, has_help};
 
     #[test]
     fn each_subject_is_found_in_its_example() {
@@ -119,8 +125,7 @@ mod tests {
                 [&subject.pattern].into_iter().chain(&subject.with).chain(&subject.without),
             );
             let findings = explained(&subject.example);
-            let mut helps = findings.iter().filter_map(|it| it.help.as_ref());
-            if !helps.any(|it| it.contains(&subject.help)) {
+            if !findings.iter().any(|it| has_help(it, &subject.help, &subject.example)) {
                 missed.push((&subject.example, findings.first().map(|it| it.rule.clone())));
             }
         }
@@ -129,7 +134,7 @@ mod tests {
 
     #[test]
     fn a_subject_is_not_given_as_the_cause() {
-        let line = "Error: the buffer is too large";
+        let line = "Error: the memory is running low";
         let found = &explained(line)[0];
         assert_eq!((&*found.rule, &*found.message), (UNEXPLAINED, line));
         let help = found.help.as_ref().unwrap();

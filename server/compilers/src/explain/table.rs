@@ -8,7 +8,7 @@ use std::ops::Range;
 use std::sync::OnceLock;
 
 /// In order: on one line of a log, the first entry that matches wins.
-static PARTS: [Part; 41] = [
+static PARTS: [Part; 45] = [
     Part::for_logs(include_str!("pairs.toml")),
     Part::shared(include_str!("sycl.toml")),
     Part::shared(include_str!("python.toml")),
@@ -43,13 +43,17 @@ static PARTS: [Part; 41] = [
     Part::for_logs(include_str!("headers.toml")),
     Part::for_logs(include_str!("general.toml")),
     Part::for_logs(include_str!("compile_errors.toml")),
+    Part::for_logs(include_str!("diagnostics.toml")),
     Part::for_logs(include_str!("crashes.toml")),
     Part::for_logs(include_str!("python_errors.toml")),
     Part::for_logs(include_str!("calls.toml")),
+    Part::for_logs(include_str!("statements.toml")),
     Part::for_logs(include_str!("complaints.toml")),
     Part::for_logs(include_str!("build_tools.toml")),
     Part::for_logs(include_str!("checks.toml")),
     Part::for_logs(include_str!("reporters.toml")),
+    Part::for_logs(include_str!("steps.toml")),
+    Part::for_logs(include_str!("commonplaces.toml")),
 ];
 
 struct Part {

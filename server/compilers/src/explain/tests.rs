@@ -1,6 +1,8 @@
 //! The logs here are written after the tools' formats, and were not recorded.
 
+use super::dialects::Swaps;
 use super::explain_log;
+use super::prefilter::Indexed;
 use gpulint_base::{Finding, Severity, SourceFile};
 use std::collections::BTreeSet;
 
@@ -9,6 +11,12 @@ pub fn explained(log: &str) -> Vec<Finding> {
     explain_log(&SourceFile::new("build.log", log), &|path| {
         path.ends_with("k.cu").then(|| source.clone())
     })
+}
+
+/// Whether the finding's help holds this one, in the terms of that log.
+pub fn has_help(found: &Finding, help: &str, log: &str) -> bool {
+    let help = Swaps::of(&Indexed::new(log)).applied(help);
+    found.help.as_ref().is_some_and(|it| it.contains(&help))
 }
 
 /// Each finding as `FILE:LINE RULE`.
@@ -87,7 +95,6 @@ fn an_unknown_failure_gives_the_line_that_says_most() {
         ("free(): odd thing\nAborted\n", "free(): odd thing"),
         ("step 3\n[F] a.h:5: odd thing\n", "[F] a.h:5: odd thing"),
         ("F0102 03:04:05.6 7 a.cc:8] odd thing\n", "F0102 03:04:05.6 7 a.cc:8] odd thing"),
-        ("run.sh: line 3: exec: -x: invalid option\n", "run.sh: line 3: exec: -x: invalid option"),
         ("copy: PASS\nscan: FAIL\n", "scan: FAIL"),
         ("step 3\nAborted (core dumped)\n", "Aborted (core dumped)"),
         (
@@ -422,7 +429,7 @@ fn a_failure_needs_no_word_such_as_error() {
         "no matching profile found",
         "[worker] couldn't lock the queue",
         "setup returned -3",
-        "Watchdog timed out",
+        "Watchdog is stuck",
         "The job could not be completed",
         "计算失败",
     ];
@@ -730,7 +737,7 @@ fn a_program_s_own_advice_is_the_remedy_for_what_has_no_other() {
     let help = |log| explained(log).remove(0).help.unwrap();
     assert_eq!(
         help("Error: odd thing. Set ODD_MODE to 2 and restart.\n"),
-        "gpulint has no explanation for this; the log says what to do: \"Set ODD_MODE to 2 and restart\""
+        "the log says what to do: \"Set ODD_MODE to 2 and restart\". gpulint has no explanation of its own"
     );
     assert!(help("Error: odd thing. Please report this to us.\n").contains("no explanation"));
 }
@@ -854,4 +861,49 @@ fn a_status_whose_name_is_undefined_did_not_happen() {
 fn a_message_that_names_one_flag_is_no_command_line() {
     assert_eq!(outline("OpenCL is not supported, build with -DUSE_CL\n").len(), 1);
     assert_eq!(explained("cc -O2 -DMODE -c unsupported main.c\n"), []);
+}
+
+#[test]
+fn a_loose_pattern_claims_nothing_of_a_line_about_something_else() {
+    let cases = [
+        (
+            "/src/cuda/a.cu:3:9: error: invalid argument type 'f2' to unary expression",
+            "invalid-argument",
+        ),
+        (
+            "clang++: error: invalid argument '-std=gnu11' not allowed with 'HIP'",
+            "invalid-argument",
+        ),
+        ("/opt/cuda/bin/ld: out of memory allocating 100 bytes", "device-out-of-memory"),
+        ("ValueError: Input validation failed: odd", "results-differ"),
+        ("ValueError: the kernel requires block size >= 32", "package-version-unsuitable"),
+        ("Error: the argument must be a device pointer", "tensor-on-wrong-device"),
+        ("Error: the allocation at 140737488355328123 is odd", "size-invalid"),
+        ("Error: no camera device found", "cuda-no-device"),
+        ("Error: no GPU target specified", "cuda-no-device"),
+        ("Error: a GPU is required to have 8 GB", "cuda-no-device"),
+        ("Error: cannot open device /dev/video0", "gpu-start-failed"),
+    ];
+    for (line, rule) in cases {
+        assert_ne!(explained(line)[0].rule, rule, "{line}");
+    }
+}
+
+#[test]
+fn a_name_of_the_standard_library_leads_to_its_header() {
+    let help = |log| explained(log).remove(0).help.unwrap();
+    assert!(
+        help("a.cpp:3:1: error: no member named 'iota' in namespace 'std'").contains("<numeric>")
+    );
+    assert!(
+        help("a.cu(3): error: identifier \"FLT_MAX\" is undefined")
+            .starts_with("add `#include <cfloat>`")
+    );
+}
+
+#[test]
+fn a_driver_s_own_assertion_leads_with_the_driver() {
+    let found = explained("a: /src/pocl/lib/a.c:9: f: Assertion `run != NULL' failed.").remove(0);
+    assert!(found.message.ends_with("is null"), "{}", found.message);
+    assert!(found.help.unwrap().starts_with("it comes from PoCL"));
 }
