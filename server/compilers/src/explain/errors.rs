@@ -124,7 +124,7 @@ fn kind(line: &str) -> Option<Kind> {
           | (?:free|malloc|realloc|munmap_chunk)\(\):\ [a-z] | double\ free\ or\ corruption | stack\ smashing
           | ^Undefined\ symbols\ for | \bld:\ library | ^No\ package\ ' | Library\ not\ loaded | ^duplicate\ symbol
           | \b(?:NVFORTRAN|NVC\+\+|PG[A-Z]+)-[SF]-\d | ^[\w+]+-(?:Fatal|Error)- | OP_REQUIRES\ failed | ^StopIteration$ | ^error\[E\d+\]: | :\d+:\d+:\ Error(?u:[:：]) | GGML_ASSERT | (?i:unhandled\ exception\ at) | ^Exception\ thrown\ at | version\ [!-~]+\ not\ found | symbol\ lookup\ error | configure:\ error | \b(?:nvcc|ptxas|nvlink)\ (?:fatal|error)\ *:
-          | Faulting\ module | Assertion\ Error\ in | ^\[F\]\  | ^F\d{4}\ \d | Check\ failed:"
+          | \.lua:\d+:\ attempt\ to | ^[!-~]*\blua(?:jit)?:\  | Faulting\ module | Assertion\ Error\ in | ^\[F\]\  | ^F\d{4}\ \d | Check\ failed:"
     );
     let complaint = regex!(
         r"(?xi-u)(?:^|[\s\[(:])(?:error|fatal|failed|failure)

@@ -262,13 +262,14 @@ fn findings(log: &Log) -> Vec<(u32, Finding)> {
             None => found.extend(likeliest(log, &known)),
         }
     }
-    if found.is_empty() {
-        // A program that warns that it has no GPU may be slow, but has not failed.
+    if found.iter().all(|(_, it)| it.rule == errors::UNEXPLAINED) {
+        // A program that warns that it has no GPU and goes on may be slow, but has not failed.
+        let severity = if found.is_empty() { Severity::Info } else { Severity::Warning };
         let meanings = known.general.iter().chain(&known.vague);
         let mut warned =
             meanings.filter(|(line, _)| errors::is_warning(log.file.line_text(**line)));
         let lack = warned.find(|(_, it)| it.rule == "cuda-no-device");
-        found.extend(lack.map(|(line, it)| (*line, it.clone().with_severity(Severity::Info))));
+        found.extend(lack.map(|(line, it)| (*line, it.clone().with_severity(severity))));
     }
     found.sort_by_key(|(line, _)| *line);
     found

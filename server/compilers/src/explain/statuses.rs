@@ -80,6 +80,8 @@ fn number(text: &str) -> Option<i64> {
 
 impl Api {
     fn call_in<'a>(&'a self, line: &'a str) -> Option<&'a str> {
+        // A line may tell of a call that went well before the one that failed.
+        let line = line.split_once("Failed in ").map_or(line, |it| it.1);
         let mut calls = self.call.in_line(line).map(|it| it.as_str());
         calls.find(|it| !regex!("Error(?:String|Name|$)|Status|Result|_t$").is_match(it))
     }

@@ -9,6 +9,8 @@ use std::sync::LazyLock;
 
 /// How far from a failure's line its backtrace may reach.
 const FRAME_LINES: usize = 30;
+/// A library often logs its error just before the program gives up.
+const REPORT_LINES: usize = 4;
 
 /// Failures that say that something went wrong, and no more.
 const OBSCURE: [&str; 8] = [
@@ -106,7 +108,13 @@ impl Subjects {
                 .find_map(|it| first(&self.components, it))
                 .map(|it| ("its backtrace runs through", it))
         };
-        let (relation, subject) = own().or_else(framed).or_else(topic)?;
+        let earlier = || {
+            let before = lines[..index].iter().rev().take(REPORT_LINES);
+            let mut reports = before.filter(|it| it.contains("ERROR"));
+            let subject = reports.find_map(|it| first(&self.components, it))?;
+            Some(("the error before it comes from", subject))
+        };
+        let (relation, subject) = own().or_else(framed).or_else(earlier).or_else(topic)?;
         Some(format!("{relation} {}: {}", subject.about, subject.help))
     }
 }

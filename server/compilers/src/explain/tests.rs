@@ -907,3 +907,31 @@ fn a_driver_s_own_assertion_leads_with_the_driver() {
     assert!(found.message.ends_with("is null"), "{}", found.message);
     assert!(found.help.unwrap().starts_with("it comes from PoCL"));
 }
+
+#[test]
+fn lua_s_error_is_found_above_a_long_traceback() {
+    let frames = "\t[C]: in function 'f'\n".repeat(9);
+    let log = format!("luajit: a.lua:2: cannot load '/a/libodd.so'\nstack traceback:\n{frames}");
+    assert_eq!(outline(&log), ["build.log:1 library-missing"]);
+}
+
+#[test]
+fn an_unexplained_failure_comes_with_a_warning_that_there_is_no_gpu() {
+    let log =
+        "W0102 03:04:05 a.cc:9] no GPU found\nterminate called after throwing an instance of 'E'";
+    assert_eq!(outline(log), ["build.log:1 cuda-no-device", "build.log:2 unexplained-failure"]);
+}
+
+#[test]
+fn an_assertion_takes_its_component_from_the_error_before_it() {
+    let log = "a.c:3 UCX  ERROR odd thing\nb.c:5 Assertion `status == UCS_OK' failed\n";
+    let help = explained(log).remove(0).help.unwrap();
+    assert!(help.starts_with("the error before it comes from the network's transport"), "{help}");
+}
+
+#[test]
+fn a_call_that_went_well_is_not_named_as_the_failure() {
+    let found =
+        explained("Made it (clCreateContext). Failed in clCreateCommandQueue [-6]").remove(0);
+    assert!(found.message.contains("`clCreateCommandQueue`"), "{}", found.message);
+}
