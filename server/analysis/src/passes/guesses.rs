@@ -40,7 +40,8 @@ pub fn alternatives(
         skipped.flat_map(|group| defines_in(group.location.text())).map(|(name, _)| name).collect();
     let mut relevance = Relevance::new(sources, places);
     let mut seen = FxHashSet::default();
-    let mut found: Vec<((bool, bool), Alternative)> = Vec::new();
+    let mut found: Vec<(bool, Alternative)> = Vec::new();
+    let mut relevant_needs = Vec::new();
     for conditional in sources.iter().flat_map(|source| source.conditionals.iter().rev()) {
         let Some(chain) =
             seen.insert(&conditional.location).then(|| Chain::of(conditional)).flatten()
@@ -77,10 +78,15 @@ pub fn alternatives(
             let condition = conditional.location.clone();
             let is_suggested = is_named || lacks_header;
             let alternative = Alternative { assumption, condition, is_suggested };
-            found.push(((!is_refuted, !is_relevant), alternative));
+            found.push((is_refuted, alternative));
         }
+        relevant_needs.extend(is_relevant.then_some(needs));
     }
-    found.sort_by_key(|(rank, it)| (*rank, !it.is_suggested));
+    // Of `A || B`, only one is tried for that condition, and the other may come from elsewhere.
+    found.sort_by_cached_key(|(is_refuted, it)| {
+        let is_relevant = relevant_needs.iter().any(|needs| it.assumption.meets(needs));
+        (!is_refuted, !is_relevant, !it.is_suggested)
+    });
     found.into_iter().map(|(_, alternative)| alternative).collect()
 }
 
