@@ -201,7 +201,9 @@ impl<'a> Lowerer<'a> {
         {
             let function = self.instantiate(choice.overload, choice.arguments, Some(span));
             self.pass_arguments(function, &arguments);
-            constructor = Some(function).filter(|_| !choice.is_uncertain);
+            // A value of unknown type may be of the class itself, which needs no constructor.
+            let may_copy = matches!(&arguments[..], [only] if only.ty == Type::Unknown);
+            constructor = Some(function).filter(|_| !choice.is_uncertain && !may_copy);
         }
         let ty = library::constructed_type(ty, &mut arguments);
         let can_fold = matches!(&arguments[..], [only] if only.constant.is_some());

@@ -83,6 +83,23 @@ fn has_argument_among(ty: &ast::Type, parameters: &[TemplateParameter]) -> bool 
     }
 }
 
+/// Whether `enable_if`, or an expression that has to be well-formed, may take a template out of
+/// the choice. Such conditions are not evaluated.
+fn is_constrained(overload: &Overload) -> bool {
+    let is_condition = |ty: &ast::Type| {
+        let ty = if let TypeKind::Pointer(inner) = &ty.kind { inner } else { ty };
+        matches!(&ty.kind, TypeKind::Named(path) if path.segments.iter().any(|it| {
+            it.name.text.starts_with("enable_if") || it.name.text == "void_t"
+        }))
+    };
+    let has_condition = |parameter: &TemplateParameter| {
+        parameter.value_type.as_ref().is_some_and(is_condition)
+            || matches!(&parameter.default, Some(ast::TemplateArgument::Type(ty))
+                if is_condition(ty) || matches!(ty.kind, TypeKind::Decltype(_) | TypeKind::Unknown))
+    };
+    overload.template.iter().any(has_condition) || is_condition(&overload.declared.ast.result)
+}
+
 fn refers_to_const(ty: &ast::Type) -> bool {
     matches!(&ty.kind, TypeKind::Pointer(target) | TypeKind::Reference(target)
         if target.qualifiers.contains(ast::Qualifiers::CONST))
@@ -123,7 +140,9 @@ impl<'a> Lowerer<'a> {
         let is_prototype_of_best =
             |other: &&Candidate| best.rank.3 && !other.rank.3 && best.rank.0 == other.rank.0;
         let mut rivals = viable.iter().filter(|other| !is_prototype_of_best(other));
-        let is_uncertain = rivals.any(|other| other.rank == best.rank || best.may_yield_to(other))
+        let may_drop_out = is_constrained(&self.overloads[best.choice.overload.0]);
+        let is_uncertain = rivals
+            .any(|other| may_drop_out || other.rank == best.rank || best.may_yield_to(other))
             || self.may_have_unparsed_rival(best.choice.overload);
         (best.choice.is_uncertain, best.choice.const_twin) = (is_uncertain, twin);
         Some(best.choice)

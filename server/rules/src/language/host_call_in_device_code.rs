@@ -215,6 +215,25 @@ mod tests {
     }
 
     #[test]
+    fn a_constrained_template_may_leave_the_call_to_another() {
+        let overloads = |condition: &str| {
+            format!(
+                "struct V {{ __device__ V(float) {{}} template <class C{condition}> V(const C &) {{}} }};"
+            )
+        };
+        let constrained = overloads(", class = std::enable_if_t<C().size() == 2>");
+        cuda_program(&constrained, "V v(1);", "").check(&RULE);
+        cuda_program(&overloads(""), "«V(1)»;", "").check(&RULE);
+    }
+
+    #[test]
+    fn a_value_of_unknown_type_may_be_copied() {
+        let before = "struct Host {}; struct Plain { Plain(const Host &); int n; };
+                      __device__ lib::optional<Plain> given();";
+        cuda_program(before, "Plain copy{*given()}; *p = copy.n;", "").check(&RULE);
+    }
+
+    #[test]
     fn an_inline_function_builds_until_it_is_called() {
         for (specifier, body, severity) in [
             ("inline", "", Severity::Warning),
