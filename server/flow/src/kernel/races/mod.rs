@@ -222,8 +222,9 @@ impl Question for Races<'_> {
                 trial.coverage = coverage;
             }
         }
-        let agreeing =
-            trial.faults.extract_if(.., |it| relay::stores_agree(kernel, &trial.execution, it));
+        let agreeing = trial.faults.extract_if(.., |it| {
+            relay::stores_may_agree(kernel, &trial.execution, it, &mut trial.work)
+        });
         for fault in agreeing.collect::<Vec<_>>() {
             trial.add_doubt(Doubt::at(fault.event, Reason::ValueNotFollowed));
         }

@@ -13,8 +13,14 @@ use gpulint_model::AddressSpace;
 use gpulint_symbolic::{UNKNOWN, Values};
 use rustc_hash::FxHashMap;
 
-/// Whether the two threads of a race of stores write one value, whatever the kernel's data is.
-pub fn stores_agree(kernel: &Kernel, execution: &Execution, fault: &Fault) -> bool {
+/// Whether the two threads of a race of stores write one value, whatever the kernel's data is. What
+/// that takes is added to `work`, and past the limit it is left open.
+pub fn stores_may_agree(
+    kernel: &Kernel,
+    execution: &Execution,
+    fault: &Fault,
+    work: &mut usize,
+) -> bool {
     let (trace, FaultKind::Race(conflict)) = (&kernel.trace, fault.kind) else { return false };
     let stored =
         |event: EventId| trace[event].access().filter(|it| it.kind == AccessKind::Write)?.value;
@@ -23,6 +29,8 @@ pub fn stores_agree(kernel: &Kernel, execution: &Execution, fault: &Fault) -> bo
     };
     if ![first, second].iter().any(|&it| kernel.dependence.has(it, Depends::RELAYED)) {
         return false;
+    } else if *work > limits::QUESTION_WORK {
+        return true;
     }
     let is_watched = |id: EventId| match trace[id].kind {
         EventKind::Access(access) => {
@@ -35,7 +43,7 @@ pub fn stores_agree(kernel: &Kernel, execution: &Execution, fault: &Fault) -> bo
         is_watched,
         trace.events().filter(|it| is_watched(it.0)).filter_map(|it| stored(it.0)),
     );
-    let agree = |content: Content| {
+    let mut agree = |content: Content| {
         let mut found = Vec::new();
         for (event, thread) in fault.events().zip(&fault.threads) {
             let mut values = Evaluator::new(kernel, execution, std::slice::from_ref(&thread.group));
@@ -51,12 +59,14 @@ pub fn stores_agree(kernel: &Kernel, execution: &Execution, fault: &Fault) -> bo
                 address,
                 found: &mut found,
                 memory: FxHashMap::default(),
+                bytes: 0,
             };
             plan.replay(
                 &mut values,
                 &mut watcher,
                 &mut vec![Coverage::default(); trace.events.len()],
             );
+            *work += values.work;
         }
         found.len() >= 2 && found.iter().all(|&it| it != UNKNOWN && it == found[0])
     };
@@ -73,8 +83,9 @@ struct Watcher<'a> {
     lane: usize,
     address: i64,
     found: &'a mut Vec<i64>,
-    /// The known content of local memory by its address, each with its size.
-    memory: FxHashMap<i64, (u64, i64)>,
+    /// The known content of local memory by its address, and the one size of all its values.
+    memory: FxHashMap<i64, i64>,
+    bytes: u64,
 }
 
 impl Watcher<'_> {
@@ -82,7 +93,7 @@ impl Watcher<'_> {
         let value = access.value.filter(|_| access.kind == AccessKind::Write);
         let (addresses, stored) =
             (values.value(access.address), value.map_or(Values::UNKNOWN, |it| values.value(it)));
-        let is_other_size = self.memory.values().any(|it| it.0 != access.bytes);
+        let is_other_size = std::mem::replace(&mut self.bytes, access.bytes) != access.bytes;
         if is_other_size || access.bytes > limits::CELLS_PER_ACCESS {
             self.memory.clear();
         }
@@ -91,7 +102,7 @@ impl Watcher<'_> {
                 return self.memory.clear();
             }
             let value = if active.at(lane) == 1 { stored.at(lane) } else { UNKNOWN };
-            self.memory.insert(addresses.at(lane), (access.bytes, value));
+            self.memory.insert(addresses.at(lane), value);
         }
     }
 }
@@ -110,10 +121,11 @@ impl Observer for Watcher<'_> {
             _ if self.kernel.trace[access.region].space != AddressSpace::Local => {}
             (AccessKind::Read, Some(load)) => {
                 let held = |address| {
-                    self.memory
+                    *self
+                        .memory
                         .get(&address)
-                        .filter(|it| it.0 == access.bytes)
-                        .map_or(UNKNOWN, |it| it.1)
+                        .filter(|_| self.bytes == access.bytes)
+                        .unwrap_or(&UNKNOWN)
                 };
                 values.set_load(load, addresses.map(held));
             }
