@@ -320,21 +320,40 @@ impl<'a> Executor<'a> {
         configuration: &'a [Expr],
         span: Span,
     ) -> TermId {
-        let kernel = match &call.callee {
-            Callee::Indirect(pointer) => self.function_behind(pointer),
-            _ => call.function().filter(|_| !call.is_uncertain),
+        let kernels = match &call.callee {
+            Callee::Indirect(pointer) => Vec::from_iter(self.function_behind(pointer)),
+            _ if call.is_uncertain => self.overloads_meant(call),
+            _ => Vec::from_iter(call.function()),
         };
-        let sizes = [0, 1, 2].map(|index| configuration.get(index));
-        let (Some(kernel), true) = (kernel, self.is_on_host()) else {
+        if kernels.is_empty() || !self.is_on_host() {
             self.values(&call.arguments);
             return FALSE;
-        };
-        let Some((shape, size_spans, mut listed)) = self.configure(sizes, span) else {
-            return FALSE;
-        };
-        self.list_arguments(kernel, &call.arguments, &mut listed);
-        self.record_launch(Called::Kernel(kernel), span, shape, size_spans, listed);
+        }
+        let sizes = [0, 1, 2].map(|index| configuration.get(index));
+        for kernel in kernels {
+            let Some((shape, size_spans, mut listed)) = self.configure(sizes, span) else { break };
+            self.list_arguments(kernel, &call.arguments, &mut listed);
+            // Memory that an unknown type sized cannot be measured in an overload's elements.
+            if call.is_uncertain {
+                listed.retain(|&(_, value)| self.region_of(value).is_none());
+            }
+            self.record_launch(Called::Kernel(kernel), span, shape, size_spans, listed);
+        }
         FALSE
+    }
+
+    /// Where unknown types leave the choice open, the launch is that of each overload with no other.
+    fn overloads_meant(&self, call: &Call) -> Vec<FunctionId> {
+        let model = self.model;
+        let Some(chosen) = call.function().map(|it| &model[it]) else { return Vec::new() };
+        let meant = model.functions().filter(|&(id, it)| {
+            it.is_kernel
+                && it.name == chosen.name
+                && it.template_arguments.is_empty()
+                && it.parameters.len() == call.arguments.len()
+                && model.launches.iter().all(|launch| launch.kernel != Some(id))
+        });
+        meant.map(|(id, _)| id).collect()
     }
 
     fn list_arguments(

@@ -317,6 +317,28 @@ mod tests {
     }
 
     #[test]
+    fn a_launch_in_a_template_is_that_of_each_overload() {
+        let program = |blocks: u32, store: &str| {
+            let kernel = |ty: &str| {
+                format!(
+                    "__global__ void same(const {ty} *in, bool *flag) {{
+                       if (blockIdx.x == 0 && threadIdx.x == 0) *flag = true;
+                       __syncthreads();
+                       if (in[threadIdx.x] != 0) {store} = false;
+                     }}"
+                )
+            };
+            cuda(&format!(
+                "{} {} template <class T> void run(T *in, bool *flag) {{ same<<<{blocks}, 64>>>(in, flag); }}",
+                kernel("int"),
+                kernel("float")
+            ))
+        };
+        program(1, "*flag").check(&GLOBAL_MEMORY_RACE);
+        program(2, "«*flag»").check(&GLOBAL_MEMORY_RACE);
+    }
+
+    #[test]
     fn a_pointer_in_constant_memory_leads_to_a_buffer() {
         cuda("struct Data { int *in, *out; }; __constant__ Data data;
             __global__ void k() { int i = blockIdx.x * blockDim.x + threadIdx.x; data.out[i] = data.in[i + 1]; }
