@@ -28,6 +28,20 @@ fn an_error_needs_the_builds_macros_to_be_known() {
 }
 
 #[test]
+fn an_error_is_held_back_among_many_options() {
+    let options: Vec<_> = (0..12).map(|index| format!("OPTION_{index}")).collect();
+    let uses: String =
+        options.iter().map(|it| format!("#ifdef {it}\n*p += 1;\n#endif\n")).collect();
+    let kernel =
+        format!("#include \"marked.h\"\n__global__ void k(int *p) {{\n{uses}*p = one(); }}\n");
+    let script = format!("nvcc $(pick ON_GPU {}) k.cu\n", options.join(" "));
+    assert_eq!(
+        counts(&calling("0", &[("k.cu", &kernel), ("build.sh", &script)]).lint(&[])),
+        (0, 1)
+    );
+}
+
+#[test]
 fn so_does_a_warning_that_a_call_would_make_an_error() {
     let unused = "#include \"marked.h\"\n__device__ inline int f() { return one() + two(); }\n";
     let report = calling("0", &[("k.cu", unused)]).lint(&[]);

@@ -19,6 +19,8 @@ use std::sync::Arc;
 
 /// Of the further checks for one pass's findings. Each costs as much as the first.
 const MAX_ALTERNATIVES: usize = 8;
+/// The same while an error stands, since a false one stops a build.
+const MAX_ALTERNATIVES_FOR_ERRORS: usize = 32;
 /// Of the findings that one note lists.
 const MAX_LISTED: usize = 5;
 
@@ -224,7 +226,7 @@ impl Review<'_> {
             passes::alternatives(unit, &sources, &places, &is_in_a_script)
         };
         let targets = if is_speculative { &[] } else { targets };
-        let (mut notes, mut checks) = (Vec::new(), 0..MAX_ALTERNATIVES);
+        let (mut notes, mut checks) = (Vec::new(), 0);
         let first = if faults.is_empty() { Vec::new() } else { alternatives(unit, passes, faults) };
         let mut waiting: VecDeque<_> =
             first.into_iter().map(|it| (it.assumption.applied_to(unit), it)).collect();
@@ -232,9 +234,12 @@ impl Review<'_> {
             let applies = |it: &Finding| {
                 alternative.is_suggested || is_speculative || self.fails_everywhere(it)
             };
-            if !faults.iter().any(applies) || checks.next().is_none() {
+            let has_error = faults.iter().any(|it| it.severity == Severity::Error);
+            let limit = if has_error { MAX_ALTERNATIVES_FOR_ERRORS } else { MAX_ALTERNATIVES };
+            if !faults.iter().any(applies) || checks >= limit {
                 continue;
             }
+            checks += 1;
             let Some(other) = self.analyse(&assumed, targets) else { continue };
             // Macros that take every kernel away select a build for the CPU.
             let has_kernels =
