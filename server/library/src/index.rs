@@ -4,7 +4,7 @@ use rustc_hash::FxHashMap;
 use smol_str::SmolStr;
 
 /// A row's names are words. `{a,b}` in one stands for each choice, as in a shell. A final `*`
-/// stands for any ending, and follows only a namespace, a class or a compiler's reserved prefix.
+/// stands for any ending, and follows only a namespace, a class or a vendor's own prefix.
 pub struct Index<Row: 'static> {
     exact: FxHashMap<SmolStr, &'static Row>,
     /// The longest first.

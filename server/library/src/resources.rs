@@ -94,7 +94,7 @@ static ROWS: &[Row] = &[
     (Releases(0), "cuModuleUnload cuLinkDestroy nvrtcDestroyProgram cusparseDestroy cusolverDnDestroy
         cudnnDestroy cudnnDestroy{Tensor,Filter,Convolution,Activation,Pooling}Descriptor"),
     // What these give out lives in what they are given.
-    (Shares, "cuModuleGet{Function,Global} cudaHostGetDevicePointer"),
+    (Shares, "cuModuleGet{Function,Global} cudaHostGetDevicePointer rocsparse_{csr,bsr,coo,csc,ell}_*"),
     (Borrows, "cub::Device* cuLink{AddData,AddFile,Complete}
         nvrtc{CompileProgram,AddNameExpression,GetLoweredName} nvrtcGet{PTX,CUBIN,ProgramLog}{,Size}
         cudnnSet{Stream,Tensor4dDescriptor,TensorNdDescriptor,Filter4dDescriptor,FilterNdDescriptor}
@@ -108,7 +108,8 @@ static ROWS: &[Row] = &[
         cudnnGetConvolutionForward{Algorithm,Algorithm_v7,WorkspaceSize} cusparseSetStream
         cusparseSp{MV,MM}{,_bufferSize} cusolverDnSetStream
         nccl{AllReduce,Broadcast,Reduce,AllGather,ReduceScatter,Send,Recv}
-        cusolverDn{S,D,C,Z}{getrf,getrs,potrf,potrs,geqrf,gesvd}{,_bufferSize}"),
+        cusparse{S,D,C,Z,X}{csr,bsr,coo,csc,gtsv}* cusparseSp{GEMM,SV,SM}_* cusolver{Dn,Sp}{S,D,C,Z,X}*
+        rocsparse_{,s,d,c,z}{csr,bsr,coo,csc,ell}* rocsolver_*"),
     (Resets, "cudaDeviceReset cudaThreadExit cuCtxDestroy cuDevicePrimaryCtxRelease"),
 
     (acquires!("buffer", "clReleaseMemObject", Result), "clCreate{Buffer,BufferWithProperties,SubBuffer}"),

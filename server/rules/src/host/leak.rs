@@ -442,6 +442,14 @@ mod tests {
     }
 
     #[test]
+    fn a_sparse_library_only_borrows_its_workspace() {
+        cuda("void f() { void *p; «cudaMalloc(&p, 64)»; cusparseDcsrgemm2(p); }")
+            .check(&RESOURCE_LEAK);
+        cuda("void f() { void *p; cudaMalloc(&p, 64); cusparseCsrSetPointers(p); }")
+            .check(&RESOURCE_LEAK);
+    }
+
+    #[test]
     fn swapped_handles_are_still_owed() {
         let check = |body: &str| {
             crate::testing::cuda(&format!("void run(int n) {{ cudaStream_t a, b; {body} }}"))
