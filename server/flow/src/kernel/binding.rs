@@ -442,6 +442,10 @@ impl Binding {
         self.unknowns.variables_of(self.grid)
     }
 
+    pub fn is_one_thread(&self) -> bool {
+        self.items.iter().all(|&it| self.unknowns.terms.as_constant(it) == Some(1))
+    }
+
     /// Whether the host works the number of groups out, and so expects several.
     pub fn counts_groups(&self) -> bool {
         let is_computed = |&it: &TermId| {

@@ -34,6 +34,7 @@ mod search;
 mod setup;
 pub(crate) mod shapes;
 mod single;
+mod slots;
 mod stall;
 mod stated;
 #[cfg(test)]
@@ -50,6 +51,7 @@ pub use hangs::{Hang, HangCause};
 pub use memo::{Key, Memo};
 pub use patterns::Pattern;
 pub use setup::{Memory, Setup, Symptom};
+pub use slots::UnreservedSlot;
 pub use verdicts::{
     Conflict, Distance, Doubt, Fault, FaultKind, Reason, Shortfall, Shown, Thread, Verdicts,
 };

@@ -5,7 +5,7 @@ use super::{
     absentee, access_patterns, barrier_divergence, doubts, global_race, grid_too_small,
     index_overflow,
 };
-use super::{misaligned, out_of_bounds, race, scenarios, uninitialized};
+use super::{misaligned, out_of_bounds, race, scenarios, uninitialized, update_race};
 use crate::{Context, Outcome};
 use gpulint_base::{Finding, Precondition, Unchecked};
 use gpulint_flow::execute::Program;
@@ -134,6 +134,12 @@ impl<'a, 'pass> Reporter<'a, 'pass> {
         }
         outcome.findings.extend(launch.and_then(|it| index_overflow::on_host(traced, it)));
         access_patterns::check(traced, &verdicts.patterns, &mut outcome.findings);
+        if !binding.is_one_thread() {
+            let slots = kernel.unreserved_slots();
+            outcome
+                .findings
+                .extend(slots.iter().map(|it| update_race::unreserved_slot(traced, it)));
+        }
         verdicts.work
     }
 }

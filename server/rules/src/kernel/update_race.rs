@@ -1,13 +1,14 @@
 use super::traced::Traced;
 use gpulint_base::{Finding, Language, declare_rule};
-use gpulint_flow::kernel::{Conflict, Depends, Distance, Shown};
-use gpulint_flow::trace::AccessKind;
+use gpulint_flow::kernel::{Conflict, Depends, Distance, Shown, UnreservedSlot};
+use gpulint_flow::trace::{AccessKind, EventId};
 
 declare_rule! {
     /// Several threads update one address without an atomic operation, as with `+=`.
     ///
     /// An update is a read and then a write. Threads that do it at once read the same old value,
-    /// and all but one of their updates are lost.
+    /// and all but one of their updates are lost. So it is with a list whose next slot is read from a
+    /// counter: only the value that `atomicAdd` returns belongs to one thread.
     ///
     /// ## Example
     ///
@@ -78,9 +79,41 @@ pub fn cleared_in_place(traced: &Traced, shown: &Shown, conflict: &Conflict) -> 
     )
 }
 
+pub fn unreserved_slot(traced: &Traced, slot: &UnreservedSlot) -> Finding {
+    let at = |event: EventId| traced.context.locate(traced.trace[event].span);
+    let message = format!(
+        "race on `{}`: several {}s can read the same count here, and then store to one slot",
+        traced.quote(slot.read),
+        traced.context.terms().thread
+    );
+    traced
+        .finding(&UPDATE_RACE, slot.read, message)
+        .with_related(at(slot.step), "the count changes in this separate step")
+        .with_related(at(slot.store), "one store replaces the other")
+        .with_help("index the list by the value that the atomic operation returns")
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_slot_is_reserved_only_by_the_result_of_the_atomic_step() {
+        for body in [
+            "if (x[i] > 0) { list[«*count»] = i; atomicAdd(count, 1); }",
+            "if (x[i] > 0) { atomicAdd(count, 1); list[«*count» - 1] = i; }",
+            "int cell = x[i]; list[cell * 8 + «count[cell]»] = i; atomicAdd(&count[cell], 1);",
+            "if (x[i] > 0) list[atomicAdd(count, 1)] = i;",
+            "if (i == 0) { list[*count] = x[i]; atomicAdd(count, 1); }",
+            "list[i * 8 + count[i]] = i; atomicAdd(&count[i], 1);",
+        ] {
+            cuda(&format!(
+                "__global__ void k(int *count, int *list, const int *x) {{
+                   int i = blockIdx.x * blockDim.x + threadIdx.x; {body} }}"
+            ))
+            .check(&UPDATE_RACE);
+        }
+    }
 
     #[test]
     fn an_unknown_grid_has_one_block_along_the_axes_that_the_kernel_ignores() {
