@@ -74,14 +74,9 @@ impl Neighbours for OtherFiles<'_> {
         self.analyse_few(units.filter(|unit| unit.language != Language::OpenCl).collect())
     }
 
-    fn callers(&self, names: &[&str]) -> Vec<Arc<Analysis>> {
+    fn callers(&self, names: &[&str]) -> Neighbourhood {
         let files = self.engine.project.possible_callers(self.unit.file.path(), self.sources);
-        self.analyse_few(self.units_naming(&files, names))
-    }
-
-    fn users(&self, name: &str) -> Neighbourhood {
-        let files = self.engine.project.possible_callers(self.unit.file.path(), self.sources);
-        let units = self.units_naming(&files, &[name]);
+        let units = self.units_naming(&files, names);
         let count = units.len();
         let analyses = self.analyse_few(units);
         Neighbourhood { is_complete: analyses.len() == count, analyses }

@@ -30,12 +30,7 @@ pub trait Neighbours {
     }
 
     /// The sources that may call the unit's functions, and whose text holds one of `names`.
-    fn callers(&self, _names: &[&str]) -> Vec<Arc<Analysis>> {
-        Vec::new()
-    }
-
-    /// The same for one name, with whether they were few enough to read.
-    fn users(&self, _name: &str) -> Neighbourhood {
+    fn callers(&self, _names: &[&str]) -> Neighbourhood {
         Neighbourhood { analyses: Vec::new(), is_complete: true }
     }
 

@@ -40,11 +40,7 @@ impl Neighbours for Snippet {
         self.neighbours.clone()
     }
 
-    fn callers(&self, _: &[&str]) -> Vec<Arc<Analysis>> {
-        self.neighbours.clone()
-    }
-
-    fn users(&self, _: &str) -> Neighbourhood {
+    fn callers(&self, _: &[&str]) -> Neighbourhood {
         self.programs()
     }
 

@@ -8,13 +8,8 @@ use serde::Deserialize;
 use std::sync::LazyLock;
 
 /// In order: the first that fits a finding wins.
-static CLUES: LazyLock<Vec<Clue>> = LazyLock::new(|| {
-    #[derive(Deserialize)]
-    struct File {
-        clue: Vec<Clue>,
-    }
-    toml::from_str::<File>(include_str!("clues.toml")).expect("the table is tested").clue
-});
+static CLUES: LazyLock<Vec<Clue>> =
+    LazyLock::new(|| super::table::rows(include_str!("clues.toml"), "clue"));
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]

@@ -6,14 +6,8 @@ use serde::Deserialize;
 use std::sync::LazyLock;
 
 /// In order: the first that matches wins.
-static CONDITIONS: LazyLock<Vec<Condition>> = LazyLock::new(|| {
-    #[derive(Deserialize)]
-    struct File {
-        condition: Vec<Condition>,
-    }
-    let file = toml::from_str::<File>(include_str!("conditions.toml"));
-    file.expect("the table is tested").condition
-});
+static CONDITIONS: LazyLock<Vec<Condition>> =
+    LazyLock::new(|| super::table::rows(include_str!("conditions.toml"), "condition"));
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]

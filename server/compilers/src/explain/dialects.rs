@@ -5,13 +5,8 @@ use super::prefilter::Indexed;
 use serde::Deserialize;
 use std::sync::LazyLock;
 
-static DIALECTS: LazyLock<Vec<Dialect>> = LazyLock::new(|| {
-    #[derive(Deserialize)]
-    struct File {
-        dialect: Vec<Dialect>,
-    }
-    toml::from_str::<File>(include_str!("dialects.toml")).expect("the table is tested").dialect
-});
+static DIALECTS: LazyLock<Vec<Dialect>> =
+    LazyLock::new(|| super::table::rows(include_str!("dialects.toml"), "dialect"));
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]

@@ -5,13 +5,8 @@ use regex::Regex;
 use serde::Deserialize;
 use std::sync::LazyLock;
 
-static PROVIDERS: LazyLock<Vec<Provider>> = LazyLock::new(|| {
-    #[derive(Deserialize)]
-    struct File {
-        provider: Vec<Provider>,
-    }
-    toml::from_str::<File>(include_str!("providers.toml")).expect("the table is tested").provider
-});
+static PROVIDERS: LazyLock<Vec<Provider>> =
+    LazyLock::new(|| super::table::rows(include_str!("providers.toml"), "provider"));
 
 /// `providers.toml` describes the keys.
 #[derive(Deserialize)]

@@ -9,13 +9,8 @@ use serde::Deserialize;
 use std::sync::LazyLock;
 
 /// In order: the first that fits a finding wins.
-static REMEDIES: LazyLock<Vec<Remedy>> = LazyLock::new(|| {
-    #[derive(Deserialize)]
-    struct File {
-        remedy: Vec<Remedy>,
-    }
-    toml::from_str::<File>(include_str!("remedies.toml")).expect("the table is tested").remedy
-});
+static REMEDIES: LazyLock<Vec<Remedy>> =
+    LazyLock::new(|| super::table::rows(include_str!("remedies.toml"), "remedy"));
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]

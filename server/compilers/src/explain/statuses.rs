@@ -10,13 +10,8 @@ use std::sync::LazyLock;
 /// A check may print the call or the exception's type, and then the status on one of the next lines.
 const NEARBY_LINES: usize = 2;
 
-static APIS: LazyLock<Vec<Api>> = LazyLock::new(|| {
-    #[derive(Deserialize)]
-    struct File {
-        api: Vec<Api>,
-    }
-    toml::from_str::<File>(include_str!("statuses.toml")).expect("the table is tested").api
-});
+static APIS: LazyLock<Vec<Api>> =
+    LazyLock::new(|| super::table::rows(include_str!("statuses.toml"), "api"));
 
 /// `statuses.toml` describes the keys.
 #[derive(Deserialize)]

@@ -34,11 +34,7 @@ static COMPONENTS: LazyLock<Vec<Subject>> =
 static TOPICS: LazyLock<Vec<Subject>> = LazyLock::new(|| parse(include_str!("topics.toml")));
 
 fn parse(text: &str) -> Vec<Subject> {
-    #[derive(Deserialize)]
-    struct File {
-        subject: Vec<Subject>,
-    }
-    toml::from_str::<File>(text).expect("the table is tested").subject
+    super::table::rows(text, "subject")
 }
 
 #[derive(Deserialize)]

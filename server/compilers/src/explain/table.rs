@@ -4,6 +4,8 @@ use super::pattern::{Pattern, admits};
 use super::prefilter::Indexed;
 use crate::log;
 use serde::Deserialize;
+use serde::de::DeserializeOwned;
+use std::collections::BTreeMap;
 use std::ops::Range;
 use std::sync::OnceLock;
 
@@ -73,13 +75,14 @@ impl Part {
     }
 
     fn entries(&self) -> &[Entry] {
-        #[derive(Deserialize)]
-        struct File {
-            failure: Vec<Entry>,
-        }
-        let parse = || toml::from_str::<File>(self.text).expect("the table is tested").failure;
-        self.entries.get_or_init(parse)
+        self.entries.get_or_init(|| rows(self.text, "failure"))
     }
+}
+
+/// The `[[key]]` rows of a built-in table.
+pub fn rows<Row: DeserializeOwned>(text: &str, key: &str) -> Vec<Row> {
+    let mut file: BTreeMap<String, Vec<Row>> = toml::from_str(text).expect("the table is tested");
+    file.remove(key).expect("the table is tested")
 }
 
 pub(super) fn entries() -> impl Iterator<Item = &'static Entry> {

@@ -47,6 +47,11 @@ impl<'a> Runner<'a, '_> {
         self.state.pending.extend(started);
     }
 
+    /// What comes next has a condition of its own, which may rule out the branch that started them.
+    pub fn forget_conditional_commands(&mut self) {
+        self.state.pending.retain(|&it| !self.commands[it].is_conditional);
+    }
+
     /// The commands that one of two ways leaves in flight, where both go on.
     fn started_in_branches(&self, ways: [&State; 2], first: usize) -> Vec<usize> {
         let goes_on = ways.iter().all(|it| !it.is_dead);
@@ -67,7 +72,7 @@ impl<'a> Runner<'a, '_> {
             let stmts = cases[first..].iter().flat_map(|case| &case.body);
             return self.catching_jumps(|this| stmts.for_each(|stmt| this.run(stmt)));
         }
-        self.state.pending.retain(|&it| !self.commands[it].is_conditional);
+        self.forget_conditional_commands();
         let (before, faults) = (self.state.clone(), self.flow.faults.len());
         self.catching_jumps(|this| {
             for case in cases {

@@ -137,7 +137,7 @@ impl<'a> Runner<'a, '_> {
                 if let Some(holds) = self.decided(condition) {
                     return self.value(if holds { then } else { otherwise });
                 }
-                self.state.pending.retain(|&it| !self.commands[it].is_conditional);
+                self.forget_conditional_commands();
                 let before = self.state.clone();
                 let first = self.value(then);
                 let taken = std::mem::replace(&mut self.state, before);

@@ -37,7 +37,7 @@ impl<'a> Runner<'a, '_> {
         let (state, known) = (self.state.clone(), self.flow.faults.len());
         let returned = self.frames.last().map(|it| (it.returned.clone(), it.result.clone()));
         self.is_repeating = true;
-        self.state.pending.retain(|&it| !self.commands[it].is_conditional);
+        self.forget_conditional_commands();
         run_body(self);
         self.is_repeating = false;
         let found = self.flow.faults.split_off(known.min(self.flow.faults.len()));

@@ -91,7 +91,7 @@ fn run(context: &Context, findings: &mut Vec<Finding>) {
         summaries.next().filter(|_| summaries.next().is_none())
     };
     let is_released = |member: &str| {
-        let others = context.neighbours.users(member);
+        let others = context.neighbours.callers(&[member]);
         let mut passes = others.analyses.iter().flat_map(|it| &it.passes);
         !others.is_complete
             || passes.any(|it| {

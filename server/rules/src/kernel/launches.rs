@@ -35,7 +35,8 @@ pub fn of_pass(context: &Context, program: &Program) -> Vec<LaunchContext> {
     let mut entries: Vec<_> = open.iter().map(|it| it.entry).collect();
     entries.dedup();
     let names: Vec<_> = entries.iter().map(|&it| context.model[it].name.as_str()).collect();
-    let callers = if names.is_empty() { Vec::new() } else { context.neighbours.callers(&names) };
+    let callers =
+        if names.is_empty() { Vec::new() } else { context.neighbours.callers(&names).analyses };
     let callers: Vec<_> =
         callers.iter().filter_map(|it| host_context(it)).map(|it| (it.program(), it)).collect();
     for entry in entries {
@@ -89,7 +90,8 @@ pub fn of_declarers(context: &Context, own: &[LaunchContext], memo: &Memo) -> Ve
         names.push(kernel.name.as_str());
         exported.insert(signature(model, kernel), id);
     }
-    let hosts = if names.is_empty() { Vec::new() } else { context.neighbours.callers(&names) };
+    let hosts =
+        if names.is_empty() { Vec::new() } else { context.neighbours.callers(&names).analyses };
     let mut launches = Vec::new();
     for host in &hosts {
         let Some(theirs) = host_context(host).map(|it| it.model) else { continue };

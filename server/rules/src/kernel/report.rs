@@ -9,7 +9,9 @@ use super::{misaligned, out_of_bounds, race, scenarios, uninitialized, update_ra
 use crate::{Context, Outcome};
 use gpulint_base::{Finding, Precondition, Unchecked};
 use gpulint_flow::execute::Program;
-use gpulint_flow::kernel::{Binding, FaultKind, Kernel, Key, Memo, Reason, Shown, Verdicts};
+use gpulint_flow::kernel::{
+    Binding, FaultKind, Kernel, Key, Memo, Reason, Shown, UnreservedSlot, Verdicts,
+};
 use gpulint_flow::launch::{LaunchContext, Reach};
 use gpulint_flow::limits;
 use gpulint_flow::trace::{EventId, EventKind};
@@ -25,6 +27,7 @@ pub struct Reporter<'a, 'pass> {
     memo: &'a Memo,
     function: FunctionId,
     kernel: Kernel,
+    slots: Vec<UnreservedSlot>,
 }
 
 impl<'a, 'pass> Reporter<'a, 'pass> {
@@ -34,7 +37,8 @@ impl<'a, 'pass> Reporter<'a, 'pass> {
         memo: &'a Memo,
         function: FunctionId,
     ) -> Self {
-        Self { context, program, memo, function, kernel: Kernel::new(program, function, None) }
+        let kernel = Kernel::new(program, function, None);
+        Self { context, program, memo, function, slots: kernel.unreserved_slots(), kernel }
     }
 
     /// With no launch that can succeed, the kernel is judged by itself.
@@ -94,7 +98,7 @@ impl<'a, 'pass> Reporter<'a, 'pass> {
         launch: Option<&'t LaunchContext>,
         binding: &'t Binding,
     ) -> Traced<'t, 'pass> {
-        let Self { context, program, memo, function, ref kernel } = *self;
+        let Self { context, program, memo, function, ref kernel, .. } = *self;
         Traced { context, program, memo, function, kernel, trace: &kernel.trace, launch, binding }
     }
 
@@ -135,10 +139,9 @@ impl<'a, 'pass> Reporter<'a, 'pass> {
         outcome.findings.extend(launch.and_then(|it| index_overflow::on_host(traced, it)));
         access_patterns::check(traced, &verdicts.patterns, &mut outcome.findings);
         if !binding.is_one_thread() {
-            let slots = kernel.unreserved_slots();
             outcome
                 .findings
-                .extend(slots.iter().map(|it| update_race::unreserved_slot(traced, it)));
+                .extend(self.slots.iter().map(|it| update_race::unreserved_slot(traced, it)));
         }
         verdicts.work
     }
