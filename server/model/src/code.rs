@@ -317,4 +317,21 @@ impl Expr {
             _ => None,
         }
     }
+
+    /// Whether the two are made of the same variables and operators.
+    pub fn is_written_like(&self, other: &Self) -> bool {
+        match (&self.kind, &other.kind) {
+            (ExprKind::Variable(left), ExprKind::Variable(right)) => left == right,
+            (ExprKind::Geometry(left), ExprKind::Geometry(right)) => left == right,
+            (ExprKind::Index(a, b), ExprKind::Index(c, d)) => {
+                a.is_written_like(c) && b.is_written_like(d)
+            }
+            (ExprKind::Binary(x, a, b), ExprKind::Binary(y, c, d)) => {
+                x == y && a.is_written_like(c) && b.is_written_like(d)
+            }
+            (ExprKind::Unary(x, a), ExprKind::Unary(y, b)) => x == y && a.is_written_like(b),
+            (ExprKind::Field(a, x), ExprKind::Field(b, y)) => x == y && a.is_written_like(b),
+            _ => self.constant.is_some() && self.constant == other.constant,
+        }
+    }
 }

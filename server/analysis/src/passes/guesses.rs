@@ -93,7 +93,8 @@ pub fn alternatives(
 /// Whether a build could work with the macros that turned `base` into `source`.
 pub fn is_viable(unit: &Unit, source: &Preprocessed, base: &Preprocessed) -> bool {
     let missing = |source: &Preprocessed| {
-        source.missing_includes().filter(|it| !is_system_header(&it.name)).count()
+        let names = source.missing_includes().map(|it| &it.name);
+        names.filter(|it| !is_system_header(it)).collect::<FxHashSet<_>>().len()
     };
     source.errors.len() <= base.errors.len()
         && missing(source) <= missing(base)

@@ -146,7 +146,7 @@ impl<'a> User<'a, '_> {
             ExprKind::Assign(op, target, value) if self.is_element(target) => {
                 let is_update = op.is_some()
                     || matches!(&value.kind, ExprKind::Binary(BinaryOp::Add | BinaryOp::Sub, old, _)
-                        if self.is_element(old) && is_same(old, target));
+                        if self.is_element(old) && Expr::is_written_like(old, target));
                 self.note(if is_update { Contents::Updates(at) } else { Contents::MaySet }, at);
             }
             ExprKind::Assign(Some(_), pointer, _) if self.is_address(pointer) => {}
@@ -211,19 +211,4 @@ impl<'a> User<'a, '_> {
 
 fn is_atomic_reference(expr: &Expr) -> bool {
     expr.ty.is_class(ClassTraits::ATOMIC_REFERENCE)
-}
-
-/// Whether two elements are written alike.
-fn is_same(left: &Expr, right: &Expr) -> bool {
-    match (&left.kind, &right.kind) {
-        (ExprKind::Variable(left), ExprKind::Variable(right)) => left == right,
-        (ExprKind::Geometry(left), ExprKind::Geometry(right)) => left == right,
-        (ExprKind::Index(a, b), ExprKind::Index(c, d)) => is_same(a, c) && is_same(b, d),
-        (ExprKind::Binary(x, a, b), ExprKind::Binary(y, c, d)) => {
-            x == y && is_same(a, c) && is_same(b, d)
-        }
-        (ExprKind::Unary(x, a), ExprKind::Unary(y, b)) => x == y && is_same(a, b),
-        (ExprKind::Field(a, x), ExprKind::Field(b, y)) => x == y && is_same(a, b),
-        _ => left.constant.is_some() && left.constant == right.constant,
-    }
 }

@@ -54,6 +54,7 @@ pub trait Walk<'a>: Sized {
     fn merge(&mut self, fork: Fork<'a>, before: Self::Facts, ways: [Option<Self::Facts>; 2]);
     /// Two ways that meet after a jump.
     fn join(&self, left: Self::Facts, right: Self::Facts) -> Self::Facts;
+    fn jump(&mut self) {}
     fn start_loop(&mut self, _whole: &'a Stmt) {}
     /// The facts are those that a second turn would start with.
     fn end_loop(&mut self, whole: &'a Stmt, before: &Self::Facts, broken: Option<&Self::Facts>);
@@ -112,6 +113,8 @@ pub trait Walk<'a>: Sized {
             }
             StmtKind::Goto(label) => {
                 control.gave_up |= control.labels.contains(&label);
+                self.jump();
+                let control = self.control();
                 control.jumps.push((label, control.facts.take()));
             }
             StmtKind::Try { body, .. } => self.run(body),

@@ -11,7 +11,7 @@ declare_rule! {
     /// Each call or loop iteration then allocates more, until an allocation fails. gpulint tracks a
     /// resource through the project's own wrappers, as long as only local variables hold it. A
     /// member or a global is reported if a destructor or a cleanup function releases other resources
-    /// but not this one. Resources that `main` allocates, or a function that `main` calls once, are not
+    /// but not this one, or if a function that resizes it does not release it first. Resources that `main` allocates, or a function that `main` calls once, are not
     /// reported.
     ///
     /// ## Example
@@ -134,6 +134,11 @@ fn finding(context: &Context, Leak { function, acquired, how }: &Leak) -> Findin
             context.locate(teardown),
             "the resources acquired with it are released here",
         ),
+        Loss::Renewed(shown) => {
+            let name = context.model.function_name(*function);
+            at_source(&format!("is not released before another call of `{name}` replaces it"))
+                .with_related(context.locate(shown), "this is meant to run more than once")
+        }
         Loss::Overwritten(at) => elsewhere(
             &RESOURCE_LEAK,
             at,
@@ -463,6 +468,38 @@ mod tests {
         };
         check("«cudaMalloc(&data, 64)»", "");
         check("cudaMalloc(&data, 64)", "cudaFree(data);");
+    }
+
+    #[test]
+    fn a_function_that_resizes_a_member_releases_it_first() {
+        let check = |resize: &str| {
+            cuda(&format!(
+                "struct Grid {{ float *a, *b; size_t size; bool is_new; void clear();
+                    ~Grid() {{ cudaFree(a); cudaFree(b); }} void resize(size_t n) {{ {resize} }} }};"
+            ))
+            .check(&RESOURCE_LEAK)
+        };
+        check("if (n <= size) return; «cudaMalloc(&a, n)»; size = n;");
+        check("if (size < n) { size = 2 * n; «cudaMalloc(&a, size)»; }");
+        check("cudaFree(a); cudaMalloc(&a, n); «cudaMalloc(&b, n)»;");
+        check("if (n <= size) return; cudaFree(a); cudaMalloc(&a, n); size = n;");
+        check("if (n <= size) return; clear(); cudaMalloc(&a, n); size = n;");
+        check("cudaFree(a); cudaMalloc(&a, n); if (!b) cudaMalloc(&b, 4);");
+        check("cudaFree(a); cudaMalloc(&a, n); if (is_new) cudaMalloc(&b, 4);");
+        check("cudaMalloc(&a, n); cudaMalloc(&b, n); size = n;");
+        check("cudaMalloc(&b, n); if (cudaMalloc(&a, n)) { cudaFree(a); }");
+    }
+
+    #[test]
+    fn a_goto_may_skip_a_release() {
+        let start = "cudaMalloc(&r, 4); if (flag) goto out;";
+        check(&format!("«cudaMalloc(&p, 4)»; {start} cudaFree(p); out: cudaFree(r); return 0;"));
+        check(&format!("cudaMalloc(&p, 4); {start} out: cudaFree(p); cudaFree(r); return 0;"));
+        check(&format!(
+            "cudaMalloc(&p, 4); {start} cudaFree(p); p = 0; out: if (p) cudaFree(p); cudaFree(r); return 0;"
+        ));
+        check("if (cudaMalloc(&p, 4)) goto out; cudaFree(p); out: return 0;");
+        check("cudaMalloc(&p, 4); if (cudaMemset(p, 0, 4)) goto out; cudaFree(p); out: return 0;");
     }
 
     #[test]

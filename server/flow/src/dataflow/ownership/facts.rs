@@ -55,6 +55,8 @@ pub struct Debt {
     pub under: Option<Rc<Influences>>,
     /// The condition that its only release so far is under.
     pub skipped_by: Option<Span>,
+    /// The condition of the `goto` that brought it here.
+    pub jumped_by: Option<Span>,
     /// A test on the way here may mean that it was not acquired.
     pub is_doubted: bool,
 }
@@ -77,7 +79,14 @@ impl<'a> Tracker<'a, '_, '_> {
         }
         let item = self.add_item(Item::Fresh(acquired));
         let under = (!is_sure).then(|| Rc::new(Influences::EVERYTHING));
-        let debt = Debt { item, status: None, under, skipped_by: None, is_doubted: false };
+        let debt = Debt {
+            item,
+            status: None,
+            under,
+            skipped_by: None,
+            jumped_by: None,
+            is_doubted: false,
+        };
         self.control.facts.iter_mut().for_each(|it| it.debts.push(debt.clone()));
         Carried::from_slice(&[item])
     }

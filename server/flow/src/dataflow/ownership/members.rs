@@ -1,6 +1,7 @@
 //! Fields and globals that are acquired together, of which the code that releases them forgets one.
 
 use super::facts::Fate;
+use super::renewal::Acquirer;
 use super::summaries::Summaries;
 use super::{Acquisition, Leak, Loss, host_functions};
 use gpulint_library::ClassTraits;
@@ -180,6 +181,53 @@ impl Members {
                     acquired: *acquired,
                     how: Loss::Forgotten(model[it].name_span),
                 }));
+            }
+        }
+        leaks.sort_by_key(|it| it.acquired.call);
+        leaks
+    }
+
+    /// A function is meant to run again if it releases a fellow first, or grows by a stored size.
+    pub fn renewed(&self, model: &Model) -> Vec<Leak> {
+        let mut leaks = Vec::new();
+        for (&function, all) in &self.acquired {
+            let (acquirer, called) =
+                (Acquirer { model, function }, with_callees(model, [function]));
+            let is_released_in = |member, functions: &FxHashSet<_>| {
+                self.released_by(member).any(|it| functions.contains(&it))
+            };
+            // Its own method in another file may release it, and so may a caller.
+            let is_unseen = |&id: &FunctionId| {
+                model[id].body.is_none()
+                    && model[id].record.is_some()
+                    && model[id].record == model[function].record
+            };
+            let around = std::cell::LazyCell::new(|| {
+                let callers = model
+                    .functions()
+                    .filter(|(_, it)| it.edges.iter().any(|it| it.callee == function));
+                with_callees(model, callers.map(|it| it.0).chain([function]))
+            });
+            for (member, acquired) in all.iter().filter(|_| !called.iter().any(is_unseen)) {
+                let fellow = || {
+                    all.iter().find(|(other, own)| {
+                        is_released_in(other, &called)
+                            && other.owner() == member.owner()
+                            && !acquirer.overwrites(other, own)
+                            && acquirer.runs_with(acquired.call, own.call)
+                    })
+                };
+                let mut fates = self.fates.get(member).into_iter().flatten();
+                let is_kept = fates.any(|(id, it)| called.contains(id) && it.contains(Fate::KEPT));
+                if self.released_by(member).next().is_some()
+                    && !is_kept
+                    && acquirer.overwrites(member, acquired)
+                    && let Some(shown) =
+                        acquirer.test_of_capacity(acquired.call).or_else(|| Some(fellow()?.1.call))
+                    && !is_released_in(member, &around)
+                {
+                    leaks.push(Leak { function, acquired: *acquired, how: Loss::Renewed(shown) });
+                }
             }
         }
         leaks.sort_by_key(|it| it.acquired.call);

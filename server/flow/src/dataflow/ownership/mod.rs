@@ -9,6 +9,7 @@ mod facts;
 mod members;
 mod once;
 mod paths;
+mod renewal;
 mod summaries;
 
 pub use members::{Releases, may_release_member};
@@ -55,6 +56,8 @@ pub enum Loss {
     Disowned(Span),
     /// The function that releases its fellow members, here, leaves it out.
     Forgotten(Span),
+    /// A later call of its function replaces it, as this code shows.
+    Renewed(Span),
 }
 
 /// Finds the summary of a function that another file defines.
@@ -78,6 +81,7 @@ pub fn leaks(
     }
     let mut leaks = summaries.leaks;
     leaks.extend(summaries.members.forgotten(model, text, elsewhere));
+    leaks.extend(summaries.members.renewed(model));
     // What is held until the program ends is no leak.
     let once = if leaks.is_empty() { Default::default() } else { once::run_once(model) };
     leaks.retain(|it| it.how == Loss::EachTurn || !once.contains(&it.function));

@@ -158,12 +158,26 @@ impl<'a> Walk<'a> for Tracker<'a, '_, '_> {
         self.control.facts = Some(Facts { holders: all_holders(left, right), debts, checked });
     }
 
+    /// As with a return, a jump after a failed call of the runtime is let pass.
+    fn jump(&mut self) {
+        let guard = self.control.guards.last().filter(|it| !self.sources.of(it).has_runtime());
+        let test = guard.map(|it| it.span);
+        for debt in self.debts().filter(|it| !it.is_doubted && it.under.is_none()) {
+            debt.jumped_by = test;
+        }
+    }
+
     fn join(&self, left: Facts, right: Facts) -> Facts {
         let only_right = right.debts.iter().filter(|it| left.debt(it.item).is_none());
         let debts = left.debts.iter().chain(only_right).filter_map(|debt| {
             match left.debt(debt.item).and(right.debt(debt.item)) {
-                Some(other) => {
-                    Some(Debt { is_doubted: debt.is_doubted && other.is_doubted, ..debt.clone() })
+                Some(other) => Some(Debt {
+                    is_doubted: debt.is_doubted && other.is_doubted,
+                    jumped_by: None,
+                    ..debt.clone()
+                }),
+                None if debt.jumped_by.is_some() && self.items[debt.item].1 == Fate::RELEASED => {
+                    Some(Debt { skipped_by: debt.jumped_by, jumped_by: None, ..debt.clone() })
                 }
                 None => self.items[debt.item]
                     .1
