@@ -99,7 +99,10 @@ pub fn value(language: Language, name: &str) -> Option<Value> {
 fn is_unordered_queue_option(name: &str) -> bool {
     name.strip_prefix("sycl::").is_some_and(|name| {
         name.trim_end_matches("_v").ends_with("_selector")
-            || matches!(name, "device" | "context" | "property::queue::enable_profiling")
+            || matches!(
+                name,
+                "device" | "context" | "async_handler" | "property::queue::enable_profiling"
+            )
     })
 }
 

@@ -180,6 +180,8 @@ pub enum Host {
     },
     /// It gives a pointer to an OpenCL buffer's content, and may not wait for that.
     MapsBuffer,
+    /// It takes that pointer back.
+    UnmapsBuffer,
     CreatesKernel,
     SetsArgument,
     /// It stands for local memory as a kernel's argument.

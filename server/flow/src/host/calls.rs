@@ -82,6 +82,12 @@ impl<'a> Runner<'a, '_> {
                 self.launch(call, &values, stream.as_ref(), expr.span);
                 Value::Unknown
             }
+            ExprKind::Construct { constructor: None, arguments }
+                if let Type::Record(record) = expr.ty
+                    && self.is_listed(record, arguments) =>
+            {
+                self.listed_record(record, arguments)
+            }
             ExprKind::Construct { constructor, arguments } => {
                 let values = self.values_of(arguments);
                 match (constructor, &values[..]) {
@@ -204,7 +210,8 @@ impl<'a> Runner<'a, '_> {
             || !self.state.pending.is_empty()
             || function.closure.is_some()
             || only_sets_globals
-            || matches!(function.result, Type::Pointer(..) | Type::Library(_));
+            || matches!(function.result, Type::Pointer(..) | Type::Library(_))
+            || matches!(function.result, Type::Record(it) if self.model[it].fields.iter().any(|it| it.ty.pointee().is_some()));
         // What a compiler can run waits for nothing, and long tables are written that way.
         let is_plain_or_address = |value: &Value| {
             is_plain(value)
@@ -269,6 +276,7 @@ impl<'a> Runner<'a, '_> {
         self.state.recorded.clear();
         self.state.stored_pointers.clear();
         self.forget_numbers_in_fields();
+        self.expose_kernel_handles();
         // `this` itself cannot change, but it may be an object that others know.
         self.state.discard(|(variable, fields), _| {
             let variable = &model[*variable];
@@ -299,6 +307,7 @@ impl<'a> Runner<'a, '_> {
             }
             Value::Queue(_) | Value::Event(_) | Value::Events(_) => self.state.pending.clear(),
             Value::Pointer { into, .. } => self.forget_stored_pointers(into),
+            Value::Record(fields) => fields.iter().for_each(|it| self.escape(&it.1)),
             Value::Unknown | Value::Int(_) | Value::Status | Value::DeviceFunction => {}
         }
     }

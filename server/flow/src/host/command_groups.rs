@@ -120,6 +120,8 @@ impl<'a> Runner<'a, '_> {
                 {
                     pending.extend(arguments)
                 }
+                // A handler of asynchronous errors.
+                (_, ExprKind::Function(_)) => {}
                 _ => is_understood &= matches!(defined.ty, Type::Closure(_)),
             }
         }

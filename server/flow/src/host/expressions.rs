@@ -49,9 +49,8 @@ impl<'a> Runner<'a, '_> {
         }
         if let Some(path) = self.path(expr) {
             self.touch_variable(&path, usage, expr.span);
-            // A copy of a record is not followed.
             if matches!(expr.ty, Type::Record(_)) {
-                self.may_write_fields(&path);
+                return self.copy_of(&path, &expr.ty);
             }
             return self
                 .state
@@ -109,6 +108,11 @@ impl<'a> Runner<'a, '_> {
                 self.assign(operand, Value::Unknown)
             }
             ExprKind::Assign(op, target, source) => {
+                // A member's initialiser has no value. An assignment would destroy its temporary.
+                let member = self.path(target).filter(|_| expr.ty == Type::Void);
+                if member.is_some_and(|it| self.construct_at(&it, source)) {
+                    return Value::Unknown;
+                }
                 self.check_erased(source, &target.ty);
                 let value = self.value(source);
                 let value =
@@ -216,8 +220,8 @@ impl<'a> Runner<'a, '_> {
             }
             Some(path) => {
                 self.touch_variable(&path, Use::Write, target.span);
-                // Code that is not followed may use a handle that is not a plain local.
-                if self.model[path.0].function.is_none() || !path.1.is_empty() {
+                let is_shared = self.model[path.0].function.is_none() || !path.1.is_empty();
+                if is_shared && !matches!(value, Value::KernelHandle(_)) {
                     self.put_away(&value);
                 }
                 let value = value.converted(&target.ty);

@@ -101,7 +101,7 @@ impl<'a> Runner<'a, '_> {
         {
             call.values.iter().for_each(|it| self.may_write(it));
         }
-        let Some(handle) = handle else { return };
+        let Some(handle) = handle else { return self.expose_kernel_handles() };
         let (&Value::Int(index), Some(written), Some(size)) =
             (call.value(first), call.argument(first), call.argument(first + 1))
         else {
@@ -128,6 +128,17 @@ impl<'a> Runner<'a, '_> {
         }
         set.buffer = value.whole().filter(|it| matches!(it.memory, Memory::Buffer { .. })).cloned();
         self.flow.kernel_handles[handle].arguments.push(set);
+    }
+
+    /// Code that is not followed may use a handle that is not in a plain local.
+    pub fn expose_kernel_handles(&mut self) {
+        let shared = self.state.values.iter().filter(|((variable, fields), value)| {
+            matches!(value, Value::KernelHandle(_))
+                && (self.model[*variable].function.is_none() || !fields.is_empty())
+        });
+        for handle in Vec::from_iter(shared.map(|it| it.1.clone())) {
+            self.escape(&handle);
+        }
     }
 
     fn number(&self, expr: &Expr) -> Option<u64> {

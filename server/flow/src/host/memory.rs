@@ -62,6 +62,7 @@ impl<'a> Runner<'a, '_> {
                 self.opencl_transfer(call, is_read, host, false)
             }
             Host::MapsBuffer => return Some(self.map_buffer(call)),
+            Host::UnmapsBuffer => self.unmap_buffer(call),
             Host::Data => return self.container(call).cloned(),
             Host::Element => self.touch(self.container(call)?, Use::Read, call.whole.span),
             _ => return None,
@@ -165,10 +166,17 @@ impl<'a> Runner<'a, '_> {
         };
         let is_read_only =
             self.model.any_part(flags, is_flag) && !self.model.any_part(flags, is_choice);
+        let is_in_place = |it: &Expr| match &it.kind {
+            ExprKind::Library(name) => name == "CL_MEM_USE_HOST_PTR",
+            ExprKind::Variable(_) | ExprKind::Field(..) => it.ty.pointee().is_none(),
+            _ => false,
+        };
+        let is_over_host = arguments.get(3).is_some_and(|it| !it.is_null())
+            && self.model.any_part(flags, is_in_place);
         Some(Allocation {
             size: Size::of(self.model, size),
             size_span: size.span,
-            ..Allocation::new(Memory::Buffer { is_read_only, real }, source, span)
+            ..Allocation::new(Memory::Buffer { is_read_only, is_over_host, real }, source, span)
         })
     }
 
@@ -241,11 +249,15 @@ impl<'a> Runner<'a, '_> {
             self.check_waited_for(pointer, HostAccess::Free, at);
         }
         if used.is_for_gpu() && (is_any || allocation.release == Some(used)) {
-            let source = format!("`{}`", used.name());
-            let freed = Value::start_of(Allocation::new(Memory::Freed, source, at));
-            let aliases = self.state.values.values_mut().filter(|it| it.is_into(allocation));
-            aliases.for_each(|alias| *alias = freed.clone());
+            self.mark_freed(allocation, used.name(), at);
         }
+    }
+
+    /// Makes every pointer into the memory stale.
+    pub fn mark_freed(&mut self, allocation: &Rc<Allocation>, by: &str, at: Span) {
+        let freed = Value::start_of(Allocation::new(Memory::Freed, format!("`{by}`"), at));
+        let aliases = self.state.values.values_mut().filter(|it| it.is_into(allocation));
+        aliases.for_each(|alias| *alias = freed.clone());
     }
 
     pub fn check_not_freed(&mut self, pointer: &Value, at: Span) {

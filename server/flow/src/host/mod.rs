@@ -17,6 +17,7 @@ mod launches;
 mod memory;
 mod objects;
 mod ordering;
+mod records;
 mod relevance;
 mod results;
 mod runner;

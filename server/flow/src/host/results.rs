@@ -143,6 +143,11 @@ pub enum SizeProblem {
         needed: u64,
     },
     SizeOfPointer,
+    /// A copy measures each element by one of its parts, as a `float2` by a `float`.
+    PartsInCopy {
+        given: u64,
+        needed: u64,
+    },
     /// A fill is given 0 as its size, and a size as its value.
     SwappedWithValue,
     LargerThanAllocation,

@@ -40,6 +40,8 @@ pub struct Runner<'a, 'flow> {
     pub addressed: FxHashMap<Path, Value>,
     /// Pointers with no memory, each with where a copy of it was given some.
     pub lost: Vec<(Rc<Allocation>, Span)>,
+    /// What OpenCL has mapped of buffers that have memory of their own.
+    pub mapped: Vec<Rc<Allocation>>,
     /// The counters of the loops that are running, each with the bound that it stays under.
     pub counters: Vec<(VariableId, &'a Expr)>,
     /// A loop's body is being run for its second turn.
@@ -68,6 +70,7 @@ impl<'a, 'flow> Runner<'a, 'flow> {
             steps_left: STEPS,
             addressed: FxHashMap::default(),
             lost: Vec::new(),
+            mapped: Vec::new(),
             counters: Vec::new(),
             is_repeating: false,
             first_in_branch: 0,
@@ -76,13 +79,26 @@ impl<'a, 'flow> Runner<'a, 'flow> {
 
     pub fn set(&mut self, path: Path, value: Value) {
         self.note_lost_memory(&path, &value);
-        if matches!(self.model[path.0].ty.innermost(), Type::Record(_) | Type::Unknown) {
+        let ty = self.model[path.0].ty.without_reference();
+        if matches!(ty.innermost(), Type::Record(_) | Type::Unknown) {
             self.state.discard(|(variable, field), _| {
-                *variable == path.0 && field.starts_with(path.1.as_str())
+                *variable == path.0
+                    && field.strip_prefix(path.1.as_str()).is_some_and(|rest| {
+                        path.1.is_empty() || rest.is_empty() || rest.starts_with('.')
+                    })
             });
         }
         match value {
             Value::Unknown => self.state.values.remove(&path),
+            Value::Record(fields) => {
+                for (field, value) in fields.iter() {
+                    self.set(
+                        (path.0, smol_str::format_smolstr!("{}{field}", path.1)),
+                        value.clone(),
+                    );
+                }
+                None
+            }
             known if self.state.values.len() < TRACKED_VALUES => {
                 self.state.values.insert(path, known)
             }

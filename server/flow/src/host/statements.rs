@@ -3,7 +3,7 @@
 use super::counts::counter_of;
 use super::runner::{Frame, Runner};
 use super::state::{State, Use};
-use super::values::Value;
+use super::values::{Path, Value};
 use gpulint_library::Host;
 use gpulint_model::{Expr, ExprKind, FunctionId, Node, Stmt, StmtKind, Type, UnaryOp, VariableId};
 use smol_str::SmolStr;
@@ -84,6 +84,11 @@ impl<'a> Runner<'a, '_> {
                     self.frames.last().is_some_and(|it| self.gives_element(it.function));
                 let usage = if is_address { Use::Address } else { Use::Read };
                 let value = value.as_ref().map(|value| self.used(value, usage)).unwrap_or_default();
+                let is_own = |it: &&Path| {
+                    it.1.is_empty()
+                        && self.model[it.0].function == self.frames.last().map(|it| it.function)
+                };
+                let value = moved.as_ref().filter(is_own).map_or(value, |it| self.fields_at(it));
                 moved.into_iter().for_each(|path| self.forget(&path));
                 self.destroy_objects(0);
                 // Where a function has two results, its caller gets neither.
@@ -203,6 +208,15 @@ impl<'a> Runner<'a, '_> {
     fn declare(&mut self, id: VariableId) {
         let variable = &self.model[id];
         variable.initializer.iter().for_each(|it| self.check_erased(it, &variable.ty));
+        let is_object = !matches!(variable.ty, Type::Reference(_));
+        let object = (id, SmolStr::default());
+        if variable
+            .initializer
+            .as_ref()
+            .is_some_and(|it| is_object && self.construct_at(&object, it))
+        {
+            return;
+        }
         let value = match (&variable.initializer, &variable.ty) {
             (Some(target), Type::Reference(_)) => {
                 self.path(target).map(|path| self.address_of(path)).unwrap_or_else(|| {
@@ -212,29 +226,11 @@ impl<'a> Runner<'a, '_> {
                     Value::Unknown
                 })
             }
-            (
-                Some(Expr {
-                    kind: ExprKind::Construct { constructor: Some(constructor), arguments },
-                    ..
-                }),
-                _,
-            ) => {
-                let object = (id, SmolStr::default());
-                self.set(object.clone(), Value::Unknown);
-                self.enter(*constructor, Some(Value::AddressOf(object)), arguments, true);
-                return;
-            }
-            (
-                Some(Expr { kind: ExprKind::Construct { arguments, .. }, .. }),
-                &Type::Record(record),
-            ) if self.is_listed(record, arguments) => {
-                return self.declare_fields(id, record, arguments);
-            }
             (initializer, _) => {
                 let value = initializer.as_ref().map(|initializer| self.value(initializer));
                 self.new_object(id).or(value).unwrap_or_default()
             }
         };
-        self.set((id, SmolStr::default()), value.converted(&variable.ty));
+        self.set(object, value.converted(&variable.ty));
     }
 }

@@ -8,7 +8,7 @@ use super::state::{Command, Use};
 use super::thresholds::LARGEST_SCALAR;
 use super::values::{Allocation, Memory, Value};
 use gpulint_library::Wait;
-use gpulint_model::{Expr, ExprKind, Specifiers, Storage, Type};
+use gpulint_model::{BinaryOp, Expr, ExprKind, Model, Specifiers, Storage, Type};
 use std::rc::Rc;
 
 impl<'a> Runner<'a, '_> {
@@ -213,8 +213,23 @@ impl<'a> Runner<'a, '_> {
 
     pub fn map_buffer(&mut self, call: &LibraryCall<'a>) -> Value {
         let mapped = Value::start_of(Allocation::new(Memory::Opaque, "", call.whole.span));
+        if let Some(Memory::Buffer { is_over_host: false, .. }) =
+            call.value(call.leading()).memory()
+        {
+            self.mapped.extend(mapped.allocation().cloned());
+        }
         self.enqueue_transfer(call, (mapped.clone(), Use::Write));
         mapped
+    }
+
+    /// A buffer over the host's own memory gives a pointer that stays valid.
+    pub fn unmap_buffer(&mut self, call: &LibraryCall<'a>) {
+        let pointer = call.value(call.leading() + 1);
+        let mapped = pointer.whole().filter(|it| self.mapped.iter().any(|own| Rc::ptr_eq(own, it)));
+        if let Some(mapped) = mapped {
+            self.mark_freed(mapped, call.name, call.call.name_span);
+        }
+        call.values.iter().for_each(|value| self.escape(value));
     }
 
     fn enqueue_transfer(&mut self, call: &LibraryCall<'a>, usage: (Value, Use)) {
@@ -297,6 +312,9 @@ impl<'a> Runner<'a, '_> {
                 element_of(&index).unwrap_or(element),
                 call.argument(index)?,
             )?;
+            let is_alike =
+                pointers.len() == 2 && pointers.iter().all(|it| element_of(it) == Some(element));
+            (is_alike || !matches!(problem, SizeProblem::PartsInCopy { .. })).then_some(())?;
             Some(Fault::Size { size: written, problem, allocation: Rc::clone(allocation) })
         });
         let first =
@@ -368,9 +386,26 @@ impl<'a> Runner<'a, '_> {
             Some(SizeProblem::CountInCopy(element))
         } else if element > 1 && !held.has_size_of && size.is_multiple(held, element) {
             Some(SizeProblem::CountInAllocation(element))
+        } else if let Some(given) = measured_part(self.model, written)
+            && let Some(ratio @ 2..=4) = held.ratio_to(size)
+            && given * ratio == element
+            && !is_small
+        {
+            Some(SizeProblem::PartsInCopy { given, needed: element })
         } else {
             (held.symbols == size.symbols && size.factor > held.factor)
                 .then_some(SizeProblem::LargerThanAllocation)
         }
     }
+}
+
+/// The bytes of the real number whose `sizeof` is a factor of a size.
+fn measured_part(model: &Model, size: &Expr) -> Option<u64> {
+    let ExprKind::Binary(BinaryOp::Mul, left, right) = &model.definition_of(size).kind else {
+        return None;
+    };
+    [left, right].into_iter().find_map(|it| match &it.kind {
+        ExprKind::SizeOf(ty @ Type::Float(_)) => model.size_of(ty),
+        _ => None,
+    })
 }

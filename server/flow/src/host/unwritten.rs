@@ -23,6 +23,7 @@ impl<'a> Runner<'a, '_> {
     pub fn may_write(&mut self, value: &Value) {
         match value {
             Value::AddressOf(path) => self.may_write_fields(path),
+            Value::Record(fields) => fields.iter().for_each(|it| self.may_write(&it.1)),
             _ => self.state.unwritten.retain(|it| !value.is_into(it)),
         }
     }

@@ -24,6 +24,8 @@ pub enum Memory {
     /// An OpenCL buffer, which is a handle and no pointer.
     Buffer {
         is_read_only: bool,
+        /// It may use the host's memory in place.
+        is_over_host: bool,
         /// The kind of number that it was filled with.
         real: Option<FloatType>,
     },
@@ -120,6 +122,8 @@ pub enum Value {
     /// A container of events.
     Events(Vec<usize>),
     KernelHandle(usize),
+    /// A copy of a record: the pointers in it, each under the way to its field, as `.a.b`.
+    Record(Rc<[(SmolStr, Value)]>),
 }
 
 /// A SYCL queue or a CUDA stream.
@@ -150,6 +154,11 @@ impl Queue {
 impl Value {
     pub fn start_of(allocation: Allocation) -> Self {
         Self::Pointer { into: Rc::new(allocation), is_start: true }
+    }
+
+    pub fn record(mut fields: Vec<(SmolStr, Self)>) -> Self {
+        fields.sort_by(|left, right| left.0.cmp(&right.0));
+        if fields.is_empty() { Self::Unknown } else { Self::Record(fields.into()) }
     }
 
     pub fn allocation(&self) -> Option<&Rc<Allocation>> {
@@ -213,6 +222,7 @@ impl PartialEq for Value {
             (Self::Queue(left), Self::Queue(right)) => left == right,
             (Self::DeviceFunction, Self::DeviceFunction) | (Self::Status, Self::Status) => true,
             (Self::Events(left), Self::Events(right)) => left == right,
+            (Self::Record(left), Self::Record(right)) => left == right,
             (Self::Event(left), Self::Event(right))
             | (Self::KernelHandle(left), Self::KernelHandle(right)) => left == right,
             _ => false,

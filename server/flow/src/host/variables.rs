@@ -5,8 +5,8 @@ use super::runner::Runner;
 use super::sizes::Size;
 use super::state::Use;
 use super::values::{Allocation, Memory, Path, Queue, Value};
-use gpulint_model::{ClosureId, Expr, RecordId, Span, Storage, Type, VariableId};
-use smol_str::{SmolStr, format_smolstr};
+use gpulint_model::{ClosureId, Expr, Span, Storage, Type, VariableId};
+use smol_str::SmolStr;
 use std::rc::Rc;
 
 impl<'a> Runner<'a, '_> {
@@ -57,28 +57,6 @@ impl<'a> Runner<'a, '_> {
             _ => return None,
         };
         Some(self.storage_of(id, source, size))
-    }
-
-    /// Whether a list gives each of a record's fields in order.
-    pub fn is_listed(&self, record: RecordId, arguments: &[Expr]) -> bool {
-        let record = &self.model[record];
-        record.is_aggregate()
-            && record.fields.len() == arguments.len()
-            && arguments.iter().zip(&record.fields).all(|(given, field)| {
-                given.ty.pointee().is_some() && field.ty.pointee().is_some()
-                    || given.ty.is_arithmetic() && field.ty.is_arithmetic()
-            })
-    }
-
-    pub fn declare_fields(&mut self, id: VariableId, record: RecordId, arguments: &'a [Expr]) {
-        self.set((id, SmolStr::default()), Value::Unknown);
-        for (field, argument) in self.model[record].fields.iter().zip(arguments) {
-            let value = self.value(argument);
-            self.put_away(&value);
-            if value.allocation().is_some() {
-                self.set((id, format_smolstr!(".{}", field.name)), value);
-            }
-        }
     }
 
     fn storage_of(&self, id: VariableId, source: &str, size: Option<Size>) -> Value {

@@ -18,6 +18,8 @@ pub static ROWS: &[Builtin] = &[
     runtime(TransfersRegion { is_read: true, host: 10 }, "clEnqueueReadBufferRect").is(T::FALLIBLE),
     runtime(TransfersRegion { is_read: false, host: 10 }, "clEnqueueWriteBufferRect").is(T::FALLIBLE),
     runtime(MapsBuffer, "clEnqueueMapBuffer cl::CommandQueue.enqueueMapBuffer"),
+    runtime(UnmapsBuffer, "clEnqueueUnmapMemObject").is(T::FALLIBLE),
+    runtime(UnmapsBuffer, "cl::CommandQueue.enqueueUnmapMemObject"),
     runtime(CreatesContext, "clCreateContext{,FromType}"),
     runtime(CreatesKernel, "clCreateKernel"),
     runtime(SetsArgument, "clSetKernelArg").is(T::FALLIBLE),
@@ -29,7 +31,7 @@ pub static ROWS: &[Builtin] = &[
     runtime(Inspects, "clFinish cl::CommandQueue.finish").waiting(Wait::Host),
 
     api(Wait::No, "clSetKernelArgSVMPointer clEnqueueCopy{Buffer,BufferRect,Image} clEnqueueFill{Buffer,Image}
-        clEnqueueCopy{ImageToBuffer,BufferToImage} clEnqueue{UnmapMemObject,MigrateMemObjects}
+        clEnqueueCopy{ImageToBuffer,BufferToImage} clEnqueueMigrateMemObjects
         clEnqueue{Marker,Barrier}{,WithWaitList} clEnqueueWaitForEvents").is(T::FALLIBLE),
     api(Wait::Host, "clBuildProgram clEnqueue{MapImage,NativeKernel} clEnqueue{Acquire,Release}GLObjects
         clEnqueueSVM{Free,Memcpy,MemFill,Map,Unmap,MigrateMem}").is(T::FALLIBLE),

@@ -4,7 +4,7 @@ use super::scopes::{Place, Symbol};
 use super::types::is_auto;
 use super::{Lowerer, Side};
 use crate::typing::decayed;
-use crate::{Expr, ExprKind, FunctionId, Node, Specifiers, Stmt, StmtKind, Type};
+use crate::{Expr, ExprKind, FunctionId, Node, RecordId, Specifiers, Stmt, StmtKind, Type};
 use gpulint_syntax::ast;
 
 #[derive(Clone, Copy)]
@@ -111,9 +111,24 @@ impl<'a> Lowerer<'a> {
                         span,
                     )
                 }
+                // It builds a base, or delegates to another constructor of its own.
+                _ if let Some(record) = this.and_then(|it| self.in_lineage(it, &name.text))
+                    && let Some(object) = self.own_object(span, place) =>
+                {
+                    let ty = Type::Record(record);
+                    let value = self.construct(ty.clone(), arguments, span);
+                    let object = Box::new(Expr { ty, ..object });
+                    Expr::new(ExprKind::Assign(None, object, Box::new(value)), Type::Void, span)
+                }
                 _ => Expr::unknown(arguments, span),
             };
         Stmt { kind: StmtKind::Expr(expr), span }
+    }
+
+    fn in_lineage(&self, record: RecordId, name: &str) -> Option<RecordId> {
+        let mut named =
+            self.model.lineage(record).into_iter().filter(|&it| self.model[it].name == name);
+        named.next().filter(|_| named.next().is_none())
     }
 
     /// The type that every `return` agrees on.

@@ -58,8 +58,8 @@ fn problem<'a>(model: &Model, call: &'a Call) -> Option<Problem<'a>> {
         (Host::FindsSymbol, [_, symbol, ..]) => no_symbol(model, symbol),
         (
             Host::Fills | Host::Transfers { source: None, counts_bytes: true, .. },
-            [_, value, size, ..],
-        ) => no_byte(value, size),
+            [target, value, size, ..],
+        ) => no_byte(target, value, size),
         (Host::CreatesBuffer, [_, flags, _, pointer, _]) => {
             unannounced_pointer(model, flags, pointer)
         }
@@ -97,7 +97,7 @@ fn no_symbol<'a>(model: &Model, argument: &'a Expr) -> Option<Problem<'a>> {
     })
 }
 
-fn no_byte<'a>(value: &'a Expr, size: &'a Expr) -> Option<Problem<'a>> {
+fn no_byte<'a>(target: &Expr, value: &'a Expr, size: &'a Expr) -> Option<Problem<'a>> {
     let number = match &value.kind {
         ExprKind::Unary(UnaryOp::Negate, operand) => operand,
         _ => value,
@@ -107,6 +107,15 @@ fn no_byte<'a>(value: &'a Expr, size: &'a Expr) -> Option<Problem<'a>> {
         return Some(Problem {
             argument: value,
             text,
+            help: "store it with a kernel, or with `fill`",
+        });
+    }
+    // Other bytes are chosen for their pattern, as 0xff is for a NaN.
+    let is_real = matches!(target.without_casts().ty.pointee(), Some(Type::Float(_)));
+    if is_real && matches!(value.kind, ExprKind::Int) && value.constant == Some(1) {
+        return Some(Problem {
+            argument: value,
+            text: "is repeated in each byte, which gives a number near 0 and not 1".into(),
             help: "store it with a kernel, or with `fill`",
         });
     }
@@ -204,6 +213,9 @@ mod tests {
     fn a_fill_repeats_one_byte() {
         let check = |host| cuda_program("", "", host).check(&RULE);
         check("cudaMemset(p, «1.0f», 4); cudaMemset(p, n * sizeof(int), «0»);");
+        check(
+            "float *f; cudaMemset(f, «1», 4); cudaMemset((char *)0, 1, 4); cudaMemset(f, 0xff, 4);",
+        );
         check("cudaMemset(p, 0.0f, 4); cudaMemset(p, -1, 4); cudaMemset(p, n, 0);");
         sycl("void f(sycl::queue &q, float *p) { q.memset(p, «-1.5», 4); q.fill(p, 1.5f, 1); }")
             .check(&RULE);

@@ -47,8 +47,12 @@ pub enum ParameterKind {
 impl Signatures {
     pub fn new(programs: Neighbourhood) -> Self {
         let mut kernels = Vec::new();
-        for pass in programs.analyses.iter().flat_map(|analysis| &analysis.passes) {
-            let model = &pass.model;
+        let passes =
+            programs.analyses.iter().flat_map(|it| it.passes.iter().map(|pass| (&it.unit, pass)));
+        for (unit, pass) in passes {
+            // A macro or a typedef may stand for another type under the host's options.
+            let (model, has_no_options) =
+                (&pass.model, has_one_form(pass) && unit.defines.is_empty());
             for (_, kernel) in model.kernels() {
                 let parameters =
                     kernel.parameters.iter().map(|&id| &model[id]).map(|variable| Parameter {
@@ -61,11 +65,15 @@ impl Signatures {
                             variable.ty,
                             Type::Float(FloatType::Single | FloatType::Double)
                         ),
-                        // A macro or a typedef may stand for another type under the host's options.
                         kind: kind_of(
                             model,
                             variable,
-                            pass.source.locate(variable.type_span).text(),
+                            has_no_options
+                                || is_written_out(
+                                    model,
+                                    &variable.ty,
+                                    pass.source.locate(variable.type_span).text(),
+                                ),
                         ),
                     });
                 let location = pass.source.locate(kernel.name_span).in_host_file();
@@ -179,11 +187,11 @@ fn is_written_out(model: &Model, ty: &Type, written: &str) -> bool {
     written == model.type_name(ty) || written.starts_with("unsigned")
 }
 
-fn kind_of(model: &Model, variable: &Variable, written: &str) -> ParameterKind {
+fn kind_of(model: &Model, variable: &Variable, is_fixed: bool) -> ParameterKind {
     match &variable.ty {
         Type::Pointer(_, AddressSpace::Local) => ParameterKind::LocalMemory,
         Type::Pointer(_, AddressSpace::Global | AddressSpace::Constant) => ParameterKind::Buffer,
-        ty if ty.scalar().is_arithmetic() && is_written_out(model, ty, written) => {
+        ty if ty.scalar().is_arithmetic() && is_fixed => {
             model.size_of(ty).map_or(ParameterKind::Unknown, ParameterKind::Value)
         }
         _ => ParameterKind::Unknown,

@@ -77,6 +77,14 @@ pub fn finding(
             };
             return finding.with_related(context.locate(size.span), "this many elements are used");
         }
+        SizeProblem::PartsInCopy { given, needed } => {
+            let message = format!(
+                "this copies {given} bytes for each element, but an element takes {needed}"
+            );
+            let finding = context.finding(&TRANSFER_SIZE, size.span, message);
+            return with_allocation(context, finding, allocation)
+                .with_help("use `sizeof` the element's own type");
+        }
         SizeProblem::SizeOfPointer => (
             "is the size of a pointer, and not of the memory that it points at",
             "give the number of elements times `sizeof` the element, in bytes",
@@ -113,6 +121,18 @@ mod tests {
 
     fn check(body: &str) {
         cuda(&format!("void run(float *h, int n) {{ float *d; {body} }}")).check(&TRANSFER_SIZE);
+    }
+
+    #[test]
+    fn a_vector_is_not_copied_by_the_size_of_its_part() {
+        let check = |source: &str, size: &str| {
+            check(&format!(
+                "float2 *v, *w = get(); cudaMalloc(&v, n * sizeof(float2)); cudaMemcpy(v, {source}, {size}, cudaMemcpyDefault);"
+            ))
+        };
+        check("w", "«n * sizeof(float)»");
+        check("w", "2 * n * sizeof(float)");
+        check("h", "n * sizeof(float)");
     }
 
     #[test]

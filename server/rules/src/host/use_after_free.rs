@@ -62,6 +62,40 @@ mod tests {
     }
 
     #[test]
+    fn a_copy_of_a_record_holds_the_same_memory() {
+        let check = |body: &str| {
+            cuda(&format!(
+                "struct View {{ int *data; int size; }};
+                struct Owner {{ int *data; Owner(int n) {{ cudaMalloc(&data, n); }} Owner(const Owner &); }};
+                struct Outer {{ Owner inner; Outer() : inner(4) {{}} }};
+                View make() {{ View v; cudaMalloc(&v.data, 4); return v; }} void end(View v) {{ cudaFree(v.data); }}
+                void f() {{ {body} }}"
+            ))
+            .check(&USE_AFTER_FREE)
+        };
+        check("View a = make(), b = a; cudaFree(a.data); «cudaFree»(b.data);");
+        check("View a = make(); end(a); cudaMemset(«a.data», 0, 4);");
+        check("Outer a; cudaFree(a.inner.data); «cudaFree»(a.inner.data);");
+        check("View a = make(), b = a; b = make(); end(a); end(b);");
+        check("Owner a(4); Owner b = a; cudaFree(a.data); cudaFree(b.data);");
+    }
+
+    #[test]
+    fn a_mapped_pointer_lasts_until_it_is_unmapped() {
+        let check = |flags: &str, usage: &str| {
+            let text = format!(
+                "int f(void *h) {{ cl_mem m = clCreateBuffer(c, {flags}, 4, h, 0);
+                    int *p = (int *)clEnqueueMapBuffer(q, m, 1, 1, 0, 4, 0, 0, 0, 0), first = *p;
+                    clEnqueueUnmapMemObject(q, m, p, 0, 0, 0); return {usage}; }}"
+            );
+            opencl_host(&text, "").check(&USE_AFTER_FREE)
+        };
+        check("CL_MEM_COPY_HOST_PTR", "«*p»");
+        check("CL_MEM_COPY_HOST_PTR", "first");
+        check("CL_MEM_USE_HOST_PTR", "*p");
+    }
+
+    #[test]
     fn a_buffer_lasts_as_long_as_its_references() {
         let check = |body: &str| {
             opencl_host(
