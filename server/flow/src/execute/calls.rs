@@ -179,7 +179,13 @@ impl<'a> Executor<'a> {
                     .map(|it| self.value(it))
                     .collect();
                 values.iter().for_each(|&value| self.let_escape(value));
-                return self.computed(span.range().len(), &values, &Type::Unknown);
+                // Two objects that the host builds alike each get memory of their own.
+                let tag = if self.is_on_host() {
+                    self.next_serial() as usize
+                } else {
+                    span.range().len()
+                };
+                return self.computed(tag, &values, &Type::Unknown);
             }
         };
         let values: Vec<_> =

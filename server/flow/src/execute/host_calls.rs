@@ -147,6 +147,10 @@ impl<'a> Executor<'a> {
             (Operation::Data, [], Some(object)) if operations::is_pointer_class(&object.ty) => {
                 self.value(object)
             }
+            (Operation::Data, [], Some(object)) if operations::is_array_class(&object.ty) => {
+                let array = Box::new(self.place(object));
+                self.address_of(super::memory::Place::Field(array, Part::element(0, Type::Unknown)))
+            }
             (Operation::Data, [], Some(object)) => {
                 let container = self.value(object);
                 self.field(container, &Part::new(DATA, Type::Void.pointer_to(Default::default())))

@@ -107,8 +107,10 @@ impl<'a> Host<'a> {
 
 impl<'a> Executor<'a> {
     pub(super) fn into_host_run(mut self) -> HostRun {
-        let Host { launches, allocations, skipped, widened, bounded_tensors, .. } =
+        let limited = self.tensors_with_limit();
+        let Host { launches, allocations, skipped, widened, mut bounded_tensors, .. } =
             self.host.unwrap_or_default();
+        bounded_tensors.extend(limited);
         for input in &mut self.trace.inputs {
             if matches!(input.origin, Origin::Rows | Origin::Tensor)
                 && input.whole.is_some_and(|it| bounded_tensors.contains(&it))

@@ -66,7 +66,7 @@ impl<'a> Executor<'a> {
             [_, _, ..] if operations::is_tuple(ty) && are_numbers(arguments) => {
                 self.tuple(arguments)
             }
-            [_, _, ..]
+            [_, ..]
                 if operations::is_array_class(ty)
                     && arguments.len() <= limits::SHORT_ARRAY as usize
                     && are_numbers(arguments) =>
@@ -317,7 +317,9 @@ impl<'a> Executor<'a> {
         let common = types.reduce(|left, right| gpulint_model::typing::common(&left, &right))?;
         let ty = match operation {
             _ if !call.arguments.iter().all(|it| is_scalar(&it.ty)) => return None,
-            Do::Pow | Do::Floor | Do::Ceil | Do::Round | Do::Sqrt | Do::Log2 => Type::DOUBLE,
+            Do::Pow | Do::Floor | Do::Ceil | Do::Round | Do::RoundToEven | Do::Sqrt | Do::Log2 => {
+                Type::DOUBLE
+            }
             Do::Min | Do::Max | Do::Clamp | Do::Multiply if expr.ty.is_arithmetic() => {
                 expr.ty.clone()
             }
@@ -362,6 +364,7 @@ impl<'a> Executor<'a> {
             (Do::Floor, &[value], _) => self.terms().unary(Function::Floor, value),
             (Do::Ceil, &[value], _) => self.terms().unary(Function::Ceil, value),
             (Do::Round, &[value], _) => self.terms().unary(Function::Round, value),
+            (Do::RoundToEven, &[value], _) => self.terms().unary(Function::RoundToEven, value),
             (Do::Sqrt, &[value], _) => self.terms().unary(Function::Sqrt, value),
             (Do::Log2, &[value], _) => self.terms().unary(Function::Log2, value),
 
@@ -385,7 +388,8 @@ impl<'a> Executor<'a> {
         };
         // Where the result's type is unknown, it is held as an integer.
         let wanted = if expr.ty == Type::Unknown { &Type::SIZE } else { &expr.ty };
-        let is_whole = matches!(operation, Do::Floor | Do::Ceil | Do::Round | Do::Pow);
+        let is_whole =
+            matches!(operation, Do::Floor | Do::Ceil | Do::Round | Do::RoundToEven | Do::Pow);
         Some(
             match number == Number::Float
                 && (expr.ty == Type::Unknown || expr.ty.as_int().is_some())

@@ -143,6 +143,25 @@ impl<'a> Executor<'a> {
         Some(self.terms().wide_by(Op::Le, count, i32::MAX.into()))
     }
 
+    /// The given tensors whose count is compared with a limit, which then holds for each dimension too.
+    pub(super) fn tensors_with_limit(&self) -> Vec<InputId> {
+        let terms = &self.trace.terms;
+        let counted =
+            |count: TermId, limit: TermId| match *terms.as_symbol(terms.without_wraps(count))? {
+                Symbol::Input(id) if self.trace[id].origin == Origin::Elements => self.trace[id]
+                    .whole
+                    .filter(|_| terms.as_constant(limit).is_some_and(|it| it > 1)),
+                _ => None,
+            };
+        let limited = terms.iter().filter_map(|(_, term)| match *term {
+            Term::Binary(Op::Lt | Op::Le, _, left, right) => {
+                counted(left, right).or(counted(right, left))
+            }
+            _ => None,
+        });
+        limited.collect()
+    }
+
     /// `accessor[position]` in a kernel, where three dimensions or more are left. Their true
     /// lengths do not fit an address, so each step is a distance that no nearby indices add up to.
     pub(super) fn accessor_slice(

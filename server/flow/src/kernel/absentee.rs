@@ -46,7 +46,7 @@ fn shuffle_at(trace: &Trace, event: EventId) -> Option<&Shuffle> {
 }
 
 /// Whether each lane adds what it gets to its own value, with no test of where that came from.
-fn is_summed(trace: &Trace, shuffle: &Shuffle) -> bool {
+pub fn is_summed(trace: &Trace, shuffle: &Shuffle) -> bool {
     let are_both =
         |pair: [TermId; 2]| pair.contains(&shuffle.value) && pair.contains(&shuffle.result);
     let sum = trace.terms.iter().find(|(_, term)| match **term {

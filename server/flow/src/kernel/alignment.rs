@@ -1,5 +1,6 @@
 //! Wide accesses through a cast pointer, at addresses that cannot all be aligned.
 
+use super::binding::Execution;
 use super::dependence::Depends;
 use super::evaluator::Evaluator;
 use super::ranges::TermRanges;
@@ -18,7 +19,7 @@ pub fn question<'a>(subject: &'a Subject<'a>) -> Single<'a, Alignment> {
         access.alignment > 1
             && !kernel.dependence.has(access.address, Depends::DATA | Depends::UNKNOWN)
             && (starts_aligned(&kernel.trace[access.region])
-                || kernel.dependence.has(access.address, Depends::INDEX))
+                || kernel.dependence.has(access.address, Depends::INDEX | Depends::GROUP))
             && !ranges.of(access.address).is_multiple_of(access.alignment.into())
     });
     Single { subject, suspects: suspects.map(|(id, _)| id).collect(), test: Alignment }
@@ -37,7 +38,7 @@ impl EventTest for Alignment {
         active: &Values,
         values: &mut Evaluator,
     ) -> Option<(usize, FaultKind)> {
-        let trace = &values.kernel.trace;
+        let (kernel, execution, trace) = (values.kernel, values.execution, &values.kernel.trace);
         let access = trace[event].access().filter(|it| !trace[it.region].has_assumed_layout)?;
         let addresses = values.value(access.address);
         let lanes =
@@ -45,12 +46,28 @@ impl EventTest for Alignment {
         let mut offsets =
             lanes.map(|lane| (lane, addresses.at(lane).wrapping_sub(access.region.base())));
         let rest = |offset: i64| offset.rem_euclid(access.alignment as i64);
-        let first =
-            if starts_aligned(&trace[access.region]) { 0 } else { rest(offsets.clone().next()?.1) };
+        let in_first_group = || {
+            let mut first = Evaluator::new(kernel, execution, &[[0; 3]]);
+            let is_steady = kernel.dependence.changes_with(access.address).is_none();
+            let address = first.value(access.address).at(0);
+            (is_steady && first.value(trace.guard_of(event)).at(0) == 1 && address != UNKNOWN)
+                .then(|| address.wrapping_sub(access.region.base()))
+        };
+        let first = match starts_aligned(&trace[access.region]) {
+            true => 0,
+            false => rest(in_first_group().or_else(|| Some(offsets.clone().next()?.1))?),
+        };
         offsets.clone().find(|&(_, offset)| rest(offset) != first)?;
         offsets
             .find(|&(_, offset)| rest(offset) != 0)
             .map(|(lane, offset)| (lane, FaultKind::Misaligned { offset }))
+    }
+
+    /// Rows may start at other offsets than the first does.
+    fn groups(&self, _: &Subject, execution: &mut Execution, _: &[EventId]) -> Vec<[i64; 3]> {
+        let next = (0..3).filter(|&axis| execution.grid[axis] > 1);
+        let next = next.map(|axis| [0, 1, 2].map(|it| i64::from(it == axis)));
+        std::iter::once(execution.focus).chain(next).collect()
     }
 
     fn demands(&self, subject: &Subject, fault: &Fault) -> Demands {

@@ -17,12 +17,14 @@ mod divergence;
 mod evaluator;
 mod footprint;
 mod garbage;
+mod halving;
 mod handover;
 mod hangs;
 mod iterations;
 mod memo;
 mod overflow;
 mod overhang;
+mod partial_sums;
 mod patterns;
 mod probe;
 mod races;
@@ -35,6 +37,7 @@ mod setup;
 pub(crate) mod shapes;
 mod single;
 mod slots;
+mod spacing;
 mod stall;
 mod stated;
 #[cfg(test)]
@@ -130,6 +133,8 @@ impl Kernel {
             return verdicts;
         }
         subject.ask(&absentee::question(subject), &mut verdicts);
+        subject.ask(&halving::question(subject), &mut verdicts);
+        subject.ask(&partial_sums::question(subject), &mut verdicts);
         for space in [AddressSpace::Local, AddressSpace::Global] {
             subject.ask(&races::Races::new(subject, space), &mut verdicts);
         }
@@ -142,6 +147,7 @@ impl Kernel {
         subject.ask(&handover::question(subject), &mut verdicts);
         subject.ask(&capped_group::question(subject), &mut verdicts);
         for axis in 0..3 {
+            subject.ask(&spacing::question(subject, axis), &mut verdicts);
             subject.ask(&coverage::question(subject, axis), &mut verdicts);
             subject.ask(&overhang::question(subject, axis), &mut verdicts);
         }

@@ -22,11 +22,11 @@ pub struct Bound {
 }
 
 #[derive(Clone, Copy, PartialEq)]
-struct Comparison {
-    place: TermId,
-    count: TermId,
+pub struct Comparison {
+    pub place: TermId,
+    pub count: TermId,
     /// It is `place <= count`.
-    is_inclusive: bool,
+    pub is_inclusive: bool,
 }
 
 /// A bound, and the accesses that may run where the place is the count.
@@ -136,7 +136,7 @@ fn bounds_of(kernel: &Kernel, condition: ConditionId) -> impl Iterator<Item = Bo
 }
 
 /// The bounds on a place that a test implies, where it comes out as `holds` says.
-fn comparisons(kernel: &Kernel, test: TermId, holds: bool) -> Vec<Comparison> {
+pub fn comparisons(kernel: &Kernel, test: TermId, holds: bool) -> Vec<Comparison> {
     let (terms, dependence) = (&kernel.trace.terms, &kernel.dependence);
     match (&terms[test], holds) {
         _ if let Some(inner) = terms.negated(test) => comparisons(kernel, inner, !holds),

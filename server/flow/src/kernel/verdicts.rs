@@ -67,6 +67,22 @@ pub enum FaultKind {
     Absentee {
         thread: Thread,
     },
+    /// A tree reduction halves this odd stride.
+    OddStride {
+        region: RegionId,
+        stride: i64,
+    },
+    /// The thread stores what it has of a sum that this shuffle gives to the first lane alone.
+    PartialSum {
+        shuffle: EventId,
+    },
+    /// The tested index grows by `step` with each group, and so is never `missed`.
+    Misspaced {
+        index: TermId,
+        axis: usize,
+        step: i64,
+        missed: i64,
+    },
     /// The call's mask leaves out a lane that makes it.
     NotInMask,
     Misaligned {

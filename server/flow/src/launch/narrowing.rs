@@ -58,6 +58,15 @@ impl LaunchContext {
         let (mut unknowns, mut copied) = (Unknowns::default(), FxHashMap::default());
         let term = unknowns.import(&self.unknowns, narrow.term, &mut copied);
         let chosen = unknowns.variables_of([term]);
+        // A limit on the converted value shows nothing about sizes that do not fit it.
+        let is_conversion = matches!(unknowns.terms[term], Term::Unary(..));
+        let is_limited = |&it: &TermId| {
+            let limited = self.unknowns.limit_in(it);
+            limited.is_some_and(|it| self.unknowns.terms.cone([it.0]).contains(&narrow.term))
+        };
+        if is_conversion && self.conditions.iter().any(is_limited) {
+            return None;
+        }
         unknowns.free_validated(|_| true);
         let is_validated = chosen.iter().all(|&it| unknowns[it].is_validated);
         chosen.iter().all(|&it| unknowns[it].origin <= Origin::Tensor).then_some(())?;

@@ -7,6 +7,7 @@ use super::{Lowerer, packs};
 use crate::typing::decayed;
 use crate::{AddressSpace, RecordId, TemplateArgument, Type};
 use gpulint_base::Language;
+use gpulint_library::ClassTraits;
 use gpulint_syntax::ast::{self, Specifiers, TemplateParameter, TypeKind};
 
 pub struct Choice {
@@ -256,6 +257,12 @@ impl<'a> Lowerer<'a> {
                 if **element == Type::UINT && *lanes == 3 { Fit::Exact } else { Fit::No }
             }
             (Library(class), _) if class.name == "dim3" && expected.is_arithmetic() => Fit::No,
+            // A container's constructor from a count is explicit.
+            _ if given.is_arithmetic() && expected.is_class(ClassTraits::CONTAINER)
+                || expected.is_arithmetic() && given.is_class(ClassTraits::CONTAINER) =>
+            {
+                Fit::No
+            }
             (Pointer(..), Record(_)) => Fit::Constructed,
             (_, Record(_)) if given.is_arithmetic() => Fit::Constructed,
             (Record(_) | Library(_), _) | (_, Record(_) | Library(_)) => Fit::Unknown,

@@ -345,4 +345,19 @@ mod tests {
             __global__ void shift() { int i = blockIdx.x * blockDim.x + threadIdx.x; «data.in[i]» = data.in[i + 1]; }")
         .check(&GLOBAL_MEMORY_RACE);
     }
+
+    #[test]
+    fn two_objects_that_are_built_alike_have_memory_of_their_own() {
+        for constructors in [
+            "Array(size_t n) { cudaMalloc(&p, n); } Array(const std::vector<float> &);",
+            "Array(size_t); Array(double);",
+        ] {
+            crate::testing::cuda(&format!(
+                "struct Array {{ float *p; {constructors} }};
+                __global__ void k(const float *in, float *out) {{ out[threadIdx.x] = in[threadIdx.x + 1]; }}
+                void run() {{ Array a(4096), b(4096); k<<<1, 64>>>(a.p, b.p); }}"
+            ))
+            .check(&GLOBAL_MEMORY_RACE);
+        }
+    }
 }

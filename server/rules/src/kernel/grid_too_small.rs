@@ -1,6 +1,7 @@
 use super::traced::Traced;
 use gpulint_base::{Finding, declare_rule};
 use gpulint_flow::kernel::{Shortfall, Shown};
+use gpulint_symbolic::TermId;
 
 declare_rule! {
     /// The grid is smaller than the work, so the last elements are never computed.
@@ -10,7 +11,8 @@ declare_rule! {
     /// other size, the last elements keep their old values. The same happens past the cap of a grid
     /// such as `min(blocks, 4096)`, unless the kernel has a grid-stride loop, and where the grid
     /// is computed for another block size or has its axes swapped. A block of `min(n, 1024)`
-    /// threads that each take one element has the same fault.
+    /// threads that each take one element has the same fault. So has an index that mixes up its
+    /// sizes or axes, as `blockIdx.y * blockDim.x + threadIdx.y` does.
     ///
     /// ## Example
     ///
@@ -76,6 +78,34 @@ pub fn finding(
     Some(traced.finding(&GRID_TOO_SMALL, shown.fault.event, message).with_help(help))
 }
 
+pub fn misspaced(
+    traced: &Traced,
+    shown: &Shown,
+    index: TermId,
+    axis: usize,
+    [step, missed]: [i64; 2],
+) -> Finding {
+    let (context, terms) = (traced.context, traced.context.terms());
+    let plain = traced.trace.terms.without_wraps(index);
+    let holder = [index, plain].iter().find_map(|it| traced.trace.holders.get(it));
+    let name = holder.map_or("the index".into(), |it| format!("`{}`", context.model[it.0].name));
+    let message = format!(
+        "some elements are never written: {name} is never {missed}, as it grows by {step} from one {} to the next",
+        terms.group
+    );
+    let help = format!(
+        "the grid is counted in {}s of {} along {}: compute the index from the size and the {} along that axis",
+        terms.group,
+        shown.execution.block[axis],
+        ["x", "y", "z"][axis],
+        terms.thread
+    );
+    let finding = traced.finding(&GRID_TOO_SMALL, shown.fault.event, message).with_help(help);
+    holder
+        .into_iter()
+        .fold(finding, |it, holder| it.with_related(context.locate(holder.1), "computed here"))
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -95,6 +125,25 @@ mod tests {
         check("if (i < n) «p[i]» = 0;", "k<<<n / 256, 256>>>(p, n);");
         check("if (i < n) «p[i]» = 0;", "k<<<(int)ceil(n / 256), 256>>>(p, n);");
         check("if (i < n) p[i] = 0;", "k<<<(int)ceil(n / 256.0), 256>>>(p, n);");
+    }
+
+    #[test]
+    fn an_index_has_to_step_by_the_size_that_the_grid_is_counted_in() {
+        let check = |index: &str, body: &str, block: &str| {
+            cuda(&format!(
+                "__global__ void k(int *p, int w, int h) {{ int x = blockIdx.x * blockDim.x + threadIdx.x, y = {index};
+                    if (x < w && y < h) {body} = 1; }}
+                void run(int *p, int w, int h) {{ dim3 b({block}); k<<<dim3((w + b.x - 1) / b.x, (h + b.y - 1) / b.y), b>>>(p, w, h); }}"
+            ))
+            .check(&GRID_TOO_SMALL)
+        };
+        let (mixed, store) = ("blockIdx.y * blockDim.x + threadIdx.y", "«p[y * w + x]»");
+        check(mixed, store, "32, 8");
+        check("blockIdx.y * gridDim.y + threadIdx.y", store, "32, 8");
+        check("blockIdx.y + threadIdx.y", store, "32, 8");
+        check(mixed, "p[y * w + x]", "16, 16");
+        check(mixed, "for (int j = 0; j < 32 && y + j < h; j += 8) p[(y + j) * w + x]", "32, 8");
+        check("blockIdx.y * blockDim.y + threadIdx.y", "p[y * w + x]", "32, 8");
     }
 
     #[test]

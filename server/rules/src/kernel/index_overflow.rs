@@ -149,6 +149,21 @@ mod tests {
     }
 
     #[test]
+    fn a_limit_on_a_tensor_or_on_the_narrowed_size_admits_no_more() {
+        let check = |body: &str| {
+            cuda(&format!(
+                "__global__ void k(float *p, int64_t n) {{}}
+                void run(at::Tensor x) {{ {body} k<<<1, 1>>>(x.data_ptr<float>(), n); }}"
+            ))
+            .check(&INDEX_OVERFLOW)
+        };
+        let count = "int rows = x.size(0), columns = x.size(1); int64_t n = ";
+        check(&format!("{count} «rows * columns»;"));
+        check(&format!("TORCH_CHECK(x.numel() < (1 << 28)); {count} rows * columns;"));
+        check("int n = x.size(1) / 2; TORCH_CHECK(n <= 4096);");
+    }
+
+    #[test]
     fn a_function_that_returns_64_bits_expects_them() {
         let check = |product: &str| {
             cuda(&format!(

@@ -65,6 +65,20 @@ mod tests {
     }
 
     #[test]
+    fn each_block_s_row_has_to_start_at_a_whole_vector() {
+        let check = |access: &str, stride: &str| {
+            cuda(&format!(
+                "__global__ void k(float *p, float4 v, int n) {{ float4 *row = (float4 *)(p + blockIdx.x * n); {access} = v; }}
+                void run(float *p, float4 v, int n) {{ k<<<8, 64>>>(p, v, {stride}); }}"
+            ))
+            .check(&MISALIGNED_ACCESS)
+        };
+        check("«row[threadIdx.x]»", "1022");
+        check("row[threadIdx.x]", "1024");
+        check("row[threadIdx.x]", "n");
+    }
+
+    #[test]
     fn dynamic_shared_memory_starts_aligned() {
         check("extern __shared__ char s[]; «((double *)(s + 4))[t]» = 0;");
         check("extern __shared__ char s[]; ((double *)(s + 8))[t] = 0;");

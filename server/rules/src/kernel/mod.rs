@@ -13,6 +13,7 @@ mod grid_too_small;
 mod group_sizes;
 #[cfg(test)]
 mod idioms;
+mod incomplete_reduction;
 mod index_overflow;
 mod late_widening;
 mod launch_limits;
@@ -54,6 +55,7 @@ pub const TRACE_RULES: &[RuleInfo] = &[
     barrier_divergence::BARRIER_DIVERGENCE,
     barrier_divergence::WARP_SYNC_MASK,
     absentee::REDUCTION_AFTER_RETURN,
+    incomplete_reduction::INCOMPLETE_REDUCTION,
     race::LOCAL_MEMORY_RACE,
     race::LOCKSTEP_RACE,
     global_race::GLOBAL_MEMORY_RACE,

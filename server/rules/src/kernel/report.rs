@@ -3,7 +3,7 @@
 use super::traced::{Traced, list_inputs};
 use super::{
     absentee, access_patterns, barrier_divergence, doubts, global_race, grid_too_small,
-    index_overflow,
+    incomplete_reduction, index_overflow,
 };
 use super::{misaligned, out_of_bounds, race, scenarios, uninitialized, update_race};
 use crate::{Context, Outcome};
@@ -196,6 +196,15 @@ fn findings<'s>(
                 advancing,
             )),
             FaultKind::Absentee { thread } => Some(absentee::finding(traced, shown, thread)),
+            FaultKind::OddStride { region, stride } => {
+                Some(incomplete_reduction::odd_stride(traced, shown, region, stride))
+            }
+            FaultKind::PartialSum { shuffle } => {
+                Some(incomplete_reduction::partial_sum(traced, shown, shuffle))
+            }
+            FaultKind::Misspaced { index, axis, step, missed } => {
+                Some(grid_too_small::misspaced(traced, shown, index, axis, [step, missed]))
+            }
             FaultKind::NotInMask => Some(barrier_divergence::not_in_mask(traced, shown)),
             FaultKind::Misaligned { offset } => misaligned::finding(traced, shown, offset),
             FaultKind::Overflow { term, int, value } => {
@@ -270,7 +279,12 @@ fn has_same_cause(traced: &Traced, known: &Shown, new: &Shown) -> bool {
         // So is a ladder of shuffles with shrinking masks, and a grid that is too small.
         (Kind::NotInMask, Kind::NotInMask)
         | (Kind::Absentee { .. }, Kind::Absentee { .. })
-        | (Kind::Uncovered { .. }, Kind::Uncovered { .. })
+        | (Kind::OddStride { .. }, Kind::OddStride { .. })
+        | (Kind::PartialSum { .. }, Kind::PartialSum { .. })
+        | (
+            Kind::Uncovered { .. } | Kind::Misspaced { .. },
+            Kind::Uncovered { .. } | Kind::Misspaced { .. },
+        )
         | (Kind::Overhang { .. } | Kind::Overrun { .. }, Kind::Overhang { .. })
         | (Kind::PastOwnTest { .. } | Kind::Overrun { .. }, Kind::PastOwnTest { .. })
         | (Kind::PartialTile { .. } | Kind::Overrun { .. }, Kind::PartialTile { .. })

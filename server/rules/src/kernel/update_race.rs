@@ -148,6 +148,30 @@ mod tests {
     }
 
     #[test]
+    fn rounding_puts_the_numbers_of_several_threads_in_one_bin() {
+        let check = |body: &str| {
+            cuda(&format!(
+                "__global__ void k(float *grid, const float *x, const int *order, float scale) {{
+                    int i = blockIdx.x * blockDim.x + threadIdx.x; {body} += x[i]; }}"
+            ))
+            .check(&UPDATE_RACE)
+        };
+        check("«grid[(int)(x[i] * scale)]»");
+        check("int bin = floorf((x[i] - 1) / scale); if (bin >= 0 && bin < 64) «grid[bin]»");
+        check("«grid[__float2int_rn(x[i] * scale) + 8]»");
+        check("grid[(int)x[i]]");
+        check("grid[i * 64 + (int)(x[i] * scale)]");
+        check("grid[(int)(x[order[i]] * scale)]");
+    }
+
+    #[test]
+    fn threads_that_apply_the_same_limit_lose_nothing() {
+        check("*total = min(*total, n);");
+        check("int count = *total; if (count > n) *total = n;");
+        check("«*total» = min(*total, p[t]);");
+    }
+
+    #[test]
     fn one_address_for_many_threads_is_found() {
         check("«*total» += p[t];");
         check("if (p[t] > 0) «s[0]»++;");

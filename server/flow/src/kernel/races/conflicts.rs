@@ -2,6 +2,7 @@
 
 use super::cells::{Cell, Touch};
 use super::shadow::Shadow;
+use super::updates::{is_binned, is_clamp};
 use crate::kernel::Kernel;
 use crate::kernel::dependence::Depends;
 use crate::kernel::verdicts::{Conflict, Distance, Fault, FaultKind, Reason, Thread};
@@ -88,6 +89,9 @@ impl Shadow<'_> {
             .map(|it| it.0);
         let ruling = match self.by_kinds([first, second], touches, distance, cell, across.is_some())
         {
+            Ruling::Race if is_clamp(self.kernel, first, (events[1], second)) => {
+                Ruling::AlwaysHarmless
+            }
             Ruling::Race => self.by_certainty(events, [first, second], touches, distance),
             ruling => ruling,
         };
@@ -292,9 +296,9 @@ impl Shadow<'_> {
             _ if distance == Distance::OtherGroup => false,
             // Counting into a bin that the data picks is a histogram, whose bins are bound to be shared.
             [true, true] => {
-                events[0] == events[1]
-                    && accesses[1].kind == AccessKind::Update
-                    && accesses[1].value == Some(gpulint_symbolic::TRUE)
+                let counts = accesses[1].kind == AccessKind::Update
+                    && accesses[1].value == Some(gpulint_symbolic::TRUE);
+                events[0] == events[1] && (counts || is_binned(kernel, events[1], accesses[1]))
             }
             _ if is_global => false,
             // A table that was filled before the last barrier may be read where nobody writes now.

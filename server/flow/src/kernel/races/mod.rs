@@ -7,6 +7,7 @@ mod relay;
 mod replays;
 mod shadow;
 mod touches;
+mod updates;
 
 pub use replays::Replays;
 
@@ -302,10 +303,13 @@ impl Question for Races<'_> {
         {
             return Demands::Latent(variables);
         }
+        // The data of a few threads may pick different elements by chance.
+        let is_from_data =
+            accesses.iter().any(|it| dependence.has(it.address, Depends::THREAD_DATA));
         Demands::Variations {
             variables,
             allows_multiples: true,
-            allows_tiny_groups: self.space == AddressSpace::Global,
+            allows_tiny_groups: self.space == AddressSpace::Global && !is_from_data,
         }
     }
 

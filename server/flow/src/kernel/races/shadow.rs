@@ -2,6 +2,7 @@
 
 use super::cells::Cells;
 use super::deferred::DeferredReads;
+use super::updates::is_binned;
 use crate::kernel::Kernel;
 use crate::kernel::binding::Execution;
 use crate::kernel::dependence::Depends;
@@ -214,7 +215,7 @@ impl<'a> Shadow<'a> {
     }
 
     /// An index from data is judged only where it may be any in a table, whichever thread has it.
-    fn is_judged(&self, access: &Access) -> bool {
+    fn is_judged(&self, event: EventId, access: &Access) -> bool {
         let (terms, dependence) = (&self.kernel.trace.terms, &self.kernel.dependence);
         let is_data = |id: TermId| !dependence.has(id, Depends::INDEX);
         let is_any = || {
@@ -248,13 +249,15 @@ impl<'a> Shadow<'a> {
             access.kind == AccessKind::Update && access.value == Some(gpulint_symbolic::TRUE);
         !dependence.has(access.address, Depends::THREAD_DATA)
             || !dependence.has(access.address, Depends::SIGNAL)
-                && (self.space == AddressSpace::Local || is_counting)
+                && (self.space == AddressSpace::Local
+                    || is_counting
+                    || is_binned(self.kernel, event, access))
                 && is_any()
     }
 
     fn access(&mut self, id: EventId, access: &Access, values: &mut Evaluator) {
         let addresses =
-            if self.is_judged(access) { values.value(access.address) } else { Values::UNKNOWN };
+            if self.is_judged(id, access) { values.value(access.address) } else { Values::UNKNOWN };
         let stored = access.value.filter(|_| self.valued.contains(&id)).map(|it| values.value(it));
         let (time, dependence) = (self.now(), &self.kernel.dependence);
         let active = self.runs[time as usize].active.clone();
