@@ -123,7 +123,12 @@ impl<'a> Executor<'a> {
     }
 
     /// The argument of a SYCL kernel over a plain range.
-    pub(super) fn item_value(&mut self, ty: &Type, span: Span) -> Option<TermId> {
+    pub(super) fn item_value(&mut self, ty: &Type, is_item: bool, span: Span) -> Option<TermId> {
+        if is_item && ty.as_int().is_some() {
+            let id = self
+                .geometry(Geometry { quantity: Quantity::GlobalId, axis: Axis::Number(0) }, span);
+            return Some(self.converted(id, &Type::SIZE, ty));
+        }
         let is_item = matches!(ty.library_name(), Some("sycl::id" | "sycl::item"));
         (is_item && !self.is_on_host()).then_some(())?;
         // Whatever its dimensions, it differs between threads as no argument does.

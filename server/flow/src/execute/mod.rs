@@ -210,7 +210,11 @@ impl<'a> Executor<'a> {
             let variable = &self.model[parameter];
             let (ty, span) = (variable.ty.without_reference(), variable.name_span);
             let path = Some(Path::new(Root::Parameter(index)));
-            let mut value = (self.item_value(ty, span))
+            // SYCL converts a one-dimensional item to the number that a lambda or a functor takes.
+            let is_item = index == 0
+                && function.is_kernel
+                && (function.closure.is_some() || function.this.is_some());
+            let mut value = (self.item_value(ty, is_item, span))
                 .unwrap_or_else(|| self.outer_value(ty, &variable.name, span, path, origin));
             if matches!(variable.ty, Type::Reference(_)) {
                 value = self.address_of_copy(value);

@@ -31,8 +31,10 @@ impl<'a> Runner<'a, '_> {
             }
             ExprKind::Unary(UnaryOp::Deref, pointer) => {
                 let pointer = self.path(pointer.without_casts())?;
-                through(pointer.clone())
-                    .or_else(|| (self.model[pointer.0].name == "this").then_some(pointer))
+                through(pointer.clone()).or_else(|| {
+                    (self.model[pointer.0].name == "this" && pointer.1.is_empty())
+                        .then_some(pointer)
+                })
             }
             _ => None,
         }

@@ -202,7 +202,7 @@ impl<'a> Lowerer<'a> {
             let function = self.instantiate(choice.overload, choice.arguments, Some(span));
             self.pass_arguments(function, &arguments);
             // A value of unknown type may be of the class itself, which needs no constructor.
-            let may_copy = matches!(&arguments[..], [only] if only.ty == Type::Unknown);
+            let may_copy = matches!(&arguments[..], [only] if only.ty == Type::Unknown && !is_list_of_several(only));
             constructor = Some(function).filter(|_| !choice.is_uncertain && !may_copy);
         }
         let ty = library::constructed_type(ty, &mut arguments);
@@ -448,4 +448,8 @@ impl<'a> Lowerer<'a> {
         (function.is_kernel, function.name) = (true, given_name.unwrap_or(own_name));
         Some(kernel)
     }
+}
+
+fn is_list_of_several(expr: &Expr) -> bool {
+    matches!(&expr.kind, ExprKind::Construct { arguments, .. } if arguments.len() > 1)
 }

@@ -491,6 +491,15 @@ mod tests {
     }
 
     #[test]
+    fn a_member_with_a_clean_up_of_its_own_is_released_between_calls() {
+        cuda(
+            "struct Level { float *a, *b; void end() { cudaFree(b); }
+                void start(int n) { cudaFree(a); cudaMalloc(&a, n); cudaMalloc(&b, n); } };",
+        )
+        .check(&RESOURCE_LEAK);
+    }
+
+    #[test]
     fn a_goto_may_skip_a_release() {
         let start = "cudaMalloc(&r, 4); if (flag) goto out;";
         check(&format!("«cudaMalloc(&p, 4)»; {start} cudaFree(p); out: cudaFree(r); return 0;"));

@@ -177,6 +177,15 @@ pub fn on_queue(
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_member_is_followed_to_what_it_points_at() {
+        crate::testing::sycl(
+            "struct Sum { sycl::queue q; float *total;
+                float get() { float *p = total; q.single_task([=] { *p = 1; }); return «*total»; } };",
+        )
+        .check(&MISSING_HOST_SYNC);
+    }
     use crate::testing::{Snippet, cuda, opencl_host, sycl};
 
     fn host(queue: &str, body: &str) -> Snippet {

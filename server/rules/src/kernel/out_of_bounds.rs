@@ -1280,4 +1280,21 @@ mod tests {
             "start[i + 1]",
         );
     }
+
+    #[test]
+    fn sizes_pass_through_a_list_and_a_base_s_constructor_to_a_lambda_of_a_number() {
+        let check = |access: &str| {
+            crate::testing::sycl(&format!(
+                "struct Mesh {{ size_t rows, columns; }};
+                struct Store {{ sycl::queue q; size_t n; int *data;
+                    Store(size_t n) : n(n) {{ data = sycl::malloc_device<int>(n, q); }} }};
+                struct Field : Store {{ Field(Mesh mesh) : Store(mesh.rows * mesh.columns) {{}}
+                    void clear() {{ int *p = data; q.parallel_for(n, [=](size_t i) {{ {access} = 0; }}); }} }};
+                void run() {{ Field field({{16, 8}}); field.clear(); }}"
+            ))
+            .check(&OUT_OF_BOUNDS)
+        };
+        check("«p[i + 1]»");
+        check("p[i]");
+    }
 }

@@ -169,6 +169,7 @@ mod tests {
         check("*total = min(*total, n);");
         check("int count = *total; if (count > n) *total = n;");
         check("«*total» = min(*total, p[t]);");
+        check("int count = *total; if (count > n) «*total» = n; p[t] = count;");
     }
 
     #[test]
@@ -231,7 +232,9 @@ mod tests {
 
     #[test]
     fn an_item_may_come_by_reference() {
-        for item in ["auto &i", "auto &&i", "const sycl::id<1> &i", "sycl::item<1> &i"] {
+        for item in
+            ["auto &i", "auto &&i", "const sycl::id<1> &i", "sycl::item<1> &i", "size_t i", "int i"]
+        {
             crate::testing::sycl(&format!("void f(sycl::queue q, int *p, int n) {{ q.parallel_for(n, [=]({item}) {{ p[i] -= 1; }}); }}"))
                 .check(&UPDATE_RACE);
         }

@@ -214,6 +214,8 @@ impl Members {
                         is_released_in(other, &called)
                             && other.owner() == member.owner()
                             && !acquirer.overwrites(other, own)
+                            // One with a clean-up of its own is released between the calls.
+                            && self.released_by(member).all(|id| self.released_by(other).any(|it| it == id))
                             && acquirer.runs_with(acquired.call, own.call)
                     })
                 };
@@ -227,6 +229,7 @@ impl Members {
                     && !is_released_in(member, &around)
                 {
                     leaks.push(Leak { function, acquired: *acquired, how: Loss::Renewed(shown) });
+                    break;
                 }
             }
         }

@@ -30,30 +30,34 @@ pub fn is_binned(kernel: &Kernel, event: EventId, update: &Access) -> bool {
         && trace.cone([update.address, trace.guard_of(event)]).into_iter().all(is_real)
 }
 
-/// Whether a write only limits the value that `read` gave, by a bound that all threads share. A
-/// thread then ends with the same value whether it reads before or after another's write.
+/// Whether a write only limits the value that `read` gave, by a bound that all threads share, and
+/// that value has no other use. A thread then does the same whenever another's write comes.
 pub fn is_clamp(kernel: &Kernel, read: &Access, (event, write): (EventId, &Access)) -> bool {
-    let (trace, terms) = (&kernel.trace, &kernel.trace.terms);
-    let (Some(old), Some(new)) = (read.value, write.value) else { return false };
-    let compares = |test: TermId, bound: TermId| {
-        let is_shared = !kernel.dependence.has(bound, Depends::VARYING | Depends::DATA)
-            && kernel.dependence.changes_with(bound).is_none()
-            && kernel
-                .dependence
-                .of(write.address)
-                .contains(kernel.dependence.of(bound) & Depends::GROUP);
-        is_shared
-            && matches!(terms[terms.negated(test).unwrap_or(test)], Term::Binary(Op::Lt | Op::Le, _, left, right)
-            if [left, right] == [old, bound] || [left, right] == [bound, old])
-    };
-    let is_limited = match terms[new] {
-        Term::Select(test, then, otherwise) if [then, otherwise].contains(&old) => {
-            compares(test, if then == old { otherwise } else { then })
-        }
-        _ => trace.tests(trace[event].condition).any(|it| compares(it.passes, new)),
-    };
-    read.kind == AccessKind::Read
+    let (trace, terms, dependence) = (&kernel.trace, &kernel.trace.terms, &kernel.dependence);
+    let is_pair = read.kind == AccessKind::Read
         && write.kind == AccessKind::Write
-        && read.address == write.address
-        && is_limited
+        && read.address == write.address;
+    let Some((old, new)) = read.value.zip(write.value).filter(|_| is_pair) else { return false };
+    let bound = match terms[new] {
+        Term::Select(_, bound, other) | Term::Select(_, other, bound) if other == old => bound,
+        _ => new,
+    };
+    let are_both = |pair: [TermId; 2]| pair == [old, bound] || pair == [bound, old];
+    let is_test = |id: TermId| matches!(terms[terms.negated(id).unwrap_or(id)], Term::Binary(Op::Lt | Op::Le, _, left, right) if are_both([left, right]));
+    let is_limited = |id: TermId| matches!(terms[id], Term::Select(test, then, otherwise) if is_test(test) && are_both([then, otherwise]));
+    let is_tested = |id: EventId| trace.tests(trace[id].condition).any(|it| is_test(it.passes));
+    let uses_old = |term: &Term<Symbol>| match term {
+        Term::Symbol(symbol) => trace.behind(symbol).contains(&old),
+        term => term.operands().contains(&old),
+    };
+    !dependence.has(bound, Depends::VARYING | Depends::DATA)
+        && dependence.changes_with(bound).is_none()
+        && dependence.of(write.address).contains(dependence.of(bound) & Depends::GROUP)
+        && (is_limited(new) || is_tested(event))
+        && terms.iter().all(|(id, term)| !uses_old(term) || is_test(id) || is_limited(id))
+        && trace.events().all(|(id, it)| {
+            id == event
+                || !is_tested(id)
+                    && it.access().is_none_or(|it| !it.kind.writes() || it.value != Some(old))
+        })
 }
