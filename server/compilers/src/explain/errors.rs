@@ -1,6 +1,6 @@
 //! The errors of a log that have no explanation: which line says most about what went wrong.
 
-use super::{Log, finding, stops};
+use super::{Log, finding, stops, tracebacks};
 use crate::log::{self, Level};
 use crate::rules::COMPILE_ERROR;
 use gpulint_base::{Finding, Location, Severity};
@@ -13,8 +13,10 @@ const NO_COMPILE_EXPLANATION: &str = "gpulint has no explanation for this; it is
     error: correct that line, or if the code builds elsewhere, use the versions of the compiler, the \
     toolkit and the libraries that the project names";
 const ONLY_A_REMARK: &str = "the log ends with this, but shows no failure; the program's exit status tells whether it mattered";
-const NO_CAUSE: &str = "gpulint has no explanation for this: the log says that something failed, \
+const NO_CAUSE: &str = "gpulint has no explanation for this: the line says that something failed, \
                         but not why; look for an error in the output before it, or repeat a build with one job";
+const NO_EXCEPTION: &str = "gpulint has no explanation for this, and finds no exception after it: \
+                            give it the traceback down to its last line, which names the error";
 
 /// Later errors mostly follow from the first.
 const MAX_COMPILE_ERRORS: usize = 5;
@@ -43,7 +45,7 @@ enum Kind {
 /// it goes on without, and as warnings the operations that fail.
 pub fn is_warning(line: &str) -> bool {
     let first = regex!(
-        r"(?x-u)(?<warning>(?i:warning)\s*[:\#\]!]|\bWARN(?:ING)?\b|^[WI](?:\d{4}|:)\ |:\ [WI]\ \w+/
+        r"(?x-u)(?<warning>(?i:warning)\s*[:\#\]!]|\bWARN(?:ING)?\b|^[WI](?:\d{4}|:)\ |(?:^|:\ )[WI]\ \w+/
             | ^\s*--\  | ^\s*CMake\ (?:\w+\ )?Warning | \[W(?:\d{3,4}|\ |:|\]) | level=(?:WARN|INFO|DEBUG) | [Ff]all(?:ing|s)?\ back\ to | ^beignet-opencl-icd: | failed\ call\ to\ cuInit | Unable\ to\ register\ cu)
           | (?i:error)\s*: | error/warning | NCCL\ WARN"
     );
@@ -71,15 +73,6 @@ pub fn is_of_a_compiler(line: &str) -> bool {
         r"(?-u)\.\w+:\d+:\d+: (?:fatal )?error: |^\s*(?:\w*/)*(?:clang|g\+\+|gcc|icpx|hipcc)[\w+.-]*: error: "
     );
     pattern.is_match(line)
-}
-
-/// A program's guess or advice is no evidence. `said` is its line up to the end of the words.
-pub fn is_guess(said: &str) -> bool {
-    let sentence = said.trim_end_matches([' ', '.']).rsplit(". ").next().unwrap_or_default();
-    let hedge = regex!(
-        r"(?i-u)\b(?:possibly|probably|perhaps|maybe|(?:may|might|could|can) be (?:due|caused|because)|in case (?:of|you)|if you|to avoid)\b"
-    );
-    hedge.is_match(sentence)
 }
 
 fn is_summary(line: &str) -> bool {
@@ -124,14 +117,15 @@ fn kind(line: &str) -> Option<Kind> {
           | (?:free|malloc|realloc|munmap_chunk)\(\):\ [a-z] | double\ free\ or\ corruption | stack\ smashing
           | ^Undefined\ symbols\ for | \bld:\ library | ^No\ package\ ' | Library\ not\ loaded | ^duplicate\ symbol
           | \b(?:NVFORTRAN|NVC\+\+|PG[A-Z]+)-[SF]-\d | ^[\w+]+-(?:Fatal|Error)- | OP_REQUIRES\ failed | ^StopIteration$ | ^error\[E\d+\]: | :\d+:\d+:\ Error(?u:[:：]) | GGML_ASSERT | (?i:unhandled\ exception\ at) | ^Exception\ thrown\ at | version\ [!-~]+\ not\ found | symbol\ lookup\ error | configure:\ error | \b(?:nvcc|ptxas|nvlink)\ (?:fatal|error)\ *:
-          | \.lua:\d+:\ attempt\ to | ^[!-~]*\blua(?:jit)?:\  | Faulting\ module | Assertion\ Error\ in | ^\[F\]\  | ^F\d{4}\ \d | Check\ failed:"
+          | \.lua:\d+:\ attempt\ to | ^[!-~]*\blua(?:jit)?:\  | Faulting\ module | Assertion\ Error\ in | ^\[F\]\  | ^F\d{4}\ \d | (?:^|\d:\ )F\ [\w./]+\.cc:\d+\] | Check\ failed:"
     );
     let complaint = regex!(
         r"(?xi-u)(?:^|[\s\[(:])(?:error|fatal|failed|failure)
             (?:\s*[:!\]] | \.?$ | \s+(?:in|at|with|to|while|when|on|from|code|for|during)\b | [\s=]+\(?-?[1-9])
           | \b[1-9]\d*\ (?:tests?\ )?(?:errors?|failed|failures?)\b | ^\[\s*FAILED | permission\ denied
           | :\ no\ such\ file\ or\ directory | :\ (?:invalid|illegal|unrecognized)\ option | (?-i:\bFAIL\b)
-          | \berror\ \([\w\ ]+\):$ | \bunsuccessful\b | ^(?:failed\ to|could\ not|couldn't|cannot|can't|unable\ to)\ \w+ | \[E\] | \bfailed\.$ | ^(?:error|fatal)\s | \w(?:Error|Exception)\ \(see | \bmismatch(?:es)?\ at\b | access\ violation"
+          | \berror\ \([\w\ ]+\):$ | \bunsuccessful\b | ^(?:failed\ to|could\ not|couldn't|cannot|can't|unable\ to)\ \w+ | \[E\] | \bfailed\.$ | ^(?:error|fatal)\s | \w(?:Error|Exception)\ \(see | \bmismatch(?:es)?\ at\b | access\ violation
+          | ,\ but\ you(?:'ll)?\ have\ (?u:.*)\ which\ is\ incompatible | !!!\ Exception\ during\ processing\ !!!\ [!-~]"
     );
     if is_warning(line) {
         return None;
@@ -152,13 +146,20 @@ fn kind(line: &str) -> Option<Kind> {
 }
 
 pub fn is_fatal(line: &str) -> bool {
-    kind(line) == Some(Kind::Error) || regex!(r"(?i-u)error|fatal|exception").is_match(line)
+    kind(line) == Some(Kind::Error)
+        || regex!(r"(?i-u)error|fatal|exception|^\s*Failed to import").is_match(line)
 }
 
 /// The last line that is an error in so many words.
 pub fn last_line(log: &Log) -> Option<u32> {
     let mut lines = (1..=log.file.line_count()).rev();
     lines.find(|it| kind(log.file.line_text(*it).trim()) == Some(Kind::Error))
+}
+
+/// The last line in which a library gives up its search for what it needs.
+pub fn last_failed_setup(log: &Log) -> Option<u32> {
+    let gives_up = regex!(r"(?i-u)\b(?:setup|CUDA detection) failed");
+    (1..=log.file.line_count()).rfind(|it| gives_up.is_match(log.file.line_text(*it)))
 }
 
 pub fn shortened(text: &str) -> String {
@@ -219,19 +220,28 @@ pub fn first(
     // Java prints the exception that wraps another before it.
     let root_cause = lines.iter().rposition(|it| it.1.starts_with("Caused by: "));
     let is_of_java = |line: &str| line.starts_with("Caused by: ") || line.contains("java.lang.");
+    let kind_at = |index: usize| {
+        let is_raised = index > 0 && tracebacks::is_exception(lines[index - 1].1, lines[index].1);
+        kind(lines[index].1).or(is_raised.then_some(Kind::Error))
+    };
+    let last_exception = (0..lines.len()).rfind(|it| kind_at(*it) == Some(Kind::Error));
     let failures = lines
         .iter()
         .enumerate()
         .filter(|(_, it)| !explained.contains(&it.0) && !joins_tracebacks(it.1));
     let failures = failures.filter_map(|(index, (_, line))| {
-        let was_handled =
-            joins_tracebacks(after(index)) || Some(index) < root_cause && is_of_java(line);
-        let kind = kind(line).or(last_words.contains(&index).then_some(Kind::LastWords))?;
+        let kind = kind_at(index).or(last_words.contains(&index).then_some(Kind::LastWords))?;
+        if kind == Kind::Preamble && Some(index) < last_exception {
+            return None;
+        }
         if matches!(kind, Kind::Complaint | Kind::LastWords)
             && continues_warning(log, lines[index].0)
         {
             return None;
         }
+        let was_handled = joins_tracebacks(after(index))
+            || Some(index) < root_cause && is_of_java(line)
+            || kind == Kind::Error && tracebacks::was_survived(&lines, index);
         Some((kind.max(if was_handled { Kind::Complaint } else { Kind::Error }), index))
     });
     let failures: Vec<_> = failures.collect();
@@ -255,7 +265,7 @@ pub fn first(
     }
     let (shown, is_obscure) = (found[0].0, !has_meaning(found[0].0));
     // A traceback stands between an exception and what the program said before it.
-    let frames = lines[..index].iter().rev().take_while(|it| is_frame(it.1)).count();
+    let frames = lines[..index].iter().rev().take_while(|it| tracebacks::is_frame(it.1)).count();
     let is_reason = |it: &&(Kind, usize)| {
         it.0 == Kind::Complaint
             && (index.saturating_sub(frames + REASON_LINES)..index).contains(&it.1)
@@ -287,10 +297,6 @@ fn continues_warning(log: &Log, line: u32) -> bool {
     heading.is_some_and(|it| it.trim_end().ends_with(':') && is_warning(it))
 }
 
-fn is_frame(line: &str) -> bool {
-    line.starts_with("File \"") || line.starts_with("Traceback (most")
-}
-
 fn told(
     log: &Log,
     lines: &[(u32, &str)],
@@ -301,7 +307,7 @@ fn told(
     // CMake, panics and many programs give their message on the next lines.
     let mut text = text.to_owned();
     let heading = regex!(
-        r"^CMake Error.*:\d*$|(?i-u:error|exception)(?: \([^)]*\))?:$|LLVM ERROR:$|(?i-u:errors|encountered):$|^System\.\w+Exception$|panicked at .*:$"
+        r"^CMake Error.*:\d*$|(?i-u:error|exception)(?: \([^)]*\))?:$|LLVM ERROR:$|(?i-u:errors|encountered):$|^System\.\w+Exception$|panicked at .*:$|^Error occurred when executing .*:$"
     );
     if heading.is_match(&text) {
         let count = if text.contains("panicked at") { 1 } else { MAX_MESSAGE_LINES };
@@ -315,6 +321,10 @@ fn told(
             }
         }
     }
-    let help = if kind >= Kind::Summary { NO_CAUSE } else { NO_EXPLANATION };
+    let help = match kind {
+        Kind::Preamble => NO_EXCEPTION,
+        Kind::Summary => NO_CAUSE,
+        _ => NO_EXPLANATION,
+    };
     (line, unexplained(log, UNEXPLAINED, line, &text).with_help(help))
 }

@@ -53,6 +53,9 @@ impl Case<'_> {
         (!regex!("(?i-u)sycl|AdaptiveCpp").is_match(self.text)).then_some(())?;
         let (gpu, capability) = self.facts.gpu()?;
         let releases = match (releases::last_cuda(capability), releases::first_cuda(capability)) {
+            (Some(_), _) if (50..70).contains(&capability) && self.text.contains("torch") => {
+                "PyTorch's build for CUDA 12.6 or older".to_owned()
+            }
             (Some(last), _) => format!("{last} or older"),
             (_, first) => format!("{} or newer", first?),
         };
@@ -216,6 +219,10 @@ mod tests {
             (
                 "Device 0: gfx1100\nDevice 1: gfx1036\nHIP error: invalid device function",
                 "the log's gfx1036 is an integrated GPU",
+            ),
+            (
+                "torch on GTX 1080\nCUDA error: no kernel image is available",
+                "the log's GTX 1080 is sm_61, which needs PyTorch's build for CUDA 12.6",
             ),
             ("on RTX 2070\nError: invalid texture reference", "the log's RTX 2070 is sm_75: use"),
         ];

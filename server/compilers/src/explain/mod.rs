@@ -8,6 +8,7 @@ mod errors;
 mod facts;
 mod fitting;
 mod groups;
+mod guesses;
 mod joins;
 mod margins;
 mod mismatches;
@@ -46,7 +47,8 @@ const ANNOUNCERS: [&str; 2] = ["kernel-build-failed", "compiler-check-failed"];
 /// How much a program may print as it gives up.
 const CLOSING_LINES: usize = 12;
 /// Things that programs look for, and often do without.
-const PROBES: [&str; 9] = [
+const PROBES: [&str; 10] = [
+    "bitsandbytes-not-loaded",
     "cuda-no-device",
     "cuda-path-wrong",
     "driver-missing",
@@ -121,7 +123,7 @@ fn known(log: &Log) -> Known {
                 continue;
             }
             let said = log.file.line_range(line).start..explained.range.end;
-            if log.text.get(said).is_some_and(errors::is_guess) {
+            if log.text.get(said).is_some_and(guesses::is_guess) {
                 continue;
             }
             let is_warned = !entry.warning && errors::is_warning(text);
@@ -168,8 +170,11 @@ fn set_probes_aside(log: &Log, known: &mut Known) {
     };
     let had_a_device = known.causes.iter().chain(&known.symptoms).filter(needs_a_device);
     let had_a_device = had_a_device.map(|(line, _)| *line).max();
+    let gave_up = errors::last_failed_setup(log);
     let is_probe = |(line, found): &mut (u32, Finding)| {
-        let was_survived = Some(*line) < went_on_to && !errors::is_fatal(log.file.line_text(*line));
+        let was_survived = Some(*line) < went_on_to
+            && Some(*line) > gave_up
+            && !errors::is_fatal(log.file.line_text(*line));
         PROBES.contains(&found.rule.as_str())
             && (was_survived || Some(*line) < had_a_device && found.rule.contains("-no-"))
     };

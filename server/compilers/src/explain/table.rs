@@ -10,8 +10,13 @@ use std::ops::Range;
 use std::sync::OnceLock;
 
 /// In order: on one line of a log, the first entry that matches wins.
-static PARTS: [Part; 45] = [
+static PARTS: [Part; 50] = [
     Part::for_logs(include_str!("pairs.toml")),
+    Part::for_logs(include_str!("quantisation.toml")),
+    Part::for_logs(include_str!("training.toml")),
+    Part::for_logs(include_str!("servers.toml")),
+    Part::for_logs(include_str!("hub.toml")),
+    Part::for_logs(include_str!("removals.toml")),
     Part::shared(include_str!("sycl.toml")),
     Part::shared(include_str!("python.toml")),
     Part::for_logs(include_str!("frameworks.toml")),

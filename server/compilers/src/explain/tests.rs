@@ -935,3 +935,103 @@ fn a_call_that_went_well_is_not_named_as_the_failure() {
         explained("Made it (clCreateContext). Failed in clCreateCommandQueue [-6]").remove(0);
     assert!(found.message.contains("`clCreateCommandQueue`"), "{}", found.message);
 }
+
+#[test]
+fn a_list_of_possible_reasons_is_no_evidence() {
+    let logs = [
+        "Error: odd thing. Possible reasons:\n1. CUDA driver not installed\n2. out of memory",
+        "Error: odd thing. Likely causes:\n  - The version is wrong, or\n    no GPU was found",
+        "Error: odd thing\n[E] (a) This usually means:\n[E] (a)   - CUDA error: out of memory",
+        "Error: odd thing. Either the GPU driver is not installed, or no GPU was found!",
+        "Error: odd thing\nSETUP: Solution 1: no GPU was found",
+    ];
+    for log in logs {
+        assert_eq!(outline(log), ["build.log:1 unexplained-failure"], "{log}");
+        assert!(explained(log)[0].help.as_ref().unwrap().ends_with("first error"), "{log}");
+    }
+    let log = "Possible reasons:\n1. odd thing\n  RuntimeError: CUDA error: out of memory";
+    assert_eq!(outline(log), ["build.log:3 device-out-of-memory"]);
+}
+
+#[test]
+fn a_message_claims_only_what_its_line_shows() {
+    let cases = [
+        ("XlaRuntimeError: cudaGetErrorString symbol not found.", "TensorFlow"),
+        ("RuntimeError: Unable to load cuDNN. Is it installed?", "as new as"),
+        ("XGBoostError: XGBoost version not compiled with GPU support.", "torch"),
+        ("ImportError: DLL load failed: The specified module could not be found", "torch"),
+        ("RuntimeError: Cannot find backend for images", "Triton"),
+        ("RuntimeError: Unable to detect NVIDIA CUDA Toolkit", "CuPy"),
+        ("RuntimeError: this kernel requires CUDA compute mode 2", "finds none"),
+        ("error: weights.bin: No such file or directory", "header"),
+        ("Error: failed to load model: the header is odd", "does not say"),
+        ("Failed to import CuPy.\nOriginal error:\n  ImportError: odd thing", "went on"),
+        ("Input type (CUDAHalfType) and weight type (CPUHalfType) should be the same", "data type"),
+    ];
+    for (log, claim) in cases {
+        let found = explained(log);
+        let said = found.iter().map(|it| format!("{} {:?}", it.message, it.help));
+        let said: String = said.collect();
+        assert!(!found.is_empty() && !said.contains(claim), "{log}: {said}");
+    }
+}
+
+#[test]
+fn a_conflict_that_pip_reports_gives_way_to_a_later_failure() {
+    let conflict = "a 1.0 requires b>=2.0, but you have b 1.5 which is incompatible.\n";
+    assert_eq!(outline(conflict), ["build.log:1 package-conflict"]);
+    for later in ["KeyError: 'k'", "CUDA error: out of memory", "CUDNN_STATUS_EXECUTION_FAILED"] {
+        let found = explained(&format!("{conflict}{}{later}", "step\n".repeat(9)));
+        assert!(found.iter().all(|it| it.location.start().line == 11), "{later}");
+    }
+}
+
+#[test]
+fn an_exception_is_found_in_each_form_of_traceback() {
+    let cases = [
+        (
+            "- **Exception Type:** ZeroDivisionError\n- **Exception Message:** x",
+            "2 division-by-zero",
+        ),
+        (
+            "Error occurred when executing A:\n\nshapes cannot be multiplied",
+            "3 tensor-shape-mismatch",
+        ),
+        ("  8   'CUDA error: out of memory'\n--> 9 f()\n\nKeyError: 'k'", "4 unexplained-failure"),
+        (
+            "Traceback (most recent call last):\n  File \"a.py\", line 1\nqueue.Empty",
+            "3 unexplained-failure",
+        ),
+    ];
+    for (log, expected) in cases {
+        assert_eq!(outline(log), [format!("build.log:{expected}")], "{log}");
+    }
+    let cut = explained("Traceback (most recent call last):\n  File \"a.py\", line 1").remove(0);
+    assert!(cut.help.unwrap().contains("down to its last line"));
+}
+
+#[test]
+fn deepspeed_s_tests_of_the_linker_do_not_hide_the_exception() {
+    let tests =
+        "Setting ds_accelerator to cuda\nld: cannot find -laio: No such file or directory\n";
+    assert_eq!(outline(&format!("{tests}KeyError: 'k'")), ["build.log:3 unexplained-failure"]);
+    assert_eq!(outline(tests), ["build.log:2 library-not-found-by-linker"]);
+}
+
+#[test]
+fn what_python_went_on_after_does_not_hide_the_failure() {
+    let survived = [
+        "Exception ignored in: <function f>\n  File \"a.py\", line 3\nNameError: name 'a' is not defined",
+        "ModuleNotFoundError: No module named 'a'\nRemainder of file ignored",
+        "ModuleNotFoundError: No module named 'a'\nCannot import a module for custom nodes: a",
+        "If you get `CUDA error: invalid device function` errors, keep one copy",
+        "CUDA SETUP: Required library version not found: libbitsandbytes_cuda121.so.",
+    ];
+    for log in survived {
+        let found = explained(&format!("{log}\nZeroDivisionError: division by zero"));
+        let errors = found.iter().filter(|it| it.severity == Severity::Error);
+        assert_eq!(errors.map(|it| &it.rule).collect::<Vec<_>>(), ["division-by-zero"], "{log}");
+    }
+    let log = format!("{}\nCUDA SETUP: Setup Failed!\n{}", survived[4], "step\n".repeat(20));
+    assert_eq!(explained(&log)[0].severity, Severity::Error);
+}

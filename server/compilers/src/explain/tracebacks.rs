@@ -1,5 +1,6 @@
-//! What the frames of a Python traceback add to its exception: the packages whose versions to check.
+//! Python's tracebacks: which line is the exception, and the packages whose versions to check.
 
+use super::transcript::Line;
 use gpulint_base::Finding;
 
 const MAX_LINES: usize = 200;
@@ -14,6 +15,39 @@ const RULES: [&str; 7] = [
     "argument-type-invalid",
     "assertion-failed",
 ];
+
+/// Gives an exception Python's own form where a report has its type and its message apart.
+pub fn rejoin_reports(lines: &mut [Line]) {
+    let field = regex!(r"^[-* ]*\*\*Exception (Type|Message):\*\* *(.*)");
+    let mut kind = None;
+    for line in lines {
+        let Some(found) = field.captures(&line.text) else { continue };
+        line.text = if &found[1] == "Type" {
+            kind = Some(found[2].trim().to_owned());
+            String::new()
+        } else {
+            format!("{}: {}", kind.take().as_deref().unwrap_or("Exception"), &found[2])
+        };
+    }
+}
+
+/// An exception's name need not end in "Error". `before` is the line before it that is no quotation.
+pub fn is_exception(before: &str, line: &str) -> bool {
+    before.starts_with("File \"")
+        && regex!(r"(?-u)^(?:[a-z_]\w*\.)+[A-Z][a-z]\w+(?:: |$)").is_match(line)
+}
+
+pub fn is_frame(line: &str) -> bool {
+    line.starts_with("File \"") || line.starts_with("Traceback (most")
+}
+
+/// Whether Python, or a program that loads plugins, says that it went on after this exception.
+pub fn was_survived(lines: &[(u32, &str)], index: usize) -> bool {
+    let heading = lines[..index].iter().rev().find(|it| !is_frame(it.1));
+    let went_on = regex!(r"^(?:Remainder of file ignored|Cannot import .* for custom nodes)");
+    heading.is_some_and(|it| it.1.starts_with("Exception ignored "))
+        || lines.get(index + 1).is_some_and(|it| went_on.is_match(it.1))
+}
 
 /// The installed package of each frame, innermost first, with `None` for other code.
 fn packages<'a>(before: &[&'a str]) -> impl Iterator<Item = Option<&'a str>> {

@@ -1,6 +1,6 @@
 //! A log as its tools printed it, with one message on each line, and the way back to the file.
 
-use super::{joins, margins, quotations, statuses, wraps};
+use super::{guesses, joins, margins, quotations, statuses, tracebacks, wraps};
 use gpulint_base::{Finding, Location, SourceFile};
 use std::sync::Arc;
 
@@ -24,6 +24,8 @@ impl Transcript {
             lines.extend(joins::split(&text).into_iter().map(|text| Line { origin, text }));
         }
         quotations::blank(&mut lines);
+        guesses::remove_lists(&mut lines);
+        tracebacks::rejoin_reports(&mut lines);
         let mut lines = wraps::joined(lines);
         statuses::name(&mut lines);
         let text: String = lines.iter().flat_map(|line| [&line.text, "\n"]).collect();
