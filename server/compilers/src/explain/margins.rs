@@ -34,7 +34,7 @@ fn without_emphasis(line: &str) -> String {
 fn blanked(line: &str) -> String {
     let margin = regex!(
         r"(?x-u)^(?:\x20*(?:
-            \[?\d{4}-\d\d-\d\dT[\d:.,]+Z?\]?\x20(?:-\x20)?                                # CI services
+            \[?\d{4}-\d\d-\d\dT[\d:.,]+Z?\]?\x20(?:-\x20)?                          # CI services
           | \[\d{4}-\d\d-\d\d\x20[\d:.,]+\]\x20 | [\[(]?\d\d:\d\d:\d\d[\])]?\x20 | \[\x20*\d+\.\d{6}\]\x20     # loggers, Jenkins and dmesg
           | \#\d+\x20\d+\.\d+\x20 | \d+\.\d{2,3}\x20                                # docker build
           | [a-zA-Z][\w.-]*[-_]\d+\x20+\|\x20                                       # docker compose

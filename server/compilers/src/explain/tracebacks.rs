@@ -41,11 +41,12 @@ pub fn is_frame(line: &str) -> bool {
     line.starts_with("File \"") || line.starts_with("Traceback (most")
 }
 
-/// Whether Python, or a program that loads plugins, says that it went on after this exception.
+/// Whether Python, or a program with optional parts, says that it went on after this exception.
 pub fn was_survived(lines: &[(u32, &str)], index: usize) -> bool {
     let heading = lines[..index].iter().rev().find(|it| !is_frame(it.1));
+    let ignores = regex!(r"^Exception ignored |optimizations will not be enabled");
     let went_on = regex!(r"^(?:Remainder of file ignored|Cannot import .* for custom nodes)");
-    heading.is_some_and(|it| it.1.starts_with("Exception ignored "))
+    heading.is_some_and(|it| ignores.is_match(it.1))
         || lines.get(index + 1).is_some_and(|it| went_on.is_match(it.1))
 }
 
