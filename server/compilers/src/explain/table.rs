@@ -10,7 +10,7 @@ use std::ops::Range;
 use std::sync::OnceLock;
 
 /// In order: on one line of a log, the first entry that matches wins.
-static PARTS: [Part; 50] = [
+static PARTS: [Part; 51] = [
     Part::for_logs(include_str!("pairs.toml")),
     Part::for_logs(include_str!("quantisation.toml")),
     Part::for_logs(include_str!("training.toml")),
@@ -35,6 +35,7 @@ static PARTS: [Part; 50] = [
     Part::shared(include_str!("cuda_run.toml")),
     Part::for_logs(include_str!("drivers.toml")),
     Part::for_logs(include_str!("libraries.toml")),
+    Part::for_logs(include_str!("programs.toml")),
     Part::shared(include_str!("opencl.toml")),
     Part::for_logs(include_str!("opencl_codes.toml")),
     Part::for_logs(include_str!("rocm.toml")),
