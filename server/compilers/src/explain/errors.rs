@@ -75,7 +75,7 @@ pub fn is_of_a_compiler(line: &str) -> bool {
     pattern.is_match(line)
 }
 
-fn is_summary(line: &str) -> bool {
+pub fn is_summary(line: &str) -> bool {
     let pattern = regex!(
         r"(?x-u)make(?:\.exe)?(?:\[\d+\])?:\ \*\*\*\ (?:\[|Waiting) | ninja:\ build\ stopped | ^FAILED:
           | returned\ non-zero\ exit\ status | (?i:command\ (?u:.*)(?:failed|exited)\ with) | MSB(?:3721|6006|8066)
@@ -148,6 +148,10 @@ fn kind(line: &str) -> Option<Kind> {
 pub fn is_fatal(line: &str) -> bool {
     kind(line) == Some(Kind::Error)
         || regex!(r"(?i-u)error|fatal|exception|^\s*Failed to import").is_match(line)
+}
+
+pub fn is_failure(line: &str) -> bool {
+    is_fatal(line) || kind(line.trim()).is_some()
 }
 
 /// The last line that is an error in so many words.

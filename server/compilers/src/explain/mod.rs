@@ -24,6 +24,7 @@ mod standard;
 mod statuses;
 mod stops;
 mod subjects;
+mod survivals;
 mod table;
 #[cfg(test)]
 mod tests;
@@ -44,24 +45,6 @@ const MAX_FINDINGS: usize = 100;
 const MAX_MATCHES: usize = 10_000;
 /// Symptoms whose cause is printed after them.
 const ANNOUNCERS: [&str; 2] = ["kernel-build-failed", "compiler-check-failed"];
-/// How much a program may print as it gives up.
-const CLOSING_LINES: usize = 12;
-/// Things that programs look for, and often do without.
-const PROBES: [&str; 10] = [
-    "bitsandbytes-not-loaded",
-    "cuda-no-device",
-    "cuda-path-wrong",
-    "driver-missing",
-    "extension-without-cuda",
-    "hip-no-device",
-    "library-missing",
-    "opencl-no-device",
-    "opencl-no-platform",
-    "sycl-no-device",
-];
-
-/// Failures that show that the program did find a device.
-const OF_A_DEVICE: [&str; 3] = ["illegal-address", "launch-failed", "work-group-size-invalid"];
 
 /// Gives the user's file that a path in a log stands for.
 pub type FindSource<'a> = &'a dyn Fn(&str) -> Option<Arc<SourceFile>>;
@@ -102,6 +85,8 @@ struct Known {
     warnings: Vec<(u32, Finding)>,
     /// The lines of all of those.
     lines: BTreeSet<u32>,
+    /// The entry that has each of those lines, also where it only repeats itself.
+    entries: BTreeMap<u32, &'static table::Entry>,
     /// What a line means, should it be the first error.
     general: BTreeMap<u32, Finding>,
     /// The same, for meanings that say little more than the line.
@@ -127,9 +112,14 @@ fn known(log: &Log) -> Known {
                 continue;
             }
             let is_warned = !entry.warning && errors::is_warning(text);
-            let is_new = entry.general
-                || known.lines.insert(line)
-                    && messages.insert((explained.message.clone(), is_warned));
+            let is_cause = !(entry.general || entry.symptom || entry.warning || is_warned);
+            let is_free = known.entries.get(&line).is_none_or(|it| it.symptom && is_cause);
+            if is_free && !entry.general {
+                known.lines.insert(line);
+                known.entries.insert(line, entry);
+            }
+            let is_new =
+                entry.general || is_free && messages.insert((explained.message.clone(), is_warned));
             let is_restated = !entry.general
                 && told.insert((&entry.name, line), index).is_none()
                 && told.get(&(&entry.name, line - 1)).is_some_and(|it| *it != index);
@@ -155,35 +145,6 @@ fn known(log: &Log) -> Known {
         }
     }
     known
-}
-
-/// A program that looks for something and goes on says so without the word "error". What it then
-/// fails on may be unrelated.
-fn set_probes_aside(log: &Log, known: &mut Known) {
-    let mut printed =
-        (1..=log.file.line_count()).rev().filter(|it| !log.file.line_text(*it).trim().is_empty());
-    let last_error = errors::last_line(log).filter(|it| !known.lines.contains(it));
-    let went_on_to = last_error.max(printed.nth(CLOSING_LINES));
-    let needs_a_device = |(line, found): &&(u32, Finding)| {
-        OF_A_DEVICE.contains(&found.rule.as_str())
-            || log.file.line_text(*line).contains("BUILD_PROGRAM_FAILURE")
-    };
-    let had_a_device = known.causes.iter().chain(&known.symptoms).filter(needs_a_device);
-    let had_a_device = had_a_device.map(|(line, _)| *line).max();
-    let gave_up = errors::last_failed_setup(log);
-    let is_probe = |(line, found): &mut (u32, Finding)| {
-        let was_survived = Some(*line) < went_on_to
-            && Some(*line) > gave_up
-            && !errors::is_fatal(log.file.line_text(*line));
-        PROBES.contains(&found.rule.as_str())
-            && (was_survived || Some(*line) < had_a_device && found.rule.contains("-no-"))
-    };
-    for findings in [&mut known.causes, &mut known.symptoms] {
-        for (line, mut probe) in findings.extract_if(.., is_probe) {
-            probe.message += "; the program went on after this, so it may have done no harm";
-            known.warnings.push((line, probe.with_severity(Severity::Warning)));
-        }
-    }
 }
 
 /// What to show of a log that has no known cause and no compiler's error.
@@ -241,7 +202,7 @@ fn advised(found: Finding, remedies: [Option<String>; 3]) -> Finding {
 /// Each finding with the line of the log that it starts on.
 fn findings(log: &Log) -> Vec<(u32, Finding)> {
     let mut known = known(log);
-    set_probes_aside(log, &mut known);
+    survivals::set_aside(log, &mut known);
     let reports = sanitizer::reports(log);
     let has_reports = !reports.is_empty();
     known.lines.extend(reports.iter().map(|(line, _)| line));

@@ -9,7 +9,7 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 use std::sync::OnceLock;
 
-/// In order: on one line of a log, the first entry that matches wins.
+/// In order: on one line of a log, the first entry that matches wins, but a cause wins over a symptom.
 static PARTS: [Part; 51] = [
     Part::for_logs(include_str!("pairs.toml")),
     Part::for_logs(include_str!("quantisation.toml")),

@@ -1035,3 +1035,33 @@ fn what_python_went_on_after_does_not_hide_the_failure() {
     let log = format!("{}\nCUDA SETUP: Setup Failed!\n{}", survived[4], "step\n".repeat(20));
     assert_eq!(explained(&log)[0].severity, Severity::Error);
 }
+
+#[test]
+fn a_survived_complaint_does_not_hide_the_exception_that_ended_the_program() {
+    let traceback = "Traceback (most recent call last):\n  File \"a.py\", line 1, in f\n    f()\n";
+    let notice = "A module that was compiled using NumPy 1.x cannot be run in";
+    let complaints = [
+        format!("{notice}\n{traceback}AttributeError: _ARRAY_API not found"),
+        "'NoneType' object has no attribute 'cadam32bit_grad_fp32'".to_owned(),
+        "libbitsandbytes_cpu.so: undefined symbol: cadam32bit_grad_fp32".to_owned(),
+    ];
+    let errors = |log: &str| {
+        let errors = explained(log).into_iter().filter(|it| it.severity == Severity::Error);
+        errors.map(|it| it.rule).collect::<Vec<_>>()
+    };
+    for complaint in complaints {
+        for exception in ["KeyError: 'width'", "RuntimeError: CUDNN_STATUS_EXECUTION_FAILED"] {
+            let ending = format!("{traceback}{exception}\n");
+            assert_eq!(errors(&format!("{complaint}\n{ending}")), errors(&ending), "{complaint}");
+        }
+    }
+    let fatal = format!("{notice}\n{traceback}ImportError: numpy.core.umath failed to import");
+    assert_eq!(errors(&fatal), ["numpy-version-mismatch"]);
+}
+
+#[test]
+fn a_cause_wins_over_a_symptom_on_its_line() {
+    let log =
+        "unspecified launch failure: Arch conditional MMA instruction used without targeting it";
+    assert_eq!(outline(log), ["build.log:1 no-kernel-image"]);
+}

@@ -2,6 +2,7 @@
 
 use super::transcript::Line;
 use gpulint_base::Finding;
+use std::ops::RangeInclusive;
 
 const MAX_LINES: usize = 200;
 
@@ -39,6 +40,24 @@ pub fn is_exception(before: &str, line: &str) -> bool {
 
 pub fn is_frame(line: &str) -> bool {
     line.starts_with("File \"") || line.starts_with("Traceback (most")
+}
+
+/// The lines of the last traceback, from the first that it is chained to, down to its exception.
+pub fn ending(lines: &[&str]) -> Option<RangeInclusive<u32>> {
+    let lines: Vec<_> =
+        (1..).zip(lines.iter().map(|it| it.trim())).filter(|it| !it.1.is_empty()).collect();
+    let raised = regex!(r"(?-u)^[\w.]*(?:Error|Exception)(?::|$)");
+    let is_raised = |at: &usize| {
+        let (before, line) = (lines[at - 1].1, lines[*at].1);
+        is_exception(before, line) || is_frame(before) && raised.is_match(line)
+    };
+    let end = (1..lines.len()).rev().filter(is_raised).find(|it| !was_survived(&lines, *it))?;
+    let chains = regex!(r"^(?:During handling of the above|The above exception was)");
+    let heads = |at: &usize| {
+        lines[*at].1.contains("Traceback (most") && (*at == 0 || !chains.is_match(lines[at - 1].1))
+    };
+    let start = (0..end).rfind(heads)?;
+    Some(lines[start].0..=lines[end].0)
 }
 
 /// Whether Python, or a program with optional parts, says that it went on after this exception.
