@@ -122,10 +122,10 @@ fn numbers(line: &str) -> impl Iterator<Item = (usize, i64)> {
         r"(?i-u)exit(?:ed|ing)?\b[a-z ]{0,12}(?:code|status|value)|exitcode|return ?code|\bsignal\b|errno|\bOs \{|os error|WinError|\*\*\* \[|\bld returned|\bcommand\b|Error Code \d+: "
     );
     let status = regex!(
-        r"(?x-u)(?:(?i:err(?:or)?(?:_t)?|code|status|result|return(?:ed|s)?|fail(?:ed|ure)|\bret|\brc|_t\ value|\[ZE\])(?:\ (?:with|is|was|number|no\.))?[\ :=\#(\['`]{1,4}
+        r#"(?x-u)(?:(?i:err(?:or)?(?:_t)?|code|status|result|return(?:ed|s|\ value)?|fail(?:ed|ure)|\bret|\brc|_t\ value|\[ZE\])(?:\ (?:with|is|was|number|no\.))?[\ :=\#(\['`]{1,4}
                 | \w\(\)[\ :=]{1,3} | \bcl[A-Z]\w+\( | Error\ in\ \w+:\  | _SUCCESS\ \( | Success\ \( | \bC[UL](?:DA)?:
-            )(?<plain>0x[\da-fA-F]+|-?\d+)(?:$|[\ ),;\]>'`!(]|[.:](?:$|\ ))
-          | [\ (=:\[](?<negative>-\d+)(?:$|[\ ),;:\]!]|\.$|\.\ )"
+            )(?<plain>0x[\da-fA-F]+|-?\d+)(?:$|[\ ),;\]>'"`!(]|[.:](?:$|\ ))
+          | [\ (=:\[](?<negative>-\d+)(?:$|[\ ),;:\]!"]|\.$|\.\ )"#
     );
     let found = (!of_processes.is_match(line)).then(|| status.captures_iter(line));
     found.into_iter().flatten().filter_map(|it| {
@@ -233,6 +233,18 @@ pub fn name(lines: &mut [Line]) {
 mod tests {
     use super::*;
     use crate::explain::tests::explained;
+    use crate::explain::transcript::Transcript;
+    use gpulint_base::SourceFile;
+
+    #[test]
+    fn a_number_may_be_quoted_or_called_a_return_value() {
+        for log in
+            [r#"msg="cuda driver library failed, error: 999""#, "CUDA error, return value: 217"]
+        {
+            let named = Transcript::of(&SourceFile::new("log", log)).file;
+            assert!(named.text().trim_end().ends_with(']'), "{log}");
+        }
+    }
 
     #[test]
     fn the_table_explains_each_status() {
