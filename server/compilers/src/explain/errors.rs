@@ -13,8 +13,8 @@ const NO_COMPILE_EXPLANATION: &str = "gpulint has no explanation for this; it is
     error: correct that line, or if the code builds elsewhere, use the versions of the compiler, the \
     toolkit and the libraries that the project names";
 const ONLY_A_REMARK: &str = "the log ends with this, but shows no failure; the program's exit status tells whether it mattered";
-const NO_CAUSE: &str = "gpulint has no explanation for this: the line says that something failed, \
-                        but not why; look for an error in the output before it, or repeat a build with one job";
+const NO_CAUSE: &str = "gpulint has no explanation for this: a step or a process failed; \
+                        look for its reason in the output near this line, or repeat a build with one job";
 const NO_EXCEPTION: &str = "gpulint has no explanation for this, and finds no exception after it: \
                             give it the traceback down to its last line, which names the error";
 

@@ -41,6 +41,9 @@ pub fn named(found: Finding) -> Finding {
     let Some(name) = quoted.and_then(|it| it.get(1).or(it.get(2))).map(|it| it.as_str()) else {
         return found;
     };
+    // CMake's package of that name is the toolkit, and the library is the driver's.
+    let is_toolkit = found.rule == "package-not-found" && name.eq_ignore_ascii_case("cuda");
+    let name = if is_toolkit { "CUDAToolkit" } else { name };
     let help = found.help.as_deref().unwrap_or_default();
     let help = match found.rule.as_str() {
         // The other messages say whose library it is.
