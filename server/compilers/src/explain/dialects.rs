@@ -49,7 +49,11 @@ mod tests {
             ("oneAPI 2025\nError: no devices found", "`--device /dev/dri`", "--gpus"),
             ("ROCm 6.2\nCUDA error: device-side assert triggered", "AMD_SERIALIZE", "CUDA_"),
             ("Error: could not load library C:\\a\\b.dll", "`dumpbin /dependents`", "LD_LIBRARY"),
-            ("C:\\a.cpp(1): fatal error C1083: Cannot open include file: 'GL/glew.h': No such file", "vcpkg", "Debian"),
+            (
+                "C:\\a.cpp(1): fatal error C1083: Cannot open include file: 'GL/glew.h': No such file",
+                "vcpkg",
+                "Debian",
+            ),
             ("/usr/bin/ld: cannot find -lcuda", "stubs", "belongs to the CUDA toolkit"),
         ];
         for (log, wanted, unwanted) in cases {

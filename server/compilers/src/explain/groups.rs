@@ -81,6 +81,7 @@ const FAULT: &[&str] = &[
 const STATUS: &[&str] = &[
     "cuda-start-failed",
     "cuda-unknown-error",
+    "device-ordinal-invalid",
     "device-out-of-memory",
     "illegal-address",
     "invalid-argument",

@@ -104,7 +104,8 @@ fn known(log: &Log) -> Known {
             if errors::only_mentions(text, log.text.get(explained.range.clone()).unwrap_or("")) {
                 continue;
             }
-            if groups::cover(&["status"], &entry.name) && errors::is_of_a_compiler(text) {
+            let is_status = groups::cover(&["status"], &entry.name);
+            if is_status && errors::is_of_a_compiler(text) {
                 continue;
             }
             let said = log.file.line_range(line).start..explained.range.end;
@@ -112,7 +113,9 @@ fn known(log: &Log) -> Known {
                 continue;
             }
             let is_warned = !entry.warning && errors::is_warning(text);
-            let is_cause = !(entry.general || entry.symptom || entry.warning || is_warned);
+            // A status says less than an earlier entry that knows what it means from this call.
+            let is_cause =
+                !(entry.general || entry.symptom || entry.warning || is_warned || is_status);
             let is_free = known.entries.get(&line).is_none_or(|it| it.symptom && is_cause);
             if is_free && !entry.general {
                 known.lines.insert(line);
@@ -219,6 +222,9 @@ fn findings(log: &Log) -> Vec<(u32, Finding)> {
         .filter(|(_, it)| told.insert(it.message.clone()))
         .peekable();
     if has_reports || first_cause.is_some() {
+        if let Some(start) = survivals::later_ending(log, &found) {
+            found.extend(likeliest(log, &known).into_iter().filter(|it| it.0 >= start));
+        }
         // Those after a known failure are taken to follow from it.
         found.extend(compile_errors.take(1).filter(|it| Some(it.0) < first_cause));
     } else {

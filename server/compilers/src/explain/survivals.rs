@@ -42,13 +42,10 @@ pub fn set_aside(log: &Log, known: &mut Known) {
     let ending = tracebacks::ending(&log.lines);
     let ended_with = ending.as_ref().and_then(|it| known.entries.get(it.end()));
     let is_outlived = |line: u32, rule: &str| {
-        let Some(ending) = ending.as_ref().filter(|it| line < *it.start()) else { return false };
-        if NOTICES.iter().any(|it| rule.starts_with(it)) {
-            return Some(line) > gave_up && ended_with.is_none_or(|it| it.name != rule);
-        }
-        ended_with.is_none()
-            && !errors::is_failure(log.file.line_text(line))
-            && !errors::is_summary(log.file.line_text(*ending.end()))
+        NOTICES.iter().any(|it| rule.starts_with(it))
+            && ending.as_ref().is_some_and(|it| line < *it.start())
+            && Some(line) > gave_up
+            && ended_with.is_none_or(|it| it.name != rule)
     };
     let is_survived = |(line, found): &mut (u32, Finding)| {
         let was_survived = Some(*line) < went_on_to
@@ -64,4 +61,15 @@ pub fn set_aside(log: &Log, known: &mut Known) {
             known.warnings.push((line, probe.with_severity(Severity::Warning)));
         }
     }
+}
+
+/// The first line of the traceback that ended the program, if the causes are all mere statements
+/// before it. They may be its reason or not, so both are shown.
+pub fn later_ending(log: &Log, causes: &[(u32, Finding)]) -> Option<u32> {
+    let ending = tracebacks::ending(&log.lines)?;
+    let is_stated_before =
+        |line: u32| line < *ending.start() && !errors::is_failure(log.file.line_text(line));
+    let is_unrelated = causes.iter().all(|(line, _)| is_stated_before(*line))
+        && !errors::is_summary(log.file.line_text(*ending.end()));
+    is_unrelated.then_some(*ending.start())
 }

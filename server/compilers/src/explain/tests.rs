@@ -1057,6 +1057,8 @@ fn a_survived_complaint_does_not_hide_the_exception_that_ended_the_program() {
     }
     let fatal = format!("{notice}\n{traceback}ImportError: numpy.core.umath failed to import");
     assert_eq!(errors(&fatal), ["numpy-version-mismatch"]);
+    let stated = format!("Abort was called at 7 line in file:\n{traceback}KeyError: 'width'\n");
+    assert_eq!(errors(&stated).len(), 2);
 }
 
 #[test]
