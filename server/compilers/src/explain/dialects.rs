@@ -54,6 +54,7 @@ mod tests {
                 "vcpkg",
                 "Debian",
             ),
+            ("a.exe: 0xC0000005: Access violation", "Visual Studio", "gdb"),
             ("/usr/bin/ld: cannot find -lcuda", "stubs", "belongs to the CUDA toolkit"),
         ];
         for (log, wanted, unwanted) in cases {

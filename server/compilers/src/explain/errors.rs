@@ -90,7 +90,7 @@ pub fn is_summary(line: &str) -> bool {
           | BackendCompilerFailed | InstallationSubprocessError | failed\ to\ run\ custom\ build\ command
           | did\ not\ complete\ successfully | (?:linker|link)\ command\ failed | LNK1120 | Ptx\ assembly\ aborted | ProcessRaisedException
           | because\ of\ the\ following\ error | \bSIG(?:SEGV|ILL)\b | code=dumped | (?u:段错误|Speicherzugriffsfehler|Erreur\ de\ segmentation|Violación\ de\ segmento|Ошибка\ сегментирования) | Segmentation\ fault
-          | make(?:\[\d+\])?:\ \*\ \[ | ^Error\ generating\b | ^terminate\ called | what\(\):$ | ERROR\ SUMMARY:\ [1-9]"
+          | make(?:\[\d+\])?:\ \*\ \[ | ^Error\ generating\b | ^\*\*\*\ Aborted\ at\b | ^ERROR:\ Build\ failed$ | ^terminate\ called | what\(\):$ | ERROR\ SUMMARY:\ [1-9]"
     );
     pattern.is_match(line)
 }
@@ -112,7 +112,7 @@ fn kind(line: &str) -> Option<Kind> {
         r"(?x-u)\b[A-Z]\w*(?:Error|Exception)(?::|$) | ^\w+Error\( | ^Exception:\  | what\(\): | undefined\ (?:reference|symbol) | CMake\ Error
           | \berror\ [A-Z]+\d+: | ^Error\s+(?:C|LNK)\d{4}\s | \bld(?:\.\w+)?:\ (?:cannot|error) | Assertion\ (?u:.*)failed | panicked\ at
           | \b[A-Z]+_(?:STATUS|ERROR|RESULT_ERROR)_[A-Z_]*[A-Z]{3}\b | \b(?:cuda|hip)Error[A-Z]
-          | multiple\ definition\ of | \bCL_(?:INVALID_|UNKNOWN_ERROR) | error\ while\ loading | :\ (?:[Cc]ommand\ )?not\ found$ | is\ not\ recognized\ as\ an
+          | multiple\ definition\ of | \bCL_(?:INVALID_|UNKNOWN_ERROR) | error\ while\ loading | :\ (?:[Cc]ommand\ )?not\ found$ | is\ not\ recognized\ as\ an | (?u:내부\ 또는\ 외부\ 명령|不是内部或外部命令|内部コマンドまたは外部コマンド|не\ является\ внутренней)
           | unable\ to\ execute | \*\*\*\ No\ rule | \*\*\*\ (?u:.*)Stop\.$
           | (?:free|malloc|realloc|munmap_chunk)\(\):\ [a-z] | double\ free\ or\ corruption | stack\ smashing
           | ^Undefined\ symbols\ for | \bld:\ library | ^No\ package\ ' | Library\ not\ loaded | ^duplicate\ symbol

@@ -1062,6 +1062,12 @@ fn a_survived_complaint_does_not_hide_the_exception_that_ended_the_program() {
 }
 
 #[test]
+fn a_server_that_kills_itself_after_an_exception_has_not_run_out_of_memory() {
+    let found = explained("AssertionError: the first request got no answer\n\nKilled\n");
+    assert!(found.iter().all(|it| it.rule != "tool-killed"));
+}
+
+#[test]
 fn a_cause_wins_over_a_symptom_on_its_line() {
     let log =
         "unspecified launch failure: Arch conditional MMA instruction used without targeting it";
