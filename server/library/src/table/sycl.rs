@@ -44,6 +44,7 @@ pub static ROWS: &[Builtin] = &[
     linear(Lane, "sycl::sub_group.get_local_linear_id"),
     linear(SubGroupId, "sycl::sub_group.get_group_linear_id"),
     linear(SubGroupSize, "sycl::sub_group.get_local_linear_range"),
+    inert("sycl::reducer.{combine,identity}"),
     inert("sycl::nd_item.get_sub_group sycl::ext::oneapi::{,experimental::}this_sub_group
         sycl::{ext::oneapi::this_work_item::get,khr::this}_sub_group").of("sycl::sub_group"),
     inert("sycl::ext::oneapi::{this_work_item::get,experimental::this}_nd_item sycl::khr::this_nd_item")

@@ -24,6 +24,8 @@ pub static ROWS: &[Builtin] = &[
 
     pure("__builtin_amdgcn_{sdot2,sdot4,sdot8,udot2,udot4,udot8,sudot4,fdot2,perm,alignbit}
         __builtin_amdgcn_{alignbyte,ubfe,sbfe,rcp,rcpf,rsq,rsqf,sinf,cosf,fmed3f}").by("amd"),
+    inert("__builtin_amdgcn_{cvt_pk_u8_f32,cvt_pkrtz,fractf,ldexpf,exp2f,logf,sqrtf,lerp,sad_u8,msad_u8}
+        __ockl_{mul24,mul_hi}_{u,i}32 __ockl_{clz,ctz,popcount}_u{32,64}").by("amd"),
     inert("__ocml_* __builtin_amdgcn_{workitem_id_,workgroup_id_,workgroup_size_,mbcnt_}*
         __builtin_amdgcn_{readlane,readfirstlane,ds_bpermute,ds_permute,ds_swizzle,mov_dpp}
         __builtin_amdgcn_{update_dpp,sched_barrier,s_sleep,wavefrontsize}").by("amd"),

@@ -416,7 +416,7 @@ impl<'a> Lowerer<'a> {
     /// The lambda or the functor that a `parallel_for` or a `single_task` runs.
     fn submitted_kernel(&mut self, call: &Call) -> Option<FunctionId> {
         let body = call.arguments.last()?;
-        let parameters = library::kernel_parameters(call);
+        let parameters = library::kernel_parameters(&self.model, call);
         let (kernel, own_name) = match body.ty {
             Type::Closure(closure) => {
                 (self.closure_function(closure, &parameters)?, "kernel".into())

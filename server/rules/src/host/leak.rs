@@ -487,6 +487,7 @@ mod tests {
         check("cudaFree(a); cudaMalloc(&a, n); if (!b) cudaMalloc(&b, 4);");
         check("cudaFree(a); cudaMalloc(&a, n); if (is_new) cudaMalloc(&b, 4);");
         check("cudaMalloc(&a, n); cudaMalloc(&b, n); size = n;");
+        check("if (size) throw 1; cudaFree(a); cudaMalloc(&a, n); cudaMalloc(&b, n); size = n;");
         check("cudaMalloc(&b, n); if (cudaMalloc(&a, n)) { cudaFree(a); }");
     }
 

@@ -179,6 +179,21 @@ mod tests {
     use super::*;
 
     #[test]
+    fn a_reduction_into_a_member_has_to_be_waited_for() {
+        let check = |wait: &str, result: &str| {
+            crate::testing::sycl(&format!(
+                "struct Sum {{ sycl::queue q; float *total;
+                    sycl::event start(float *p) {{ return q.parallel_for(sycl::range<1>(64), sycl::reduction(total, sycl::plus<>()),
+                        [=](sycl::id<1> i, auto &sum) {{ sum.combine(p[i]); }}); }}
+                    float get(float *p) {{ start(p){wait}; return {result}; }} }};"
+            ))
+            .check(&MISSING_HOST_SYNC)
+        };
+        check("", "«*total»");
+        check(".wait()", "*total");
+    }
+
+    #[test]
     fn a_member_is_followed_to_what_it_points_at() {
         crate::testing::sycl(
             "struct Sum { sycl::queue q; float *total;

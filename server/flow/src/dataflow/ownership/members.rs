@@ -210,6 +210,7 @@ impl Members {
             });
             for (member, acquired) in all.iter().filter(|_| !called.iter().any(is_unseen)) {
                 let fellow = || {
+                    (!acquirer.tests_own_state(acquired.call)).then_some(())?;
                     all.iter().find(|(other, own)| {
                         is_released_in(other, &called)
                             && other.owner() == member.owner()

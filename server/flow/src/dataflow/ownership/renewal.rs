@@ -81,6 +81,28 @@ impl Acquirer<'_> {
         found
     }
 
+    /// Whether it first tests a state that it sets itself, as one does that refuses a second call.
+    pub fn tests_own_state(&self, acquisition: Span) -> bool {
+        let (model, mut assigned, mut tests) = (self.model, Vec::new(), Vec::new());
+        model.each_expr(self.function, |expr| {
+            if let ExprKind::Assign(_, target, _) = &expr.kind
+                && target.ty.is_arithmetic()
+                && self.lasts(target)
+            {
+                assigned.push(target);
+            }
+        });
+        model.each_stmt(self.function, |stmt| {
+            if let StmtKind::If { condition, .. } = &stmt.kind
+                && stmt.span.end <= acquisition.start
+            {
+                tests.push(condition);
+            }
+        });
+        let is_assigned = |part: &Expr| assigned.iter().any(|it| it.is_written_like(part));
+        tests.into_iter().any(|it| model.any_part(it, is_assigned))
+    }
+
     fn replaces(&self, stored: &Expr, wanted: &Expr, acquisition: Span) -> bool {
         let (model, mut is_replaced) = (self.model, false);
         model.each_expr(self.function, |expr| {

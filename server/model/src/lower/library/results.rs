@@ -3,7 +3,7 @@
 use super::types::{dimensions, named_type, scalar_or_vector, with_dimensions};
 use crate::typing;
 use crate::{AddressSpace, Axis, Call, Expr, ExprKind, Geometry, IntType, Span};
-use crate::{TemplateArgument, Type};
+use crate::{Model, TemplateArgument, Type};
 use gpulint_base::Language;
 use gpulint_library::{self as library, Effect, Host, Returns, Scope, Submission, Value};
 use smol_str::SmolStr;
@@ -90,7 +90,7 @@ pub fn callback_parameters(call: &Call) -> Vec<Type> {
 }
 
 /// What SYCL passes to the kernel of a submission.
-pub fn kernel_parameters(call: &Call) -> Vec<Type> {
+pub fn kernel_parameters(model: &Model, call: &Call) -> Vec<Type> {
     let [range, .., _] = &call.arguments[..] else { return Vec::new() };
     let count = range.ty.as_library().map_or(range.ty.is_arithmetic().then_some(1), dimensions);
     let item = match (call.effect(), range.ty.library_name()) {
@@ -100,5 +100,14 @@ pub fn kernel_parameters(call: &Call) -> Vec<Type> {
         _ if count.is_some() => with_dimensions("sycl::item", count),
         _ => Type::Unknown,
     };
-    vec![item]
+    let is_reduction = |it: &&Expr| {
+        model
+            .definition_of(it)
+            .as_call()
+            .is_some_and(|it| it.host_effect() == Some(Host::Reduction))
+    };
+    let reducers = call.arguments.iter().filter(is_reduction);
+    std::iter::once(item)
+        .chain(reducers.map(|_| Type::library("sycl::reducer", Vec::new())))
+        .collect()
 }
