@@ -51,6 +51,8 @@ pub struct Region {
     pub space: AddressSpace,
     /// Where the kernel declares its size.
     pub bytes: Option<u64>,
+    /// Where it declares its length by macros that its host may define.
+    pub length: Option<TermId>,
     pub element_bytes: u64,
     /// The lengths of its dimensions, the outermost first, where they are known.
     pub lengths: Vec<u64>,

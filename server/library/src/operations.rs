@@ -39,6 +39,8 @@ pub enum Operation {
     /// It gives its first argument back, converted to its result's type.
     Identity,
     Swap,
+    /// It gives a container as many elements as its first argument says.
+    Resize,
     /// It reads through its pointer.
     Load,
     /// `(pointer, value)`
@@ -164,6 +166,7 @@ static ROWS: &[(Operation, &str)] = &[
     (RankOfTile, ".meta_group_rank"),
     (TileCount, ".meta_group_size"),
     (Data, ".{get_pointer,get_multi_ptr,get,get_raw,get_decorated,data,begin}"),
+    (Resize, ".{resize,assign}"),
     (Size, ".{size,numel,num_threads}"),
     (UnclearedLocalMemory, "sycl::ext::oneapi::group_local_memory_for_overwrite"),
     (MatrixLoad, "nvcuda::wmma::load_matrix_sync"),

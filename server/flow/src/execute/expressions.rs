@@ -87,6 +87,7 @@ impl<'a> Executor<'a> {
                 value
             }
             ExprKind::Unary(op, operand) => self.unary(*op, operand, expr),
+            ExprKind::Binary(..) if let Some(text) = self.joined_options(expr) => text,
             ExprKind::Binary(op, left, right) => self.binary(*op, left, right, expr.span),
             ExprKind::Assign(None, target, source) => self.assign(target, source),
             ExprKind::Assign(Some(op), target, operand) => {

@@ -144,6 +144,15 @@ impl<'a> Executor<'a> {
                 });
                 size
             }
+            (Operation::Resize, [count, ..], Some(object))
+                if object.ty.library_name().is_some_and(|it| it.ends_with("vector"))
+                    && count.ty.as_int().is_some() =>
+            {
+                let (place, size) = (self.place(object), self.argument(count, &Type::SIZE));
+                let resized = self.container(size, &object.ty, call.name_span);
+                self.write(&place, resized);
+                FALSE
+            }
             (Operation::Data, [], Some(object)) if operations::is_pointer_class(&object.ty) => {
                 self.value(object)
             }
@@ -287,6 +296,7 @@ impl<'a> Executor<'a> {
             self.run_callback(argument);
         }
         self.record_transfer(call, &outputs);
+        self.note_printed_options(call, &outputs);
         if !matches!(call.host_effect(), Some(Host::CopiesSymbol { symbol: 0, .. })) {
             outputs.into_iter().for_each(|it| self.forget_pointee(it));
         }

@@ -91,6 +91,7 @@ pub struct Host<'a> {
     pub ranges: FxHashMap<TermId, ([TermId; 3], Span)>,
     /// The `__constant__` variables that it has set.
     pub constants: Vec<VariableId>,
+    pub macros: super::build_options::Macros,
     pub loop_depth: u32,
     pub is_in_last_iteration: bool,
     pub launches: Vec<RecordedLaunch>,

@@ -564,7 +564,18 @@ impl<'a> Executor<'a> {
         for argument in copied {
             self.value(argument);
         }
-        let values = self.give_arguments(given);
+        let first = self.trace.events.len();
+        let values = self.give_arguments(given.iter().copied());
+        // An element that is passed by reference may be there to be written.
+        let is_by_reference =
+            self.model.language != Language::OpenCl && call.may_change_arguments();
+        for event in self.trace.events[first..].iter().filter(|_| is_by_reference) {
+            if let Some(access) =
+                event.access().filter(|_| given.iter().any(|it| it.span == event.span))
+            {
+                self.trace.regions[access.region.0 as usize].starts_as_garbage = false;
+            }
+        }
         // An object that the host hands to every thread is a view or an operator. It has no
         // local memory, and a barrier with none orders nothing that its caller could rely on.
         let object = match &call.callee {

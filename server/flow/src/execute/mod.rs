@@ -6,6 +6,7 @@
 
 mod accesses;
 mod assembly;
+mod build_options;
 mod calls;
 mod collectives;
 mod control;

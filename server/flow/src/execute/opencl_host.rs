@@ -241,7 +241,8 @@ impl<'a> Executor<'a> {
             let path = Path { root: Root::Parameter(index.parse().ok()?), fields: rest.into() };
             Some((path, self.field(held, &Part::new(field, Type::Unknown))))
         });
-        let arguments = arguments.collect();
+        let mut arguments = arguments.collect();
+        self.list_macros(&mut arguments);
         self.record_launch(
             Called::Named(name),
             span,

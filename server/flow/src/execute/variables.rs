@@ -230,8 +230,18 @@ impl Executor<'_> {
             return self
                 .named(None, "", |this| this.new_region(name, span, space, &variable.ty, path));
         }
+        let is_flat = matches!(&variable.ty, Type::Array(element, _) if self.model.size_of(element).is_some());
+        let length = variable.unknown_length.as_deref().filter(|it| {
+            is_flat
+                && self.model.language == gpulint_base::Language::OpenCl
+                && !self
+                    .model
+                    .any_part(it, |part| part.as_variable().is_some() || part.as_call().is_some())
+        });
+        let length = length.map(|it| self.value(it));
         let address = self.new_region(name, span, space, &variable.ty, None);
         if let Some(region) = self.trace.regions.last_mut() {
+            region.length = length;
             region.constant = variable.specifiers.contains(Specifiers::CONSTANT).then_some(id);
             region.is_initialised = variable.initializer.is_some();
             region.starts_as_garbage |= space == AddressSpace::Private

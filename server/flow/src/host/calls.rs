@@ -56,6 +56,10 @@ fn checks_status<'v>(arguments: &[Expr], values: impl IntoIterator<Item = &'v Va
     others.peek().is_some() && others.all(|(_, value)| matches!(value, Value::Status))
 }
 
+fn is_smart_pointer(ty: &Type) -> bool {
+    matches!(ty.library_name(), Some("std::unique_ptr" | "std::shared_ptr"))
+}
+
 /// A smart pointer with no deleter of its own.
 fn is_plain_owner(ty: &Type) -> bool {
     ty.as_library().is_some_and(|it| it.name == "std::unique_ptr" && it.arguments.len() == 1)
@@ -98,6 +102,12 @@ impl<'a> Runner<'a, '_> {
                     {
                         self.check_owner(expr, copied);
                         copied.clone()
+                    }
+                    // A deleter of its own changes nothing about the memory while the owner lives.
+                    (None, [owned @ Value::Pointer { .. }, ..])
+                        if is_smart_pointer(&expr.ty) && arguments[0].ty.pointee().is_some() =>
+                    {
+                        owned.clone()
                     }
                     _ => {
                         self.lend(arguments);
@@ -193,7 +203,8 @@ impl<'a> Runner<'a, '_> {
             if is_reference && path.is_none() {
                 self.state.stored_pointers.clear();
             }
-            let value = path.map(|path| self.address_of(path));
+            let text = self.text_for(parameter, argument);
+            let value = text.or_else(|| path.map(|path| self.address_of(path)));
             bindings.push((parameter, value.unwrap_or_else(|| self.value(argument))));
         }
         let can_enter = function.body.is_some()
@@ -202,8 +213,9 @@ impl<'a> Runner<'a, '_> {
             && self.steps_left > 0
             && self.frames.len() < CALL_DEPTH
             && self.frames.iter().all(|frame| frame.function != id);
-        let is_plain =
-            |value: &Value| matches!(value, Value::Unknown | Value::Int(_) | Value::Status);
+        let is_plain = |value: &Value| {
+            matches!(value, Value::Unknown | Value::Int(_) | Value::Status | Value::Text(_))
+        };
         let only_sets_globals = function.result == Type::Void
             && function.parameters.iter().all(|&it| self.model[it].ty.is_arithmetic());
         let matters = !bindings.iter().all(|(_, value)| is_plain(value))
@@ -308,7 +320,11 @@ impl<'a> Runner<'a, '_> {
             Value::Queue(_) | Value::Event(_) | Value::Events(_) => self.state.pending.clear(),
             Value::Pointer { into, .. } => self.forget_stored_pointers(into),
             Value::Record(fields) => fields.iter().for_each(|it| self.escape(&it.1)),
-            Value::Unknown | Value::Int(_) | Value::Status | Value::DeviceFunction => {}
+            Value::Unknown
+            | Value::Int(_)
+            | Value::Status
+            | Value::Text(_)
+            | Value::DeviceFunction => {}
         }
     }
 
@@ -346,6 +362,11 @@ impl<'a> Runner<'a, '_> {
     }
 
     fn other_call(&mut self, call: &LibraryCall<'a>) {
+        // `reset` and its like give it other memory.
+        let owner = call.call.object.as_ref().filter(|it| is_smart_pointer(&it.ty));
+        if let Some(path) = owner.and_then(|it| self.path(it)) {
+            self.set(path, Value::Unknown);
+        }
         self.lend(&call.call.arguments);
         for (argument, value) in call.call.arguments.iter().zip(&call.values) {
             match call.call.intrinsic {

@@ -2,10 +2,11 @@
 
 use super::runner::Runner;
 use super::state::{State, Use};
-use super::values::{Path, Value};
+use super::values::{Path, Queue, Value};
 use gpulint_base::Language;
 use gpulint_model::{
-    BinaryOp, Expr, ExprKind, FunctionId, Specifiers, StmtKind, Type, UnaryOp, evaluate_binary,
+    BinaryOp, Expr, ExprKind, FunctionId, Specifiers, StmtKind, Storage, Type, UnaryOp,
+    evaluate_binary,
 };
 use smol_str::{SmolStr, format_smolstr};
 
@@ -29,6 +30,7 @@ impl<'a> Runner<'a, '_> {
                 let (variable, fields) = self.path(object)?;
                 Some((variable, format_smolstr!("{fields}.{name}")))
             }
+            ExprKind::Call(call) if call.arguments.is_empty() => self.singleton(call.function()?),
             ExprKind::Unary(UnaryOp::Deref, pointer) => {
                 let pointer = self.path(pointer.without_casts())?;
                 through(pointer.clone()).or_else(|| {
@@ -38,6 +40,20 @@ impl<'a> Runner<'a, '_> {
             }
             _ => None,
         }
+    }
+
+    /// The object of a function that is only `static T object; return object;`.
+    fn singleton(&self, function: FunctionId) -> Option<Path> {
+        let function = &self.model[function];
+        let StmtKind::Block(stmts) = &function.body.as_ref()?.kind else { return None };
+        let [declared, result] = &stmts[..] else { return None };
+        let (StmtKind::Declare(_), StmtKind::Return(Some(result))) = (&declared.kind, &result.kind)
+        else {
+            return None;
+        };
+        let object =
+            result.as_variable().filter(|&it| self.model[it].storage == Storage::Static)?;
+        matches!(function.result, Type::Reference(_)).then(|| (object, SmolStr::default()))
     }
 
     pub fn value(&mut self, expr: &'a Expr) -> Value {
@@ -116,7 +132,16 @@ impl<'a> Runner<'a, '_> {
                     return Value::Unknown;
                 }
                 self.check_erased(source, &target.ty);
-                let value = self.value(source);
+                let value = match (&source.kind, &target.ty) {
+                    // A list in braces has the type that it is assigned to.
+                    (
+                        ExprKind::Construct { constructor: None, arguments },
+                        &Type::Record(record),
+                    ) if source.ty == Type::Unknown && self.is_listed(record, arguments) => {
+                        self.listed_record(record, arguments)
+                    }
+                    _ => self.value(source),
+                };
                 let value =
                     if op.is_some() { self.used(target, Use::Address).moved() } else { value };
                 self.assign(target, value)
@@ -248,7 +273,10 @@ impl<'a> Runner<'a, '_> {
         let function = &self.model[self.frames.last()?.function];
         let is_host_only = function.on_device.is_none()
             && (self.model.language == Language::Cuda || function.is_destructor());
-        self.invariants.value_of(self.model, expr).filter(|_| is_host_only)
+        let is_one_of_several =
+            |it: Queue| self.stream_holders.get(&it.span).is_some_and(|it| it.len() > 1);
+        let value = self.invariants.value_of(self.model, expr);
+        value.filter(|it| is_host_only && !it.queue().is_some_and(is_one_of_several))
     }
 
     fn global_array(&mut self, expr: &Expr) -> Option<Value> {

@@ -5,20 +5,42 @@ use super::results::{ArgumentSet, KernelHandle};
 use super::runner::Runner;
 use super::values::{Allocation, Memory, Value};
 use gpulint_library::Host;
-use gpulint_model::{AddressSpace, Expr, ExprKind, Extent, Span, Type, assigned_extent};
+use gpulint_model::{
+    AddressSpace, Expr, ExprKind, Extent, Span, Type, VariableId, assigned_extent,
+};
 use std::rc::Rc;
 
 impl<'a> Runner<'a, '_> {
     pub fn create_kernel(&mut self, name: Option<&'a Expr>) -> Value {
-        let Some(name) = name.map(|it| self.model.definition_of(it).without_casts()) else {
-            return Value::Unknown;
-        };
+        let Some(name) = name.map(|it| self.text_behind(it)) else { return Value::Unknown };
         self.flow.kernel_handles.push(KernelHandle {
             name: if let ExprKind::String(text) = &name.kind { Some(text) } else { None },
             name_span: name.span,
             ..KernelHandle::default()
         });
         Value::KernelHandle(self.flow.kernel_handles.len() - 1)
+    }
+
+    /// The literal that a name is, or that a caller has passed for it. Otherwise its definition.
+    fn text_behind(&self, name: &'a Expr) -> &'a Expr {
+        let name = self.model.definition_of(name).without_casts();
+        let string =
+            name.as_call().filter(|it| it.library_method() == Some(("std::string", "c_str")));
+        let holder = string.and_then(|it| it.object.as_ref()).unwrap_or(name);
+        match holder.as_variable().map(|it| self.held_by(it)) {
+            Some(&Value::Text(number)) => self.texts[number],
+            _ => name,
+        }
+    }
+
+    /// What a parameter that never changes holds, where it is given a literal.
+    pub fn text_for(&mut self, parameter: Option<VariableId>, argument: &'a Expr) -> Option<Value> {
+        let parameter = &self.model[parameter?];
+        let is_fixed = parameter.is_const || parameter.points_at_const && !parameter.is_modified;
+        let text = Some(self.text_behind(argument))
+            .filter(|it| is_fixed && matches!(it.kind, ExprKind::String(_)))?;
+        self.texts.push(text);
+        Some(Value::Text(self.texts.len() - 1))
     }
 
     /// A functor's template arguments are the types of all the kernel's arguments.

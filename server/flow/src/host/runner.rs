@@ -42,6 +42,10 @@ pub struct Runner<'a, 'flow> {
     pub lost: Vec<(Rc<Allocation>, Span)>,
     /// What OpenCL has mapped of buffers that have memory of their own.
     pub mapped: Vec<Rc<Allocation>>,
+    /// For each call that creates streams, where it has put them.
+    pub stream_holders: FxHashMap<Span, Vec<Path>>,
+    /// The string literals that have been passed to the project's functions.
+    pub texts: Vec<&'a Expr>,
     /// The counters of the loops that are running, each with the bound that it stays under.
     pub counters: Vec<(VariableId, &'a Expr)>,
     /// A loop's body is being run for its second turn.
@@ -70,6 +74,8 @@ impl<'a, 'flow> Runner<'a, 'flow> {
             steps_left: STEPS,
             addressed: FxHashMap::default(),
             lost: Vec::new(),
+            texts: Vec::new(),
+            stream_holders: FxHashMap::default(),
             mapped: Vec::new(),
             counters: Vec::new(),
             is_repeating: false,
@@ -126,7 +132,7 @@ impl<'a, 'flow> Runner<'a, 'flow> {
                 held.memory(),
                 Some(Memory::Buffer { .. } | Memory::Freed | Memory::Handle)
             )
-            && !self.model[path.0].ty.is_class(ClassTraits::RAW_HANDLE);
+            && !self.model[path.0].ty.is_class(ClassTraits::RAW_HANDLE | ClassTraits::POINTER);
         if let Value::KernelHandle(_) = held {
             self.escape(&held);
         }

@@ -58,10 +58,9 @@ impl<'a> Runner<'a, '_> {
                 .cloned()
                 .collect();
         };
-        let fields =
-            self.state.values.iter().filter(|((owner, _), held)| {
-                owner == variable && held.memory() == Some(Memory::Host)
-            });
+        let fields = self.state.values.iter().filter(|((owner, _), held)| {
+            owner == variable && matches!(held.memory(), Some(Memory::Host | Memory::Freed))
+        });
         let stored_pointers = fields.filter_map(|((_, path), pointer)| {
             let field = path.strip_prefix(record.as_str())?.strip_prefix('.')?.into();
             Some(StoredPointer { container: Value::Unknown, field, pointer: pointer.clone() })

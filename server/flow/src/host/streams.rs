@@ -4,7 +4,7 @@ use super::calls::LibraryCall;
 use super::results::Fault;
 use super::runner::Runner;
 use super::state::Command;
-use super::values::{Memory, Queue, Value};
+use super::values::{Memory, Path, Queue, Value};
 use gpulint_library::{Host, Wait};
 use gpulint_model::{Call, ExprKind, Model, Span};
 
@@ -24,7 +24,8 @@ impl<'a> Runner<'a, '_> {
                     .and_then(|it| self.invariants.value_of(self.model, it.addressed()?)?.queue());
                 let stream =
                     known.unwrap_or_else(|| new_stream(self.model, call.call, call.whole.span));
-                let stream = Queue { home: self.state.device, ..stream };
+                let stream =
+                    Queue { home: self.state.device, copy: self.copy_for(stream, path), ..stream };
                 self.set(path.clone(), Value::Queue(stream));
             }
             (Host::Awaits, _) if call.call.object.is_some() => self.wait(&call.object),
@@ -54,6 +55,15 @@ impl<'a> Runner<'a, '_> {
             _ => return None,
         }
         Some(Value::Unknown)
+    }
+
+    /// Each object that runs one creation gets a stream of its own.
+    fn copy_for(&mut self, stream: Queue, holder: &Path) -> usize {
+        let holders = self.stream_holders.entry(stream.span).or_default();
+        holders.iter().position(|it| it == holder).unwrap_or_else(|| {
+            holders.push(holder.clone());
+            holders.len() - 1
+        })
     }
 
     /// Puts a command that does nothing in a stream.

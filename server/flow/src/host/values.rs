@@ -122,6 +122,8 @@ pub enum Value {
     /// A container of events.
     Events(Vec<usize>),
     KernelHandle(usize),
+    /// The string literal with this number.
+    Text(usize),
     /// A copy of a record: the pointers in it, each under the way to its field, as `.a.b`.
     Record(Rc<[(SmolStr, Value)]>),
 }
@@ -136,18 +138,20 @@ pub struct Queue {
     pub is_non_blocking: bool,
     /// Which one, where `span` makes an array of streams.
     pub element: i128,
+    /// Which one, where `span` is in a constructor or a helper that has made several.
+    pub copy: usize,
     pub home: Option<Home>,
 }
 
 impl PartialEq for Queue {
     fn eq(&self, other: &Self) -> bool {
-        (self.span, self.element) == (other.span, other.element)
+        (self.span, self.element, self.copy) == (other.span, other.element, other.copy)
     }
 }
 
 impl Queue {
     pub fn new(span: Span, is_in_order: Option<bool>) -> Self {
-        Self { span, is_in_order, is_non_blocking: false, element: 0, home: None }
+        Self { span, is_in_order, is_non_blocking: false, element: 0, copy: 0, home: None }
     }
 }
 
@@ -224,6 +228,7 @@ impl PartialEq for Value {
             (Self::Events(left), Self::Events(right)) => left == right,
             (Self::Record(left), Self::Record(right)) => left == right,
             (Self::Event(left), Self::Event(right))
+            | (Self::Text(left), Self::Text(right))
             | (Self::KernelHandle(left), Self::KernelHandle(right)) => left == right,
             _ => false,
         }

@@ -115,6 +115,26 @@ fn aliases(trace: &Trace, launch: &LaunchContext) -> Vec<(RegionId, RegionId)> {
         .collect()
 }
 
+/// A term of the kernel's over the launch's unknowns, if the launch gives every macro in it.
+fn with_macros(
+    trace: &Trace,
+    id: TermId,
+    unknowns: &mut Unknowns,
+    given: &mut impl FnMut(&mut Unknowns, &Option<Path>) -> Option<TermId>,
+) -> Option<TermId> {
+    let mut copied = FxHashMap::default();
+    for part in trace.terms.cone([id]) {
+        match trace.terms.as_symbol(part) {
+            Some(&Symbol::Input(input)) => {
+                _ = copied.insert(part, given(unknowns, &trace[input].path)?)
+            }
+            Some(_) => return None,
+            None => {}
+        }
+    }
+    Some(unknowns.terms.import(&trace.terms, id, &mut copied, &mut |_, _, _, _| FALSE))
+}
+
 impl Binding {
     pub fn new(kernel: &Kernel, launch: Option<&LaunchContext>, reach: Reach) -> Self {
         let (trace, mut unknowns, mut copied) =
@@ -152,6 +172,17 @@ impl Binding {
                 true => unknowns.add(Unknown::new("", InputKind::Flag, Origin::Caller)),
                 false => TRUE,
             };
+            if let Some((launch, length)) = launch.zip(region.length)
+                && let Some(count) = with_macros(trace, length, &mut unknowns, &mut given)
+            {
+                let bytes = unknowns.terms.wide_by(Op::Mul, count, region.element_bytes as i64);
+                let allocation = Some((bytes, launch.location.clone()));
+                pointers.push(unknowns.add(Unknown {
+                    allocation,
+                    ..Unknown::new("", InputKind::Pointer, Origin::Hidden)
+                }));
+                continue;
+            }
             // Of a pointer from elsewhere, only whether it is null can matter.
             let is_allocated = launch.is_some_and(|launch| {
                 let value = launch.arguments.iter().find(|it| Some(&it.0) == region.path.as_ref());

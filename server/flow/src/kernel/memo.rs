@@ -114,7 +114,7 @@ impl Hash for Trace {
                 it.path.as_ref().map(|it| it.root == crate::symbols::Root::DynamicLocal);
             (it.space, it.bytes, it.element_bytes, &it.lengths, &it.stored, is_dynamic).hash(state);
             (it.starts_as_garbage, it.is_initialised, it.has_assumed_layout).hash(state);
-            it.alternatives.hash(state);
+            (&it.alternatives, it.length).hash(state);
         }
         self.inputs.iter().for_each(|it| (it.kind, it.origin).hash(state));
         self.conditions.iter().for_each(|it| (it.outer, it.test.passes, it.test.cause).hash(state));

@@ -66,7 +66,8 @@ impl<'a> Lowerer<'a> {
 
     pub(super) fn expr(&mut self, expr: &'a ast::Expr, place: Place) -> Expr {
         self.nesting += 1;
-        let lowered = self.unrecorded_expr(expr, place);
+        let mut lowered = self.unrecorded_expr(expr, place);
+        self.unwrap_arguments(&mut lowered, place);
         self.nesting -= 1;
         self.record_call(&lowered, place);
         lowered

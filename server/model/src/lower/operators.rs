@@ -2,8 +2,8 @@
 
 use super::Lowerer;
 use super::scopes::{Place, Symbol};
-use crate::Type;
-use crate::{BinaryOp, Expr, Span};
+use crate::{BinaryOp, Expr, ExprKind, FunctionId, Span, Type};
+use gpulint_library::Traits;
 
 impl<'a> Lowerer<'a> {
     /// The call of an operator that the project defines for a record, or else the operands back.
@@ -32,6 +32,30 @@ impl<'a> Lowerer<'a> {
             return Ok(self.call_overload(choice, None, vec![left, right], false, span, span));
         }
         Err(Box::new((left, right)))
+    }
+
+    /// Converts the objects that a kernel or a runtime is given for its pointers and handles.
+    pub(super) fn unwrap_arguments(&mut self, expr: &mut Expr, place: Place) {
+        let (call, stream) = match &mut expr.kind {
+            ExprKind::Launch { call, configuration } => (call, configuration.get_mut(3)),
+            ExprKind::Call(call) if call.has(Traits::RUNTIME) && call.object.is_none() => {
+                (call, None)
+            }
+            _ => return,
+        };
+        let kernel = call.function();
+        let takes_pointer = |index: usize| {
+            let parameter =
+                |id: FunctionId| self.model[id].parameters.get(index).map(|&it| &self.model[it].ty);
+            kernel.is_none_or(|it| matches!(parameter(it), Some(Type::Pointer(..))))
+        };
+        let given = call.arguments.iter_mut().enumerate().filter(|it| takes_pointer(it.0));
+        let objects =
+            given.map(|it| it.1).chain(stream).filter(|it| matches!(it.ty, Type::Record(_)));
+        for object in objects.collect::<Vec<_>>() {
+            let value = std::mem::replace(object, Expr::unknown(Vec::new(), object.span));
+            *object = self.converted(value, &Type::Void.pointer_to(Default::default()), place);
+        }
     }
 
     /// Calls a record's conversion operator where a pointer or a number is wanted.

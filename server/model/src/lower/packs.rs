@@ -79,8 +79,19 @@ impl<'a> Lowerer<'a> {
                 Symbol::Pack(elements) => Some((SmolStr::new(word), Arc::clone(elements))),
                 _ => None,
             })?;
+        // The pack of their types is named beside them, as in `sizeof(Args)`.
+        let is_pack = |word: &SmolStr| {
+            *word != name && self.scopes.find(place.scope, &length_name(word), false).is_some()
+        };
+        let types = tokens(&self.source.text[place.span(pattern.span).range()])
+            .map(SmolStr::new)
+            .find(is_pack);
         let lower = |&element: &VariableId| {
             let inner = self.inner(place);
+            if let Some(types) = &types {
+                let ty = self.model[element].ty.without_reference().clone();
+                self.scopes.declare(inner.scope, types, Symbol::Type(ty));
+            }
             self.scopes.declare(inner.scope, &name, Symbol::Variable(element));
             self.expr(pattern, inner)
         };

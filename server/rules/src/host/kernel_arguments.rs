@@ -284,4 +284,55 @@ mod tests {
         check("set_first(any); SET(any, 1, 4, &n); RUN(q, any, 1);");
         check("SET(any, n, 8, &m); SET(any, 1, 4, &n); RUN(q, any, 1);");
     }
+
+    #[test]
+    fn a_fold_over_a_pack_sets_each_argument_with_its_own_size() {
+        let check = |size: &str, ty: &str| {
+            crate::testing::opencl_host(
+                &format!(
+                    "template <class... A> void set(cl_kernel k, const A &...all) {{ int i = 0; (clSetKernelArg(k, i++, {size}, &all), ...); }}
+                    void f(cl_mem m, {ty} n) {{ set(clCreateKernel(p, \"k\", 0), m, n); }}"
+                ),
+                "typedef int count; kernel void k(global int *p, count n) {}",
+            )
+            .check(&KERNEL_ARGUMENT_MISMATCH)
+        };
+        check("«sizeof(A)»", "size_t");
+        check("sizeof(A)", "int");
+    }
+
+    #[test]
+    fn a_member_s_kernel_keeps_what_its_constructor_set() {
+        let check = |between: &str, launch: &str| {
+            crate::testing::opencl_host(
+                &format!(
+                    "struct S {{ cl_kernel k; S(cl_mem m) {{ k = clCreateKernel(p, \"k\", 0); clSetKernelArg(k, 0, 8, &m); {between} }}
+                        void run() {{ {launch}(q, k, 1, 0, g, 0, 0, 0, 0); }} }};
+                    void f(cl_mem m) {{ S s(m); s.run(); }}"
+                ),
+                "kernel void k(global int *p, int n) {}",
+            )
+            .check(&KERNEL_ARGUMENT_NOT_SET)
+        };
+        check("", "«clEnqueueNDRangeKernel»");
+        check("finish_set_up();", "clEnqueueNDRangeKernel");
+    }
+
+    #[test]
+    fn a_kernel_s_name_passes_through_helpers() {
+        for (parameter, name) in
+            [("const char *name", "name"), ("const std::string &name", "name.c_str()")]
+        {
+            let host = format!(
+                "cl_kernel make({parameter}) {{ return clCreateKernel(p, {name}, 0); }}
+                cl_kernel load({parameter}) {{ return make(name); }}
+                void f(double x) {{ clSetKernelArg(load(\"wide\"), 0, sizeof x, &x); clSetKernelArg(load(\"narrow\"), 0, «sizeof x», &x); }}"
+            );
+            crate::testing::opencl_host(
+                &host,
+                "kernel void wide(double x) {} kernel void narrow(float x) {}",
+            )
+            .check(&KERNEL_ARGUMENT_MISMATCH);
+        }
+    }
 }

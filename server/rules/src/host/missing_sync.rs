@@ -687,4 +687,20 @@ mod tests {
             check(&body, &QUEUE_RACE);
         }
     }
+
+    #[test]
+    fn each_object_of_a_class_has_its_own_stream() {
+        let check = |awaited: &str, result: &str| {
+            let snippet = crate::testing::cuda(&format!(
+                "struct Stream {{ cudaStream_t s; Stream() {{ cudaStreamCreate(&s); }} ~Stream() {{ cudaStreamDestroy(s); }}
+                    operator cudaStream_t() const {{ return s; }} void wait() {{ cudaStreamSynchronize(s); }} }};
+                float get(float *d) {{ Stream a, b; float *h; cudaMallocHost(&h, 4);
+                    cudaMemcpyAsync(h, d, 4, cudaMemcpyDeviceToHost, a); {awaited}.wait(); return {result}; }}"
+            ));
+            snippet.check(&MISSING_HOST_SYNC);
+            snippet
+        };
+        check("b", "«*h»");
+        check("a", "*h").check(&super::super::use_after_free::USE_AFTER_FREE);
+    }
 }

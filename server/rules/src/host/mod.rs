@@ -12,6 +12,7 @@ mod kernel_name;
 mod leak;
 mod mismatched_free;
 mod missing_sync;
+mod moves;
 mod opencl_launch;
 mod pointer_side;
 mod runtime_arguments;
@@ -67,6 +68,7 @@ pub const CHECKS: &[Check] = &[
     ignored_stream::CHECK,
     element_size::CHECK,
     shallow_copy::CHECK,
+    moves::CHECK,
     discarded::CHECK,
 ];
 

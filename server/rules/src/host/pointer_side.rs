@@ -406,4 +406,17 @@ mod tests {
         program("switch (place) { case 0: slots[0] = 0; break; case 1: break; }", "");
         program("switch (place) { case 0: break; case 1: «slots[0]» = 0; }", "");
     }
+
+    #[test]
+    fn a_smart_pointer_with_a_deleter_holds_its_memory_until_it_is_reset() {
+        let check = |body: &str| {
+            crate::testing::cuda(&format!(
+                "float f() {{ float *p; cudaMalloc(&p, 4); std::shared_ptr<float> owner(p, cudaFree); {body} }}"
+            ))
+            .check(&DEVICE_POINTER_ON_HOST)
+        };
+        check("return «owner.get()[0]»;");
+        check("owner.reset(new float); return owner.get()[0];");
+        check("replace(owner); return owner.get()[0];");
+    }
 }

@@ -11,7 +11,7 @@ use rustc_hash::FxHashMap;
 pub const CHECK: Check = Check { rules: &[USE_AFTER_FREE], run };
 
 /// A field that a destructor always releases, and the call that does.
-type Release<'a> = (&'a str, Span);
+pub type Release<'a> = (&'a str, Span);
 
 fn run(context: &Context, findings: &mut Vec<Finding>) {
     if !context.audience.is_host {
@@ -29,6 +29,7 @@ fn run(context: &Context, findings: &mut Vec<Finding>) {
                 copied.extend(sources);
             }
         });
+        copied.retain(|it| !model[it.0].declares_copy && model[it.0].destructor.is_some());
         copied.sort_by_key(|it| it.1);
         copied.dedup_by_key(|it| it.0);
         for (record, span) in copied {
@@ -90,10 +91,12 @@ fn source_of(value: &Expr, ty: &Type) -> Option<(RecordId, Span)> {
     }
 }
 
-fn released_field(model: &Model, id: RecordId) -> Option<Release<'_>> {
+pub fn released_field(model: &Model, id: RecordId) -> Option<Release<'_>> {
     let record = &model[id];
-    let destructor =
-        record.destructor.filter(|_| !record.declares_copy && record.damaged.is_empty())?;
+    let (destructor, _) = model
+        .functions()
+        .find(|(_, it)| it.is_destructor() && it.record == Some(id) && it.body.is_some())?;
+    record.damaged.is_empty().then_some(())?;
     let mut methods = model.reached_from([destructor]);
     methods.retain(|&it| model[it].record == Some(id));
     let (mut released, mut tests) = (Vec::new(), Vec::new());
@@ -134,7 +137,7 @@ fn release_by<'a>(model: &Model, method: FunctionId, call: &'a Call) -> Option<R
     Some((own_field(model, method, call.arguments.get(index)?.without_casts())?, call.name_span))
 }
 
-fn own_field<'a>(model: &Model, method: FunctionId, expr: &'a Expr) -> Option<&'a str> {
+pub fn own_field<'a>(model: &Model, method: FunctionId, expr: &'a Expr) -> Option<&'a str> {
     let ExprKind::Field(object, name) = &expr.kind else { return None };
     (object.dereferenced()? == model[method].this?).then_some(name)
 }

@@ -193,4 +193,19 @@ mod tests {
         check("if (p) cudaFree(p); if (p != nullptr) «cudaFree»(p);");
         check("if (p) { cudaFree(p); p = nullptr; } if (p) cudaFree(p);");
     }
+
+    #[test]
+    fn memory_is_followed_into_a_singleton_and_a_kernel_s_record() {
+        let check = |body: &str| {
+            cuda(&format!(
+                "struct Pool {{ int *data; static Pool &get() {{ static Pool pool; return pool; }} }};
+                __global__ void k(Pool pool) {{ pool.data[0] = 1; }}
+                void f() {{ cudaMalloc(&Pool::get().data, 4); {body} }}"
+            ))
+            .check(&USE_AFTER_FREE)
+        };
+        check("cudaFree(Pool::get().data); cudaMemset(«Pool::get().data», 0, 4);");
+        check("Pool copy = Pool::get(); cudaFree(Pool::get().data); k<<<1, 1>>>(«copy»);");
+        check("cudaFree(Pool::get().data); refill(); cudaMemset(Pool::get().data, 0, 4);");
+    }
 }

@@ -188,14 +188,15 @@ pub fn overrun(traced: &Traced, shown: &Shown, id: RegionId, offset: i64) -> Opt
     let finding = traced.finding(&OUT_OF_BOUNDS, shown.fault.event, message);
     let allocated =
         extent.allocation.and_then(|it| traced.binding.unknowns[it].allocation.as_ref());
-    let (place, label) = match allocated.filter(|_| region.bytes.is_none()) {
+    let is_declared = region.bytes.is_some() || region.length.is_some();
+    let (place, label) = match allocated.filter(|_| !is_declared) {
         Some((_, location)) => {
             (location.clone(), format!("{} bytes are allocated here", end - start))
         }
         None => (context.locate(region.span), "declared here".into()),
     };
     let terms = context.terms();
-    let help = match (region.space, region.bytes) {
+    let help = match (region.space, is_declared) {
         _ if offset < start => "test the index before the access".into(),
         (AddressSpace::Local, _) if depends.intersects(Depends::GROUP) => {
             format!(
@@ -203,14 +204,14 @@ pub fn overrun(traced: &Traced, shown: &Shown, id: RegionId, offset: i64) -> Opt
                 terms.group
             )
         }
-        (AddressSpace::Local, None) => format!(
+        (AddressSpace::Local, false) => format!(
             "the size counts bytes, for the whole {}: multiply the number of elements by their size",
             terms.group
         ),
-        (_, None) => {
+        (_, false) => {
             "test the index before the access, as in `if (i < n)`, or allocate more".into()
         }
-        (_, Some(_)) => "test the index before the access, or make the array larger".into(),
+        (_, true) => "test the index before the access, or make the array larger".into(),
     };
     Some(finding.with_related(place, label).with_help(help))
 }
@@ -1296,5 +1297,39 @@ mod tests {
         };
         check("«p[i + 1]»");
         check("p[i]");
+    }
+
+    #[test]
+    fn sizes_pass_through_a_conversion_operator_and_a_resize() {
+        let check = |body: &str, access: &str| {
+            cuda(&format!(
+                "struct Array {{ int *p; Array(int n) {{ cudaMalloc(&p, 4 * n); }} operator int *() {{ return p; }} }};
+                __global__ void k(int *p) {{ {access} = 0; }} void run() {{ {body} }}"
+            ))
+            .check(&OUT_OF_BOUNDS)
+        };
+        let vector = "thrust::device_vector<int> v(8); v.resize(64); k<<<1, 64>>>(thrust::raw_pointer_cast(v.data()));";
+        for body in ["Array a(64); k<<<1, 64>>>(a);", vector] {
+            check(body, "«p[threadIdx.x + 1]»");
+            check(body, "p[threadIdx.x]");
+        }
+    }
+
+    #[test]
+    fn a_macro_has_the_value_that_the_host_prints_into_its_options() {
+        let count = |options: &str| {
+            let host = format!(
+                "void run(cl_program p, char *o) {{ size_t group = 128, all = 1024; int half = group / 2; {options};
+                    clEnqueueNDRangeKernel(q, clCreateKernel(p, \"k\", 0), 1, NULL, &all, &group, 0, NULL, NULL); }}"
+            );
+            let program = "kernel void k() { local int s[TILE]; s[get_local_id(0)] = 0; }";
+            crate::testing::opencl_host(&host, program).findings(&OUT_OF_BOUNDS).len()
+        };
+        assert_eq!(count(r#"sprintf(o, "-DA=%s -D TILE=%d -w", o, half)"#), 1);
+        assert_eq!(count(r#"std::string s = "-DTILE=" + std::to_string(half)"#), 1);
+        assert_eq!(count(r##"std::ostringstream s; s << "#define TILE " << half << "\n""##), 1);
+        assert_eq!(count(r#"sprintf(o, "-DTILE=%zu", group)"#), 0);
+        assert_eq!(count(r#"sprintf(o, "-DTILE=%d*2", half)"#), 0);
+        assert_eq!(count(r#"sprintf(o, "-DTILE=%d", half); sprintf(o, "-DTILE=%zu", group)"#), 0);
     }
 }

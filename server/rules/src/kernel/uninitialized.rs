@@ -286,4 +286,12 @@ mod tests {
             "float v = s[63 - t]; if (has[63 - t]) out[t] = v;",
         );
     }
+
+    #[test]
+    fn an_unknown_function_may_write_the_element_that_it_is_given() {
+        crate::testing::cuda(
+            "template <class F> __global__ void k(F f) { __shared__ int s[1]; f(s[0]); }",
+        )
+        .check(&UNINITIALIZED_LOCAL_MEMORY);
+    }
 }
