@@ -165,7 +165,10 @@ fn read<'a>(
     }
     let hinted = APIS.iter().filter(|api| api.hint.as_ref().is_some_and(|it| it.0.is_match(line)));
     let mut candidates = apis.iter().copied().chain(hinted);
-    if let Some(named) = candidates.find_map(|api| Some((api, api.named_in(line)?))) {
+    // A program that has no name for a status prints these words before its number.
+    let is_nameless = regex!(r"(?-u)UNKNOWN ERROR \(\d+\)").is_match(line);
+    if !is_nameless && let Some(named) = candidates.find_map(|api| Some((api, api.named_in(line)?)))
+    {
         return Some(named);
     }
     // A run that goes well prints results and codes too, but seldom negative ones.
@@ -235,6 +238,13 @@ mod tests {
     use crate::explain::tests::explained;
     use crate::explain::transcript::Transcript;
     use gpulint_base::SourceFile;
+
+    #[test]
+    fn a_number_outweighs_the_words_for_a_status_with_no_name() {
+        let log = "failed call to cuInit: UNKNOWN ERROR (34)";
+        let named = Transcript::of(&SourceFile::new("log", log)).file;
+        assert!(named.text().contains("StubLibrary"), "{}", named.text());
+    }
 
     #[test]
     fn a_number_may_be_quoted_or_called_a_return_value() {
