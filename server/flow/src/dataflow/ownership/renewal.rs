@@ -68,8 +68,8 @@ impl Acquirer<'_> {
             let decides = stmt.span.contains(acquisition)
                 || stmt.span.end <= acquisition.start
                     && matches!(returns, Some(StmtKind::Return(_)));
-            let sides = [[left, right], [right, left]];
-            let grows = |[stored, wanted]: &[&Box<Expr>; 2]| {
+            let sides: [[&Expr; 2]; 2] = [[left, right], [right, left]];
+            let grows = |[stored, wanted]: &[&Expr; 2]| {
                 wanted.constant.is_none()
                     && self.lasts(stored)
                     && self.replaces(stored, wanted, acquisition)
