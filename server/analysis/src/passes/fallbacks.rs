@@ -1,14 +1,14 @@
 //! Finds the macro that takes a CUDA unit out of its project's fallback for the CPU.
 //!
-//! Such a fallback defines `__global__` or `__device__` away, or the project's own macro for it. No
-//! build with a CUDA compiler goes that way, so it shows that a macro of the build's was not seen.
+//! Such a fallback defines `__global__` away, or the project's own macro for it. No build with a
+//! CUDA compiler goes that way, so it shows that a macro of the build's was not seen.
 
 use super::assumption::{Assumption, defines_in};
 use super::guesses::{alternatives, is_viable};
 use gpulint_base::{Language, Location, Unit};
 use gpulint_syntax::preprocess::{Input, Preprocessed};
 
-const KEYWORDS: [&str; 2] = ["__global__", "__device__"];
+const KEYWORD: &str = "__global__";
 const MAX_TRIALS: usize = 8;
 
 /// `base` is a device's pass.
@@ -26,17 +26,12 @@ pub(super) fn way_out(unit: &Unit, input: &Input, base: &Preprocessed) -> Option
 }
 
 fn fallbacks(source: &Preprocessed) -> Vec<Location> {
-    KEYWORDS.iter().flat_map(|keyword| fallbacks_for(keyword, source)).collect()
-}
-
-fn fallbacks_for(keyword: &str, source: &Preprocessed) -> Vec<Location> {
     let skipped = source.skipped.iter().map(|group| group.location.text());
-    let markers = skipped.filter(|text| text.contains(keyword)).flat_map(defines_in);
+    let markers = skipped.filter(|text| text.contains(KEYWORD)).flat_map(defines_in);
     let markers: Vec<_> =
-        markers.filter(|(_, body)| body.contains(keyword)).map(|it| it.0).collect();
+        markers.filter(|(_, body)| body.contains(KEYWORD)).map(|it| it.0).collect();
     let fallbacks = source.definitions.iter().filter(|it| {
-        (it.name == keyword || markers.contains(&&*it.name))
-            && !it.body().contains(keyword.trim_matches('_'))
+        (it.name == KEYWORD || markers.contains(&&*it.name)) && !it.body().contains("global")
     });
     fallbacks.filter_map(|definition| definition.location()).collect()
 }

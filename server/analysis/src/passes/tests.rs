@@ -173,13 +173,6 @@ fn a_fallback_for_the_cpu_hides_no_kernel() {
 }
 
 #[test]
-fn a_fallback_for_the_cpu_takes_no_function_off_the_device() {
-    let text = "#include \"generated.h\"\n#ifdef GPU\n#include \"generated.h\"\n#define BOTH __host__ __device__\n\
-                #else\n#define BOTH\n#endif\nBOTH";
-    assert_eq!(passes(&unit(Language::Cuda, text), &[]), ["device host: __host__ __device__"]);
-}
-
-#[test]
 fn relocatable_device_code_has_its_macro() {
     let mut unit = unit(Language::Cuda, "__CUDACC_RDC__");
     assert_eq!(passes(&unit, &[]), ["device host: __CUDACC_RDC__"]);
